@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(gdb-offload VERSION 0.1.0 LANGUAGES C CXX ASM)
+
+option(OFFLOAD_WERROR "Treat warnings as errors" OFF)
+option(OFFLOAD_TESTS "Build the tests" ON)
+option(OFFLOAD_PLUGIN_ONLY "Build only the gdb module, for another Python version" OFF)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/scripts/cmake)
+include(Conventions)
+
+add_subdirectory(server/common)
+add_subdirectory(gdb-plugin)
+if(OFFLOAD_PLUGIN_ONLY)
+  return()
+endif()
+
+add_subdirectory(server/agent)
+add_subdirectory(server/compiler)
+add_subdirectory(server/daemon)
+add_subdirectory(server/preflight)
+add_subdirectory(client)
+if(OFFLOAD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

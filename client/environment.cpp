@@ -1,0 +1,82 @@
+#include "client/environment.h"
+
+#include "server/common/locations.h"
+#include "server/preflight/rules/rules.h"
+
+#include <algorithm>
+
+namespace offload::client {
+
+namespace {
+
+using preflight::Facts;
+using preflight::Route;
+
+/// DPC++ drops a posing CPU for its driver version, unless a list of our own replaces the default.
+std::string allow_list(const preflight::OpenClProbe::Device& device) {
+    std::string pattern = device.platform;
+    std::ranges::replace_if(pattern, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '.');
+    return "BackendName:opencl" + (device.takes_spirv ? ",PlatformName:{{" + pattern + "}}" : "");
+}
+
+void set_up_cpu(const Facts& facts, const preflight::Decision& decision, bool may_pose, Setup& setup) {
+    const preflight::Program& program = facts.program;
+    const bool wants_cpu = program.sycl && !program.selects_gpu &&
+                           (program.selects_cpu || !preflight::selected_backends(facts).gpu);
+    setup.environment[variable::pose] = !may_pose ? "never" : (wants_cpu ? "asked" : "auto");
+    setup.environment["ONEAPI_DEVICE_SELECTOR"] = "opencl:*";
+    setup.environment["SYCL_DEVICE_ALLOWLIST"] = allow_list(decision.device);
+    if (may_pose && program.selects_cpu && program.selects_gpu) {
+        setup.preloads.push_back(helper_path("libgdb-offload-selector.so"));
+    }
+}
+
+void set_up_executor(const Facts& facts, Setup& setup) {
+    setup.environment["OPENCL_LAYERS"] = with_agent_layer(facts.variable("OPENCL_LAYERS"));
+    // SYCL's disk cache would hand the runtime a binary, and we would never see the SPIR-V.
+    setup.environment["SYCL_CACHE_PERSISTENT"] = "0";
+    if (const auto backends = preflight::selected_backends(facts); backends.level_zero || !backends.opencl ||
+                                                                   !backends.valid) {
+        setup.environment["ONEAPI_DEVICE_SELECTOR"] = "opencl:*";
+    }
+    if (!facts.opencl.vendors.empty()) {
+        setup.environment["OCL_ICD_VENDORS"] = facts.opencl.vendors;
+    }
+    if (!facts.opencl.preloaded_loader.empty()) {
+        setup.preloads.emplace_back(facts.opencl.preloaded_loader);
+    }
+}
+
+void set_up_intel(const Facts& facts, Setup& setup) {
+    setup.environment["ZET_ENABLE_PROGRAM_DEBUGGING"] = "1";
+    setup.environment["INTELGT_AUTO_ATTACH_DISABLE"] = std::nullopt;
+    if (const auto backends = preflight::selected_backends(facts);
+        backends.opencl || !backends.valid || !backends.setting.starts_with("ONEAPI")) {
+        setup.environment["ONEAPI_DEVICE_SELECTOR"] = "level_zero:gpu";
+    }
+    if (facts.program.openmp) {
+        setup.environment["OMP_TARGET_OFFLOAD"] = "MANDATORY";
+    }
+}
+
+} // namespace
+
+Setup setup_for(Route route, const Facts& facts, const preflight::Decision& decision, bool may_pose) {
+    Setup setup;
+    setup.environment[variable::route] = name_of(route);
+    if (route == Route::nvidia) {
+        return setup;
+    }
+    setup.environment["SYCL_DEVICE_FILTER"] = std::nullopt;
+    if (route == Route::intel) {
+        set_up_intel(facts, setup);
+        return setup;
+    }
+    set_up_executor(facts, setup);
+    if (route == Route::cpu) {
+        set_up_cpu(facts, decision, may_pose, setup);
+    }
+    return setup;
+}
+
+} // namespace offload::client

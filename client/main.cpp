@@ -1,0 +1,41 @@
+#include "client/debug.h"
+#include "server/common/error.h"
+#include "server/preflight/report.h"
+
+#include <cstdio>
+#include <unistd.h>
+
+namespace offload::client {
+namespace {
+
+int perform(const DebugOptions& options) {
+    debug(options);
+}
+
+int perform(const PreflightOptions& options) {
+    const preflight::Facts facts = preflight::gather(options.request);
+    const preflight::Checks checks = preflight::run_checks(facts);
+    const preflight::Decision decision = preflight::choose_route(facts, checks);
+    const bool colour = isatty(STDOUT_FILENO) != 0 && !environment_value("NO_COLOR");
+    write_all(STDOUT_FILENO, options.json ? json_report(checks, decision) : text_report(checks, decision, colour));
+    return decision.route ? 0 : 1;
+}
+
+int perform(const Text& text) {
+    write_all(STDOUT_FILENO, text.text);
+    return 0;
+}
+
+} // namespace
+} // namespace offload::client
+
+int main(int argc, char** argv) try {
+    using namespace offload::client;
+    return std::visit([](const auto& options) { return perform(options); }, parse_options({argv + 1, argv + argc}));
+} catch (const offload::Error& error) {
+    std::fprintf(stderr, "gdb-offload: %s\n", error.what());
+    return 1;
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "gdb-offload: internal error: %s\n", error.what());
+    return 2;
+}

@@ -1,0 +1,56 @@
+#include "client/server.h"
+
+#include "server/common/channel.h"
+#include "server/common/error.h"
+#include "server/common/locations.h"
+#include "server/common/process.h"
+
+#include <csignal>
+#include <fmt/core.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace offload::client {
+
+namespace {
+
+constexpr const char* prefix = "gdb-offload-";
+
+Path run_parent() {
+    for (const char* name : {"TMPDIR", "XDG_RUNTIME_DIR"}) {
+        const Path parent = environment_value(name).value_or("");
+        // LD_PRELOAD, which may name a file in it, is split at spaces and colons.
+        if (parent.is_absolute() && access(parent.c_str(), W_OK | X_OK) == 0 &&
+            parent.string().find_first_of(" :") == std::string::npos &&
+            fits_socket_address(parent / (std::string(prefix) + "XXXXXX") / run_file::socket)) {
+            return parent;
+        }
+    }
+    return "/tmp";
+}
+
+Path usable_cache(const Path& run_directory) {
+    try {
+        make_private_directory(cache_directory());
+        return cache_directory();
+    } catch (const Error& error) {
+        fmt::print(stderr, "gdb-offload: {}, so compiled kernels are not kept; set GDB_OFFLOAD_CACHE.\n", error.what());
+        return run_directory / "cache";
+    }
+}
+
+} // namespace
+
+Server::Server(const std::vector<Path>& source_directories) : directory_(run_parent(), prefix) {
+    Command command{.words = {helper_path("gdb-offload-server"), directory(), usable_cache(directory())}};
+    command.words.insert(command.words.end(), source_directories.begin(), source_directories.end());
+    // Listening already, so nobody has to wait for the server to start.
+    pid_ = spawn(command, listen_at(directory() / run_file::socket).get(), -1, STDERR_FILENO, SIGTERM);
+}
+
+Server::~Server() {
+    kill(pid_, SIGTERM);
+    waitpid(pid_, nullptr, 0);
+}
+
+} // namespace offload::client

@@ -1,0 +1,25 @@
+# The module has to match the Python inside gdb, which need not be the one on PATH.
+find_program(OFFLOAD_GDB gdb REQUIRED)
+execute_process(
+  COMMAND ${OFFLOAD_GDB} -nx -batch -x ${CMAKE_CURRENT_SOURCE_DIR}/python/describe_gdb.py
+  OUTPUT_VARIABLE facts)
+if(NOT facts MATCHES "python-include=([^\n]+)\nmodule-suffix=([^\n]+)")
+  message(FATAL_ERROR "${OFFLOAD_GDB} cannot run Python")
+endif()
+set(OFFLOAD_PYTHON_INCLUDE ${CMAKE_MATCH_1} CACHE PATH "The headers of gdb's Python")
+set(OFFLOAD_MODULE_SUFFIX ${CMAKE_MATCH_2} CACHE STRING "How gdb's Python names its modules")
+find_path(PYBIND11_INCLUDE_DIR pybind11/pybind11.h REQUIRED)
+
+add_library(gdb_offload MODULE
+  commands.cpp plugin.cpp work_item.cpp
+  executor/agent.cpp executor/backtrace.cpp executor/executor.cpp executor/focus.cpp
+  executor/info.cpp executor/libraries.cpp executor/lifted_traps.cpp executor/misses.cpp
+  gdb/breakpoints.cpp gdb/events.cpp gdb/frames.cpp gdb/module.cpp gdb/program.cpp)
+target_include_directories(gdb_offload SYSTEM PRIVATE ${OFFLOAD_PYTHON_INCLUDE} ${PYBIND11_INCLUDE_DIR})
+target_link_libraries(gdb_offload PRIVATE offload_common fmt::fmt)
+set_target_properties(gdb_offload PROPERTIES PREFIX "" SUFFIX ${OFFLOAD_MODULE_SUFFIX})
+offload_helper(gdb_offload)
+
+foreach(script describe_gdb.py gdb-offload.py)
+  configure_file(python/${script} ${OFFLOAD_HELPER_DIR}/${script} COPYONLY)
+endforeach()

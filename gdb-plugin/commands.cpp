@@ -1,0 +1,119 @@
+#include "gdb-plugin/commands.h"
+
+#include "gdb-plugin/work_item.h"
+#include "server/common/locations.h"
+#include "server/common/process.h"
+
+#include <fmt/core.h>
+
+namespace offload::plugin {
+
+namespace {
+
+/// "5", "5,2" or "(5, 2, 0)". Missing coordinates are 0.
+Triple parse_id(const std::string& text) {
+    const Strings parts = split(text, "(,) \t");
+    Triple id{};
+    bool valid = !parts.empty() && parts.size() <= id.size();
+    for (size_t axis = 0; valid && axis < parts.size(); ++axis) {
+        const auto number = parse_number(parts[axis]);
+        valid = number.has_value();
+        id[axis] = number.value_or(0);
+    }
+    if (!valid) {
+        throw Error("\"" + text + "\" is not a work-item; give its global id as X[,Y[,Z]].");
+    }
+    return id;
+}
+
+void show_or_change_item(Device& device, const std::string& argument) {
+    std::optional<WorkItem> item = device.work_item();
+    if (!item) {
+        throw Error("The program is not stopped in a kernel.");
+    }
+    if (!argument.empty() && parse_id(argument) != item->global_id) {
+        device.focus(*item, parse_id(argument));
+        item = device.work_item();
+    }
+    if (item) {
+        gdb::print(describe(*item));
+    }
+}
+
+void break_in_item(const Device& device, const std::string& argument) {
+    const size_t keyword = argument.rfind(" item ");
+    if (keyword == std::string::npos) {
+        throw Error("Usage: offload break LOCATION item X[,Y[,Z]]");
+    }
+    const Triple id = parse_id(argument.substr(keyword + 6));
+    Strings tests;
+    for (size_t axis = 0; axis < id.size(); ++axis) {
+        tests.push_back(fmt::format("{} == {}", device.global_id_expression(axis), id[axis]));
+    }
+    gdb::execute(fmt::format("break {} if {}", argument.substr(0, keyword), join(tests, " && ")));
+}
+
+/// The environment that gdb would give the program, which `set environment` may have changed.
+EnvironmentChanges program_environment() {
+    EnvironmentChanges changes;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const std::string setting = *entry;
+        changes[setting.substr(0, setting.find('='))] = std::nullopt;
+    }
+    for (const std::string& setting : split(gdb::capture("show environment"), "\n")) {
+        if (const size_t equals = setting.find('='); equals != std::string::npos) {
+            changes[setting.substr(0, equals)] = setting.substr(equals + 1);
+        }
+    }
+    return changes;
+}
+
+void preflight(const std::string& argument) {
+    Strings words{command_path(), "preflight"};
+    if (const std::string program = gdb::program_path(); !program.empty()) {
+        words.insert(words.end(), {"--loaded-program", program});
+    }
+    for (std::string& word : split_quoted(argument)) {
+        words.push_back(std::move(word));
+    }
+    const Outcome outcome = run({.words = words, .environment = program_environment()});
+    if (outcome.output.empty()) {
+        throw Error(outcome.errors.empty() ? "preflight " + outcome.describe() : std::string(trim(outcome.errors)));
+    }
+    gdb::print(outcome.output);
+}
+
+void add_prefix(const std::string& name, const std::string& help) {
+    gdb::add_command({.name = name, .help = help, .prefix = true}, [name](const std::string& argument) {
+        if (!argument.empty()) {
+            throw Error(fmt::format("Undefined {0} command: \"{1}\". Try \"help {0}\".", name, argument));
+        }
+        gdb::execute("help " + name);
+    });
+}
+
+} // namespace
+
+void add_common_commands() {
+    add_prefix("offload", "Commands for offloaded kernels.");
+    add_prefix("info offload", "Show what is known about offloaded kernels.");
+    gdb::add_command({"preflight", "Check what kernel debugging needs on this machine.\n"
+                                   "Usage: preflight [OPTIONS] [PROGRAM]\n"
+                                   "The options are those of `gdb-offload preflight`."},
+                     preflight);
+}
+
+void add_work_item_commands(Device& device) {
+    gdb::add_command({"offload item", "Show or change the work-item in focus.\n"
+                                      "Usage: offload item [X[,Y[,Z]]]\n"
+                                      "The numbers are its global id."},
+                     [&device](const std::string& argument) { show_or_change_item(device, argument); });
+    gdb::add_command({.name = "offload break",
+                      .help = "Set a breakpoint that stops in one work-item only.\n"
+                              "Usage: offload break LOCATION item X[,Y[,Z]]\n"
+                              "The numbers are its global id.",
+                      .completes_locations = true},
+                     [&device](const std::string& argument) { break_in_item(device, argument); });
+}
+
+} // namespace offload::plugin

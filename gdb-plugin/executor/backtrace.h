@@ -1,0 +1,24 @@
+#pragma once
+
+#include "gdb-plugin/executor/agent.h"
+
+namespace offload::plugin {
+
+/// Whether a frame belongs to us or to a runtime, rather than to the user's kernel or program.
+bool is_plumbing(const gdb::Frame& frame);
+
+/// Keeps plumbing out of `bt`, `up` and `down` while a kernel is running.
+class Backtrace {
+public:
+    explicit Backtrace(const Agent& agent);
+    void update() const;
+
+private:
+    [[nodiscard]] gdb::FrameLook look(const gdb::Frame& frame) const;
+    void skip_plumbing(bool upwards) const;
+
+    const Agent& agent_;
+    std::function<void(bool)> switch_filter_;
+};
+
+} // namespace offload::plugin

@@ -1,0 +1,209 @@
+#include "gdb-plugin/executor/executor.h"
+
+#include "gdb-plugin/executor/info.h"
+#include "gdb-plugin/work_item.h"
+#include "server/common/locations.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace offload::plugin {
+
+namespace {
+
+bool is_agent(const std::string& file) {
+    return path_ends_with(file, agent_library);
+}
+
+void skip_sycl_headers() {
+    // A star does not match a slash.
+    std::string pattern = "include/sycl";
+    for (int depth = 0; depth < 6; ++depth) {
+        gdb::capture("skip -gfile " + (pattern += "/*"));
+    }
+    gdb::capture("skip -rfunction ^__(spirv|itt)_");
+}
+
+} // namespace
+
+Executor::Executor(const Path& run_directory) : run_directory_(run_directory), misses_(agent_, run_directory) {
+    add_info_commands(agent_, misses_);
+    gdb::on_object_loaded([this, skipping = false](const std::string& file) mutable {
+        if (is_agent(file) && !hook_) {
+            hook_.emplace(hook_function, [this] {
+                on_signal();
+                return false;
+            });
+        } else if (contains(file, "/libsycl") && !std::exchange(skipping, true)) {
+            skip_sycl_headers();
+        }
+    });
+    gdb::on_object_freed([this](const std::string& file) { on_object_freed(file); });
+    gdb::on_resume([this] { on_resume(); });
+    gdb::on_stop([this](const gdb::Stop& stop) { on_stop(stop); });
+    gdb::on_process_end([this] { on_process_end(); });
+    gdb::on_breakpoint_created([this](int number) { on_breakpoint_created(number); });
+    gdb::add_command({"maintenance offload-read-symbols", "Read the symbols of the vendor's libraries in the backtrace."},
+                     [this](const std::string&) { libraries_.complete_backtrace(); });
+    gdb::execute("define hook-backtrace\nmaintenance offload-read-symbols\nend");
+}
+
+void Executor::focus(const WorkItem& /*current*/, const Triple& global_id) {
+    throw Error(fmt::format("The executor cannot move the focus. To stop in that work-item, use: "
+                            "offload break LOCATION item {},{},{}",
+                            global_id[0], global_id[1], global_id[2]));
+}
+
+std::string Executor::global_id_expression(size_t axis) const {
+    return fmt::format("$_workitem_global_id[{}]", axis);
+}
+
+void Executor::on_signal() {
+    const uint64_t first = gdb::read_register("rsi");
+    const uint64_t second = gdb::read_register("rdx");
+    switch (static_cast<Signal>(gdb::read_register("rdi"))) {
+    case Signal::ready:
+        agent_.attach(first, second);
+        return publish_live(second);
+    case Signal::notice:
+        return std::visit([this](auto notice) { receive(std::move(notice)); },
+                          decode<Notice>(gdb::read_memory(first, second)));
+    case Signal::focus_waits:
+        return focus_.waits();
+    case Signal::focus_resumes:
+        return focus_.resumes();
+    case Signal::focus_ends:
+        return focus_.ends();
+    }
+}
+
+void Executor::receive(ProgramBuilt program) {
+    const CompileReply& compiled = program.compiled;
+    if (program.rejected) {
+        gdb::say("the program's kernels failed to build" + (compiled.problem.empty() ? "." : ": " + compiled.problem));
+    } else if (!compiled.problem.empty()) {
+        Strings names;
+        std::ranges::transform(compiled.manifest.kernels, std::back_inserter(names), &Kernel::display_name);
+        gdb::say(fmt::format("the program with {} is left to the vendor, so breakpoints cannot stop in it: {}",
+                             names.empty() || names[0].starts_with("_Z") ? "these kernels" : "kernel " + names[0],
+                             compiled.problem));
+    } else if (compiled.manifest.optimised) {
+        gdb::say("these kernels were optimised, so some lines and variables are gone; build with -g -O0.");
+    }
+    agent_.add(std::move(program));
+    synchronise();
+}
+
+void Executor::receive(const KernelLaunched& launch) {
+    const KernelRecord& kernel = agent_.record(launch);
+    if (launch.fate == KernelLaunched::Fate::declined) {
+        gdb::say(fmt::format("a launch of {} is left to the vendor, so it will not stop: {}.",
+                             kernel.kernel->display_name, launch.reason));
+    }
+}
+
+void Executor::receive(const Remark& remark) {
+    gdb::say(remark.text);
+}
+
+void Executor::synchronise() {
+    const std::vector<gdb::Breakpoint> breakpoints = gdb::breakpoints();
+    std::string files;
+    for (const gdb::Breakpoint& breakpoint : breakpoints) {
+        if (breakpoint.is_code()) {
+            files += file_in_spec(breakpoint.spec) + "\n";
+        }
+    }
+    if (std::exchange(breakpoint_files_, files) != files && file_exists(run_directory_)) {
+        write_file(run_directory_ / run_file::breakpoint_files, files);
+    }
+    if (!agent_.is_live()) {
+        return;
+    }
+    std::set<uint64_t> addresses;
+    for (const gdb::Trap& trap : gdb::traps()) {
+        if (trap.enabled && trap.number > 0) {
+            addresses.insert(trap.address);
+        }
+    }
+    agent_.want(addresses);
+    misses_.watch(breakpoints);
+}
+
+void Executor::on_resume() {
+    running_ = true;
+    if (!std::exchange(started_, true)) {
+        agent_.forget();
+        misses_.start_run();
+        libraries_.take_charge();
+    }
+    if (agent_.is_live()) {
+        publish_live(agent_.ids_address());
+    }
+    focus_.on_resume();
+    synchronise();
+}
+
+void Executor::on_stop(const gdb::Stop& stop) {
+    running_ = false;
+    misses_.note_stop(stop);
+    const std::optional<WorkItem> item = work_item();
+    publish(item);
+    if (item && !stop.silent) {
+        gdb::print(describe(*item));
+    }
+    backtrace_.update();
+    focus_.on_stop(stop);
+    if (stop.signal) {
+        libraries_.complete_backtrace();
+    }
+}
+
+void Executor::on_process_end() {
+    started_ = false;
+    agent_.detach();
+    hook_.reset();
+    focus_.on_process_end();
+    misses_.end_run();
+    publish(std::nullopt);
+    backtrace_.update();
+    libraries_.hand_back();
+    // A program that the user killed has missed nothing.
+    if (!std::exchange(running_, false)) {
+        return;
+    }
+    for (const gdb::Breakpoint& breakpoint : gdb::breakpoints()) {
+        if (breakpoint.is_code() && breakpoint.enabled && !breakpoint.scripted && !misses_.has_stopped(breakpoint)) {
+            if (const std::string reason = misses_.explain(breakpoint); !reason.empty()) {
+                gdb::say(fmt::format("breakpoint {} ({}) never stopped: {}.", breakpoint.number, breakpoint.spec, reason));
+            }
+        }
+    }
+}
+
+void Executor::on_breakpoint_created(int number) {
+    for (const gdb::Breakpoint& breakpoint : gdb::breakpoints()) {
+        if (breakpoint.number == number && breakpoint.is_code() && breakpoint.locations.empty() &&
+            !std::exchange(explained_pending_, true)) {
+            gdb::say("a kernel breakpoint stays pending until the program builds that kernel.");
+        }
+    }
+    if (gdb::thread_is_running()) {
+        synchronise();
+    }
+}
+
+/// While the process lives, these go only when it executes another program.
+void Executor::on_object_freed(const std::string& file) {
+    if (!started_) {
+        return;
+    }
+    if (is_agent(file)) {
+        hook_.reset();
+        agent_.forget();
+    } else if (Path(file).filename().string().starts_with("ld-")) {
+        libraries_.hand_back();
+    }
+}
+
+} // namespace offload::plugin

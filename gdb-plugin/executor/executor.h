@@ -1,0 +1,46 @@
+#pragma once
+
+#include "gdb-plugin/executor/backtrace.h"
+#include "gdb-plugin/executor/focus.h"
+#include "gdb-plugin/executor/libraries.h"
+#include "gdb-plugin/executor/misses.h"
+
+namespace offload::plugin {
+
+/// The routes on which kernels stop in the agent's executor. Hands gdb's events and the agent's
+/// signals to the parts that need them.
+class Executor : public Device {
+public:
+    explicit Executor(const Path& run_directory);
+
+    [[nodiscard]] std::optional<WorkItem> work_item() const override { return agent_.work_item(); }
+    void focus(const WorkItem& current, const Triple& global_id) override;
+    [[nodiscard]] std::string global_id_expression(size_t axis) const override;
+
+private:
+    void on_signal();
+    void receive(ProgramBuilt program);
+    void receive(const KernelLaunched& launch);
+    static void receive(const Remark& remark);
+    void on_resume();
+    void on_stop(const gdb::Stop& stop);
+    void on_process_end();
+    void on_breakpoint_created(int number);
+    void on_object_freed(const std::string& file);
+    /// Tells the agent and the server what the breakpoints are now.
+    void synchronise();
+
+    Path run_directory_;
+    Agent agent_;
+    Focus focus_{agent_};
+    Backtrace backtrace_{agent_};
+    Misses misses_;
+    Libraries libraries_;
+    std::optional<gdb::Hook> hook_;
+    std::string breakpoint_files_;
+    bool started_ = false;
+    bool running_ = false;
+    bool explained_pending_ = false;
+};
+
+} // namespace offload::plugin

@@ -1,0 +1,239 @@
+#include "gdb-plugin/executor/misses.h"
+
+#include "server/common/locations.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <utility>
+
+namespace offload::plugin {
+
+namespace {
+
+using Kernels = std::vector<const KernelRecord*>;
+constexpr size_t max_listed = 6;
+
+std::string list_of(Strings names) {
+    std::ranges::sort(names);
+    names.erase(std::unique(names.begin(), names.end()), names.end());
+    if (names.size() > max_listed) {
+        names.resize(max_listed);
+        names.emplace_back("...");
+    }
+    return join(names, ", ");
+}
+
+std::string names_of(const Kernels& kernels) {
+    Strings names;
+    for (const KernelRecord* record : kernels) {
+        names.push_back(record->kernel->display_name);
+    }
+    return list_of(names);
+}
+
+std::optional<uint64_t> line_in_spec(const std::string& spec) {
+    const Strings words = split(spec.substr(0, spec.find(" if ")), " :");
+    return words.empty() ? std::nullopt : parse_number(words.back());
+}
+
+bool names_any(const Strings& files, const std::string& name) {
+    return std::ranges::any_of(files, [&](const std::string& file) {
+        return path_ends_with(file, Path(name).lexically_normal().native());
+    });
+}
+
+bool is_sycl_program() {
+    return std::ranges::any_of(gdb::object_files(), [](const auto& file) { return contains(file, "/libsycl"); });
+}
+
+} // namespace
+
+std::string file_in_spec(const std::string& spec) {
+    std::string text = spec.substr(0, spec.find(" if "));
+    const std::string_view option = "-source ";
+    size_t end = text.rfind(':');
+    if (text.starts_with(option)) {
+        text.erase(0, option.size());
+        end = std::min(text.find(" -line "), text.find(" -function "));
+    } else if (end == std::string::npos || !contains(text.substr(0, end), ".")) {
+        return {};
+    }
+    text = text.substr(0, end);
+    if (text.starts_with('"') || text.starts_with('\'')) {
+        text = text.substr(1, text.size() - (text.size() > 1 && text.back() == text[0] ? 2 : 1));
+    }
+    return text;
+}
+
+void Misses::start_run() {
+    stopped_.clear();
+    seen_.clear();
+    set_late_.clear();
+    reached_.clear();
+    for (const Path& file : list_directory(run_directory_)) {
+        if (file.filename().string().starts_with(run_file::agent_prefix)) {
+            std::filesystem::remove(file);
+        }
+    }
+}
+
+void Misses::note_stop(const gdb::Stop& stop) {
+    stopped_.insert(stop.breakpoints.begin(), stop.breakpoints.end());
+}
+
+bool Misses::has_stopped(const gdb::Breakpoint& breakpoint) const {
+    return stopped_.contains(breakpoint.number);
+}
+
+void Misses::watch(const std::vector<gdb::Breakpoint>& breakpoints) {
+    for (const gdb::Breakpoint& breakpoint : breakpoints) {
+        const bool fresh = breakpoint.enabled && seen_.insert(breakpoint.number).second;
+        for (const gdb::Location& location : breakpoint.locations) {
+            const uint64_t address = location.address;
+            const Kernels kernels = agent_.kernels_reaching(address);
+            if (fresh && std::ranges::any_of(kernels, &KernelRecord::launched)) {
+                set_late_.insert(breakpoint.number);
+            }
+            if (breakpoint.enabled && !breakpoint.condition.empty() && !kernels.empty()) {
+                probes_.try_emplace(address, address, [this, address] {
+                    reached_.insert(address);
+                    probes_.at(address).disable();
+                    return false;
+                });
+            }
+        }
+    }
+}
+
+std::string Misses::explain(const gdb::Breakpoint& breakpoint) const {
+    const auto& locations = breakpoint.locations;
+    if (std::ranges::any_of(locations, [&](const auto& at) { return agent_.is_kernel_code(at.address); })) {
+        std::string reason = explain_in_kernel(breakpoint);
+        const auto line = line_in_spec(breakpoint.spec);
+        if (line && std::ranges::none_of(locations, [&](const auto& at) { return std::cmp_equal(at.place.line, *line); })) {
+            return fmt::format("line {} has no code, so gdb moved it to line {}; {}", *line, locations[0].place.line, reason);
+        }
+        return reason;
+    }
+    // SYCL compiles each kernel for the host too, where it never runs.
+    const bool host_copy = is_sycl_program() && std::ranges::any_of(locations, [](const auto& at) {
+        return contains(at.place.function, "operator()");
+    });
+    return locations.empty() || host_copy ? explain_unresolved(breakpoint) : "";
+}
+
+std::string Misses::explain_in_kernel(const gdb::Breakpoint& breakpoint) const {
+    Kernels kernels;
+    bool reached = false;
+    bool usable = false;
+    for (const gdb::Location& location : breakpoint.locations) {
+        std::ranges::copy(agent_.kernels_reaching(location.address), std::back_inserter(kernels));
+        reached |= reached_.contains(location.address);
+        usable |= location.enabled && agent_.is_kernel_code(location.address);
+    }
+    if (kernels.empty()) {
+        return "no kernel calls the function that it is in";
+    }
+    if (!usable) {
+        return "its locations in the kernel are disabled";
+    }
+    if (breakpoint.hits > 0) {
+        return fmt::format("its ignore count took up all {} hits", breakpoint.hits);
+    }
+    if (const auto declined = std::ranges::find_if(kernels, [](auto* record) { return !record->declined.empty(); });
+        declined != kernels.end()) {
+        return fmt::format("the launch of {} was left to the vendor, because {}",
+                           (*declined)->kernel->display_name, (*declined)->declined);
+    }
+    if (std::ranges::none_of(kernels, &KernelRecord::launched)) {
+        return fmt::format("kernel {} was never launched", names_of(kernels));
+    }
+    if (std::ranges::none_of(kernels, &KernelRecord::taken_over)) {
+        return fmt::format("kernel {} was never launched after the breakpoint was set", names_of(kernels));
+    }
+    if (reached) {
+        return fmt::format("its condition was never true ({})", breakpoint.condition);
+    }
+    return fmt::format("kernel {} ran, but no work-item reached that line{}", names_of(kernels),
+                       set_late_.contains(breakpoint.number) ? " after the breakpoint was set" : "");
+}
+
+std::string Misses::explain_missing_agent() const {
+    for (const Path& file : list_directory(run_directory_)) {
+        const std::string name = file.filename();
+        if (name.starts_with(run_file::agent_prefix)) {
+            return fmt::format("OpenCL was used by the child process \"{}\", which gdb did not follow; "
+                               "debug that program itself, or `set follow-fork-mode child`",
+                               trim(try_read_file(file).value_or("")));
+        }
+    }
+    return "gdb-offload's agent was not loaded: the program made no OpenCL call, or its OpenCL loader "
+           "ignores OPENCL_LAYERS (run `preflight`)";
+}
+
+/// The reason, if it lies with a program that has the file or kernel that `spec` names.
+std::string Misses::explain_by_program(const std::string& file, const std::string& spec) const {
+    for (const auto& [id, program] : agent_.programs()) {
+        const CompileReply& compiled = program.compiled;
+        const bool named = file.empty()
+                               ? std::ranges::count(compiled.manifest.kernels, split(spec).at(0), &Kernel::display_name) > 0
+                               : names_any(compiled.sources, file) || names_any(compiled.manifest.includes, file);
+        if (named && program.rejected) {
+            return "its program failed to build";
+        }
+        if (named && !compiled.problem.empty()) {
+            return "its program was left to the vendor: " + compiled.problem;
+        }
+        if (named && !file.empty()) {
+            return "that line has no code, and neither has any after it in the file";
+        }
+    }
+    // A program that we could not read may hold any file.
+    for (const auto& [id, program] : agent_.programs()) {
+        const CompileReply& compiled = program.compiled;
+        if (compiled.sources.empty() && !compiled.problem.empty()) {
+            return "a program was left to the vendor: " + compiled.problem;
+        }
+        if (compiled.sources.empty() && !compiled.manifest.has_debug_info) {
+            return "the program's kernels have no debug info; build it with -g -O0";
+        }
+    }
+    return {};
+}
+
+std::string Misses::explain_unresolved(const gdb::Breakpoint& breakpoint) const {
+    if (!agent_.was_loaded()) {
+        return explain_missing_agent();
+    }
+    const std::string file = file_in_spec(breakpoint.spec);
+    if (std::string reason = explain_by_program(file, breakpoint.spec); !reason.empty()) {
+        return reason;
+    }
+    Strings sources;
+    Strings files_with_code;
+    for (const auto& [id, program] : agent_.programs()) {
+        const Manifest& manifest = program.compiled.manifest;
+        if (manifest.optimised && names_any(manifest.files, file)) {
+            return "that line has no code in the optimised kernels; build the program with -g -O0";
+        }
+        std::ranges::copy(program.compiled.sources, std::back_inserter(sources));
+        std::ranges::copy(manifest.files, std::back_inserter(files_with_code));
+    }
+    if (!breakpoint.locations.empty()) {
+        return "the host did not reach that line, and a kernel that holds it was never launched";
+    }
+    if (agent_.kernels().empty()) {
+        return "the program built no kernels, so its kernel was never launched";
+    }
+    if (file.empty()) {
+        return "no kernel or function has that name; the kernels are " + names_of(agent_.kernels());
+    }
+    if (names_any(files_with_code, file)) {
+        return "that line has no code, and neither has any after it in the file";
+    }
+    return fmt::format("no kernel was built from the text of {}. The kernels came from {}. If the file is "
+                       "elsewhere, name its directory with --source-dir",
+                       file, list_of(sources.empty() ? files_with_code : sources));
+}
+
+} // namespace offload::plugin

@@ -1,0 +1,150 @@
+#include "gdb-plugin/gdb/breakpoints.h"
+
+#include "gdb-plugin/gdb/python.h"
+
+#include <algorithm>
+
+namespace offload::gdb {
+
+namespace {
+
+Breakpoint::Kind kind_of(const py::handle& breakpoint) {
+    const auto is = [&](const char* name) { return breakpoint.attr("type").equal(api().attr(name)); };
+    if (is("BP_BREAKPOINT")) {
+        return Breakpoint::Kind::code;
+    }
+    if (is("BP_HARDWARE_BREAKPOINT")) {
+        return Breakpoint::Kind::hardware_code;
+    }
+    const bool watch = is("BP_WATCHPOINT") || is("BP_HARDWARE_WATCHPOINT") || is("BP_READ_WATCHPOINT") ||
+                       is("BP_ACCESS_WATCHPOINT");
+    return watch ? Breakpoint::Kind::watch : Breakpoint::Kind::other;
+}
+
+Location describe_location(const py::handle& location) {
+    const py::object source = location.attr("source");
+    return {number_of(location.attr("address")),
+            location.attr("enabled").cast<bool>(),
+            {text_of(location.attr("function")), source.is_none() ? "" : text_of(location.attr("fullname")),
+             source.is_none() ? 0 : py::tuple(source)[1].cast<int>()}};
+}
+
+Breakpoint describe(const py::handle& object) {
+    Breakpoint breakpoint{.number = object.attr("number").cast<int>(),
+                          .kind = kind_of(object),
+                          .condition = text_of(object.attr("condition")),
+                          .enabled = object.attr("enabled").cast<bool>(),
+                          .scripted = py::hasattr(object, "stop"),
+                          .hits = object.attr("hit_count").cast<int>()};
+    breakpoint.spec = trim(text_of(object.attr(breakpoint.is_code() ? "location" : "expression")));
+    if (breakpoint.is_code()) {
+        for (const py::handle location : object.attr("locations")) {
+            breakpoint.locations.push_back(describe_location(location));
+        }
+    }
+    return breakpoint;
+}
+
+template <typename Action> void with_breakpoint(int number, Action action) {
+    checked([&] {
+        for (const py::handle object : api().attr("breakpoints")()) {
+            if (object.attr("number").cast<int>() == number) {
+                action(object);
+            }
+        }
+    });
+}
+
+template <typename... Where> py::object make_hook(std::function<bool()> action, const Where&... where) {
+    return checked([&] {
+        const py::object type = subclass("Breakpoint", "stop", [action = std::move(action)](const py::object&) {
+            bool stop = false;
+            reporting_errors([&] { stop = action(); });
+            return stop;
+        });
+        py::object hook = type(where..., py::arg("internal") = true);
+        hook.attr("silent") = true;
+        return hook;
+    });
+}
+
+} // namespace
+
+std::vector<Breakpoint> breakpoints() {
+    return checked([] {
+        std::vector<Breakpoint> all;
+        for (const py::handle object : api().attr("breakpoints")()) {
+            if (object.attr("visible").cast<bool>()) {
+                all.push_back(describe(object));
+            }
+        }
+        return all;
+    });
+}
+
+void set_enabled(int number, bool enabled) {
+    with_breakpoint(number, [&](const py::handle& object) { object.attr("enabled") = enabled; });
+}
+
+void delete_breakpoint(int number) {
+    with_breakpoint(number, [](const py::handle& object) { object.attr("delete")(); });
+}
+
+std::vector<Trap> traps() {
+    // "3  step resume  dstp y  0x1234 ...", or "3.1  y  0x1234 ..." for a location of the row above.
+    static const Strings dispositions{"keep", "del", "dstp", "dis"};
+    std::vector<Trap> all;
+    Trap owner;
+    for (const std::string& line : split(capture("maint info breakpoints"), "\n")) {
+        const Strings words = split(line);
+        if (words.size() < 3 || !contains("-0123456789", line.substr(0, 1))) {
+            continue;
+        }
+        auto word = words.begin() + 1;
+        const bool is_location = contains(words[0], ".");
+        if (!is_location) {
+            word = std::ranges::find_first_of(words, dispositions);
+            if (word == words.end() || word + 1 == words.end()) {
+                continue;
+            }
+            owner = {std::stoi(words[0]), join({words.begin() + 1, word}, " "), word[1] == "y", 0};
+            ++word;
+        }
+        const auto address = word + 1 < words.end() ? parse_number(word[1], 16) : std::nullopt;
+        Trap trap = owner;
+        trap.enabled &= *word == "y";
+        trap.address = address && word[1].starts_with("0x") ? *address : 0;
+        all.push_back(trap);
+    }
+    return all;
+}
+
+struct Hook::Object {
+    py::object breakpoint;
+};
+
+Hook::Hook(const std::string& function, std::function<bool()> action)
+    : object_(std::make_unique<Object>(
+          make_hook(std::move(action), py::arg("function") = function, py::arg("qualified") = true))) {}
+
+Hook::Hook(uint64_t address, std::function<bool()> action)
+    : object_(std::make_unique<Object>(make_hook(std::move(action), "*" + std::to_string(address)))) {}
+
+Hook::~Hook() {
+    try {
+        if (object_->breakpoint.attr("is_valid")().cast<bool>()) {
+            object_->breakpoint.attr("delete")();
+        }
+    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): gdb has dropped it itself.
+    }
+}
+
+void Hook::disable() {
+    checked([&] { object_->breakpoint.attr("enabled") = false; });
+}
+
+int Hook::number() const {
+    return checked([&] { return object_->breakpoint.attr("number").cast<int>(); });
+}
+
+} // namespace offload::gdb

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "gdb-plugin/gdb/gdb.h"
+
+namespace offload::gdb {
+
+struct Location {
+    uint64_t address = 0;
+    bool enabled = true;
+    Place place;
+};
+
+/// One of the user's breakpoints or watchpoints, as it is now.
+struct Breakpoint {
+    enum class Kind : uint8_t { code, hardware_code, watch, other };
+    int number = 0;
+    Kind kind = Kind::other;
+    std::string spec; ///< What the user gave: a location with any condition, or an expression.
+    std::string condition;
+    bool enabled = true;
+    bool scripted = false; ///< A Python method decides whether it stops.
+    int hits = 0;
+    std::vector<Location> locations;
+
+    [[nodiscard]] bool is_code() const { return kind == Kind::code || kind == Kind::hardware_code; }
+};
+
+std::vector<Breakpoint> breakpoints();
+void set_enabled(int number, bool enabled);
+void delete_breakpoint(int number);
+
+/// A row of gdb's own table. Unlike the Python API, that has dprintf and gdb's internal breakpoints.
+struct Trap {
+    int number = 0; ///< Positive for the user's.
+    std::string type;
+    bool enabled = false;
+    uint64_t address = 0;
+};
+/// Runs a command.
+std::vector<Trap> traps();
+
+/// A breakpoint of ours that the user does not see. It stops if `action` returns true.
+class Hook {
+public:
+    Hook(const std::string& function, std::function<bool()> action);
+    Hook(uint64_t address, std::function<bool()> action);
+    Hook(const Hook&) = delete;
+    Hook& operator=(const Hook&) = delete;
+    ~Hook();
+
+    void disable();
+    [[nodiscard]] int number() const;
+
+private:
+    struct Object;
+    std::unique_ptr<Object> object_;
+};
+
+} // namespace offload::gdb

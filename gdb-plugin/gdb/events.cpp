@@ -1,0 +1,82 @@
+// The ways in which gdb calls us: commands and events.
+#include "gdb-plugin/gdb/python.h"
+
+namespace offload::gdb {
+
+namespace {
+
+template <typename Handler> void connect(const char* event, Handler handler) {
+    api().attr("events").attr(event).attr("connect")(py::cpp_function(
+        [handler = std::move(handler)](const py::object& data) { reporting_errors([&] { handler(data); }); }));
+}
+
+Stop describe_stop(const py::object& event) {
+    Stop stop{.signal = py::hasattr(event, "stop_signal")};
+    for (const py::handle breakpoint : py::getattr(event, "breakpoints", py::list())) {
+        if (breakpoint.attr("is_valid")().cast<bool>()) {
+            stop.breakpoints.push_back(breakpoint.attr("number").cast<int>());
+            stop.silent |= breakpoint.attr("silent").cast<bool>() ||
+                           text_of(breakpoint.attr("commands")).starts_with("silent\n");
+        }
+    }
+    return stop;
+}
+
+} // namespace
+
+void add_command(const CommandInfo& info, std::function<void(const std::string&)> action) {
+    const auto invoke = [action = std::move(action)](const py::object&, const py::object& argument,
+                                                     const py::object&) {
+        try {
+            checked([&] { action(std::string(trim(text_of(argument)))); });
+        } catch (const Error& error) {
+            PyErr_SetObject(api().attr("GdbError").ptr(), python_text(error.what()).ptr());
+            throw py::error_already_set();
+        }
+    };
+    const py::object type = subclass("Command", "invoke", invoke, py::dict(py::arg("__doc__") = info.help));
+    const py::object category = api().attr(info.name.starts_with("info ") ? "COMMAND_STATUS" : "COMMAND_USER");
+    if (info.prefix) {
+        type(info.name, category, py::arg("prefix") = true);
+    } else {
+        type(info.name, category, api().attr(info.completes_locations ? "COMPLETE_LOCATION" : "COMPLETE_NONE"));
+    }
+}
+
+void on_stop(std::function<void(const Stop&)> handler) {
+    connect("stop", [handler = std::move(handler)](const py::object& event) { handler(describe_stop(event)); });
+}
+
+void on_resume(std::function<void()> handler) {
+    connect("cont", [handler = std::move(handler)](const py::object&) { handler(); });
+}
+
+void on_process_end(std::function<void()> handler) {
+    connect("exited", [handler = std::move(handler)](const py::object&) { handler(); });
+}
+
+void on_object_loaded(std::function<void(const std::string&)> handler) {
+    connect("new_objfile", [handler = std::move(handler)](const py::object& event) {
+        handler(text_of(event.attr("new_objfile").attr("username")));
+    });
+}
+
+void on_object_freed(std::function<void(const std::string&)> handler) {
+    connect("free_objfile", [handler = std::move(handler)](const py::object& event) {
+        handler(text_of(event.attr("objfile").attr("username")));
+    });
+}
+
+void on_breakpoint_created(std::function<void(int)> handler) {
+    connect("breakpoint_created", [handler = std::move(handler)](const py::object& breakpoint) {
+        if (breakpoint.attr("visible").cast<bool>()) {
+            handler(breakpoint.attr("number").cast<int>());
+        }
+    });
+}
+
+void on_gdb_exit(std::function<void()> handler) {
+    connect("gdb_exiting", [handler = std::move(handler)](const py::object&) { handler(); });
+}
+
+} // namespace offload::gdb

@@ -1,0 +1,86 @@
+#include "gdb-plugin/gdb/python.h"
+
+namespace offload::gdb {
+
+namespace {
+
+Place place_in(const py::object& line, std::string function) {
+    const py::object table = line.attr("symtab");
+    return {std::move(function), table.is_none() ? "" : text_of(table.attr("fullname")()),
+            line.attr("line").cast<int>()};
+}
+
+Frame describe(const py::object& frame) {
+    const uint64_t pc = number_of(frame.attr("pc")());
+    return {frame.attr("level")().cast<int>(), pc, number_of(frame.attr("read_register")("sp")),
+            library_at(pc), place_in(frame.attr("find_sal")(), text_of(frame.attr("name")()))};
+}
+
+void show_as(const py::object& decorator, const Place& place) {
+    const auto answer = [&](const char* method, const py::object& value) {
+        decorator.attr(method) = py::cpp_function([value] { return value; });
+    };
+    answer("function", python_text(place.function));
+    if (!place.file.empty()) {
+        answer("filename", python_text(place.file));
+        answer("line", py::int_(place.line));
+        answer("address", py::none());
+    }
+}
+
+} // namespace
+
+Place place_of(uint64_t pc) {
+    return checked([&] {
+        std::string function;
+        for (py::object block = api().attr("block_for_pc")(pc); !block.is_none() && function.empty();
+             block = block.attr("superblock")) {
+            function = text_of(block.attr("function"));
+        }
+        return place_in(api().attr("find_pc_line")(pc), function);
+    });
+}
+
+std::string library_at(uint64_t address) {
+    return checked([&] { return text_of(api().attr("current_progspace")().attr("solib_name")(address)); });
+}
+
+uint64_t read_register(const std::string& name) {
+    return checked([&] { return number_of(api().attr("newest_frame")().attr("read_register")(name)); });
+}
+
+int selected_level() {
+    return checked([] { return api().attr("selected_frame")().attr("level")().cast<int>(); });
+}
+
+std::optional<Frame> find_frame(const std::function<bool(const Frame&)>& visit) {
+    return checked([&]() -> std::optional<Frame> {
+        for (py::object frame = api().attr("newest_frame")(); !frame.is_none(); frame = frame.attr("older")()) {
+            if (Frame described = describe(frame); visit(described)) {
+                return described;
+            }
+        }
+        return std::nullopt;
+    });
+}
+
+std::function<void(bool)> add_frame_filter(std::function<FrameLook(const Frame&)> look) {
+    const py::object keep = py::cpp_function([look = std::move(look)](const py::object& decorator) {
+        FrameLook chosen;
+        reporting_errors([&] { chosen = look(describe(decorator.attr("inferior_frame")())); });
+        if (chosen.shown_as) {
+            show_as(decorator, *chosen.shown_as);
+        }
+        return !chosen.hidden;
+    });
+    const char* name = "gdb-offload";
+    const py::object filter = py::module_::import("types").attr("SimpleNamespace")(
+        py::arg("name") = name, py::arg("priority") = 100, py::arg("enabled") = false,
+        py::arg("filter") = py::cpp_function([keep](const py::object& frames) {
+            return py::module_::import("builtins").attr("filter")(keep, frames);
+        }));
+    api().attr("frame_filters")[name] = filter;
+    return [name](bool on) { api().attr("frame_filters")[name].attr("enabled") = on; };
+}
+
+} // namespace offload::gdb

@@ -1,0 +1,114 @@
+// gdb's Python API in plain C++. Only this folder sees pybind11.
+// An error in gdb arrives as Error, and an Error thrown in a callback is shown as one line.
+#pragma once
+
+#include "server/common/error.h"
+#include "server/common/text.h"
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+namespace offload::gdb {
+
+// Running a command also runs the `commands` of the breakpoint that the program has just stopped
+// at, so a stop handler must not run one then.
+void execute(const std::string& command);
+std::string capture(const std::string& command);
+void print(const std::string& text);
+/// Prints one line under our name.
+void say(const std::string& text);
+
+bool is_on(const std::string& setting);
+std::string host_charset();
+uint64_t evaluate(const std::string& expression);
+
+// The program.
+
+/// 0 if it is not running.
+int process_id();
+int thread_id();
+bool thread_is_running();
+std::string program_path();
+Strings object_files();
+std::string read_memory(uint64_t address, size_t size);
+void write_memory(uint64_t address, const void* data, size_t size);
+
+template <typename Value> Value read(uint64_t address) {
+    Value value{};
+    read_memory(address, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
+    return value;
+}
+
+template <typename Value> void write(uint64_t address, const Value& value) {
+    write_memory(address, &value, sizeof value);
+}
+
+// Convenience variables.
+
+using Triple = std::array<uint64_t, 3>;
+void set_variable(const std::string& name, const std::optional<Triple>& value);
+/// The variable then follows the three words at `address`, as a breakpoint's condition needs.
+void bind_variable(const std::string& name, uint64_t address);
+
+// Frames.
+
+struct Place {
+    std::string function;
+    std::string file;
+    int line = 0;
+};
+
+struct Frame {
+    int level = 0;
+    uint64_t pc = 0;
+    uint64_t sp = 0;
+    std::string library;
+    Place place;
+};
+
+Place place_of(uint64_t pc);
+/// The shared library that holds `address`; empty if none does.
+std::string library_at(uint64_t address);
+/// Of the innermost frame.
+uint64_t read_register(const std::string& name);
+int selected_level();
+/// Visits frames from the innermost out until `visit` returns true, and returns that frame.
+std::optional<Frame> find_frame(const std::function<bool(const Frame&)>& visit);
+
+struct FrameLook {
+    bool hidden = false;
+    std::optional<Place> shown_as; ///< With no file, only the function's name changes.
+};
+/// Changes how `bt` shows frames. Returns the filter's switch, which starts off.
+std::function<void(bool)> add_frame_filter(std::function<FrameLook(const Frame&)> look);
+
+// Commands.
+
+struct CommandInfo {
+    std::string name;
+    std::string help;
+    bool prefix = false;
+    bool completes_locations = false;
+};
+void add_command(const CommandInfo& info, std::function<void(const std::string&)> action);
+
+// Events.
+
+struct Stop {
+    std::vector<int> breakpoints;
+    bool silent = false; ///< The user asked for a stop without output.
+    bool signal = false;
+};
+
+void on_stop(std::function<void(const Stop&)> handler);
+void on_resume(std::function<void()> handler);
+void on_process_end(std::function<void()> handler);
+void on_object_loaded(std::function<void(const std::string& file)> handler);
+void on_object_freed(std::function<void(const std::string& file)> handler);
+void on_breakpoint_created(std::function<void(int number)> handler);
+void on_gdb_exit(std::function<void()> handler);
+
+} // namespace offload::gdb

@@ -1,0 +1,109 @@
+// Commands, settings, memory and convenience variables.
+#include "gdb-plugin/gdb/python.h"
+
+namespace offload::gdb {
+
+namespace {
+
+py::object inferior() {
+    return api().attr("selected_inferior")();
+}
+
+py::object word_type() {
+    return inferior().attr("architecture")().attr("integer_type")(64, false);
+}
+
+py::object triple_type() {
+    return word_type().attr("array")(2);
+}
+
+} // namespace
+
+void execute(const std::string& command) {
+    checked([&] { api().attr("execute")(python_text(command)); });
+}
+
+std::string capture(const std::string& command) {
+    return checked([&] { return text_of(api().attr("execute")(python_text(command), false, true)); });
+}
+
+void print(const std::string& text) {
+    api().attr("write")(python_text(text));
+    api().attr("flush")();
+}
+
+void say(const std::string& text) {
+    print("gdb-offload: " + text + "\n");
+}
+
+bool is_on(const std::string& setting) {
+    return checked([&] { return py::bool_(api().attr("parameter")(setting)).cast<bool>(); });
+}
+
+std::string host_charset() {
+    return checked([] { return text_of(api().attr("host_charset")()); });
+}
+
+uint64_t evaluate(const std::string& expression) {
+    return checked([&] { return number_of(api().attr("parse_and_eval")(python_text(expression))); });
+}
+
+int process_id() {
+    return checked([] { return inferior().attr("pid").cast<int>(); });
+}
+
+int thread_id() {
+    return checked([] {
+        const py::object thread = api().attr("selected_thread")();
+        return thread.is_none() ? 0 : py::tuple(thread.attr("ptid"))[1].cast<int>();
+    });
+}
+
+bool thread_is_running() {
+    return checked([] {
+        const py::object thread = api().attr("selected_thread")();
+        return !thread.is_none() && thread.attr("is_running")().cast<bool>();
+    });
+}
+
+std::string program_path() {
+    return checked([] { return text_of(api().attr("current_progspace")().attr("filename")); });
+}
+
+Strings object_files() {
+    return checked([] {
+        Strings files;
+        for (const py::handle object : api().attr("objfiles")()) {
+            files.push_back(text_of(object.attr("filename")));
+        }
+        return files;
+    });
+}
+
+std::string read_memory(uint64_t address, size_t size) {
+    return checked([&] { return inferior().attr("read_memory")(address, size).attr("tobytes")().cast<std::string>(); });
+}
+
+void write_memory(uint64_t address, const void* data, size_t size) {
+    checked([&] { inferior().attr("write_memory")(address, py::bytes(static_cast<const char*>(data), size)); });
+}
+
+void set_variable(const std::string& name, const std::optional<Triple>& value) {
+    checked([&] {
+        py::object object = py::none();
+        if (value) {
+            object = api().attr("Value")(py::bytes(reinterpret_cast<const char*>(value->data()), sizeof *value),
+                                         triple_type());
+        }
+        api().attr("set_convenience_variable")(name, object);
+    });
+}
+
+void bind_variable(const std::string& name, uint64_t address) {
+    checked([&] {
+        const py::bytes pointer(reinterpret_cast<const char*>(&address), sizeof address);
+        api().attr("set_convenience_variable")(name, api().attr("Value")(pointer, triple_type().attr("reference")()));
+    });
+}
+
+} // namespace offload::gdb

@@ -1,0 +1,11 @@
+"""Run inside a gdb, prints what a module for that gdb has to be built against."""
+
+import sys
+import sysconfig
+
+import gdb
+
+print("gdb-version=" + gdb.VERSION)
+print("python-version={}.{}".format(*sys.version_info))
+print("python-include=" + sysconfig.get_paths()["include"])
+print("module-suffix=" + sysconfig.get_config_var("EXT_SUFFIX"))

@@ -1,0 +1,28 @@
+"""Loads gdb-offload's module into gdb: `source gdb-offload.py`."""
+
+import importlib.machinery
+import importlib.util
+import os
+import sys
+
+import gdb
+
+
+def _load_gdb_offload(directory: str) -> None:
+    if "gdb_offload" in sys.modules:
+        return
+    # Python picks the build whose name has this interpreter's version in it.
+    spec = importlib.machinery.PathFinder.find_spec("gdb_offload", [directory])
+    if spec is None:
+        gdb.write(
+            "gdb-offload: there is no plugin for this gdb's Python {}.{}; build it with: "
+            "scripts/build-plugin {}\n".format(
+                *sys.version_info[:2], os.path.realpath("/proc/self/exe")
+            ),
+            gdb.STDERR,
+        )
+        return
+    sys.modules["gdb_offload"] = importlib.util.module_from_spec(spec)
+
+
+_load_gdb_offload(os.path.dirname(os.path.realpath(__file__)))

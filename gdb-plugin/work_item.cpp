@@ -1,0 +1,48 @@
+#include "gdb-plugin/work_item.h"
+
+#include "server/common/work_item.h"
+
+#include <fmt/core.h>
+
+namespace offload::plugin {
+
+namespace {
+
+struct Variable {
+    const char* name;
+    Triple WorkItem::* value;
+    size_t offset;
+};
+
+constexpr std::array<Variable, 5> variables{{
+    {"_workitem_global_id", &WorkItem::global_id, offsetof(WorkItemIds, global_id)},
+    {"_workitem_local_id", &WorkItem::local_id, offsetof(WorkItemIds, local_id)},
+    {"_thread_workgroup", &WorkItem::group_id, offsetof(WorkItemIds, group_id)},
+    {"_workitem_global_size", &WorkItem::global_size, offsetof(WorkItemIds, global_size)},
+    {"_workitem_local_size", &WorkItem::local_size, offsetof(WorkItemIds, local_size)},
+}};
+
+} // namespace
+
+std::string format_id(const Triple& id) {
+    return fmt::format("({},{},{})", id[0], id[1], id[2]);
+}
+
+std::string describe(const WorkItem& item) {
+    return fmt::format("[kernel {}, work-item {}, local id {} in group {}]\n", item.kernel,
+                       format_id(item.global_id), format_id(item.local_id), format_id(item.group_id));
+}
+
+void publish(const std::optional<WorkItem>& item) {
+    for (const Variable& variable : variables) {
+        gdb::set_variable(variable.name, item ? std::optional((*item).*variable.value) : std::nullopt);
+    }
+}
+
+void publish_live(uint64_t address) {
+    for (const Variable& variable : variables) {
+        gdb::bind_variable(variable.name, address + variable.offset);
+    }
+}
+
+} // namespace offload::plugin

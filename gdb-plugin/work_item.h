@@ -1,0 +1,16 @@
+#pragma once
+
+#include "gdb-plugin/device.h"
+
+namespace offload::plugin {
+
+/// "(5,0,0)"
+std::string format_id(const Triple& id);
+/// The line that follows each stop in a kernel.
+std::string describe(const WorkItem& item);
+/// Sets $_workitem_global_id and its siblings, or makes them void.
+void publish(const std::optional<WorkItem>& item);
+/// Makes the same variables follow the WorkItemIds at `address` while the program runs.
+void publish_live(uint64_t address);
+
+} // namespace offload::plugin

@@ -1,0 +1,32 @@
+# Settings that every target shares.
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# GCC 12 reports a false -Wrestrict in std::string concatenation.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-restrict -ffunction-sections)
+add_link_options(-Wl,--gc-sections)
+if(OFFLOAD_WERROR)
+  add_compile_options(-Werror)
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+# The command finds its helpers at ../lib/gdb-offload, so the tree can be moved as a whole.
+set(OFFLOAD_HELPER_DIR ${PROJECT_BINARY_DIR}/lib/gdb-offload CACHE PATH "Where helpers are built")
+
+function(offload_helper target)
+  set_target_properties(${target} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${OFFLOAD_HELPER_DIR}
+    LIBRARY_OUTPUT_DIRECTORY ${OFFLOAD_HELPER_DIR})
+endfunction()

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "server/common/debugger_interface.h"
+#include "server/common/files.h"
+#include "server/common/messages.h"
+
+/// Kernel modules read this, and so does the plugin.
+extern "C" [[gnu::visibility("default")]] WorkItemIds gdb_offload_ids;
+
+namespace offload::agent::debugger {
+
+DebuggerState& state();
+/// Whether the plugin watches this process. If not, the agent leaves every launch alone.
+bool attached();
+void signal(Signal signal);
+void notify(const Notice& notice);
+/// Tells the user, unless the same was said before.
+void remark(const std::string& text) noexcept;
+
+Path run_directory();
+
+} // namespace offload::agent::debugger

@@ -1,0 +1,35 @@
+#include "server/agent/core/host_frame.h"
+
+#include "server/agent/core/loaded_object.h"
+#include "server/common/locations.h"
+
+#include <algorithm>
+#include <unwind.h>
+
+namespace offload::agent {
+
+namespace {
+
+_Unwind_Reason_Code visit(_Unwind_Context* context, void* result) {
+    const uintptr_t pc = _Unwind_GetIP(context);
+    if (pc == 0 || is_runtime_library(object_at(pc).name)) {
+        return _URC_NO_REASON;
+    }
+    auto& frame = *static_cast<HostFrame*>(result);
+    frame.pc = pc;
+    frame.sp = _Unwind_GetCFA(context);
+    constexpr std::array dwarf_numbers{3, 6, 12, 13, 14, 15};
+    std::ranges::transform(dwarf_numbers, frame.saved.begin(),
+                           [&](int number) { return _Unwind_GetGR(context, number); });
+    return _URC_END_OF_STACK;
+}
+
+} // namespace
+
+HostFrame find_host_frame() {
+    HostFrame frame;
+    _Unwind_Backtrace(visit, &frame);
+    return frame;
+}
+
+} // namespace offload::agent

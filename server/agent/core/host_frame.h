@@ -1,0 +1,19 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace offload::agent {
+
+/// The registers of the program's frame that made a launch. A work-item's stack unwinds straight
+/// to it, past the agent and the runtimes. switch.S knows this layout.
+struct HostFrame {
+    uint64_t pc = 0; ///< 0 if there is no such frame.
+    uint64_t sp = 0;
+    std::array<uint64_t, 6> saved{}; ///< rbx, rbp, r12 to r15.
+};
+
+/// The innermost frame of this thread outside the agent and the offload runtimes.
+HostFrame find_host_frame();
+
+} // namespace offload::agent

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <link.h>
+#include <span>
+
+namespace offload::agent {
+
+/// The executable or shared library that holds an address.
+struct LoadedObject {
+    const char* name = "";
+    uintptr_t begin = UINTPTR_MAX; ///< With `end`, the extent of its writable data.
+    uintptr_t end = 0;
+};
+
+/// Unlike dladdr, this searches no symbol table.
+inline LoadedObject object_at(uintptr_t address) {
+    struct Search {
+        uintptr_t address;
+        LoadedObject found;
+    } search{address, {}};
+    dl_iterate_phdr(
+        [](dl_phdr_info* info, size_t, void* data) {
+            auto& search = *static_cast<Search*>(data);
+            LoadedObject object{.name = info->dlpi_name};
+            bool holds = false;
+            for (const auto& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
+                const uintptr_t begin = info->dlpi_addr + segment.p_vaddr;
+                if (segment.p_type != PT_LOAD) {
+                    continue;
+                }
+                holds |= search.address - begin < segment.p_memsz;
+                if ((segment.p_flags & PF_W) != 0) {
+                    object.begin = std::min(object.begin, begin);
+                    object.end = begin + segment.p_memsz;
+                }
+            }
+            search.found = holds ? object : search.found;
+            return holds ? 1 : 0;
+        },
+        &search);
+    return search.found;
+}
+
+} // namespace offload::agent

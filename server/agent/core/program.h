@@ -1,0 +1,64 @@
+#pragma once
+
+#include "server/agent/core/loaded_object.h"
+#include "server/common/channel.h"
+#include "server/common/debugger_interface.h"
+#include "server/common/kernel_interface.h"
+#include "server/common/messages.h"
+
+#include <atomic>
+#include <deque>
+
+namespace offload::agent {
+
+/// Our copy of a program's kernels, or the reason why there is none. Programs stay loaded for good,
+/// so a breakpoint in one never loses its place.
+class Program {
+public:
+    /// One of the program's kernels.
+    struct Slot {
+        const Program* program = nullptr;
+        uint32_t index = 0;
+        const Kernel* kernel = nullptr;
+        KernelEntry entry = nullptr;
+        KernelState* state = nullptr;
+        std::atomic<bool> seen_unwanted = false;
+        std::atomic<bool> seen_taken_over = false;
+
+        [[nodiscard]] bool wanted() const;
+        /// Counts a launch, and tells the plugin if its fate is new.
+        void record(KernelLaunched::Fate fate, const std::string& reason = {});
+    };
+
+    Program(uint32_t id, CompileReply compiled, bool rejected);
+
+    [[nodiscard]] uint32_t id() const { return id_; }
+    [[nodiscard]] const CompileReply& compiled() const { return compiled_; }
+    [[nodiscard]] const LoadedObject& object() const { return object_; }
+    Slot* find(const std::string& name);
+
+private:
+    std::vector<uint64_t> load();
+
+    uint32_t id_;
+    CompileReply compiled_;
+    LoadedObject object_;
+    std::vector<KernelState> states_;
+    std::deque<Slot> slots_;
+};
+
+/// A compilation that runs in the server while the vendor does its own.
+class PendingProgram {
+public:
+    PendingProgram(Recipe recipe, std::string binary);
+    /// `vendor_kernels` names the kernels in case our compilation failed.
+    Program& finish(const Strings& vendor_kernels, bool rejected);
+
+private:
+    std::optional<Exchange> exchange_;
+    std::string problem_;
+};
+
+void remember_binaries(const Recipe& recipe, const Strings& binaries);
+
+} // namespace offload::agent

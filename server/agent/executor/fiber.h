@@ -1,0 +1,48 @@
+#pragma once
+
+#include "server/agent/core/host_frame.h"
+
+#include <cstddef>
+#include <vector>
+
+namespace offload::agent {
+
+/// A suspended flow of control. The switch is written by hand, where Boost.Context would otherwise
+/// do, because its unwind information has to lead gdb from a work-item to the host's frames.
+class Fiber {
+public:
+    using Function = void (*)(void*);
+
+    /// Prepares to call `function`, which must not return. `host` may be null.
+    void start(std::byte* stack_top, Function function, void* argument, const HostFrame* host);
+    /// Suspends the caller into this object and resumes `other`.
+    void switch_to(const Fiber& other);
+
+private:
+    void* stack_pointer_ = nullptr;
+};
+
+/// Stacks with guard pages. Only the pages that are touched cost memory.
+class StackPool {
+public:
+    StackPool() = default;
+    StackPool(const StackPool&) = delete;
+    StackPool& operator=(const StackPool&) = delete;
+    ~StackPool();
+
+    /// Makes room for `count` work-items that each need `bytes` for the kernel's frames.
+    void reserve(size_t count, size_t bytes);
+    /// The top of a stack. The last one given back is taken first.
+    std::byte* take();
+    void give_back(std::byte* top) { free_.push_back(top); }
+    [[nodiscard]] bool holds(uintptr_t address) const;
+
+private:
+    std::byte* memory_ = nullptr;
+    size_t stride_ = 0;
+    size_t count_ = 0;
+    size_t used_ = 0;
+    std::vector<std::byte*> free_;
+};
+
+} // namespace offload::agent

@@ -1,0 +1,207 @@
+#include "server/agent/executor/work_group.h"
+
+#include "server/agent/core/debugger.h"
+
+#include <algorithm>
+
+namespace offload::agent {
+
+namespace {
+
+WorkGroup* running_group = nullptr;
+uint64_t last_serial = 0;
+
+uint64_t divide_up(uint64_t total, uint64_t part) {
+    return (total + part - 1) / part;
+}
+
+uint32_t sub_group_count(const Range& range, const Size3& size) {
+    if (range.sub_group_size == 0) {
+        return 1;
+    }
+    const uint64_t rows = size[1] * size[2];
+    return static_cast<uint32_t>(range.sub_groups_by_row
+                                     ? divide_up(size[0], range.sub_group_size) * rows
+                                     : divide_up(size[0] * rows, range.sub_group_size));
+}
+
+} // namespace
+
+Size3 group_count(const Range& range) {
+    Size3 count{};
+    std::ranges::transform(range.global, range.local, count.begin(), divide_up);
+    return count;
+}
+
+WorkGroup::WorkGroup(const Launch& launch, const void* const* arguments, StackPool& stacks)
+    : launch_(launch), arguments_(arguments), stacks_(stacks) {
+    const Range& range = launch.range;
+    WorkItemIds& ids = gdb_offload_ids;
+    ids.dimensions = range.dimensions;
+    std::ranges::copy(range.global, ids.global_size);
+    std::ranges::copy(range.local, ids.enqueued_local_size);
+    std::ranges::copy(range.offset, ids.global_offset);
+    std::ranges::copy(group_count(range), ids.group_count);
+    ids.enqueued_sub_group_count = sub_group_count(range, range.local);
+    ids.max_sub_group_size = range.sub_group_size != 0
+                                 ? range.sub_group_size
+                                 : static_cast<uint32_t>(range.local[0] * range.local[1] * range.local[2]);
+    running_group = this;
+}
+
+WorkGroup::~WorkGroup() {
+    running_group = nullptr;
+}
+
+WorkGroup& WorkGroup::running() {
+    return *running_group;
+}
+
+void WorkGroup::arrange(const Size3& size) {
+    size_ = size;
+    items_.assign(size[0] * size[1] * size[2], {});
+    sub_groups_.clear();
+    const uint32_t width = gdb_offload_ids.max_sub_group_size;
+    for (size_t index = 0; index < items_.size(); ++index) {
+        Item& item = items_[index];
+        item.local_id = {index % size[0], index / size[0] % size[1], index / size[0] / size[1]};
+        if (sub_groups_.empty() || sub_groups_.back().size() == width ||
+            (launch_.range.sub_groups_by_row && item.local_id[0] == 0)) {
+            sub_groups_.emplace_back(&item, 0);
+        }
+        std::span<Item>& sub_group = sub_groups_.back();
+        item.sub_group = static_cast<uint32_t>(sub_groups_.size() - 1);
+        item.lane = static_cast<uint32_t>(sub_group.size());
+        sub_group = {sub_group.data(), sub_group.size() + 1};
+    }
+    std::ranges::copy(size, gdb_offload_ids.local_size);
+    gdb_offload_ids.sub_group_count = static_cast<uint32_t>(sub_groups_.size());
+}
+
+void WorkGroup::run(const Size3& group_id) {
+    const Range& range = launch_.range;
+    Size3 size{};
+    for (size_t axis = 0; axis < size.size(); ++axis) {
+        const uint64_t first = group_id[axis] * range.local[axis];
+        size[axis] = std::min(range.local[axis], range.global[axis] - first);
+        origin_[axis] = range.offset[axis] + first;
+    }
+    if (size != size_) {
+        arrange(size);
+    }
+    std::ranges::copy(group_id, gdb_offload_ids.group_id);
+    for (Item& item : items_) {
+        item.state = State::fresh;
+        item.serial = ++last_serial;
+    }
+    do {
+        for (const std::span<Item> sub_group : sub_groups_) {
+            run_sub_group(sub_group);
+        }
+    } while (release(items_, Scope::work_group));
+}
+
+void WorkGroup::run_sub_group(std::span<Item> items) {
+    gdb_offload_ids.sub_group_id = items.front().sub_group;
+    gdb_offload_ids.sub_group_size = static_cast<uint32_t>(items.size());
+    do {
+        for (Item& item : items) {
+            if (item.state == State::fresh || item.state == State::ready) {
+                resume(item);
+            }
+        }
+    } while (release(items, Scope::sub_group));
+}
+
+void WorkGroup::resume(Item& item) {
+    if (item.state == State::fresh) {
+        item.stack = stacks_.take();
+        const bool host_waits = !launch_.deferred && launch_.host.pc != 0;
+        item.fiber.start(item.stack, item_main, this, host_waits ? &launch_.host : nullptr);
+    }
+    for (size_t axis = 0; axis < origin_.size(); ++axis) {
+        gdb_offload_ids.local_id[axis] = item.local_id[axis];
+        gdb_offload_ids.global_id[axis] = origin_[axis] + item.local_id[axis];
+    }
+    gdb_offload_ids.sub_group_local_id = item.lane;
+    debugger::state().item = item.serial;
+    current_ = &item;
+    scheduler_.switch_to(item.fiber);
+    if (item.state == State::finished) {
+        stacks_.give_back(item.stack);
+    }
+}
+
+void WorkGroup::item_main(void* group) {
+    auto& self = *static_cast<WorkGroup*>(group);
+    self.launch_.kernel->entry(self.arguments_);
+    self.leave_body(any_kernel);
+    self.current_->state = State::finished;
+    self.current_->fiber.switch_to(self.scheduler_);
+}
+
+void WorkGroup::meet(const CollectiveCall& call, Contribution contribution) {
+    Item& item = *current_;
+    item.call = &call;
+    item.contribution = contribution;
+    item.state = State::waiting;
+    tell_if_in_focus(Signal::focus_waits);
+    item.fiber.switch_to(scheduler_);
+    tell_if_in_focus(Signal::focus_resumes);
+}
+
+void WorkGroup::leave_body(uint32_t kernel) {
+    // One kernel may call another as a plain function.
+    if (kernel == any_kernel || kernel == launch_.kernel->index) {
+        tell_if_in_focus(Signal::focus_ends);
+    }
+}
+
+void WorkGroup::tell_if_in_focus(Signal signal) const {
+    if (debugger::state().focus == current_->serial) {
+        debugger::signal(signal);
+    }
+}
+
+uint64_t WorkGroup::position_of(uint64_t packed_id) const {
+    const auto part = [&](unsigned axis) { return (packed_id >> (20 * axis)) & 0xfffff; };
+    return (((part(2) * size_[1]) + part(1)) * size_[0]) + part(0);
+}
+
+bool WorkGroup::release(std::span<Item> items, Scope scope) {
+    // Items at a barrier are waiting for any that are still exchanging values, so those go first.
+    const CollectiveCall* chosen = nullptr;
+    for (const Item& item : items) {
+        if (item.state == State::waiting && item.call->scope == scope &&
+            (chosen == nullptr || chosen->operation == Collective::barrier)) {
+            chosen = item.call;
+        }
+    }
+    if (chosen == nullptr) {
+        return false;
+    }
+    const bool barrier = chosen->operation == Collective::barrier;
+    bool everyone = true;
+    members_.clear();
+    for (Item& item : items) {
+        const bool joins = item.state == State::waiting && item.call->scope == scope &&
+                           (item.call == chosen || barrier);
+        everyone &= joins;
+        members_.push_back(joins ? item.contribution : Contribution{});
+        if (joins) {
+            item.state = State::ready;
+            members_.back().operand = scope == Scope::work_group ? position_of(item.contribution.operand)
+                                                                 : item.contribution.operand;
+        }
+    }
+    if (!everyone && (scope == Scope::work_group || !barrier)) {
+        debugger::remark("in kernel " + launch_.kernel->kernel->display_name + ", only part of a " +
+                         (scope == Scope::work_group ? "work-group" : "sub-group") + " reached a " +
+                         (barrier ? "barrier" : "collective function") +
+                         ". The executor went on with that part; the device may hang or give other results.");
+    }
+    resolve_collective(*chosen, members_, gdb_offload_ids.max_sub_group_size);
+    return true;
+}
+
+} // namespace offload::agent

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "server/agent/executor/collectives.h"
+#include "server/agent/executor/fiber.h"
+#include "server/agent/executor/launch.h"
+
+namespace offload::agent {
+
+Size3 group_count(const Range& range);
+
+/// Runs a launch's work-groups, one at a time. Each work-item is one call of the kernel on a fiber
+/// of its own, and runs until it ends or has to wait for others.
+class WorkGroup {
+public:
+    WorkGroup(const Launch& launch, const void* const* arguments, StackPool& stacks);
+    WorkGroup(const WorkGroup&) = delete;
+    WorkGroup& operator=(const WorkGroup&) = delete;
+    ~WorkGroup();
+
+    void run(const Size3& group_id);
+
+    // For the running work-item.
+    static WorkGroup& running();
+    /// Returns when the rest of its group or sub-group has arrived.
+    void meet(const CollectiveCall& call, Contribution contribution);
+    void leave_body(uint32_t kernel);
+    [[nodiscard]] bool is_private(uintptr_t address) const { return stacks_.holds(address); }
+
+private:
+    enum class State : uint8_t { fresh, ready, waiting, finished };
+
+    struct Item {
+        Size3 local_id{};
+        uint32_t sub_group = 0;
+        uint32_t lane = 0;
+        uint64_t serial = 0;
+        State state = State::fresh;
+        std::byte* stack = nullptr;
+        Fiber fiber;
+        const CollectiveCall* call = nullptr;
+        Contribution contribution;
+    };
+
+    static void item_main(void* group);
+    void arrange(const Size3& size);
+    void run_sub_group(std::span<Item> items);
+    void resume(Item& item);
+    /// Lets waiting items go on, if any wait at this scope.
+    bool release(std::span<Item> items, Scope scope);
+    [[nodiscard]] uint64_t position_of(uint64_t packed_id) const;
+    void tell_if_in_focus(Signal signal) const;
+
+    const Launch& launch_;
+    const void* const* arguments_;
+    StackPool& stacks_;
+    Size3 size_{};
+    Size3 origin_{};
+    std::vector<Item> items_;
+    std::vector<std::span<Item>> sub_groups_;
+    std::vector<Contribution> members_;
+    Item* current_ = nullptr;
+    Fiber scheduler_;
+};
+
+} // namespace offload::agent

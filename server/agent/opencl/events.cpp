@@ -1,0 +1,155 @@
+#include "server/agent/opencl/events.h"
+
+#include "server/agent/core/shared.h"
+
+#include <atomic>
+#include <cstring>
+#include <memory>
+#include <set>
+#include <unordered_map>
+
+namespace offload::agent::opencl {
+
+namespace {
+
+struct Disguise {
+    std::shared_ptr<Event> ready;
+    cl_command_type type = 0;
+    size_t holders = 1; ///< The program's references and callbacks.
+};
+
+auto disguises() {
+    static auto& all = lasting<Shared<std::unordered_map<cl_event, Disguise>>>();
+    return all.lock();
+}
+
+auto unset_user_events() {
+    static auto& all = lasting<Shared<std::set<cl_event>>>();
+    return all.lock();
+}
+
+/// Spares ordinary events the lock.
+std::atomic<size_t> disguise_count = 0;
+thread_local bool in_callback = false;
+
+Disguise find_disguise(cl_event event) {
+    if (disguise_count == 0) {
+        return {};
+    }
+    const auto all = disguises();
+    const auto found = all->find(event);
+    return found == all->end() ? Disguise{} : found->second;
+}
+
+void change_holders(cl_event event, int change) {
+    if (disguise_count == 0) {
+        return;
+    }
+    std::shared_ptr<Event> released_after_unlock;
+    const auto all = disguises();
+    const auto found = all->find(event);
+    if (found != all->end() && (found->second.holders += change) == 0) {
+        released_after_unlock = found->second.ready;
+        all->erase(found);
+        --disguise_count;
+    }
+}
+
+cl_event create_user_event(cl_context context, cl_int* status) {
+    cl_event event = next.clCreateUserEvent(context, status);
+    if (event != nullptr) {
+        track([&] { unset_user_events()->insert(event); });
+    }
+    return event;
+}
+
+cl_int set_user_event_status(cl_event event, cl_int state) {
+    const cl_int status = next.clSetUserEventStatus(event, state);
+    if (status == CL_SUCCESS) {
+        track([&] { unset_user_events()->erase(event); });
+    }
+    return status;
+}
+
+cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* value, size_t* size_out) {
+    const cl_int status = next.clGetEventInfo(event, name, size, value, size_out);
+    if (status == CL_SUCCESS && name == CL_EVENT_COMMAND_TYPE && value != nullptr) {
+        if (const Disguise found = find_disguise(event); found.ready) {
+            std::memcpy(value, &found.type, sizeof found.type);
+        }
+    }
+    return status;
+}
+
+cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t size, void* value, size_t* size_out) {
+    const cl_int status = next.clGetEventProfilingInfo(event, name, size, value, size_out);
+    const Disguise found = find_disguise(event);
+    if (status != CL_SUCCESS || !found.ready || name == CL_PROFILING_COMMAND_END ||
+        name == CL_PROFILING_COMMAND_COMPLETE) {
+        return status;
+    }
+    return next.clGetEventProfilingInfo(found.ready->get(),
+                                        name == CL_PROFILING_COMMAND_START ? CL_PROFILING_COMMAND_END : name,
+                                        size, value, size_out);
+}
+
+struct Callback {
+    void (*function)(cl_event, cl_int, void*);
+    void* data;
+
+    static void call(cl_event event, cl_int state, void* self) {
+        const std::unique_ptr<Callback> callback(static_cast<Callback*>(self));
+        const bool nested = std::exchange(in_callback, true);
+        callback->function(event, state, callback->data);
+        in_callback = nested;
+        change_holders(event, -1);
+    }
+};
+
+cl_int set_event_callback(cl_event event, cl_int state, decltype(Callback::function) function, void* data) {
+    Callback* callback = nullptr;
+    if (function != nullptr) {
+        track([&] { callback = new Callback{function, data}; });
+    }
+    if (callback == nullptr) {
+        return next.clSetEventCallback(event, state, function, data);
+    }
+    change_holders(event, 1);
+    const cl_int status = next.clSetEventCallback(event, state, Callback::call, callback);
+    if (status != CL_SUCCESS) {
+        change_holders(event, -1);
+        delete callback;
+    }
+    return status;
+}
+
+} // namespace
+
+bool may_block() {
+    return !in_callback && unset_user_events()->empty();
+}
+
+void disguise(cl_event done, Event ready, cl_command_type type) {
+    Disguise made{std::make_shared<Event>(std::move(ready)), type};
+    const auto all = disguises();
+    std::swap((*all)[done], made);
+    disguise_count = all->size();
+}
+
+void intercept_events(cl_icd_dispatch& table) {
+    table.clCreateUserEvent = create_user_event;
+    table.clSetUserEventStatus = set_user_event_status;
+    table.clGetEventInfo = get_event_info;
+    table.clGetEventProfilingInfo = get_profiling_info;
+    table.clSetEventCallback = set_event_callback;
+    table.clRetainEvent = [](cl_event event) {
+        change_holders(event, 1);
+        return next.clRetainEvent(event);
+    };
+    table.clReleaseEvent = [](cl_event event) {
+        change_holders(event, -1);
+        return next.clReleaseEvent(event);
+    };
+}
+
+} // namespace offload::agent::opencl

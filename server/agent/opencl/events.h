@@ -1,0 +1,14 @@
+#pragma once
+
+#include "server/agent/opencl/runtime.h"
+
+namespace offload::agent::opencl {
+
+/// Whether this thread can wait for queued commands. It cannot if they may depend on a user event
+/// that the program has yet to set, or if the thread is the runtime's own.
+bool may_block();
+
+/// Makes the marker `done` pass for a kernel's event. The kernel began when `ready` ended.
+void disguise(cl_event done, Event ready, cl_command_type type);
+
+} // namespace offload::agent::opencl

@@ -1,0 +1,170 @@
+#include "server/agent/opencl/kernels.h"
+
+#include "server/agent/core/shared.h"
+
+#include <CL/cl_ext.h>
+
+#include <unordered_map>
+
+namespace offload::agent::opencl {
+
+namespace {
+
+struct Record {
+    std::shared_ptr<Build> build;
+    KernelSettings settings;
+    cl_device_id device = nullptr; ///< The last that it ran on, with our copy for that device.
+    Program::Slot* slot = nullptr;
+};
+
+auto records() {
+    static auto& all = lasting<Shared<std::unordered_map<cl_kernel, Record>>>();
+    return all.lock();
+}
+
+void add(cl_kernel kernel, cl_program program) {
+    if (kernel != nullptr) {
+        Record record{.build = find_build(program)};
+        (*records())[kernel] = std::move(record);
+    }
+}
+
+KernelArgument& argument_at(Record& record, cl_uint index) {
+    std::vector<KernelArgument>& arguments = record.settings.arguments;
+    arguments.resize(std::max<size_t>(arguments.size(), size_t{index} + 1));
+    return arguments[index];
+}
+
+cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
+    cl_kernel kernel = next.clCreateKernel(program, name, status);
+    track([&] { add(kernel, program); });
+    return kernel;
+}
+
+cl_int create_kernels(cl_program program, cl_uint capacity, cl_kernel* kernels, cl_uint* count_out) {
+    cl_uint own_count = 0;
+    cl_uint* count = count_out != nullptr || kernels == nullptr ? count_out : &own_count;
+    const cl_int status = next.clCreateKernelsInProgram(program, capacity, kernels, count);
+    if (status == CL_SUCCESS && kernels != nullptr) {
+        track([&] {
+            for (cl_kernel kernel : std::span(kernels, *count)) {
+                add(kernel, program);
+            }
+        });
+    }
+    return status;
+}
+
+cl_kernel clone_kernel(cl_kernel original, cl_int* status) {
+    cl_kernel kernel = next.clCloneKernel(original, status);
+    if (kernel != nullptr) {
+        track([&] {
+            const auto all = records();
+            (*all)[kernel] = Record((*all)[original]);
+        });
+    }
+    return kernel;
+}
+
+cl_int release_kernel(cl_kernel kernel) {
+    track([&] {
+        if (info<cl_uint>(next.clGetKernelInfo, kernel, CL_KERNEL_REFERENCE_COUNT) == 1) {
+            records()->erase(kernel);
+        }
+    });
+    return next.clReleaseKernel(kernel);
+}
+
+cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+    const cl_int status = next.clSetKernelArg(kernel, index, size, value);
+    if (status == CL_SUCCESS) {
+        track([&] {
+            const auto all = records();
+            KernelArgument& argument = argument_at((*all)[kernel], index);
+            argument.kind = value != nullptr ? KernelArgument::Kind::bytes : KernelArgument::Kind::size_only;
+            argument.size = size;
+            if (value != nullptr) {
+                argument.bytes.assign(static_cast<const char*>(value), size);
+            }
+        });
+    }
+    return status;
+}
+
+cl_int set_svm_argument(cl_kernel kernel, cl_uint index, const void* pointer) {
+    const cl_int status = next.clSetKernelArgSVMPointer(kernel, index, pointer);
+    if (status == CL_SUCCESS) {
+        note_pointer_argument(kernel, index, pointer);
+    }
+    return status;
+}
+
+cl_int set_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void* value) {
+    const cl_int status = next.clSetKernelExecInfo(kernel, name, size, value);
+    if (status == CL_SUCCESS && value != nullptr) {
+        track([&] {
+            const auto all = records();
+            KernelSettings& settings = (*all)[kernel].settings;
+            if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL) {
+                const auto* pointers = static_cast<void* const*>(value);
+                settings.indirect_pointers.assign(pointers, pointers + (size / sizeof(void*)));
+            } else if (name == CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL) {
+                settings.reaches_any_device_memory = *static_cast<const cl_bool*>(value) != 0;
+            }
+        });
+    }
+    return status;
+}
+
+} // namespace
+
+Program::Slot* find_kernel(cl_kernel kernel, cl_command_queue queue) {
+    auto* device = info<cl_device_id>(next.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+    std::shared_ptr<Build> build;
+    {
+        const auto all = records();
+        const auto found = all->find(kernel);
+        if (found == all->end() || !found->second.build || device == nullptr) {
+            return nullptr;
+        }
+        if (found->second.device == device) {
+            return found->second.slot;
+        }
+        build = found->second.build;
+    }
+    const std::string name = info_text(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
+    Program::Slot* slot =
+        build->program_for(device, info<cl_program>(next.clGetKernelInfo, kernel, CL_KERNEL_PROGRAM)).find(name);
+    if (slot == nullptr) {
+        debugger::remark("kernel " + name + " is missing from gdb-offload's copy of its program, so it is "
+                         "left to the vendor. Does an #if on one of the vendor's macros define it?");
+    }
+    const auto all = records();
+    Record& record = (*all)[kernel];
+    record.device = device;
+    record.slot = slot;
+    return slot;
+}
+
+KernelSettings settings_of(cl_kernel kernel) {
+    return (*records())[kernel].settings;
+}
+
+void note_pointer_argument(cl_kernel kernel, cl_uint index, const void* pointer) {
+    track([&] {
+        argument_at((*records())[kernel], index) = {.kind = KernelArgument::Kind::pointer,
+                                                    .pointer = const_cast<void*>(pointer)};
+    });
+}
+
+void intercept_kernels(cl_icd_dispatch& table) {
+    table.clCreateKernel = create_kernel;
+    table.clCreateKernelsInProgram = create_kernels;
+    table.clCloneKernel = clone_kernel;
+    table.clReleaseKernel = release_kernel;
+    table.clSetKernelArg = set_argument;
+    table.clSetKernelArgSVMPointer = set_svm_argument;
+    table.clSetKernelExecInfo = set_exec_info;
+}
+
+} // namespace offload::agent::opencl

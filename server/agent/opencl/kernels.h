@@ -1,0 +1,28 @@
+#pragma once
+
+#include "server/agent/opencl/programs.h"
+
+namespace offload::agent::opencl {
+
+/// An argument as the program last set it.
+struct KernelArgument {
+    enum class Kind : uint8_t { unset, bytes, size_only, pointer };
+    Kind kind = Kind::unset;
+    std::string bytes;
+    size_t size = 0;
+    void* pointer = nullptr;
+};
+
+/// All that the program has set on a cl_kernel.
+struct KernelSettings {
+    std::vector<KernelArgument> arguments;
+    std::vector<void*> indirect_pointers;
+    bool reaches_any_device_memory = false;
+};
+
+/// Our copy of the kernel for the queue's device; null if there is none.
+Program::Slot* find_kernel(cl_kernel kernel, cl_command_queue queue);
+KernelSettings settings_of(cl_kernel kernel);
+void note_pointer_argument(cl_kernel kernel, cl_uint index, const void* pointer);
+
+} // namespace offload::agent::opencl

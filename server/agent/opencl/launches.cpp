@@ -1,0 +1,93 @@
+// Decides, for each launch, between the executor and the vendor.
+#include "server/agent/core/shared.h"
+#include "server/agent/opencl/takeover.h"
+
+#include <shared_mutex>
+
+namespace offload::agent::opencl {
+
+namespace {
+
+using Fate = KernelLaunched::Fate;
+
+/// A takeover is several commands. Another thread's launch must not land between them.
+std::shared_mutex& enqueue_order() {
+    static auto& mutex = lasting<std::shared_mutex>();
+    return mutex;
+}
+
+/// Returns the reason if the launch has to be left to the vendor.
+std::optional<std::string> take_over(const LaunchRequest& request, Program::Slot& kernel) {
+    if (kernel.entry == nullptr) {
+        return kernel.program->compiled().problem;
+    }
+    if (!kernel.kernel->unsupported.empty()) {
+        return kernel.kernel->unsupported;
+    }
+    std::unique_ptr<Takeover> takeover;
+    try {
+        takeover = std::make_unique<Takeover>(request, kernel);
+        const std::unique_lock lock(enqueue_order());
+        takeover->enqueue(request);
+    } catch (const std::exception& error) {
+        return error.what();
+    }
+    kernel.record(Fate::taken_over);
+    Takeover::complete(std::move(takeover), request);
+    return std::nullopt;
+}
+
+template <typename Vendor> cl_int launch(const LaunchRequest& request, Vendor leave_to_vendor) {
+    Program::Slot* kernel = nullptr;
+    bool taken = false;
+    std::optional<std::string> reason;
+    track([&] {
+        kernel = find_kernel(request.kernel, request.queue);
+        if (kernel != nullptr && kernel->wanted()) {
+            reason = take_over(request, *kernel);
+            taken = !reason;
+        }
+    });
+    if (taken) {
+        return CL_SUCCESS;
+    }
+    if (kernel == nullptr) {
+        return leave_to_vendor();
+    }
+    // Recorded first, in case the vendor's code crashes.
+    track([&] { kernel->record(reason ? Fate::declined : Fate::not_wanted, reason.value_or("")); });
+    const std::shared_lock lock(enqueue_order());
+    const cl_int status = leave_to_vendor();
+    if (status != CL_SUCCESS && reason) {
+        track([&] {
+            debugger::remark("the runtime refused a launch of " + kernel->kernel->display_name +
+                             " with error " + std::to_string(status) + ".");
+        });
+    }
+    return status;
+}
+
+cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
+                     const size_t* global, const size_t* local, cl_uint wait_count,
+                     const cl_event* wait_list, cl_event* event) {
+    return launch({queue, kernel, dimensions, offset, global, local, wait_count, wait_list, event}, [&] {
+        return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, wait_count,
+                                           wait_list, event);
+    });
+}
+
+cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count, const cl_event* wait_list,
+                    cl_event* event) {
+    const size_t one = 1;
+    return launch({queue, kernel, 1, nullptr, &one, &one, wait_count, wait_list, event, CL_COMMAND_TASK},
+                  [&] { return next.clEnqueueTask(queue, kernel, wait_count, wait_list, event); });
+}
+
+} // namespace
+
+void intercept_launches(cl_icd_dispatch& table) {
+    table.clEnqueueNDRangeKernel = enqueue_range;
+    table.clEnqueueTask = enqueue_task;
+}
+
+} // namespace offload::agent::opencl

@@ -1,0 +1,97 @@
+// The real OpenCL runtime below this layer, and small helpers for calling it.
+#pragma once
+
+#include "server/agent/core/debugger.h"
+#include "server/common/error.h"
+
+#include <CL/cl_icd.h>
+
+#include <span>
+#include <vector>
+
+namespace offload::agent::opencl {
+
+extern cl_icd_dispatch next;
+
+inline void check(cl_int status, const char* call) {
+    if (status != CL_SUCCESS) {
+        throw Error(std::string(call) + " failed with error " + std::to_string(status));
+    }
+}
+
+/// The answer to one of the clGet...Info calls, or zero if there is none.
+template <typename Value, typename Query, typename... Keys> Value info(Query query, Keys... keys) {
+    std::array<Value, 1> value{};
+    return query(keys..., sizeof value, value.data(), nullptr) == CL_SUCCESS ? value[0] : Value{};
+}
+
+template <typename Value, typename Query, typename... Keys>
+std::vector<Value> info_list(Query query, Keys... keys) {
+    size_t bytes = 0;
+    if (query(keys..., 0, nullptr, &bytes) != CL_SUCCESS) {
+        return {};
+    }
+    std::vector<Value> values(bytes / sizeof(std::array<Value, 1>));
+    return query(keys..., bytes, values.data(), nullptr) == CL_SUCCESS ? values : std::vector<Value>();
+}
+
+template <typename Query, typename... Keys> std::string info_text(Query query, Keys... keys) {
+    std::vector<char> letters = info_list<char>(query, keys...);
+    letters.push_back('\0');
+    return letters.data();
+}
+
+inline bool is_cpu(cl_device_id device) {
+    return (info<cl_device_type>(next.clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+}
+
+/// Does the agent's own bookkeeping for a call: only under the debugger, and never at the expense
+/// of the call itself.
+template <typename Work> void track(Work work) noexcept {
+    try {
+        if (debugger::attached()) {
+            work();
+        }
+    } catch (const std::exception& error) {
+        debugger::remark(std::string("the agent lost track of an OpenCL call: ") + error.what());
+    }
+}
+
+/// Owns one reference to an OpenCL object.
+template <typename Object, auto Release> class Reference {
+public:
+    Reference() = default;
+    explicit Reference(Object object) : object_(object) {}
+    Reference(Reference&& other) noexcept : object_(other.release()) {}
+    Reference& operator=(Reference&& other) noexcept {
+        std::swap(object_, other.object_);
+        return *this;
+    }
+    ~Reference() {
+        if (object_ != nullptr) {
+            (next.*Release)(object_);
+        }
+    }
+
+    [[nodiscard]] Object get() const { return object_; }
+    /// For wait lists of one, and for calls that return a new object through a pointer.
+    Object* address() { return &object_; }
+    Object release() { return std::exchange(object_, nullptr); }
+
+private:
+    Object object_ = nullptr;
+};
+
+using Event = Reference<cl_event, &cl_icd_dispatch::clReleaseEvent>;
+using Memory = Reference<cl_mem, &cl_icd_dispatch::clReleaseMemObject>;
+
+// Each part of the layer puts its own functions into the table.
+void intercept_devices(cl_icd_dispatch& table);
+void intercept_programs(cl_icd_dispatch& table);
+void intercept_kernels(cl_icd_dispatch& table);
+void intercept_events(cl_icd_dispatch& table);
+void intercept_launches(cl_icd_dispatch& table);
+void intercept_shared_memory(cl_icd_dispatch& table);
+void intercept_extensions(cl_icd_dispatch& table);
+
+} // namespace offload::agent::opencl

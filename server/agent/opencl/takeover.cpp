@@ -1,0 +1,117 @@
+#include "server/agent/opencl/takeover.h"
+
+#include "server/agent/core/worker.h"
+#include "server/agent/executor/executor.h"
+#include "server/agent/opencl/events.h"
+#include "server/agent/opencl/range.h"
+
+namespace offload::agent::opencl {
+
+namespace {
+
+Event marker(cl_command_queue queue, cl_uint count, const cl_event* wait_list) {
+    Event event;
+    check(next.clEnqueueMarkerWithWaitList(queue, count, wait_list, event.address()),
+          "clEnqueueMarkerWithWaitList");
+    return event;
+}
+
+Event marker(cl_command_queue queue, cl_event first, const std::vector<Event>& rest) {
+    std::vector<cl_event> wait_list{first};
+    for (const Event& event : rest) {
+        wait_list.push_back(event.get());
+    }
+    return marker(queue, static_cast<cl_uint>(wait_list.size()), wait_list.data());
+}
+
+Event user_event(cl_context context) {
+    cl_int status = CL_SUCCESS;
+    Event event(next.clCreateUserEvent(context, &status));
+    check(status, "clCreateUserEvent");
+    return event;
+}
+
+/// Completes when the vendor would have been free to start the kernel.
+Event start_marker(const LaunchRequest& request) {
+    const auto properties =
+        info<cl_command_queue_properties>(next.clGetCommandQueueInfo, request.queue, CL_QUEUE_PROPERTIES);
+    if (request.wait_count != 0 || request.wait_list != nullptr ||
+        (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0) {
+        return marker(request.queue, request.wait_count, request.wait_list);
+    }
+    // With no list, a marker would wait for everything in the queue.
+    const Event nothing = user_event(request.context());
+    next.clSetUserEventStatus(nothing.get(), CL_COMPLETE);
+    return marker(request.queue, nothing.get(), {});
+}
+
+} // namespace
+
+Takeover::Takeover(const LaunchRequest& request, Program::Slot& kernel)
+    : launch_{.kernel = &kernel, .range = plan_range(request, *kernel.kernel), .host = find_host_frame()},
+      memory_(request, *kernel.kernel, settings_of(request.kernel)) {
+    if (info<cl_context>(next.clGetKernelInfo, request.kernel, CL_KERNEL_CONTEXT) != request.context()) {
+        throw Error("it belongs to another context than the queue");
+    }
+    reserve_stacks(launch_);
+}
+
+void Takeover::enqueue(const LaunchRequest& request) {
+    const Event start = start_marker(request);
+    gate_ = user_event(request.context());
+    std::vector<Event> maps;
+    std::vector<Event> unmaps;
+    try {
+        memory_.acquire(start.get(), maps);
+        ready_ = marker(request.queue, start.get(), maps);
+        launch_.arguments = memory_.arguments();
+        memory_.release(gate_.get(), unmaps);
+        done_ = marker(request.queue, gate_.get(), unmaps);
+    } catch (const std::exception&) {
+        next.clSetUserEventStatus(gate_.get(), CL_COMPLETE);
+        memory_.release(marker(request.queue, start.get(), maps).get(), unmaps);
+        throw;
+    }
+}
+
+void Takeover::complete(std::unique_ptr<Takeover> takeover, const LaunchRequest& request) {
+    if (request.event != nullptr) {
+        next.clRetainEvent(takeover->ready_.get());
+        disguise(takeover->done_.get(), Event(takeover->ready_.get()), request.type);
+        *request.event = takeover->done_.release();
+    }
+    next.clFlush(request.queue);
+    if (may_block()) {
+        takeover->run(next.clWaitForEvents(1, takeover->ready_.address()));
+    } else {
+        defer(std::move(takeover));
+    }
+}
+
+void Takeover::defer(std::unique_ptr<Takeover> takeover) {
+    takeover->launch_.deferred = true;
+    const auto when_ready = [](cl_event, cl_int status, void* data) {
+        run_on_worker([=] { std::unique_ptr<Takeover>(static_cast<Takeover*>(data))->run(status); });
+    };
+    Takeover* waiting = takeover.release();
+    const cl_int status = next.clSetEventCallback(waiting->ready_.get(), CL_COMPLETE, when_ready, waiting);
+    if (status != CL_SUCCESS) {
+        when_ready(nullptr, status, waiting);
+    }
+}
+
+void Takeover::run(cl_int ready_status) noexcept {
+    // When a command that it waits for has failed, so does the launch.
+    cl_int status = ready_status < 0 ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_COMPLETE;
+    try {
+        if (status == CL_COMPLETE) {
+            execute(launch_);
+        }
+    } catch (const std::exception& error) {
+        debugger::remark(std::string("a launch failed in the executor: ") + error.what());
+        status = CL_OUT_OF_HOST_MEMORY;
+    }
+    next.clSetUserEventStatus(gate_.get(), status);
+}
+
+} // namespace offload::agent::opencl

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "server/agent/opencl/device_memory.h"
+
+namespace offload::agent::opencl {
+
+/// One launch that runs in the executor in the vendor's place. The real queue keeps it in order:
+///
+///     the wait list -> maps -> ready ... the kernel runs ... gate -> unmaps -> done
+class Takeover {
+public:
+    /// Plans the launch without touching the queue. Throws Error if it cannot be taken over.
+    Takeover(const LaunchRequest& request, Program::Slot& kernel);
+
+    /// Puts the commands in the queue. If it throws, what it did enqueue has no effect.
+    void enqueue(const LaunchRequest& request);
+    /// Runs the kernel now if this thread may wait for the queue, and on a worker if not.
+    static void complete(std::unique_ptr<Takeover> takeover, const LaunchRequest& request);
+
+private:
+    static void defer(std::unique_ptr<Takeover> takeover);
+    void run(cl_int ready_status) noexcept;
+
+    Launch launch_;
+    DeviceMemory memory_;
+    Event ready_;
+    Event gate_;
+    Event done_;
+};
+
+} // namespace offload::agent::opencl

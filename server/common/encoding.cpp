@@ -1,0 +1,89 @@
+#include "server/common/error.h"
+#include "server/common/messages.h"
+
+#include <nlohmann/json.hpp>
+
+namespace offload {
+
+using nlohmann::json;
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, language, text, options, headers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceTraits, version, default_standard, extensions, images,
+                                   defined, undefined)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, units, device, directory)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, size, writable)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, display_name, file, line, parameters, functions,
+                                   unsupported, stack_bytes, uses_sub_groups, needs_uniform_groups)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, kernels, function_count, has_debug_info, optimised,
+                                   flushes_denormals, files, includes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, recipe, binary, command_line, executable)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RememberRequest, recipe, binaries)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileReply, problem, module, manifest, sources)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, recipe, include_directories)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CachedModule, manifest, module_hash, stamps)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramBuilt, id, compiled, rejected, functions, kernel_states)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelLaunched, program, kernel, fate, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remark, text)
+
+namespace {
+
+constexpr int schema = 1;
+
+template <typename Message> void store(json& document, const Message& message) {
+    document["body"] = message;
+}
+
+template <typename... Kinds> void store(json& document, const std::variant<Kinds...>& message) {
+    document["kind"] = message.index();
+    std::visit([&](const auto& body) { document["body"] = body; }, message);
+}
+
+template <typename Message> void load(const json& document, Message& message) {
+    document.at("body").get_to(message);
+}
+
+template <typename... Kinds> void load(const json& document, std::variant<Kinds...>& message) {
+    size_t index = 0;
+    const size_t kind = document.at("kind");
+    if (!((index++ == kind && (message = document.at("body").get<Kinds>(), true)) || ...)) {
+        throw Error("a message is of an unknown kind");
+    }
+}
+
+} // namespace
+
+template <typename Message> std::string encode(const Message& message) {
+    json document{{"schema", schema}};
+    store(document, message);
+    std::string bytes;
+    json::to_cbor(document, bytes);
+    return bytes;
+}
+
+template <typename Message> Message decode(std::string_view bytes) {
+    try {
+        const json document = json::from_cbor(bytes);
+        if (document.at("schema") != schema) {
+            throw Error("a message comes from another version of gdb-offload");
+        }
+        Message message;
+        load(document, message);
+        return message;
+    } catch (const json::exception& error) {
+        throw Error(std::string("a message is damaged: ") + error.what());
+    }
+}
+
+#define OFFLOAD_MESSAGE(Message)                                                                   \
+    template std::string encode(const Message&);                                                   \
+    template Message decode(std::string_view)
+
+OFFLOAD_MESSAGE(Request);
+OFFLOAD_MESSAGE(CompileReply);
+OFFLOAD_MESSAGE(CompileJob);
+OFFLOAD_MESSAGE(CachedModule);
+OFFLOAD_MESSAGE(Manifest);
+OFFLOAD_MESSAGE(Recipe);
+OFFLOAD_MESSAGE(Notice);
+
+} // namespace offload

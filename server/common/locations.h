@@ -1,0 +1,43 @@
+#pragma once
+
+#include "server/common/files.h"
+
+#include <optional>
+
+namespace offload {
+
+/// Variables through which the command configures the plugin and the agent.
+namespace variable {
+constexpr const char* run_directory = "GDB_OFFLOAD_RUN";
+constexpr const char* server_pid = "GDB_OFFLOAD_SERVER";
+constexpr const char* route = "GDB_OFFLOAD_ROUTE"; ///< cpu, host, intel or nvidia
+constexpr const char* pose = "GDB_OFFLOAD_POSE";   ///< asked, auto or never
+} // namespace variable
+
+/// Files in a run's private directory.
+namespace run_file {
+constexpr const char* socket = "socket";
+/// Files that the user's breakpoints name, one a line: the first candidates for kernel source.
+constexpr const char* breakpoint_files = "breakpoint-files";
+/// Followed by a process id; holds the name of a program that loaded the agent.
+constexpr const char* agent_prefix = "agent-";
+} // namespace run_file
+
+constexpr const char* agent_library = "libgdb-offload-agent.so";
+
+/// Whether a library stands between the program's launch call and our executor.
+bool is_runtime_library(std::string_view path);
+
+/// A file in lib/gdb-offload, found from the running program or library.
+Path helper_path(const std::string& name);
+Path command_path();
+/// A value for OPENCL_LAYERS that puts the agent nearest to the program.
+std::string with_agent_layer(const std::string& layers);
+/// Where compiled kernels are kept. It may not exist yet.
+Path cache_directory();
+/// Where DPC++ may be installed, likeliest first.
+std::vector<Path> sycl_prefixes();
+std::optional<Path> find_llvm_spirv();
+constexpr const char* llvm_spirv_fix = "run scripts/setup, or put llvm-spirv-19 on PATH";
+
+} // namespace offload

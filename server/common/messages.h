@@ -1,0 +1,76 @@
+#pragma once
+
+#include "server/common/kernel.h"
+#include "server/common/recipe.h"
+
+#include <variant>
+
+namespace offload {
+
+// From the agent to the server.
+
+struct CompileRequest {
+    Recipe recipe;
+    std::string binary; ///< If set, the hash of a vendor binary, whose recipe is looked up.
+    Strings command_line;
+    std::string executable;
+};
+
+/// Ties vendor binaries, by hash, to what they were built from.
+struct RememberRequest {
+    Recipe recipe;
+    Strings binaries;
+};
+
+using Request = std::variant<CompileRequest, RememberRequest>;
+
+struct CompileReply {
+    std::string problem; ///< Why there is no module; empty if there is one.
+    std::string module;
+    Manifest manifest;
+    Strings sources; ///< The files in which the program's text was found or saved.
+};
+
+// From the server to the compiler, and what the server keeps.
+
+struct CompileJob {
+    Recipe recipe; ///< Its text names the user's files in #line directives.
+    Strings include_directories;
+};
+
+struct CachedModule {
+    Manifest manifest;
+    std::string module_hash;
+    std::map<std::string, std::string> stamps; ///< The state of each file that went into it.
+};
+
+// From the agent to the plugin.
+
+struct ProgramBuilt {
+    uint32_t id = 0;
+    CompileReply compiled;
+    bool rejected = false;           ///< The vendor's build failed as well.
+    std::vector<uint64_t> functions; ///< Their addresses, then the end of the module's code.
+    uint64_t kernel_states = 0;      ///< The address of a KernelState for each kernel.
+};
+
+/// Sent the first time that a kernel meets each fate.
+struct KernelLaunched {
+    enum class Fate : uint8_t { not_wanted, taken_over, declined };
+    uint32_t program = 0;
+    uint32_t kernel = 0;
+    Fate fate = Fate::not_wanted;
+    std::string reason;
+};
+
+struct Remark {
+    std::string text;
+};
+
+using Notice = std::variant<ProgramBuilt, KernelLaunched, Remark>;
+
+/// CBOR, since kernel text and paths need not be UTF-8. Decoding throws Error.
+template <typename Message> std::string encode(const Message& message);
+template <typename Message> Message decode(std::string_view bytes);
+
+} // namespace offload

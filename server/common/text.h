@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace offload {
+
+using Strings = std::vector<std::string>;
+
+bool contains(std::string_view text, std::string_view part);
+bool contains(const Strings& list, std::string_view item);
+std::string_view trim(std::string_view text);
+/// Splits at any of `separators` and drops empty pieces.
+Strings split(std::string_view text, std::string_view separators = " \t\r\n");
+/// Splits at white space, keeping quoted pieces whole and dropping their quotes.
+Strings split_quoted(std::string_view text);
+std::string join(const Strings& pieces, std::string_view separator);
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
+/// The whole of `text` as a number; base 16 accepts a leading 0x.
+std::optional<uint64_t> parse_number(std::string_view text, int base = 10);
+/// Quoted so that a user can paste it into a shell.
+std::string shell_quote(const std::string& word);
+/// Whether `path` ends with the whole path components in `tail`.
+bool path_ends_with(std::string_view path, std::string_view tail);
+
+} // namespace offload

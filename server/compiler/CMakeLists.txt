@@ -1,0 +1,31 @@
+find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+find_program(OFFLOAD_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
+find_file(OFFLOAD_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc /usr/lib64/clc REQUIRED)
+
+add_executable(gdb-offload-compiler
+  builtins/atomics.cpp builtins/collectives.cpp builtins/images.cpp builtins/linker.cpp
+  builtins/name.cpp builtins/printf.cpp
+  debug_info.cpp emit.cpp frontend.cpp gdb_convention.cpp host_target.cpp kernels.cpp main.cpp
+  reader.cpp sycl_names.cpp)
+target_include_directories(gdb-offload-compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_compile_definitions(gdb-offload-compiler PRIVATE OFFLOAD_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
+target_link_libraries(gdb-offload-compiler PRIVATE offload_common LLVM)
+offload_helper(gdb-offload-compiler)
+
+# libclc's build for plain nvptx64 is portable IR, with no intrinsic of that target.
+configure_file(${OFFLOAD_LIBCLC} ${OFFLOAD_HELPER_DIR}/libclc.bc COPYONLY)
+
+set(library ${CMAKE_CURRENT_SOURCE_DIR}/builtins/library)
+file(GLOB library_sources CONFIGURE_DEPENDS ${library}/*)
+add_custom_command(OUTPUT ${OFFLOAD_HELPER_DIR}/builtins.bc
+  COMMAND ${OFFLOAD_CLANG} -x cl -cl-std=CL2.0 -target spir64 -O2 -Wall -Werror -fno-builtin
+          -cl-no-stdinc -include opencl-c-base.h -I ${PROJECT_SOURCE_DIR} -emit-llvm
+          -c ${library}/library.cl -o ${OFFLOAD_HELPER_DIR}/builtins.bc
+  DEPENDS ${library_sources} ${PROJECT_SOURCE_DIR}/server/common/work_item.h
+  VERBATIM)
+add_custom_target(builtins ALL DEPENDS ${OFFLOAD_HELPER_DIR}/builtins.bc)
+
+find_program(OFFLOAD_LLVM_SPIRV llvm-spirv-19)
+if(OFFLOAD_LLVM_SPIRV)
+  file(CREATE_LINK ${OFFLOAD_LLVM_SPIRV} ${OFFLOAD_HELPER_DIR}/llvm-spirv-19 SYMBOLIC)
+endif()

@@ -1,0 +1,20 @@
+// Families of built-ins with too many overloads to write out. Each `define_` function gives a
+// declaration its body, from its name and type, and returns false if it is not of that family.
+#pragma once
+
+#include "server/compiler/builtins/name.h"
+
+namespace llvm {
+class Function;
+class Module;
+} // namespace llvm
+
+namespace offload::compiler {
+
+bool define_atomic(llvm::Function& function, const BuiltinName& name);
+bool define_collective(llvm::Function& function, const BuiltinName& name);
+bool define_image_function(llvm::Function& function, const BuiltinName& name);
+/// Sends each call of printf, and each failed assertion, to the agent.
+void lower_printing(llvm::Module& module);
+
+} // namespace offload::compiler

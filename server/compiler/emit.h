@@ -1,0 +1,30 @@
+#pragma once
+
+#include "server/common/files.h"
+
+#include <memory>
+
+namespace llvm {
+class Module;
+class TargetMachine;
+} // namespace llvm
+
+namespace offload::compiler {
+
+/// Generates unoptimised code for this machine.
+class Emitter {
+public:
+    Emitter();
+    Emitter(const Emitter&) = delete;
+    Emitter& operator=(const Emitter&) = delete;
+    ~Emitter();
+
+    /// Gives `module` this machine's triple and data layout.
+    void adopt(llvm::Module& module) const;
+    void write_shared_object(llvm::Module& module, const Path& output) const;
+
+private:
+    std::unique_ptr<llvm::TargetMachine> machine_;
+};
+
+} // namespace offload::compiler

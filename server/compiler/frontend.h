@@ -1,0 +1,15 @@
+#pragma once
+
+#include "server/common/files.h"
+#include "server/common/messages.h"
+
+namespace offload::compiler {
+
+/// Turns each unit into a bitcode file in `scratch`, with clang or llvm-spirv.
+/// Notes in `manifest` what the build options and the preprocessor reveal.
+std::vector<Path> translate_units(const CompileJob& job, const Path& scratch, Manifest& manifest);
+
+/// One of LLVM 19's programs.
+Path llvm_tool(const std::string& name);
+
+} // namespace offload::compiler

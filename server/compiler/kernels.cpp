@@ -1,0 +1,268 @@
+#include "server/compiler/kernels.h"
+
+#include "server/common/kernel_interface.h"
+#include "server/compiler/builder.h"
+#include "server/compiler/debug_info.h"
+#include "server/compiler/sycl_names.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InstIterator.h>
+
+namespace offload::compiler {
+
+namespace {
+
+using llvm::Function;
+
+constexpr unsigned constant_space = 2;
+constexpr unsigned local_space = 3;
+constexpr const char* body_ends = "gdb_offload_body_ends";
+
+std::string argument_note(const Function& function, const char* kind, unsigned index) {
+    const llvm::MDNode* notes = function.getMetadata(kind);
+    if (notes == nullptr || index >= notes->getNumOperands()) {
+        return {};
+    }
+    const auto* text = llvm::dyn_cast<llvm::MDString>(notes->getOperand(index));
+    return text != nullptr ? text->getString().str() : "";
+}
+
+Parameter describe_parameter(const llvm::Argument& argument, Kernel& kernel) {
+    const Function& function = *argument.getParent();
+    const auto note = [&](const char* kind) { return argument_note(function, kind, argument.getArgNo()); };
+    llvm::Type* type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
+    Parameter parameter{.name = note("kernel_arg_name"),
+                        .size = function.getDataLayout().getTypeAllocSize(type)};
+    if (!type->isPointerTy()) {
+        return parameter;
+    }
+    const std::string declared = note("kernel_arg_base_type");
+    const unsigned space = type->getPointerAddressSpace();
+    if (space != 0) {
+        parameter.kind = space == local_space ? ParameterKind::local : ParameterKind::buffer;
+        parameter.writable = space != constant_space;
+    } else if (declared.starts_with("image")) {
+        parameter.kind = ParameterKind::image;
+        parameter.writable = note("kernel_arg_access_qual") != "read_only";
+    } else if (declared == "sampler_t") {
+        parameter.kind = ParameterKind::sampler;
+    } else {
+        kernel.unsupported = "it takes a pipe or a device queue";
+    }
+    return parameter;
+}
+
+/// The functions and variables that a kernel can reach.
+class Reach {
+public:
+    explicit Reach(Function& kernel) {
+        globals_.insert(&kernel);
+        // NOLINTNEXTLINE(modernize-loop-convert): the set grows meanwhile.
+        for (size_t index = 0; index < globals_.size(); ++index) {
+            if (auto* function = llvm::dyn_cast<Function>(globals_[index])) {
+                for (llvm::Instruction& instruction : llvm::instructions(*function)) {
+                    follow(instruction);
+                }
+            } else {
+                follow(*globals_[index]);
+            }
+        }
+    }
+
+    [[nodiscard]] const auto& globals() const { return globals_; }
+
+private:
+    void follow(llvm::User& user) {
+        for (llvm::Value* operand : user.operand_values()) {
+            if (auto* global = llvm::dyn_cast<llvm::GlobalValue>(operand)) {
+                globals_.insert(global);
+            } else if (auto* constant = llvm::dyn_cast<llvm::Constant>(operand)) {
+                follow(*constant);
+            }
+        }
+    }
+
+    llvm::SetVector<llvm::GlobalValue*> globals_;
+};
+
+bool has_call(const Function& function, bool (llvm::CallBase::*is_such)() const) {
+    return llvm::any_of(llvm::instructions(function), [&](const llvm::Instruction& instruction) {
+        const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+        return call != nullptr && (call->*is_such)();
+    });
+}
+
+/// Why code that reaches `global` must be left to the vendor; empty if it need not be.
+std::string obstacle(const llvm::GlobalValue& global, const std::set<std::string>& missing) {
+    const auto name = [&] { return llvm::demangle(global.getName()); };
+    if (const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&global)) {
+        if (variable->getName().starts_with("gdb_offload_")) {
+            return {};
+        }
+        if (variable->isDeclaration()) {
+            return "it reads " + name() + ", which the executor does not provide";
+        }
+        return variable->isConstant() || variable->getAddressSpace() == local_space
+                   ? ""
+                   : "it uses the program-scope variable " + name() + ", which lives on the device";
+    }
+    const auto* function = llvm::dyn_cast<Function>(&global);
+    if (function == nullptr) {
+        return {};
+    }
+    if (missing.contains(global.getName().str())) {
+        return "it calls " + name() + ", which the executor does not provide";
+    }
+    if (has_call(*function, &llvm::CallBase::isInlineAsm)) {
+        return "it uses inline assembly";
+    }
+    return has_call(*function, &llvm::CallBase::isIndirectCall) ? "it calls through a pointer" : "";
+}
+
+/// An upper bound: unoptimised code may spill every value.
+uint64_t frame_bytes(const Function& function) {
+    const llvm::DataLayout& layout = function.getDataLayout();
+    uint64_t bytes = 256;
+    for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+        const auto* slot = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+        llvm::Type* type = slot != nullptr ? slot->getAllocatedType() : instruction.getType();
+        bytes += type->isSized() ? 2 * layout.getTypeAllocSize(type) : uint64_t{0};
+    }
+    return bytes;
+}
+
+void add_entry(Function& kernel, size_t index) {
+    llvm::LLVMContext& context = kernel.getContext();
+    auto* type = llvm::FunctionType::get(llvm::Type::getVoidTy(context),
+                                         {llvm::PointerType::get(context, 0)}, false);
+    auto* entry = Function::Create(type, Function::ExternalLinkage,
+                                   entry_prefix + std::to_string(index), kernel.getParent());
+    Builder build(*entry);
+    llvm::SmallVector<llvm::Value*> arguments;
+    for (const llvm::Argument& argument : kernel.args()) {
+        llvm::Value* place = build.CreateLoad(
+            build.getPtrTy(),
+            build.CreateConstGEP1_32(build.getPtrTy(), entry->getArg(0), argument.getArgNo()));
+        arguments.push_back(argument.hasByValAttr()
+                                ? build.CreatePointerBitCastOrAddrSpaceCast(place, argument.getType())
+                                : build.CreateLoad(argument.getType(), place));
+    }
+    build.CreateCall(&kernel, arguments)->setAttributes(kernel.getAttributes().removeFnAttributes(context));
+    build.CreateRetVoid();
+}
+
+void add_function_table(llvm::Module& module, std::vector<llvm::Constant*> functions) {
+    auto* pointer = llvm::PointerType::get(module.getContext(), 0);
+    auto* end = llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal("_etext", pointer));
+    end->setVisibility(llvm::GlobalValue::HiddenVisibility);
+    functions.push_back(end);
+    auto* type = llvm::ArrayType::get(pointer, functions.size());
+    llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal(function_table, type))
+        ->setInitializer(llvm::ConstantArray::get(type, functions));
+}
+
+/// Lets the rest of the module compile and load. No kernel that reaches these is run.
+void stub_out_obstacles(llvm::Module& module, const std::set<std::string>& missing) {
+    for (Function& function : module) {
+        if (missing.contains(function.getName().str()) ||
+            has_call(function, &llvm::CallBase::isInlineAsm)) {
+            function.deleteBody();
+            function.setName("unsupported");
+            Builder(function).CreateUnreachable();
+        }
+    }
+    for (llvm::GlobalVariable& variable : module.globals()) {
+        if (variable.isDeclaration() && !variable.getName().starts_with("gdb_offload_")) {
+            variable.setInitializer(llvm::Constant::getNullValue(variable.getValueType()));
+        }
+    }
+}
+
+void hide_symbols(llvm::Module& module) {
+    for (llvm::GlobalObject& object : module.global_objects()) {
+        if (object.isDeclaration()) {
+            object.setDSOLocal(false);
+        } else if (!object.getName().starts_with("llvm.") && !object.hasLocalLinkage()) {
+            object.setVisibility(llvm::GlobalValue::DefaultVisibility);
+            object.setLinkage(llvm::GlobalValue::InternalLinkage);
+            object.setComdat(nullptr);
+        }
+    }
+}
+
+} // namespace
+
+std::vector<Function*> find_kernels(llvm::Module& module) {
+    std::vector<Function*> kernels;
+    for (Function& function : module) {
+        if (function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL && !function.empty()) {
+            kernels.push_back(&function);
+        }
+    }
+    return kernels;
+}
+
+Kernel describe_kernel(const Function& function) {
+    Kernel kernel{.name = function.getName().str(), .display_name = function.getName().str()};
+    if (const llvm::DISubprogram* info = function.getSubprogram()) {
+        kernel.file = file_of(*info);
+        kernel.line = info->getLine();
+    }
+    for (const llvm::Argument& argument : function.args()) {
+        kernel.parameters.push_back(describe_parameter(argument, kernel));
+    }
+    kernel.needs_uniform_groups =
+        function.getFnAttribute("uniform-work-group-size").getValueAsString() == "true";
+    return kernel;
+}
+
+void mark_body_ends(Function& function, const Kernel& kernel, uint32_t index) {
+    const bool wrapped = is_sycl_kernel(kernel);
+    for (Function* body : wrapped ? sycl_bodies(function) : std::vector{&function}) {
+        for (llvm::BasicBlock& block : *body) {
+            llvm::Instruction* exit = block.getTerminator();
+            const auto* last = llvm::dyn_cast_or_null<llvm::CallInst>(exit->getPrevNode());
+            const bool marked = last != nullptr && last->getCalledOperand()->getName() == body_ends;
+            if (llvm::isa<llvm::ReturnInst>(exit) && !marked) {
+                Builder build(exit);
+                build.call(body_ends, build.getVoidTy(), {build.getInt32(wrapped ? any_kernel : index)});
+            }
+        }
+    }
+}
+
+void export_kernels(llvm::Module& module, const std::vector<Function*>& functions,
+                    const std::set<std::string>& missing, Manifest& manifest) {
+    std::vector<llvm::Constant*> table;
+    llvm::DenseMap<const Function*, uint32_t> numbers;
+    for (Function& function : module) {
+        if (!function.isDeclaration()) {
+            numbers[&function] = static_cast<uint32_t>(table.size());
+            table.push_back(&function);
+        }
+    }
+    for (const auto& [function, kernel] : llvm::zip(functions, manifest.kernels)) {
+        const Reach reach(*function);
+        for (const llvm::GlobalValue* global : reach.globals()) {
+            if (kernel.unsupported.empty()) {
+                kernel.unsupported = obstacle(*global, missing);
+            }
+            if (const auto* callee = llvm::dyn_cast<Function>(global); numbers.contains(callee)) {
+                kernel.functions.push_back(numbers[callee]);
+                kernel.stack_bytes += frame_bytes(*callee);
+                kernel.uses_sub_groups |= callee->getName().contains("sub_group");
+            }
+        }
+    }
+    stub_out_obstacles(module, missing);
+    hide_symbols(module);
+    for (const auto& [index, function] : llvm::enumerate(functions)) {
+        add_entry(*function, index);
+    }
+    manifest.function_count = static_cast<uint32_t>(table.size());
+    add_function_table(module, std::move(table));
+}
+
+} // namespace offload::compiler

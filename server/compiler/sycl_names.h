@@ -1,0 +1,24 @@
+#pragma once
+
+#include "server/common/kernel.h"
+
+namespace llvm {
+class Function;
+class Module;
+} // namespace llvm
+
+namespace offload::compiler {
+
+/// The user's functions that a SYCL kernel's wrapper reaches through library code alone.
+std::vector<llvm::Function*> sycl_bodies(llvm::Function& kernel);
+
+/// Gives each lambda a short name: its kernel's, or one made from where it was written.
+/// Sets the display name and place of each SYCL kernel. `functions` and `kernels` run in step.
+void name_sycl_kernels(llvm::Module& module, const std::vector<llvm::Function*>& functions,
+                       std::vector<Kernel>& kernels);
+
+inline bool is_sycl_kernel(const Kernel& kernel) {
+    return kernel.name.starts_with("_ZTS");
+}
+
+} // namespace offload::compiler

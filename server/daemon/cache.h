@@ -1,0 +1,43 @@
+#pragma once
+
+#include "server/common/files.h"
+#include "server/common/messages.h"
+
+namespace offload::server {
+
+/// The user's store of compiled modules, saved kernel text and recipes of vendor binaries.
+/// Runs share it without locks: files are written whole, and checked when they are read.
+class Cache {
+public:
+    explicit Cache(Path root);
+
+    struct Module {
+        Path path;
+        Manifest manifest;
+    };
+    /// The module built for `key`, if it is intact and none of its files has changed.
+    [[nodiscard]] std::optional<Module> find_module(const std::string& key) const;
+    [[nodiscard]] Module add_module(const std::string& key, const std::string& code,
+                                    const Manifest& manifest, const Strings& inputs) const;
+
+    /// The same text and name always give the same path.
+    [[nodiscard]] Path save_source(const std::string& name, const std::string& text) const;
+
+    struct Remembered {
+        Recipe recipe;
+        int64_t time = 0;
+    };
+    void remember(const std::string& binary, const Recipe& recipe) const;
+    [[nodiscard]] std::optional<Remembered> recall(const std::string& binary) const;
+
+    /// Removes the modules that no run has used for a month.
+    void prune() const;
+
+private:
+    [[nodiscard]] Path module_path(const std::string& key, const CachedModule& entry) const;
+    [[nodiscard]] Path binary_path(const std::string& binary) const;
+
+    Path root_;
+};
+
+} // namespace offload::server

@@ -1,0 +1,137 @@
+#include "server/daemon/compile_service.h"
+
+#include "server/common/error.h"
+#include "server/common/hash.h"
+#include "server/common/locations.h"
+#include "server/common/process.h"
+#include "server/daemon/source_map.h"
+
+namespace offload::server {
+
+namespace {
+
+constexpr auto compile_time_limit = std::chrono::minutes(5);
+constexpr const char* binary_fix =
+    "delete the program's cached kernel binaries, or switch its cache off, and run it again under "
+    "gdb-offload";
+
+Path compiler_path() {
+    return helper_path("gdb-offload-compiler");
+}
+
+/// Changes whenever the same job might give different code.
+std::string toolchain_stamp() {
+    return std::to_string(modification_time(compiler_path())) +
+           std::to_string(modification_time(helper_path("builtins.bc"))) +
+           (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? "v3" : "v1");
+}
+
+} // namespace
+
+CompileService::CompileService(Path run_directory, const Path& cache_directory,
+                               std::vector<Path> source_directories)
+    : run_directory_(std::move(run_directory)), cache_(cache_directory),
+      source_directories_(std::move(source_directories)) {
+    cache_.prune();
+}
+
+std::string CompileService::respond(const std::string& request) const {
+    CompileReply reply;
+    try {
+        const auto decoded = decode<Request>(request);
+        if (const auto* remember = std::get_if<RememberRequest>(&decoded)) {
+            for (const std::string& binary : remember->binaries) {
+                cache_.remember(binary, remember->recipe);
+            }
+        } else {
+            compile(std::get<CompileRequest>(decoded), reply);
+        }
+    } catch (const std::exception& error) {
+        reply.problem = error.what();
+    }
+    return encode(reply);
+}
+
+SearchPlaces CompileService::places_for(const CompileRequest& request) const {
+    SearchPlaces places;
+    places.named =
+        split(try_read_file(run_directory_ / run_file::breakpoint_files).value_or(""), "\n");
+    places.directories = source_directories_;
+    places.directories.emplace_back(request.recipe.directory);
+    places.directories.push_back(Path(request.executable).parent_path());
+    for (const std::string& word : request.command_line) {
+        const Path file = (Path(request.recipe.directory) / word).lexically_normal();
+        std::error_code ignored;
+        if (std::filesystem::is_regular_file(file, ignored)) {
+            places.named.push_back(file);
+            // For an interpreter, the script is the program.
+            places.directories.push_back(file.parent_path());
+        }
+    }
+    return places;
+}
+
+void CompileService::compile(const CompileRequest& request, CompileReply& reply) const {
+    CompileJob job{request.recipe, {}};
+    std::optional<Cache::Remembered> remembered;
+    if (!request.binary.empty()) {
+        remembered = cache_.recall(request.binary);
+        if (!remembered) {
+            throw Error(std::string("it was loaded from a binary that gdb-offload did not see "
+                                    "being built; ") +
+                        binary_fix);
+        }
+        job.recipe = remembered->recipe;
+    }
+
+    const SearchPlaces places = places_for(request);
+    const auto map = [&](std::string& text) {
+        MappedSource mapped = map_source(text, places, cache_);
+        text = std::move(mapped.text);
+        reply.sources.insert(reply.sources.end(), mapped.files.begin(), mapped.files.end());
+    };
+    for (Unit& unit : job.recipe.units) {
+        if (unit.language == Language::opencl_c) {
+            map(unit.text);
+            for (auto& [name, text] : unit.headers) {
+                map(text);
+            }
+        }
+    }
+    for (const Path source : reply.sources) {
+        job.include_directories.push_back(source.parent_path());
+    }
+
+    Cache::Module module = build(job, reply.sources);
+    for (const std::string& header : module.manifest.includes) {
+        if (remembered && modification_time(header) > remembered->time) {
+            throw Error("it was loaded from a binary that is older than " + header + "; " +
+                        binary_fix);
+        }
+    }
+    reply.module = module.path;
+    reply.manifest = std::move(module.manifest);
+}
+
+Cache::Module CompileService::build(const CompileJob& job, Strings inputs) const {
+    const std::string encoded = encode(job);
+    const std::string key = content_hash(encoded + toolchain_stamp());
+    if (auto cached = cache_.find_module(key)) {
+        return std::move(*cached);
+    }
+    const TemporaryDirectory scratch(run_directory_, "build-");
+    write_file(scratch.path() / "job", encoded);
+    const Outcome outcome =
+        run({.words = {compiler_path(), scratch.path()}, .time_limit = compile_time_limit});
+    if (!outcome.succeeded()) {
+        const bool explained = outcome.end == Outcome::End::exited && !outcome.output.empty();
+        throw Error(explained ? std::string(trim(outcome.output))
+                              : "gdb-offload's compiler " + outcome.describe() + " " +
+                                    outcome.errors.substr(0, outcome.errors.find('\n')));
+    }
+    const auto manifest = decode<Manifest>(read_file(scratch.path() / "manifest"));
+    inputs.insert(inputs.end(), manifest.includes.begin(), manifest.includes.end());
+    return cache_.add_module(key, read_file(scratch.path() / "module.so"), manifest, inputs);
+}
+
+} // namespace offload::server

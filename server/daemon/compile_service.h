@@ -1,0 +1,27 @@
+#pragma once
+
+#include "server/daemon/cache.h"
+#include "server/daemon/source_finder.h"
+
+namespace offload::server {
+
+/// Turns the agent's recipes into modules, through the cache. Safe to call from several threads.
+class CompileService {
+public:
+    CompileService(Path run_directory, const Path& cache_directory,
+                   std::vector<Path> source_directories);
+
+    /// Never throws: a failure is a reply too.
+    [[nodiscard]] std::string respond(const std::string& request) const;
+
+private:
+    void compile(const CompileRequest& request, CompileReply& reply) const;
+    [[nodiscard]] SearchPlaces places_for(const CompileRequest& request) const;
+    [[nodiscard]] Cache::Module build(const CompileJob& job, Strings inputs) const;
+
+    Path run_directory_;
+    Cache cache_;
+    std::vector<Path> source_directories_;
+};
+
+} // namespace offload::server

@@ -1,0 +1,90 @@
+#include "server/daemon/listener.h"
+
+#include "server/common/channel.h"
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/read.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/write.hpp>
+
+#include <algorithm>
+#include <thread>
+
+namespace offload::server {
+
+namespace {
+
+namespace asio = boost::asio;
+using Protocol = asio::local::stream_protocol;
+using boost::system::error_code;
+
+struct Connection {
+    Protocol::socket socket;
+    std::string message;
+};
+
+bool from_this_user(Protocol::socket& socket) {
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    return getsockopt(socket.native_handle(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+           peer.uid == geteuid();
+}
+
+class Listener {
+public:
+    Listener(asio::io_context& io, int socket, const Responder& respond)
+        : acceptor_(io, Protocol(), socket), respond_(respond) {}
+
+    void accept() {
+        acceptor_.async_accept([this](const error_code& error, Protocol::socket socket) {
+            if (!error && from_this_user(socket)) {
+                // A compiler that inherited it would keep the reply from ending.
+                fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
+                receive(std::make_shared<Connection>(Connection{std::move(socket), {}}));
+            }
+            accept();
+        });
+    }
+
+private:
+    void receive(const std::shared_ptr<Connection>& connection) {
+        asio::async_read(connection->socket,
+                         asio::dynamic_buffer(connection->message, max_message_bytes + 1),
+                         [this, connection](const error_code& error, size_t) {
+                             if (error == asio::error::eof) {
+                                 asio::post(workers_, [this, connection] { answer(*connection); });
+                             }
+                         });
+    }
+
+    void answer(Connection& connection) const {
+        const std::string reply = respond_(connection.message);
+        error_code gone;
+        if (asio::write(connection.socket, asio::buffer(reply), gone) == reply.size()) {
+            shutdown(connection.socket.native_handle(), SHUT_RDWR);
+        }
+    }
+
+    Protocol::acceptor acceptor_;
+    const Responder& respond_;
+    asio::thread_pool workers_{std::clamp(std::thread::hardware_concurrency(), 2U, 8U)};
+};
+
+} // namespace
+
+void serve(int listening_socket, const Responder& respond, const std::function<void()>& finish) {
+    asio::io_context io;
+    asio::signal_set signals(io, SIGTERM, SIGHUP, SIGINT);
+    signals.async_wait([&](const error_code&, int) { io.stop(); });
+
+    Listener listener(io, listening_socket, respond);
+    listener.accept();
+    io.run();
+    finish();
+    _exit(0);
+}
+
+} // namespace offload::server

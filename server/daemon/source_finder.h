@@ -1,0 +1,28 @@
+#pragma once
+
+#include "server/common/files.h"
+#include "server/common/text.h"
+
+namespace offload::server {
+
+struct SearchPlaces {
+    /// Files that breakpoints or the command line name. Among equal files, these win.
+    Strings named;
+    /// Searched in order, with their subdirectories.
+    std::vector<Path> directories;
+};
+
+/// A stretch of a program's text that is the whole of a file, give or take white space at its ends.
+struct Match {
+    size_t begin = 0;
+    size_t end = 0;
+    Path file;
+    size_t line = 1; ///< The file's line at `begin`.
+};
+
+/// Drops byte order marks and a terminating NUL, and turns CRLF into LF.
+std::string normalise(std::string text);
+/// The files that normalised `text` was put together from, in order and without overlap.
+std::vector<Match> find_sources(const std::string& text, const SearchPlaces& places);
+
+} // namespace offload::server

@@ -1,0 +1,132 @@
+// What preflight finds out about the machine and the program. The rules look at nothing else.
+#pragma once
+
+#include "server/common/process.h"
+
+namespace offload::preflight {
+
+enum class DeviceChoice : uint8_t { automatic, cpu, gpu };
+enum class StopChoice : uint8_t { automatic, host, device };
+
+struct Request {
+    DeviceChoice device = DeviceChoice::automatic;
+    StopChoice stop_on = StopChoice::automatic;
+    std::string gdb;
+    Path program;
+    Path sysroot = "/";
+    bool thorough = false; ///< Also probe what cannot affect the route.
+};
+
+/// An Intel graphics card. Paths are as the user would type them, without the sysroot.
+struct Card {
+    std::string name;
+    uint32_t device_id = 0;
+    std::string driver;
+    std::string switch_path; ///< Empty if the driver has no debug switch.
+    std::string switch_value;
+    bool has_prelim_interface = false;
+    bool virtual_function = false;
+    std::string node;
+    bool node_exists = false;
+    bool node_accessible = false;
+    std::string node_group;
+};
+
+struct System {
+    std::vector<Card> cards;
+    std::optional<uint64_t> ptrace_scope;
+    bool may_trace_any = false; ///< CAP_SYS_PTRACE.
+    bool has_nvidia_gpu = false;
+};
+
+/// How a child process that loaded a driver fared.
+struct Probe {
+    bool ran = false;
+    std::string failure; ///< A crash or a hang, in words.
+    std::string loader;  ///< Empty if there is none.
+    std::string messages;
+};
+
+struct LevelZeroProbe : Probe {
+    struct Device {
+        std::string name;
+        bool can_attach = false;
+    };
+    uint32_t init_result = 0;
+    std::vector<Device> devices;
+};
+
+struct OpenClProbe : Probe {
+    struct Device {
+        std::string platform;
+        std::string name;
+        bool gpu = false;
+        bool takes_spirv = false;
+    };
+    bool takes_layers = false;
+    std::vector<Device> devices;
+};
+
+struct OpenCl {
+    OpenClProbe as_is;
+    OpenClProbe arranged; ///< With the two remedies below.
+    std::string preloaded_loader;
+    std::string vendors; ///< For OCL_ICD_VENDORS, to reach a runtime that is not registered.
+};
+
+struct Debugger {
+    std::string name;
+    Path path; ///< Empty if it was not found.
+    std::string version;
+    std::string python; ///< Empty if it cannot run Python.
+    bool has_module = false;
+};
+
+enum class Answer : uint8_t { unknown, no, yes };
+
+struct Program {
+    Path path;
+    Strings interpreter; ///< From a script's first line.
+    bool opencl = false;
+    bool sycl = false;
+    bool cuda = false;
+    bool openmp = false;
+    bool level_zero = false;
+    bool selects_cpu = false; ///< It uses sycl::cpu_selector_v.
+    bool selects_gpu = false;
+    bool ahead_of_time = false; ///< SYCL kernels, but not as SPIR-V.
+    Answer host_debug_info = Answer::unknown;
+    Answer kernel_debug_info = Answer::unknown;
+    Answer optimised = Answer::unknown; ///< Its kernels, if it carries them; else its host code.
+    Path opencl_loader;
+    Path sycl_library;
+    Strings missing_libraries;
+
+    [[nodiscard]] bool offloads() const { return opencl || sycl || cuda || openmp || level_zero; }
+};
+
+struct Facts {
+    Request request;
+    std::map<std::string, std::string> environment;
+    System system;
+    Program program;
+    OpenCl opencl;
+    LevelZeroProbe level_zero;
+    LevelZeroProbe level_zero_debugging; ///< With ZET_ENABLE_PROGRAM_DEBUGGING=1.
+    Debugger gdb;
+    Debugger gdb_oneapi;
+    Debugger cuda_gdb;
+    Path gdbserver_ze;
+    Path llvm_spirv;
+
+    /// Empty if it is not set.
+    [[nodiscard]] std::string variable(const std::string& name) const {
+        const auto found = environment.find(name);
+        return found == environment.end() ? "" : found->second;
+    }
+};
+
+/// Changes nothing on the machine. Throws Error if the program or the sysroot is unusable.
+Facts gather(const Request& request);
+
+} // namespace offload::preflight

@@ -1,0 +1,71 @@
+#include "server/common/error.h"
+#include "server/common/locations.h"
+#include "server/preflight/gather/sources.h"
+
+#include <future>
+#include <unistd.h>
+
+namespace offload::preflight {
+
+namespace {
+
+/// Starts a probe beside the others if it is `needed`, and else gives an empty result.
+template <typename Function, typename... Arguments>
+auto start(bool needed, Function function, Arguments... arguments) {
+    using Result = decltype(function(arguments...));
+    return needed ? std::async(std::launch::async, function, arguments...)
+                  : std::async(std::launch::deferred, [] { return Result{}; });
+}
+
+std::string default_gdb() {
+    // Machines with a vendor's debugger often have no other.
+    for (const char* name : {"gdb", "gdb-oneapi", "cuda-gdb"}) {
+        if (find_program(name)) {
+            return name;
+        }
+    }
+    return "gdb";
+}
+
+} // namespace
+
+Facts gather(const Request& request) {
+    if (!std::filesystem::is_directory(request.sysroot)) {
+        throw Error("the sysroot " + shell_quote(request.sysroot) + " is not a directory");
+    }
+    Facts facts{.request = request};
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const std::string setting = *entry;
+        facts.environment[setting.substr(0, setting.find('='))] = setting.substr(setting.find('=') + 1);
+    }
+    facts.system = read_system(request.sysroot);
+    if (!request.program.empty()) {
+        facts.program = inspect_program(request.program);
+    }
+
+    const bool on_device = request.device != DeviceChoice::cpu && request.stop_on != StopChoice::host;
+    const bool intel = request.thorough ||
+                       (on_device && (!facts.system.cards.empty() || request.stop_on == StopChoice::device));
+    const bool nvidia = facts.program.cuda || (request.thorough && facts.system.has_nvidia_gpu);
+    const auto chosen_or = [&](const std::string& name) {
+        return contains(Path(request.gdb).filename().native(), name) ? request.gdb : name;
+    };
+    auto opencl = start(true, probe_opencl, facts.program, facts.system, request.device);
+    auto gdb = start(true, probe_debugger, request.gdb.empty() ? default_gdb() : request.gdb);
+    auto gdb_oneapi = start(intel, probe_debugger, chosen_or("gdb-oneapi"));
+    auto cuda_gdb = start(nvidia, probe_debugger, chosen_or("cuda-gdb"));
+    auto level_zero = start(intel, probe_level_zero, false);
+    auto level_zero_debugging = start(intel, probe_level_zero, true);
+
+    facts.llvm_spirv = find_llvm_spirv().value_or("");
+    facts.opencl = opencl.get();
+    facts.gdb = gdb.get();
+    facts.gdb_oneapi = gdb_oneapi.get();
+    facts.cuda_gdb = cuda_gdb.get();
+    facts.level_zero = level_zero.get();
+    facts.level_zero_debugging = level_zero_debugging.get();
+    facts.gdbserver_ze = find_gdbserver_ze(facts.gdb_oneapi.path);
+    return facts;
+}
+
+} // namespace offload::preflight

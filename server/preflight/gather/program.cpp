@@ -1,0 +1,185 @@
+#include "server/common/error.h"
+#include "server/preflight/gather/sources.h"
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+
+#include <algorithm>
+#include <cstring>
+#include <dwarf.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace offload::preflight {
+
+namespace {
+
+Answer answer(bool yes) {
+    return yes ? Answer::yes : Answer::no;
+}
+
+/// gdb looks in the working directory first, and so do we.
+Path locate(const Path& given) {
+    const Path path = file_exists(given) ? given : find_program(given).value_or(given);
+    if (!file_exists(path)) {
+        throw Error("cannot find the program " + shell_quote(given) + ": no such file");
+    }
+    if (std::filesystem::is_directory(path)) {
+        throw Error(shell_quote(given) + " is a directory, not a program");
+    }
+    if (!is_executable(path)) {
+        throw Error(shell_quote(given) + " is not executable; if it is a program, run: chmod +x " + shell_quote(path));
+    }
+    return std::filesystem::absolute(path);
+}
+
+template <typename Number> Number number_at(std::string_view bytes, size_t offset) {
+    Number number = 0;
+    if (offset <= bytes.size() && sizeof number <= bytes.size() - offset) {
+        std::memcpy(&number, bytes.data() + offset, sizeof number);
+    }
+    return number;
+}
+
+/// nvcc -G sets a flag in the header of each image in the fat binary.
+bool has_cuda_debug_image(std::string_view section) {
+    constexpr uint32_t magic = 0xba55ed50;
+    constexpr size_t flags_offset = 40;
+    constexpr uint64_t debug_flag = 0x2;
+    while (number_at<uint32_t>(section, 0) == magic) {
+        const size_t header = number_at<uint16_t>(section, 6);
+        if ((number_at<uint64_t>(section, header + flags_offset) & debug_flag) != 0) {
+            return true;
+        }
+        section.remove_prefix(std::clamp<uint64_t>(header + number_at<uint64_t>(section, 8), 4, section.size()));
+    }
+    return false;
+}
+
+void inspect_section(std::string_view name, std::string_view bytes, Program& program) {
+    if (name.starts_with("__CLANG_OFFLOAD_BUNDLE__sycl")) {
+        program.sycl = true;
+        program.cuda |= contains(name, "nvptx");
+        if (contains(bytes, "OpenCL.std")) {
+            program.kernel_debug_info = answer(contains(bytes, ".DebugInfo.") || contains(bytes, "SPIRV.debug"));
+            program.optimised = answer(!contains(bytes, "_optnone"));
+        }
+        program.ahead_of_time |= contains(name, "spir64_");
+    } else if (name == ".nv_fatbin") {
+        program.cuda = true;
+        program.kernel_debug_info = answer(has_cuda_debug_image(bytes));
+        program.optimised = answer(program.kernel_debug_info == Answer::no);
+    } else if (name == "omp_offloading_entries" || name.starts_with("__CLANG_OFFLOAD_BUNDLE__openmp")) {
+        program.openmp = true;
+    } else if (name == ".dynstr") {
+        program.selects_cpu = contains(bytes, "_V114cpu_selector_v");
+        program.selects_gpu = contains(bytes, "_V114gpu_selector_v");
+        program.openmp |= contains(bytes, "GOMP_target");
+    }
+}
+
+/// Compilers that record their options do so in the producer string; the last -O wins.
+void inspect_host_code(Elf* elf, Program& program) {
+    const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(dwarf_begin_elf(elf, DWARF_C_READ, nullptr), dwarf_end);
+    program.host_debug_info = answer(dwarf != nullptr);
+    Dwarf_Die unit{};
+    Dwarf_CU* cursor = nullptr;
+    if (!dwarf || program.optimised != Answer::unknown ||
+        dwarf_get_units(dwarf.get(), nullptr, &cursor, nullptr, nullptr, &unit, nullptr) != 0) {
+        return;
+    }
+    Dwarf_Attribute attribute{};
+    const char* producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute));
+    for (const std::string& word : split(producer != nullptr ? producer : "")) {
+        if (word.starts_with("-O")) {
+            program.optimised = answer(word != "-O0");
+        } else if (word.starts_with("-g") && program.optimised == Answer::unknown) {
+            program.optimised = Answer::no;
+        }
+    }
+}
+
+void inspect_elf(const Descriptor& file, Program& program) {
+    elf_version(EV_CURRENT);
+    const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_begin(file.get(), ELF_C_READ_MMAP, nullptr), elf_end);
+    GElf_Ehdr header{};
+    size_t names = 0;
+    if (gelf_getehdr(elf.get(), &header) == nullptr || elf_getshdrstrndx(elf.get(), &names) != 0) {
+        throw Error(shell_quote(program.path) + " is neither a Linux program nor a script");
+    }
+    if (header.e_machine != EM_X86_64) {
+        throw Error(shell_quote(program.path) + " is not an x86-64 program");
+    }
+    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
+        GElf_Shdr description{};
+        gelf_getshdr(section, &description);
+        const char* name = elf_strptr(elf.get(), names, description.sh_name);
+        const Elf_Data* data = elf_rawdata(section, nullptr);
+        if (name != nullptr && data != nullptr && data->d_buf != nullptr) {
+            inspect_section(name, {static_cast<const char*>(data->d_buf), data->d_size}, program);
+        }
+    }
+    inspect_host_code(elf.get(), program);
+}
+
+/// The system's dynamic loader lists them without running any of the program's code.
+void inspect_libraries(Program& program) {
+    const Outcome listing = run({.words = {"/lib64/ld-linux-x86-64.so.2", std::filesystem::canonical(program.path)},
+                                 .environment = {{"LD_TRACE_LOADED_OBJECTS", "1"}},
+                                 .time_limit = std::chrono::seconds(10)});
+    for (const std::string& line : split(listing.output, "\n")) {
+        const size_t arrow = line.find(" => ");
+        if (arrow == std::string::npos) {
+            continue;
+        }
+        const std::string name(trim(line.substr(0, arrow)));
+        std::string path = line.substr(arrow + 4, line.rfind(" (0x") - arrow - 4);
+        if (path == "not found") {
+            program.missing_libraries.push_back(name);
+            path.clear();
+        }
+        if (name.starts_with("libOpenCL.")) {
+            program.opencl = true;
+            program.opencl_loader = path;
+        } else if (name.starts_with("libsycl.")) {
+            program.sycl = true;
+            program.sycl_library = path;
+        }
+        program.level_zero |= name.starts_with("libze_loader.");
+        program.openmp |= name.starts_with("libomptarget.");
+    }
+    // SYCL opens its loader later, from beside its own library if there is one there.
+    const Path beside = program.sycl_library.parent_path() / "libOpenCL.so.1";
+    if (program.opencl_loader.empty() && beside.is_absolute() && file_exists(beside)) {
+        program.opencl_loader = beside;
+    }
+}
+
+} // namespace
+
+Program inspect_program(const Path& given) {
+    Program program{.path = locate(given)};
+    const Descriptor file(open(program.path.c_str(), O_RDONLY | O_CLOEXEC));
+    std::string start(256, '\0');
+    if (!file || pread(file.get(), start.data(), start.size(), 0) < 0) {
+        throw_errno("cannot read " + shell_quote(given));
+    }
+    if (!start.starts_with("#!")) {
+        inspect_elf(file, program);
+        inspect_libraries(program);
+        return program;
+    }
+    // As in the kernel, all that follows the interpreter is one argument.
+    const std::string line(trim(start.substr(2, start.find_first_of(std::string_view("\n\0", 2)) - 2)));
+    const size_t gap = std::min(line.find_first_of(" \t"), line.size());
+    program.interpreter = {line.substr(0, gap)};
+    if (gap < line.size()) {
+        program.interpreter.emplace_back(trim(line.substr(gap)));
+    }
+    if (!is_executable(program.interpreter[0])) {
+        throw Error("cannot find " + shell_quote(program.interpreter[0]) + ", the interpreter of " + shell_quote(given));
+    }
+    return program;
+}
+
+} // namespace offload::preflight

@@ -1,0 +1,122 @@
+#include "server/common/locations.h"
+#include "server/preflight/gather/sources.h"
+#include "server/preflight/probe/probe.h"
+
+#include <algorithm>
+
+namespace offload::preflight {
+
+namespace {
+
+std::chrono::seconds time_limit() {
+    return std::chrono::seconds(parse_number(environment_value("GDB_OFFLOAD_PROBE_SECONDS").value_or("")).value_or(10));
+}
+
+/// Returns the report's lines, split into fields.
+std::vector<Strings> run_probe(Strings arguments, EnvironmentChanges environment, Probe& probe) {
+    arguments.insert(arguments.begin(), helper_path("gdb-offload-probe"));
+    const Outcome outcome = run({.words = arguments, .environment = std::move(environment), .time_limit = time_limit()});
+    probe.ran = true;
+    probe.messages = join(split(outcome.errors.substr(0, 400), "\n"), " ");
+    if (outcome.end == Outcome::End::timed_out) {
+        probe.failure = "hung for " + std::to_string(time_limit().count()) + " s";
+    } else if (!outcome.succeeded()) {
+        probe.failure = outcome.describe();
+    }
+    std::vector<Strings> lines;
+    for (const std::string& line : split(outcome.output, "\n")) {
+        const Strings fields = split(line, "\t");
+        if (fields.size() > 1 && fields[0] == probe::marker) {
+            Strings& kept = lines.emplace_back(fields.begin() + 1, fields.end());
+            kept.resize(5);
+            probe.loader = kept[0] == "loader" ? kept[1] : probe.loader;
+        }
+    }
+    return lines;
+}
+
+OpenClProbe list_devices(const std::string& loader, const std::string& vendors) {
+    const std::string agent = helper_path(agent_library);
+    const std::string layers = environment_value("OPENCL_LAYERS").value_or("");
+    EnvironmentChanges environment{{"OPENCL_LAYERS", with_agent_layer(layers)},
+                                   {variable::route, std::nullopt},
+                                   {variable::run_directory, std::nullopt}};
+    if (!vendors.empty()) {
+        environment["OCL_ICD_VENDORS"] = vendors;
+    }
+    OpenClProbe probe;
+    for (const Strings& line : run_probe({"opencl", loader, agent}, environment, probe)) {
+        probe.takes_layers |= line[0] == "layers";
+        if (line[0] == "device") {
+            probe.devices.push_back({line[1], line[2], line[3] == "gpu", contains(line[4], "SPIR-V")});
+        }
+    }
+    return probe;
+}
+
+/// Runtimes that may be installed without being registered with the loader.
+Strings unregistered_vendors(const Program& program, const System& system, const OpenClProbe& seen) {
+    Strings vendors;
+    if (environment_value("OCL_ICD_VENDORS")) {
+        return vendors;
+    }
+    if (program.sycl && std::ranges::none_of(seen.devices, &OpenClProbe::Device::takes_spirv)) {
+        std::vector<Path> prefixes = sycl_prefixes();
+        prefixes.insert(prefixes.begin(), program.sycl_library.parent_path().parent_path());
+        for (const Path& prefix : prefixes) {
+            for (const char* place : {"etc/OpenCL/vendors", "lib/libintelocl.so"}) {
+                if (prefix.is_absolute() && file_exists(prefix / place)) {
+                    vendors.push_back(prefix / place);
+                }
+            }
+        }
+    } else if (system.has_nvidia_gpu && std::ranges::none_of(seen.devices, &OpenClProbe::Device::gpu)) {
+        vendors.emplace_back("libnvidia-opencl.so.1");
+    }
+    return vendors;
+}
+
+} // namespace
+
+OpenCl probe_opencl(const Program& program, const System& system, DeviceChoice device) {
+    const std::string loader = program.opencl_loader.empty() ? "libOpenCL.so.1" : program.opencl_loader;
+    OpenCl opencl;
+    opencl.arranged = opencl.as_is = list_devices(loader, "");
+    for (const std::string& vendors : unregistered_vendors(program, system, opencl.as_is)) {
+        if (device == DeviceChoice::cpu && !program.sycl) {
+            break;
+        }
+        if (OpenClProbe probe = list_devices(loader, vendors); !probe.devices.empty()) {
+            opencl.arranged = std::move(probe);
+            opencl.vendors = vendors;
+            break;
+        }
+    }
+    for (const char* other : {"/usr/lib/x86_64-linux-gnu/libOpenCL.so.1", "/usr/lib64/libOpenCL.so.1",
+                              "/usr/lib/libOpenCL.so.1"}) {
+        if (opencl.arranged.takes_layers || opencl.arranged.devices.empty()) {
+            break;
+        }
+        if (OpenClProbe probe = list_devices(other, opencl.vendors); probe.takes_layers) {
+            opencl.arranged = std::move(probe);
+            opencl.preloaded_loader = other;
+        }
+    }
+    return opencl;
+}
+
+LevelZeroProbe probe_level_zero(bool debugging) {
+    LevelZeroProbe probe;
+    const EnvironmentChanges environment{
+        {"ZET_ENABLE_PROGRAM_DEBUGGING", debugging ? std::optional<std::string>("1") : std::nullopt}};
+    for (const Strings& line : run_probe({"level-zero"}, environment, probe)) {
+        if (line[0] == "init") {
+            probe.init_result = static_cast<uint32_t>(parse_number(line[1]).value_or(0));
+        } else if (line[0] == "device") {
+            probe.devices.push_back({line[1], line[2] == "attach"});
+        }
+    }
+    return probe;
+}
+
+} // namespace offload::preflight

@@ -1,0 +1,45 @@
+// usage: gdb-offload-probe opencl LOADER LAYER | level-zero
+// Drivers read their variables once, and may crash or hang, so each probe is a process.
+#include "server/preflight/probe/probe.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <link.h>
+#include <unistd.h>
+
+namespace offload::probe {
+
+void report(std::initializer_list<std::string> fields) {
+    std::string line = std::string("\n") + marker;
+    for (std::string field : fields) {
+        std::ranges::replace_if(field, [](char letter) { return letter == '\t' || letter == '\n'; }, ' ');
+        line += "\t" + (field.empty() ? "?" : field);
+    }
+    std::puts(line.c_str());
+    std::fflush(stdout);
+}
+
+void* open_loader(const char* name) {
+    void* library = dlopen(name, RTLD_NOW);
+    link_map* map = nullptr;
+    if (library != nullptr && dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0) {
+        report({"loader", map->l_name});
+    }
+    return library;
+}
+
+} // namespace offload::probe
+
+int main(int argc, char** argv) {
+    const std::string_view what = argc > 1 ? argv[1] : "";
+    if (what == "opencl" && argc == 4) {
+        offload::probe::opencl(argv[2], argv[3]);
+    } else if (what == "level-zero") {
+        offload::probe::level_zero();
+    } else {
+        std::fputs("gdb-offload-probe: this program is started by gdb-offload\n", stderr);
+        return 2;
+    }
+    // How a driver shuts down is of no interest, and takes time.
+    _exit(0);
+}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <dlfcn.h>
+#include <initializer_list>
+#include <string>
+
+namespace offload::probe {
+
+/// Starts each line of a report, since drivers print on the same stream.
+constexpr const char* marker = "gdb-offload-probe";
+
+/// Writes one line of fields, at once, so that it outlives a crash.
+void report(std::initializer_list<std::string> fields);
+/// Opens a loader and reports its path; null if there is none.
+void* open_loader(const char* name);
+
+template <typename Function> Function* find(void* library, const char* name) {
+    return reinterpret_cast<Function*>(dlsym(library, name));
+}
+
+void opencl(const char* loader, const char* layer);
+void level_zero();
+
+} // namespace offload::probe

@@ -1,0 +1,140 @@
+#include "server/preflight/route.h"
+
+#include "server/preflight/rules/rules.h"
+
+#include <algorithm>
+#include <array>
+
+namespace offload::preflight {
+
+namespace {
+
+using Device = OpenClProbe::Device;
+
+class Chooser {
+public:
+    Chooser(const Facts& facts, const Checks& checks) : facts_(facts), request_(facts.request), checks_(checks) {}
+
+    [[nodiscard]] Decision choose() const {
+        if (request_.device == DeviceChoice::cpu) {
+            return request_.stop_on == StopChoice::device
+                       ? refuse("--stop-on device needs a GPU, and --device cpu rules one out")
+                       : on_cpu("as --device cpu asks");
+        }
+        const Route vendor = facts_.program.cuda ? Route::nvidia : Route::intel;
+        const std::string no_device = request_.stop_on == StopChoice::host ? "" : obstacle(vendor);
+        if (request_.stop_on != StopChoice::host && no_device.empty()) {
+            return on_device(vendor);
+        }
+        if (request_.stop_on == StopChoice::device) {
+            return refuse("kernels cannot stop on the device: " + no_device);
+        }
+        const bool gpu_required = request_.device == DeviceChoice::gpu;
+        if (!gpu_required && facts_.program.sycl && !selected_backends(facts_).gpu) {
+            return on_cpu("as " + selected_backends(facts_).setting + " asks");
+        }
+        // The vendor's route is worth a mention only where the vendor's GPU is.
+        const bool relevant = vendor == Route::nvidia || has_intel_gpu(facts_);
+        const std::string why_not_device = relevant && !no_device.empty() ? " They cannot stop on the GPU itself: " + no_device : "";
+        Decision decision = refuse("--device gpu cannot work: " + why_no_gpu());
+        if (find_device(true)) {
+            decision = on_host();
+        } else if (!gpu_required) {
+            decision = on_cpu("because " + why_no_gpu());
+        }
+        decision.explanation += why_not_device.empty() ? "" : why_not_device + ".";
+        return decision;
+    }
+
+private:
+    static Decision refuse(const std::string& why) { return {std::nullopt, why + ".", {}}; }
+
+    /// The first check that rules the route out, with its fix; empty if none does.
+    [[nodiscard]] std::string obstacle(Route route) const {
+        const Check* first = nullptr;
+        for (const Check& check : checks_) {
+            // What the program is outweighs what the machine lacks.
+            if (check.blocks.contains(route) && (first == nullptr || check.id == "backend")) {
+                first = &check;
+            }
+        }
+        if (first != nullptr) {
+            return first->found + (first->fix.empty() ? "" : " (fix: " + first->fix + ")");
+        }
+        const Debugger& vendors = route == Route::intel ? facts_.gdb_oneapi : facts_.cuda_gdb;
+        const bool other_gdb = (route == Route::intel || route == Route::nvidia) && !request_.gdb.empty() &&
+                               request_.gdb != vendors.name;
+        return other_gdb ? "that takes " + vendors.name + ", and --gdb names another debugger" : "";
+    }
+
+    [[nodiscard]] std::optional<Device> find_device(bool gpu) const {
+        std::optional<Device> best;
+        for (const Device& device : facts_.opencl.arranged.devices) {
+            if (device.gpu == gpu && (device.takes_spirv || !facts_.program.sycl) && !best) {
+                best = device;
+            }
+        }
+        return best;
+    }
+
+    [[nodiscard]] std::string why_no_gpu() const {
+        if (std::ranges::any_of(facts_.opencl.arranged.devices, &Device::gpu)) {
+            return "the GPU's OpenCL runtime takes no SPIR-V";
+        }
+        return has_intel_gpu(facts_) || facts_.system.has_nvidia_gpu ? "the GPU has no OpenCL runtime"
+                                                                     : "no GPU was found";
+    }
+
+    [[nodiscard]] Decision on_device(Route vendor) const {
+        return {vendor,
+                vendor == Route::nvidia
+                    ? "kernels run and stop on the NVIDIA GPU, under cuda-gdb, because the program uses CUDA."
+                    : fmt::format("kernels run and stop on the GPU ({}), under gdb-oneapi, because preflight passed.",
+                                  facts_.level_zero_debugging.devices.front().name),
+                {}};
+    }
+
+    [[nodiscard]] Decision on_host() const {
+        if (const std::string why = obstacle(Route::host); !why.empty()) {
+            return refuse(why);
+        }
+        const Device device = find_device(true).value_or(Device{});
+        return {Route::host,
+                fmt::format("the program keeps its GPU ({}); launches with a breakpoint stop on the host, on the GPU's data.",
+                            device.name),
+                device};
+    }
+
+    [[nodiscard]] Decision on_cpu(const std::string& reason) const {
+        if (const std::string why = obstacle(Route::cpu); !why.empty()) {
+            return refuse(why);
+        }
+        const std::optional<Device> device = find_device(false);
+        if (!device) {
+            return refuse(facts_.program.sycl
+                              ? "no OpenCL runtime for the CPU takes SPIR-V, which SYCL needs (fix: run scripts/setup)"
+                              : "there is no OpenCL runtime for the CPU (fix: sudo apt install pocl-opencl-icd)");
+        }
+        return {Route::cpu,
+                fmt::format("kernels run and stop on the CPU ({}), {}; it poses as a GPU if the program wants one.",
+                            trim(device->name), reason),
+                *device};
+    }
+
+    const Facts& facts_;
+    const Request& request_;
+    const Checks& checks_;
+};
+
+} // namespace
+
+Decision choose_route(const Facts& facts, const Checks& checks) {
+    return Chooser(facts, checks).choose();
+}
+
+std::string name_of(Route route) {
+    constexpr std::array names{"cpu", "host", "intel", "nvidia"};
+    return names.at(static_cast<size_t>(route));
+}
+
+} // namespace offload::preflight

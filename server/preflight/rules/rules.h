@@ -1,0 +1,44 @@
+// The rules are pure: each turns facts into checks.
+#pragma once
+
+#include "server/preflight/check.h"
+
+#include <fmt/core.h>
+
+namespace offload::preflight {
+
+void check_program(const Facts& facts, Checks& checks);
+void check_tools(const Facts& facts, Checks& checks);
+void check_intel_system(const Facts& facts, Checks& checks);
+void check_environment(const Facts& facts, Checks& checks);
+void check_level_zero(const Facts& facts, Checks& checks);
+void check_vendor_debuggers(const Facts& facts, Checks& checks);
+
+inline Check passed(std::string id, std::string found) {
+    return {std::move(id), Status::pass, std::move(found)};
+}
+
+inline Check skipped(std::string id, std::string why, std::set<Route> blocks = {}) {
+    return {std::move(id), Status::skip, std::move(why), {}, {}, std::move(blocks)};
+}
+
+constexpr const char* no_intel_gpu = "no Intel GPU was found";
+bool has_intel_gpu(const Facts& facts);
+
+struct Family {
+    std::string name; ///< Empty for an id that is not in the table.
+    bool debuggable = true;
+};
+Family family_of(uint32_t device_id);
+
+/// The backends that ONEAPI_DEVICE_SELECTOR, or its forerunner, leaves to a SYCL program.
+struct Backends {
+    std::string setting; ///< NAME=VALUE; empty if neither is set.
+    bool valid = true;
+    bool level_zero = true;
+    bool opencl = true;
+    bool gpu = true;
+};
+Backends selected_backends(const Facts& facts);
+
+} // namespace offload::preflight
