@@ -47,6 +47,7 @@ void debug(const DebugOptions& options) {
                 .environment = setup.environment};
     gdb.environment[variable::run_directory] = server.directory();
     gdb.environment[variable::server_pid] = std::to_string(server.pid());
+    gdb.environment[variable::all_launches] = options.all_launches ? "1" : "";
     if (!setup.preloads.empty()) {
         gdb.environment["LD_PRELOAD"] = preload_list(setup.preloads, server.directory());
     }

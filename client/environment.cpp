@@ -3,8 +3,6 @@
 #include "server/common/locations.h"
 #include "server/preflight/rules/rules.h"
 
-#include <algorithm>
-
 namespace offload::client {
 
 namespace {
@@ -12,20 +10,15 @@ namespace {
 using preflight::Facts;
 using preflight::Route;
 
-/// DPC++ drops a posing CPU for its driver version, unless a list of our own replaces the default.
-std::string allow_list(const preflight::OpenClProbe::Device& device) {
-    std::string pattern = device.platform;
-    std::ranges::replace_if(pattern, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '.');
-    return "BackendName:opencl" + (device.takes_spirv ? ",PlatformName:{{" + pattern + "}}" : "");
-}
-
 void set_up_cpu(const Facts& facts, const preflight::Decision& decision, bool may_pose, Setup& setup) {
     const preflight::Program& program = facts.program;
     const bool wants_cpu = program.sycl && !program.selects_gpu &&
                            (program.selects_cpu || !preflight::selected_backends(facts).gpu);
     setup.environment[variable::pose] = !may_pose ? "never" : (wants_cpu ? "asked" : "auto");
     setup.environment["ONEAPI_DEVICE_SELECTOR"] = "opencl:*";
-    setup.environment["SYCL_DEVICE_ALLOWLIST"] = allow_list(decision.device);
+    // DPC++'s default list drops a posing CPU, whose driver version is not a GPU's.
+    setup.environment["SYCL_DEVICE_ALLOWLIST"] = "BackendName:opencl";
+    setup.environment[variable::platform] = program.sycl ? decision.device.platform : "";
     if (may_pose && program.selects_cpu && program.selects_gpu) {
         setup.preloads.push_back(helper_path("libgdb-offload-selector.so"));
     }

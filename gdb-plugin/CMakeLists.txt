@@ -14,7 +14,9 @@ add_library(gdb_offload MODULE
   commands.cpp plugin.cpp work_item.cpp
   executor/agent.cpp executor/backtrace.cpp executor/executor.cpp executor/focus.cpp
   executor/info.cpp executor/libraries.cpp executor/lifted_traps.cpp executor/misses.cpp
-  gdb/breakpoints.cpp gdb/events.cpp gdb/frames.cpp gdb/module.cpp gdb/program.cpp)
+  executor/sycl.cpp
+  gdb/breakpoints.cpp gdb/events.cpp gdb/frames.cpp gdb/module.cpp gdb/program.cpp
+  gdb/values.cpp)
 target_include_directories(gdb_offload SYSTEM PRIVATE ${OFFLOAD_PYTHON_INCLUDE} ${PYBIND11_INCLUDE_DIR})
 target_link_libraries(gdb_offload PRIVATE offload_common fmt::fmt)
 set_target_properties(gdb_offload PROPERTIES PREFIX "" SUFFIX ${OFFLOAD_MODULE_SUFFIX})

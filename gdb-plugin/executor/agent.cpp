@@ -81,13 +81,13 @@ std::vector<const KernelRecord*> Agent::kernels_reaching(uint64_t address) const
     return reaching;
 }
 
-void Agent::want(const std::set<uint64_t>& addresses) {
+void Agent::want(const std::set<uint64_t>& addresses, bool all) {
     std::set<const KernelRecord*> wanted;
     for (const uint64_t address : addresses) {
         std::ranges::copy(kernels_reaching(address), std::inserter(wanted, wanted.end()));
     }
     for (auto& [key, kernel] : kernels_) {
-        if (kernel.wanted != wanted.contains(&kernel)) {
+        if (kernel.wanted != (all || wanted.contains(&kernel))) {
             gdb::write<uint64_t>(kernel.state_address + offsetof(KernelState, wanted), kernel.wanted ? 0 : 1);
             kernel.wanted = !kernel.wanted;
         }
@@ -103,7 +103,7 @@ std::optional<WorkItem> Agent::work_item() const {
     if (now.thread == 0 || now.thread != gdb::thread_id()) {
         return std::nullopt;
     }
-    const auto ids = gdb::read<WorkItemIds>(ids_address_);
+    const WorkItemIds ids = this->ids();
     return WorkItem{kernels_.at({now.program, now.kernel}).kernel->display_name,
                     std::to_array(ids.global_id), std::to_array(ids.local_id), std::to_array(ids.group_id),
                     std::to_array(ids.global_size), std::to_array(ids.local_size)};

@@ -37,13 +37,14 @@ public:
     [[nodiscard]] std::vector<const KernelRecord*> kernels() const;
     [[nodiscard]] bool is_kernel_code(uint64_t address) const;
     [[nodiscard]] std::vector<const KernelRecord*> kernels_reaching(uint64_t address) const;
-    /// Has the agent take over the kernels that reach these addresses, and no others.
-    void want(const std::set<uint64_t>& addresses);
+    /// Has the agent take over the kernels that reach these addresses, or else `all`.
+    void want(const std::set<uint64_t>& addresses, bool all);
 
     [[nodiscard]] DebuggerState state() const;
     [[nodiscard]] uint64_t ids_address() const { return ids_address_; }
     /// The selected thread's, if it is running a kernel.
     [[nodiscard]] std::optional<WorkItem> work_item() const;
+    [[nodiscard]] WorkItemIds ids() const { return gdb::read<WorkItemIds>(ids_address_); }
     void set_focus(uint64_t item) const;
 
 private:

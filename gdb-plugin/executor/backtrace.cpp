@@ -59,10 +59,12 @@ gdb::FrameLook Backtrace::look(const gdb::Frame& frame) const {
     if (is_plumbing(frame)) {
         return {.hidden = agent_.work_item().has_value()};
     }
-    if (is_sycl_header(frame.place.file) || frame.place.function.size() > 80) {
-        return {.shown_as = gdb::Place{without_template_arguments(frame.place.function)}};
+    const std::string& name = frame.place.function;
+    if (name.empty()) {
+        return {};
     }
-    return {};
+    const bool too_long = is_sycl_header(frame.place.file) || name.size() > 80;
+    return {.shown_as = gdb::Place{too_long ? without_template_arguments(name) : name}};
 }
 
 /// Selects the last hidden frame in that direction, so that gdb's own move lands on a visible one.

@@ -1,8 +1,10 @@
 #include "gdb-plugin/executor/executor.h"
 
 #include "gdb-plugin/executor/info.h"
+#include "gdb-plugin/executor/sycl.h"
 #include "gdb-plugin/work_item.h"
 #include "server/common/locations.h"
+#include "server/common/process.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -15,27 +17,17 @@ bool is_agent(const std::string& file) {
     return path_ends_with(file, agent_library);
 }
 
-void skip_sycl_headers() {
-    // A star does not match a slash.
-    std::string pattern = "include/sycl";
-    for (int depth = 0; depth < 6; ++depth) {
-        gdb::capture("skip -gfile " + (pattern += "/*"));
-    }
-    gdb::capture("skip -rfunction ^__(spirv|itt)_");
-}
-
 } // namespace
 
 Executor::Executor(const Path& run_directory) : run_directory_(run_directory), misses_(agent_, run_directory) {
     add_info_commands(agent_, misses_);
-    gdb::on_object_loaded([this, skipping = false](const std::string& file) mutable {
+    add_sycl_support(agent_);
+    gdb::on_object_loaded([this](const std::string& file) {
         if (is_agent(file) && !hook_) {
             hook_.emplace(hook_function, [this] {
                 on_signal();
                 return false;
             });
-        } else if (contains(file, "/libsycl") && !std::exchange(skipping, true)) {
-            skip_sycl_headers();
         }
     });
     gdb::on_object_freed([this](const std::string& file) { on_object_freed(file); });
@@ -82,10 +74,9 @@ void Executor::receive(ProgramBuilt program) {
     if (program.rejected) {
         gdb::say("the program's kernels failed to build" + (compiled.problem.empty() ? "." : ": " + compiled.problem));
     } else if (!compiled.problem.empty()) {
-        Strings names;
-        std::ranges::transform(compiled.manifest.kernels, std::back_inserter(names), &Kernel::display_name);
-        gdb::say(fmt::format("the program with {} is left to the vendor, so breakpoints cannot stop in it: {}",
-                             names.empty() || names[0].starts_with("_Z") ? "these kernels" : "kernel " + names[0],
+        const std::vector<Kernel>& kernels = compiled.manifest.kernels;
+        gdb::say(fmt::format("the program with kernel {} is left to the vendor, so breakpoints cannot stop in it: {}",
+                             kernels.empty() ? "code" : kernels[0].display_name,
                              compiled.problem));
     } else if (compiled.manifest.optimised) {
         gdb::say("these kernels were optimised, so some lines and variables are gone; build with -g -O0.");
@@ -96,7 +87,8 @@ void Executor::receive(ProgramBuilt program) {
 
 void Executor::receive(const KernelLaunched& launch) {
     const KernelRecord& kernel = agent_.record(launch);
-    if (launch.fate == KernelLaunched::Fate::declined) {
+    // A problem with the whole program was reported when it was built.
+    if (launch.fate == KernelLaunched::Fate::declined && kernel.program->compiled.problem.empty()) {
         gdb::say(fmt::format("a launch of {} is left to the vendor, so it will not stop: {}.",
                              kernel.kernel->display_name, launch.reason));
     }
@@ -126,7 +118,7 @@ void Executor::synchronise() {
             addresses.insert(trap.address);
         }
     }
-    agent_.want(addresses);
+    agent_.want(addresses, environment_value(variable::all_launches) == "1");
     misses_.watch(breakpoints);
 }
 

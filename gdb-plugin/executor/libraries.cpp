@@ -41,7 +41,7 @@ void read_symbols(const Strings& paths) {
             gdb::execute("add-auto-load-safe-path " + pattern_for(script, "*"));
         }
     }
-    gdb::capture("sharedlibrary " + join(patterns, "\\|"));
+    gdb::execute("sharedlibrary " + join(patterns, "\\|"));
 }
 
 } // namespace

@@ -135,7 +135,8 @@ std::string Misses::explain_in_kernel(const gdb::Breakpoint& breakpoint) const {
         return "no kernel calls the function that it is in";
     }
     if (!usable) {
-        return "its locations in the kernel are disabled";
+        return breakpoint.condition.empty() ? "its locations in the kernel are disabled"
+                                            : "gdb cannot evaluate its condition in the kernel";
     }
     if (breakpoint.hits > 0) {
         return fmt::format("its ignore count took up all {} hits", breakpoint.hits);
@@ -204,6 +205,9 @@ std::string Misses::explain_by_program(const std::string& file, const std::strin
 std::string Misses::explain_unresolved(const gdb::Breakpoint& breakpoint) const {
     if (!agent_.was_loaded()) {
         return explain_missing_agent();
+    }
+    if (breakpoint.locations.empty() && gdb::resolves(breakpoint.spec.substr(0, breakpoint.spec.find(" if ")))) {
+        return "gdb cannot evaluate its condition at that line";
     }
     const std::string file = file_in_spec(breakpoint.spec);
     if (std::string reason = explain_by_program(file, breakpoint.spec); !reason.empty()) {

@@ -82,6 +82,14 @@ std::vector<Breakpoint> breakpoints() {
     });
 }
 
+bool resolves(const std::string& location) {
+    try {
+        return checked([&] { return !py::tuple(api().attr("decode_line")(python_text(location)))[1].is_none(); });
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 void set_enabled(int number, bool enabled) {
     with_breakpoint(number, [&](const py::handle& object) { object.attr("enabled") = enabled; });
 }

@@ -26,6 +26,8 @@ struct Breakpoint {
 };
 
 std::vector<Breakpoint> breakpoints();
+/// Whether a location such as "k.cl:12" names any code now.
+bool resolves(const std::string& location);
 void set_enabled(int number, bool enabled);
 void delete_breakpoint(int number);
 

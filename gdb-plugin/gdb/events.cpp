@@ -27,12 +27,7 @@ Stop describe_stop(const py::object& event) {
 void add_command(const CommandInfo& info, std::function<void(const std::string&)> action) {
     const auto invoke = [action = std::move(action)](const py::object&, const py::object& argument,
                                                      const py::object&) {
-        try {
-            checked([&] { action(std::string(trim(text_of(argument)))); });
-        } catch (const Error& error) {
-            PyErr_SetObject(api().attr("GdbError").ptr(), python_text(error.what()).ptr());
-            throw py::error_already_set();
-        }
+        raising_errors([&] { action(std::string(trim(text_of(argument)))); });
     };
     const py::object type = subclass("Command", "invoke", invoke, py::dict(py::arg("__doc__") = info.help));
     const py::object category = api().attr(info.name.starts_with("info ") ? "COMMAND_STATUS" : "COMMAND_USER");

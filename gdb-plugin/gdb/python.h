@@ -48,6 +48,16 @@ template <typename Work> void reporting_errors(Work work) {
     }
 }
 
+/// For code whose failure is the user's to see: gdb shows the message alone.
+template <typename Work> auto raising_errors(Work work) {
+    try {
+        return checked(work);
+    } catch (const Error& error) {
+        PyErr_SetObject(api().attr("GdbError").ptr(), python_text(error.what()).ptr());
+        throw py::error_already_set();
+    }
+}
+
 /// pybind11 cannot derive from gdb's classes, so Python's `type` does.
 template <typename Method>
 py::object subclass(const char* base, const char* name, Method method, const py::dict& members = {}) {

@@ -17,10 +17,13 @@ configure_file(${OFFLOAD_LIBCLC} ${OFFLOAD_HELPER_DIR}/libclc.bc COPYONLY)
 
 set(library ${CMAKE_CURRENT_SOURCE_DIR}/builtins/library)
 file(GLOB library_sources CONFIGURE_DEPENDS ${library}/*)
+# The x86 back end crashes on SPIR-V's opaque types; reader.cpp replaces them in kernels.
 add_custom_command(OUTPUT ${OFFLOAD_HELPER_DIR}/builtins.bc
   COMMAND ${OFFLOAD_CLANG} -x cl -cl-std=CL2.0 -target spir64 -O2 -Wall -Werror -fno-builtin
           -cl-no-stdinc -include opencl-c-base.h -I ${PROJECT_SOURCE_DIR} -emit-llvm
-          -c ${library}/library.cl -o ${OFFLOAD_HELPER_DIR}/builtins.bc
+          -S ${library}/library.cl -o builtins.ll
+  COMMAND sed -i "s/target(\"spirv[^)]*)/ptr/g" builtins.ll
+  COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-as builtins.ll -o ${OFFLOAD_HELPER_DIR}/builtins.bc
   DEPENDS ${library_sources} ${PROJECT_SOURCE_DIR}/server/common/work_item.h
   VERBATIM)
 add_custom_target(builtins ALL DEPENDS ${OFFLOAD_HELPER_DIR}/builtins.bc)

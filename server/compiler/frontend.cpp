@@ -116,9 +116,13 @@ void compile_source(const CompileJob& job, const Unit& unit, const Path& output,
     }
     append(words, {"-MF", scratch / "rule", "-o", output, scratch / "program.cl"});
 
-    const Outcome outcome =
-        run({.words = words,
-             .directory = file_exists(job.recipe.directory) ? Path(job.recipe.directory) : scratch});
+    Command clang{words, file_exists(job.recipe.directory) ? Path(job.recipe.directory) : scratch};
+    Outcome outcome = run(clang);
+    if (contains(outcome.errors, "undeclared")) {
+        // Vendors' built-ins are declared only in the full header, which takes longer to read.
+        append(clang.words, {"-cl-no-stdinc", "-Xclang", "-finclude-default-header"});
+        outcome = run(clang);
+    }
     if (!outcome.succeeded()) {
         throw Error(first_error(outcome));
     }

@@ -1,10 +1,12 @@
 #include "server/compiler/sycl_names.h"
 
+#include "server/common/kernel_interface.h"
 #include "server/compiler/builtins/name.h"
 #include "server/compiler/debug_info.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
@@ -69,7 +71,8 @@ std::string enclosing_function(llvm::StringRef symbol) {
 
 bool is_lambda(const llvm::DISubprogram& info) {
     const auto* owner = llvm::dyn_cast_or_null<llvm::DICompositeType>(info.getScope());
-    return info.getName().starts_with("operator()") && owner != nullptr && owner->getName().empty();
+    return info.getName().starts_with("operator()") && owner != nullptr &&
+           (owner->getName().empty() || owner->getName().starts_with("_ZTS"));
 }
 
 /// gdb builds a function's name from its scopes and linkage name, so those must go as well.
@@ -87,6 +90,12 @@ void rename(llvm::DISubprogram& info, const std::string& name) {
     info.replaceOperandWith(name_operand, llvm::MDString::get(info.getContext(), name));
     info.replaceOperandWith(declaration_operand, nullptr);
     info.replaceLinkageName(nullptr);
+}
+
+/// The compiler's wrapper has the kernel's name and first line, so breakpoints would stop there too.
+void hide_wrapper(llvm::Function& wrapper) {
+    llvm::stripDebugInfo(wrapper);
+    wrapper.setName(std::string(entry_prefix) + "wrapper");
 }
 
 void shorten_function_names(llvm::Module& module) {
@@ -145,6 +154,7 @@ void name_sycl_kernels(llvm::Module& module, const std::vector<llvm::Function*>&
             if (!name.empty() && is_lambda(*bodies[index])) {
                 rename(*bodies[index], name);
             }
+            hide_wrapper(*functions[index]);
         }
     }
     shorten_function_names(module);

@@ -92,7 +92,7 @@ Program& PendingProgram::finish(const Strings& vendor_kernels, bool rejected) {
     }
     if (!reply.problem.empty()) {
         for (const std::string& name : vendor_kernels) {
-            reply.manifest.kernels.push_back({.name = name, .display_name = name});
+            reply.manifest.kernels.push_back({.name = name, .display_name = name.starts_with("_Z") ? "(SYCL)" : name});
         }
     }
     // Building the same thing again, as programs do in loops, adds nothing.

@@ -76,7 +76,9 @@ cl_int get_platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_uint* co
     next.clGetPlatformIDs(total, found.data(), nullptr);
     std::erase_if(found, [](cl_platform_id platform) {
         cl_uint cpus = 0;
-        return next.clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 0, nullptr, &cpus) != CL_SUCCESS;
+        const std::string only = environment_value(variable::platform).value_or("");
+        return next.clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 0, nullptr, &cpus) != CL_SUCCESS ||
+               (!only.empty() && info_text(next.clGetPlatformInfo, platform, CL_PLATFORM_NAME) != only);
     });
     if (platforms != nullptr) {
         std::copy_n(found.begin(), std::min<size_t>(capacity, found.size()), platforms);

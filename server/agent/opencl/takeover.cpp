@@ -9,21 +9,6 @@ namespace offload::agent::opencl {
 
 namespace {
 
-Event marker(cl_command_queue queue, cl_uint count, const cl_event* wait_list) {
-    Event event;
-    check(next.clEnqueueMarkerWithWaitList(queue, count, wait_list, event.address()),
-          "clEnqueueMarkerWithWaitList");
-    return event;
-}
-
-Event marker(cl_command_queue queue, cl_event first, const std::vector<Event>& rest) {
-    std::vector<cl_event> wait_list{first};
-    for (const Event& event : rest) {
-        wait_list.push_back(event.get());
-    }
-    return marker(queue, static_cast<cl_uint>(wait_list.size()), wait_list.data());
-}
-
 Event user_event(cl_context context) {
     cl_int status = CL_SUCCESS;
     Event event(next.clCreateUserEvent(context, &status));
@@ -31,45 +16,51 @@ Event user_event(cl_context context) {
     return event;
 }
 
-/// Completes when the vendor would have been free to start the kernel.
-Event start_marker(const LaunchRequest& request) {
-    const auto properties =
-        info<cl_command_queue_properties>(next.clGetCommandQueueInfo, request.queue, CL_QUEUE_PROPERTIES);
-    if (request.wait_count != 0 || request.wait_list != nullptr ||
-        (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0) {
-        return marker(request.queue, request.wait_count, request.wait_list);
-    }
-    // With no list, a marker would wait for everything in the queue.
-    const Event nothing = user_event(request.context());
-    next.clSetUserEventStatus(nothing.get(), CL_COMPLETE);
-    return marker(request.queue, nothing.get(), {});
-}
-
 } // namespace
 
 Takeover::Takeover(const LaunchRequest& request, Program::Slot& kernel)
     : launch_{.kernel = &kernel, .range = plan_range(request, *kernel.kernel), .host = find_host_frame()},
-      memory_(request, *kernel.kernel, settings_of(request.kernel)) {
+      memory_(request, *kernel.kernel, settings_of(request.kernel)), queue_(request.queue) {
     if (info<cl_context>(next.clGetKernelInfo, request.kernel, CL_KERNEL_CONTEXT) != request.context()) {
         throw Error("it belongs to another context than the queue");
     }
     reserve_stacks(launch_);
 }
 
+/// A command that does nothing but wait. Real markers will not do: PoCL's wait for all that is in an
+/// out-of-order queue, whatever their list says, and Intel's have no times of their own.
+Event Takeover::marker(cl_uint count, const cl_event* wait_list) {
+    const cl_uint zero = 0;
+    Event event;
+    check(next.clEnqueueFillBuffer(queue_, scratch_.get(), &zero, sizeof zero, 0, sizeof zero, count, wait_list,
+                                   event.address()),
+          "waiting for its events");
+    return event;
+}
+
+Event Takeover::marker(cl_event first, const std::vector<Event>& rest) {
+    std::vector<cl_event> wait_list{first};
+    for (const Event& event : rest) {
+        wait_list.push_back(event.get());
+    }
+    return marker(static_cast<cl_uint>(wait_list.size()), wait_list.data());
+}
+
 void Takeover::enqueue(const LaunchRequest& request) {
-    const Event start = start_marker(request);
+    scratch_ = Memory(next.clCreateBuffer(request.context(), CL_MEM_READ_WRITE, sizeof(cl_uint), nullptr, nullptr));
+    const Event start = marker(request.wait_count, request.wait_list);
     gate_ = user_event(request.context());
     std::vector<Event> maps;
     std::vector<Event> unmaps;
     try {
         memory_.acquire(start.get(), maps);
-        ready_ = marker(request.queue, start.get(), maps);
+        ready_ = marker(start.get(), maps);
         launch_.arguments = memory_.arguments();
         memory_.release(gate_.get(), unmaps);
-        done_ = marker(request.queue, gate_.get(), unmaps);
+        done_ = marker(gate_.get(), unmaps);
     } catch (const std::exception&) {
         next.clSetUserEventStatus(gate_.get(), CL_COMPLETE);
-        memory_.release(marker(request.queue, start.get(), maps).get(), unmaps);
+        memory_.release(marker(start.get(), maps).get(), unmaps);
         throw;
     }
 }

@@ -19,10 +19,14 @@ public:
 
 private:
     static void defer(std::unique_ptr<Takeover> takeover);
+    Event marker(cl_uint count, const cl_event* wait_list);
+    Event marker(cl_event first, const std::vector<Event>& rest);
     void run(cl_int ready_status) noexcept;
 
     Launch launch_;
     DeviceMemory memory_;
+    cl_command_queue queue_;
+    Memory scratch_;
     Event ready_;
     Event gate_;
     Event done_;

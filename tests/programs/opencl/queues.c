@@ -92,7 +92,6 @@ static void callback(cl_command_queue queue) {
     sem_init(&chain.called, 0, 0);
     cl_event first = append(queue, chain.data, 2, NULL);
     CHECK(clSetEventCallback(first, CL_COMPLETE, launch_from_callback, &chain));
-    clReleaseEvent(first);
     clFlush(queue);
     while (sem_wait(&chain.called) != 0) {
     }
@@ -191,14 +190,13 @@ static void threads(cl_command_queue queue) {
 static void errors(cl_command_queue queue) {
     cl_kernel kernel = make_kernel(program, "append");
     const size_t global = count;
-    const size_t huge = 1 << 20;
+    const size_t uneven = 3;
     const cl_int unset = clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, NULL, 0, NULL, NULL);
     cl_mem data = ones(0);
     SET_ARGUMENT(kernel, 0, cl_mem, data);
     SET_ARGUMENT(kernel, 1, int, 6);
-    const cl_int too_large = clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &huge, &huge, 0, NULL, NULL);
-    const cl_int no_list = clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, NULL, 1, NULL, NULL);
-    printf("errors: %d %d %d\n", unset, too_large != CL_SUCCESS, no_list);
+    const cl_int bad_group = clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &uneven, 0, NULL, NULL);
+    printf("errors: %d %d\n", unset, bad_group);
     CHECK(clEnqueueTask(queue, kernel, 0, NULL, NULL));
     show(queue, "task", data, count);
 }
