@@ -2,6 +2,8 @@
 
 #include "gdb-plugin/commands.h"
 #include "gdb-plugin/executor/executor.h"
+#include "gdb-plugin/guard/guard.h"
+#include "gdb-plugin/guard/level_zero.h"
 #include "server/common/locations.h"
 #include "server/common/process.h"
 
@@ -33,26 +35,43 @@ std::optional<std::string> take_variable(const char* name) {
     return value;
 }
 
-} // namespace
-
-void start() {
-    add_common_commands();
-    const std::optional<std::string> server = take_variable(variable::server_pid);
-    if (!server) {
-        return;
-    }
-    const Path run_directory = environment_value(variable::run_directory).value_or("");
-    if (const auto pid = static_cast<pid_t>(parse_number(*server).value_or(0)); pid > 0) {
-        gdb::on_gdb_exit([=] { stop_server(pid, run_directory); });
+void prepare_gdb(pid_t server, const Path& run_directory) {
+    if (server > 0) {
+        gdb::on_gdb_exit([=] { stop_server(server, run_directory); });
     }
     gdb::execute("set breakpoint pending on");
     // In the C locale, gdb's Python fails on any path that is not ASCII.
     if (gdb::host_charset() == "ANSI_X3.4-1968") {
         gdb::execute("set host-charset UTF-8");
     }
-    // Never destroyed: Python is gone by the time that statics are.
-    static Device* const device = new Executor(run_directory);
-    add_work_item_commands(*device);
+}
+
+} // namespace
+
+void start() {
+    add_common_commands();
+    // None of these is ever destroyed: Python is gone by the time that statics are.
+    static Loader& loader = *new Loader;
+    static Device* device = nullptr;
+    const std::optional<std::string> server = take_variable(variable::server_pid);
+    const std::string route = server ? environment_value(variable::route).value_or("") : "";
+    const Path run_directory = environment_value(variable::run_directory).value_or("");
+    if (server) {
+        prepare_gdb(static_cast<pid_t>(parse_number(*server).value_or(0)), run_directory);
+    }
+
+    // The executor listens to the loader first, since it reads the symbols that the others need.
+    using Stops = LevelZeroWatch::Stops;
+    Stops stops = route == "intel" ? Stops::on_device : Stops::unmanaged;
+    if (route == "cpu" || route == "host") {
+        device = new Executor(run_directory, loader);
+        stops = Stops::in_executor;
+    }
+    [[maybe_unused]] static const Guard& guard = *new Guard(loader);
+    [[maybe_unused]] static const LevelZeroWatch& level_zero = *new LevelZeroWatch(loader, stops);
+    if (device != nullptr) {
+        add_work_item_commands(*device);
+    }
 }
 
 } // namespace offload::plugin

@@ -19,7 +19,8 @@ bool is_agent(const std::string& file) {
 
 } // namespace
 
-Executor::Executor(const Path& run_directory) : run_directory_(run_directory), misses_(agent_, run_directory) {
+Executor::Executor(const Path& run_directory, Loader& loader)
+    : run_directory_(run_directory), misses_(agent_, run_directory), libraries_(loader) {
     add_info_commands(agent_, misses_);
     add_sycl_support(agent_);
     gdb::on_object_loaded([this](const std::string& file) {
@@ -127,7 +128,6 @@ void Executor::on_resume() {
     if (!std::exchange(started_, true)) {
         agent_.forget();
         misses_.start_run();
-        libraries_.take_charge();
     }
     if (agent_.is_live()) {
         publish_live(agent_.ids_address());
@@ -159,7 +159,6 @@ void Executor::on_process_end() {
     misses_.end_run();
     publish(std::nullopt);
     backtrace_.update();
-    libraries_.hand_back();
     // A program that the user killed has missed nothing.
     if (!std::exchange(running_, false)) {
         return;
@@ -185,16 +184,11 @@ void Executor::on_breakpoint_created(int number) {
     }
 }
 
-/// While the process lives, these go only when it executes another program.
+/// While the process lives, the agent goes only when it executes another program.
 void Executor::on_object_freed(const std::string& file) {
-    if (!started_) {
-        return;
-    }
-    if (is_agent(file)) {
+    if (started_ && is_agent(file)) {
         hook_.reset();
         agent_.forget();
-    } else if (Path(file).filename().string().starts_with("ld-")) {
-        libraries_.hand_back();
     }
 }
 

@@ -11,7 +11,7 @@ namespace offload::plugin {
 /// signals to the parts that need them.
 class Executor : public Device {
 public:
-    explicit Executor(const Path& run_directory);
+    Executor(const Path& run_directory, Loader& loader);
 
     [[nodiscard]] std::optional<WorkItem> work_item() const override { return agent_.work_item(); }
     void focus(const WorkItem& current, const Triple& global_id) override;

@@ -1,8 +1,9 @@
 #include "gdb-plugin/executor/libraries.h"
 
-#include "server/common/files.h"
+#include "server/common/locations.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace offload::plugin {
 
@@ -10,11 +11,16 @@ namespace {
 
 bool belongs_to_vendor(const std::string& path) {
     static const Strings names = split("libintelocl libcommon_clang libopencl-clang libocl_svml libur_ libumf "
-                                       "libLLVM libclang-cpp libigc libiga libigdfcl libigdrcl libze_ libsvml "
+                                       "libLLVM libclang-cpp libigc libiga libigdfcl libigdrcl libsvml "
                                        "libnvidia- libamd_comgr libamdocl libz3. libicu libxml2. libhwloc");
     const std::string name = Path(path).filename();
     return contains(path, "/intel-ocl-cpu/") ||
            std::ranges::any_of(names, [&](const std::string& prefix) { return name.starts_with(prefix); });
+}
+
+/// Needed even where the user has turned auto-solib-add off.
+bool is_ours(const Path& path) {
+    return path.filename() == agent_library || path.filename().string().starts_with(module_prefix);
 }
 
 /// Only letters and digits of a path get into the command.
@@ -46,48 +52,36 @@ void read_symbols(const Strings& paths) {
 
 } // namespace
 
+Libraries::Libraries(Loader& loader) {
+    loader.listen({.started = [this] { take_charge(); },
+                   .changed = [this] { read_new(); },
+                   .ended = [this] { hand_back(); }});
+}
+
 void Libraries::take_charge() {
-    if (!hooks_.empty() || !gdb::is_on("auto-solib-add")) {
-        return;
-    }
-    std::set<uint64_t> addresses;
-    for (const gdb::Trap& trap : gdb::traps()) {
-        if (trap.type == "shlib events" && trap.enabled && trap.address != 0) {
-            addresses.insert(trap.address);
-        }
-    }
-    for (const uint64_t address : addresses) {
-        hooks_.emplace_back(address, [this] {
-            read_new();
-            return false;
-        });
-    }
-    if (!hooks_.empty()) {
+    in_charge_ = gdb::is_on("auto-solib-add");
+    if (in_charge_) {
         gdb::execute("set auto-solib-add off");
     }
 }
 
 void Libraries::hand_back() {
-    if (!hooks_.empty()) {
-        hooks_.clear();
-        left_out_.clear();
+    left_out_.clear();
+    if (std::exchange(in_charge_, false)) {
         gdb::execute("set auto-solib-add on");
     }
 }
 
 void Libraries::read_new() {
     Strings wanted;
-    for (const std::string& line : split(gdb::capture("info sharedlibrary"), "\n")) {
-        // Two addresses, whether the symbols are read, and the path.
-        const size_t column = line.find_first_not_of("0123456789abcdefx ");
-        if (column == std::string::npos || line.compare(column, 3, "No ") != 0) {
+    for (const gdb::Library& library : gdb::libraries()) {
+        if (library.symbols_read) {
             continue;
         }
-        const std::string path(trim(line.substr(column + 3)));
-        if (belongs_to_vendor(path)) {
-            left_out_.insert(path);
-        } else {
-            wanted.push_back(path);
+        if (in_charge_ && belongs_to_vendor(library.path)) {
+            left_out_.insert(library.path);
+        } else if (in_charge_ || is_ours(library.path)) {
+            wanted.push_back(library.path);
         }
     }
     if (!wanted.empty()) {

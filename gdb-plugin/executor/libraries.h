@@ -1,8 +1,7 @@
 #pragma once
 
-#include "gdb-plugin/gdb/breakpoints.h"
+#include "gdb-plugin/loader.h"
 
-#include <list>
 #include <set>
 
 namespace offload::plugin {
@@ -11,16 +10,16 @@ namespace offload::plugin {
 /// drivers. Those take most of the time before the first stop, and hold none of the user's code.
 class Libraries {
 public:
-    /// Takes over once gdb has its own breakpoint in the dynamic loader. Runs commands.
-    void take_charge();
-    void hand_back();
+    explicit Libraries(Loader& loader);
     /// Reads what was left out of the current backtrace. Runs commands.
     void complete_backtrace();
 
 private:
+    void take_charge();
+    void hand_back();
     void read_new();
 
-    std::list<gdb::Hook> hooks_;
+    bool in_charge_ = false;
     std::set<std::string> left_out_;
 };
 

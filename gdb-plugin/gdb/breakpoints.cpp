@@ -94,6 +94,47 @@ void set_enabled(int number, bool enabled) {
     with_breakpoint(number, [&](const py::handle& object) { object.attr("enabled") = enabled; });
 }
 
+Settings settings_of(int number) {
+    Settings settings;
+    with_breakpoint(number, [&](const py::handle& object) {
+        settings = {object.attr("temporary").cast<bool>() ? "t" : "",
+                    text_of(object.attr("condition")),
+                    text_of(object.attr("commands")),
+                    object.attr("ignore_count").cast<int>(),
+                    object.attr("thread").is_none() ? 0 : object.attr("thread").cast<int>(),
+                    object.attr("silent").cast<bool>(),
+                    object.attr("enabled").cast<bool>()};
+        for (const auto& [type, command] : {std::pair{"BP_BREAKPOINT", "break"}, {"BP_HARDWARE_BREAKPOINT", "hbreak"},
+                                            {"BP_WATCHPOINT", "watch"}, {"BP_HARDWARE_WATCHPOINT", "watch"},
+                                            {"BP_READ_WATCHPOINT", "rwatch"}, {"BP_ACCESS_WATCHPOINT", "awatch"}}) {
+            settings.command += object.attr("type").equal(api().attr(type)) ? command : "";
+        }
+    });
+    return settings;
+}
+
+int create_breakpoint(const std::string& place, const Settings& settings) {
+    capture(settings.command + " " + place);
+    const auto number = static_cast<int>(number_of(api().attr("convenience_variable")("bpnum")));
+    if (!settings.condition.empty()) {
+        capture("condition -force " + std::to_string(number) + " " + settings.condition);
+    }
+    with_breakpoint(number, [&](const py::handle& object) {
+        if (!settings.commands.empty()) {
+            object.attr("commands") = python_text(settings.commands);
+        }
+        if (settings.thread != 0) {
+            object.attr("thread") = settings.thread;
+        }
+        if (settings.ignore_count != 0) {
+            object.attr("ignore_count") = settings.ignore_count;
+        }
+        object.attr("silent") = settings.silent;
+        object.attr("enabled") = settings.enabled;
+    });
+    return number;
+}
+
 void delete_breakpoint(int number) {
     with_breakpoint(number, [](const py::handle& object) { object.attr("delete")(); });
 }
@@ -115,12 +156,14 @@ std::vector<Trap> traps() {
             if (word == words.end() || word + 1 == words.end()) {
                 continue;
             }
-            owner = {std::stoi(words[0]), join({words.begin() + 1, word}, " "), word[1] == "y", 0};
+            owner = {std::stoi(words[0]), join({words.begin() + 1, word}, " "), word[1] == "y"};
             ++word;
         }
         const auto address = word + 1 < words.end() ? parse_number(word[1], 16) : std::nullopt;
         Trap trap = owner;
-        trap.enabled &= *word == "y";
+        trap.id = words[0];
+        trap.location_enabled = word->starts_with('y');
+        trap.enabled &= trap.location_enabled;
         trap.address = address && word[1].starts_with("0x") ? *address : 0;
         all.push_back(trap);
     }

@@ -31,12 +31,28 @@ bool resolves(const std::string& location);
 void set_enabled(int number, bool enabled);
 void delete_breakpoint(int number);
 
+/// What a breakpoint has besides its place.
+struct Settings {
+    std::string command; ///< The one that makes its kind: tbreak, hbreak, rwatch and so on.
+    std::string condition;
+    std::string commands;
+    int ignore_count = 0;
+    int thread = 0;
+    bool silent = false;
+    bool enabled = true;
+};
+Settings settings_of(int number);
+/// Makes a breakpoint at `place` and returns its number. Runs a command.
+int create_breakpoint(const std::string& place, const Settings& settings);
+
 /// A row of gdb's own table. Unlike the Python API, that has dprintf and gdb's internal breakpoints.
 struct Trap {
     int number = 0; ///< Positive for the user's.
     std::string type;
     bool enabled = false;
     uint64_t address = 0;
+    bool location_enabled = false; ///< Whatever the breakpoint as a whole is.
+    std::string id; ///< As `enable` takes it: "3", or "3.1" for one of several locations.
 };
 /// Runs a command.
 std::vector<Trap> traps();

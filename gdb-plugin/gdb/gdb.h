@@ -23,7 +23,15 @@ void say(const std::string& text);
 
 bool is_on(const std::string& setting);
 std::string host_charset();
-uint64_t evaluate(const std::string& expression);
+/// Nothing if the expression means nothing here.
+std::optional<uint64_t> evaluate(const std::string& expression);
+
+struct Extent {
+    uint64_t address = 0;
+    uint64_t size = 0;
+};
+/// Where a variable, a function or any other lvalue is, whatever the current language.
+std::optional<Extent> extent_of(const std::string& expression);
 
 // The program.
 
@@ -33,6 +41,13 @@ int thread_id();
 bool thread_is_running();
 std::string program_path();
 Strings object_files();
+struct Library {
+    std::string path;
+    uint64_t code = 0; ///< Where its code starts.
+    bool symbols_read = false;
+};
+/// Runs a command.
+std::vector<Library> libraries();
 std::string read_memory(uint64_t address, size_t size);
 void write_memory(uint64_t address, const void* data, size_t size);
 

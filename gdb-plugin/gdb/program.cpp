@@ -44,8 +44,44 @@ std::string host_charset() {
     return checked([] { return text_of(api().attr("host_charset")()); });
 }
 
-uint64_t evaluate(const std::string& expression) {
-    return checked([&] { return number_of(api().attr("parse_and_eval")(python_text(expression))); });
+std::optional<uint64_t> evaluate(const std::string& expression) {
+    try {
+        return checked([&] { return number_of(api().attr("parse_and_eval")(python_text(expression))); });
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+std::optional<Extent> extent_of(const std::string& expression) {
+    // gdb will not read a symbol that has no debug info, but it will take its address.
+    for (const bool typed : {true, false}) {
+        try {
+            return checked([&] {
+                const py::object value = api().attr("parse_and_eval")(python_text(typed ? expression : "&" + expression));
+                return typed ? Extent{number_of(value.attr("address")), number_of(value.attr("type").attr("sizeof"))}
+                             : Extent{number_of(value), 1};
+            });
+        } catch (const Error&) {
+            continue;
+        }
+    }
+    return std::nullopt;
+}
+
+std::vector<Library> libraries() {
+    std::vector<Library> all;
+    for (const std::string& line : split(capture("info sharedlibrary"), "\n")) {
+        // Two addresses, whether the symbols are read, and the path.
+        for (const std::string_view state : {" Yes (*) ", " Yes ", " No "}) {
+            const size_t column = line.find(state);
+            if (column < line.find('/')) {
+                all.push_back({std::string(trim(line.substr(column + state.size()))),
+                               parse_number(split(line)[0], 16).value_or(0), state != " No "});
+                break;
+            }
+        }
+    }
+    return all;
 }
 
 int process_id() {

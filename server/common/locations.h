@@ -25,6 +25,7 @@ constexpr const char* breakpoint_files = "breakpoint-files";
 constexpr const char* agent_prefix = "agent-";
 } // namespace run_file
 
+constexpr const char* module_prefix = "kernels-";
 constexpr const char* agent_library = "libgdb-offload-agent.so";
 
 /// Whether a library stands between the program's launch call and our executor.

@@ -2,6 +2,7 @@
 
 #include "server/common/error.h"
 #include "server/common/hash.h"
+#include "server/common/locations.h"
 
 namespace offload::server {
 
@@ -32,7 +33,7 @@ Cache::Cache(Path root) : root_(std::move(root)) {
 
 Path Cache::module_path(const std::string& key, const CachedModule& entry) const {
     // A new name for new contents: the dynamic loader never opens one path twice.
-    return root_ / "modules" / ("kernels-" + content_hash(key + entry.module_hash) + ".so");
+    return root_ / "modules" / (module_prefix + content_hash(key + entry.module_hash) + ".so");
 }
 
 Path Cache::binary_path(const std::string& binary) const {

@@ -1,0 +1,117 @@
+#include "gdb-plugin/guard/anchored.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace offload::plugin {
+
+namespace {
+
+constexpr std::string_view by_location = "-location ";
+
+std::string expression_in(const std::string& spec) {
+    return spec.starts_with(by_location) ? spec.substr(by_location.size()) : spec;
+}
+
+/// The variable that an expression such as `table->cells[3]` starts from.
+std::string first_name(const std::string& expression) {
+    const Strings names = split(expression, " *&()[].-+><=!,");
+    return names.empty() ? "" : names.front();
+}
+
+} // namespace
+
+void Anchored::note_created(int number) {
+    for (const gdb::Breakpoint& breakpoint : gdb::breakpoints()) {
+        if (breakpoint.number != number) {
+            continue;
+        }
+        if (breakpoint.is_code() && breakpoint.spec.starts_with('*')) {
+            live_.push_back({.number = number, .spec = breakpoint.spec});
+        } else if (breakpoint.kind == gdb::Breakpoint::Kind::watch) {
+            // A plain watchpoint depends on its symbols, wherever they point.
+            const std::string expression = expression_in(breakpoint.spec);
+            const auto extent = gdb::extent_of(expression == breakpoint.spec ? first_name(expression) : expression);
+            if (extent) {
+                live_.push_back({number, true, breakpoint.spec, *extent});
+            }
+        }
+    }
+}
+
+void Anchored::survey() {
+    const std::vector<gdb::Breakpoint> breakpoints = live_.empty() ? std::vector<gdb::Breakpoint>() : gdb::breakpoints();
+    std::erase_if(live_, [&](Entry& entry) {
+        const auto found = std::ranges::find(breakpoints, entry.number, &gdb::Breakpoint::number);
+        if (found != breakpoints.end() && !entry.anchor) {
+            if (!found->locations.empty()) {
+                entry.extent.address = found->locations[0].address;
+            }
+            entry.anchor = modules_.anchor_of(entry.extent.address);
+        }
+        return found == breakpoints.end();
+    });
+}
+
+void Anchored::take(const std::function<bool(const Entry&)>& is_going) {
+    for (auto entry = live_.begin(); entry != live_.end();) {
+        const auto current = entry++;
+        if (!current->anchor || !is_going(*current)) {
+            continue;
+        }
+        current->settings = gdb::settings_of(current->number);
+        if (current->settings.command.empty()) {
+            live_.erase(current);
+            continue;
+        }
+        gdb::delete_breakpoint(current->number);
+        gdb::say(fmt::format("{} {} ({}) is set aside until its {} is loaded again.",
+                             current->watch ? "watchpoint" : "breakpoint", current->number, current->spec,
+                             current->anchor->jit ? "code" : "library"));
+        waiting_.splice(waiting_.end(), live_, current);
+    }
+}
+
+void Anchored::take_watchpoints_in(const std::string& object) {
+    take([&](const Entry& entry) { return entry.watch && Modules::is_in_object(*entry.anchor, object); });
+}
+
+void Anchored::take_unloaded() {
+    take([&](const Entry& entry) { return !modules_.is_loaded(*entry.anchor); });
+}
+
+/// What to give gdb for the entry now that its anchor is at `address`.
+std::optional<std::string> Anchored::place_for(const Entry& entry, uint64_t address) {
+    if (!entry.watch) {
+        return fmt::format("*{:#x}", address);
+    }
+    const std::string expression = expression_in(entry.spec);
+    const bool plain = expression == entry.spec;
+    if (const auto now = gdb::extent_of(plain ? first_name(expression) : expression); now && now->address == address) {
+        return entry.spec;
+    }
+    // It was written in terms of a frame or an address that is gone.
+    static const std::map<uint64_t, const char*> types{{1, "char"}, {2, "short"}, {4, "int"}, {8, "long"}};
+    const auto type = types.find(entry.extent.size);
+    if (plain) {
+        return std::nullopt;
+    }
+    return type != types.end() ? fmt::format("{}*({}*){:#x}", by_location, type->second, address)
+                               : fmt::format("{}*(char(*)[{}]){:#x}", by_location, entry.extent.size, address);
+}
+
+void Anchored::bring_back() {
+    std::erase_if(waiting_, [&](const Entry& entry) {
+        const auto address = modules_.resolve(*entry.anchor);
+        const auto place = address ? place_for(entry, *address) : std::nullopt;
+        if (place) {
+            const int number = gdb::create_breakpoint(*place, entry.settings);
+            gdb::say(fmt::format("{} {} is back as number {} ({}).", entry.watch ? "watchpoint" : "breakpoint",
+                                 entry.number, number, *place));
+        }
+        return place.has_value();
+    });
+    survey();
+}
+
+} // namespace offload::plugin

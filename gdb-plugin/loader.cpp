@@ -1,0 +1,86 @@
+#include "gdb-plugin/loader.h"
+
+#include "server/common/files.h"
+
+#include <link.h>
+
+namespace offload::plugin {
+
+Loader::Loader() {
+    gdb::on_resume([this] { start(); });
+    gdb::on_process_end([this] { end(); });
+    gdb::on_object_freed([this](const std::string& file) {
+        if (Path(file).filename().string().starts_with("ld-")) {
+            end();
+        }
+    });
+}
+
+void Loader::tell(std::function<void()> Listener::* event) const {
+    for (const Listener& listener : listeners_) {
+        if (listener.*event) {
+            (listener.*event)();
+        }
+    }
+}
+
+void Loader::start() {
+    if (!library_hooks_.empty()) {
+        return;
+    }
+    // Where gdb breaks depends on the C library, so ours go wherever its own are.
+    for (const gdb::Trap& trap : gdb::traps()) {
+        if (trap.type == "shlib events" && trap.enabled && trap.address != 0) {
+            library_hooks_.try_emplace(trap.address, trap.address, [this] {
+                on_library_event();
+                return false;
+            });
+        }
+    }
+    if (!library_hooks_.empty()) {
+        tell(&Listener::started);
+        follow_jits();
+    }
+}
+
+void Loader::end() {
+    if (!library_hooks_.empty()) {
+        library_hooks_.clear();
+        jit_hooks_.clear();
+        jit_return_hooks_.clear();
+        tell(&Listener::ended);
+    }
+}
+
+void Loader::on_library_event() {
+    const auto debug = gdb::extent_of("_r_debug");
+    const auto state = debug ? gdb::read<r_debug>(debug->address).r_state : r_debug::RT_CONSISTENT;
+    if (state == r_debug::RT_DELETE) {
+        // The JIT itself may be what is going.
+        jit_hooks_.clear();
+        jit_return_hooks_.clear();
+        tell(&Listener::unloading);
+    } else if (state == r_debug::RT_CONSISTENT) {
+        tell(&Listener::changed);
+        follow_jits();
+    }
+}
+
+void Loader::follow_jits() {
+    for (const gdb::Trap& trap : gdb::traps()) {
+        if (trap.type != "jit events" || trap.address == 0) {
+            continue;
+        }
+        // gdb handles a JIT's event after our hook at the same place, so we wait for the return.
+        jit_hooks_.try_emplace(trap.address, trap.address, [this] {
+            const auto caller = gdb::read<uint64_t>(gdb::read_register("sp"));
+            jit_return_hooks_.try_emplace(caller, caller, [this] {
+                tell(&Listener::changed);
+                return false;
+            });
+            return false;
+        });
+    }
+}
+
+} // namespace offload::plugin

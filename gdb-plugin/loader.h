@@ -1,0 +1,41 @@
+#pragma once
+
+#include "gdb-plugin/gdb/breakpoints.h"
+
+#include <map>
+
+namespace offload::plugin {
+
+/// Tells listeners when the program loads or unloads code, by the dynamic loader or by a JIT.
+///
+/// gdb's own events for this come in the middle of its bookkeeping, where few calls are safe.
+/// These come from breakpoints of ours, after gdb has caught up, and listeners may run commands.
+class Loader {
+public:
+    struct Listener {
+        std::function<void()> started;
+        /// Some library is about to be unmapped.
+        std::function<void()> unloading;
+        /// Unloaded libraries are unmapped by now; unloaded JIT code is not yet.
+        std::function<void()> changed;
+        /// The process has ended or executed another program.
+        std::function<void()> ended;
+    };
+
+    Loader();
+    void listen(Listener listener) { listeners_.push_back(std::move(listener)); }
+
+private:
+    void start();
+    void end();
+    void on_library_event();
+    void follow_jits();
+    void tell(std::function<void()> Listener::* event) const;
+
+    std::vector<Listener> listeners_;
+    std::map<uint64_t, gdb::Hook> library_hooks_;
+    std::map<uint64_t, gdb::Hook> jit_hooks_;
+    std::map<uint64_t, gdb::Hook> jit_return_hooks_;
+};
+
+} // namespace offload::plugin
