@@ -41,7 +41,7 @@ void debug(const DebugOptions& options) {
     fmt::print(stderr, "gdb-offload: {}\n", decision.explanation);
 
     const Server server(options.source_directories);
-    const Setup setup = setup_for(*decision.route, facts, decision, options.may_pose);
+    const Setup setup = setup_for(*decision.route, facts, decision);
     // gdb hands its environment on to the program, so no path has to be spelt in a gdb command.
     Command gdb{.words = {debugger_for(*decision.route, facts), "-ix", helper_path("gdb-offload.py")},
                 .environment = setup.environment};

@@ -10,11 +10,13 @@ namespace {
 using preflight::Facts;
 using preflight::Route;
 
-void set_up_cpu(const Facts& facts, const preflight::Decision& decision, bool may_pose, Setup& setup) {
+void set_up_cpu(const Facts& facts, const preflight::Decision& decision, Setup& setup) {
     const preflight::Program& program = facts.program;
+    const bool may_pose = facts.request.may_pose;
     const bool wants_cpu = program.sycl && !program.selects_gpu &&
                            (program.selects_cpu || !preflight::selected_backends(facts).gpu);
-    setup.environment[variable::pose] = !may_pose ? "never" : (wants_cpu ? "asked" : "auto");
+    const char* pose = wants_cpu ? "asked" : "auto";
+    setup.environment[variable::pose] = may_pose ? pose : "never";
     setup.environment["ONEAPI_DEVICE_SELECTOR"] = "opencl:*";
     // DPC++'s default list drops a posing CPU, whose driver version is not a GPU's.
     setup.environment["SYCL_DEVICE_ALLOWLIST"] = "BackendName:opencl";
@@ -54,7 +56,7 @@ void set_up_intel(const Facts& facts, Setup& setup) {
 
 } // namespace
 
-Setup setup_for(Route route, const Facts& facts, const preflight::Decision& decision, bool may_pose) {
+Setup setup_for(Route route, const Facts& facts, const preflight::Decision& decision) {
     Setup setup;
     setup.environment[variable::route] = name_of(route);
     if (route == Route::nvidia) {
@@ -67,7 +69,7 @@ Setup setup_for(Route route, const Facts& facts, const preflight::Decision& deci
     }
     set_up_executor(facts, setup);
     if (route == Route::cpu) {
-        set_up_cpu(facts, decision, may_pose, setup);
+        set_up_cpu(facts, decision, setup);
     }
     return setup;
 }

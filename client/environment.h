@@ -10,7 +10,6 @@ struct Setup {
 };
 
 /// What the program needs in its environment to take the route.
-Setup setup_for(preflight::Route route, const preflight::Facts& facts, const preflight::Decision& decision,
-                bool may_pose);
+Setup setup_for(preflight::Route route, const preflight::Facts& facts, const preflight::Decision& decision);
 
 } // namespace offload::client

@@ -113,7 +113,7 @@ Options parse_debug(const Strings& words) {
         ->type_name("DIR")
         ->allow_extra_args(false)
         ->check(CLI::ExistingDirectory.description(""));
-    app.add_flag("--no-pose{false}", options.may_pose, "Never let the CPU pose as a GPU")->disable_flag_override();
+    app.add_flag("--no-pose{false}", options.request.may_pose, "Never let the CPU pose as a GPU")->disable_flag_override();
     app.add_flag("--all-launches", options.all_launches, "Run every launch in the executor, breakpoint or not");
     Strings shown_in_help;
     app.add_option("PROGRAM", shown_in_help, "The program and its arguments")->type_name("");

@@ -8,7 +8,6 @@ namespace offload::client {
 
 struct DebugOptions {
     preflight::Request request;
-    bool may_pose = true;
     bool all_launches = false;
     std::vector<Path> source_directories;
     Strings gdb_options; ///< In the order given.

@@ -11,13 +11,14 @@ set(OFFLOAD_MODULE_SUFFIX ${CMAKE_MATCH_2} CACHE STRING "How gdb's Python names 
 find_path(PYBIND11_INCLUDE_DIR pybind11/pybind11.h REQUIRED)
 
 add_library(gdb_offload MODULE
-  commands.cpp loader.cpp plugin.cpp work_item.cpp
+  commands.cpp device.cpp loader.cpp plugin.cpp work_item.cpp
   guard/anchored.cpp guard/guard.cpp guard/level_zero.cpp guard/modules.cpp guard/parked.cpp
   executor/agent.cpp executor/backtrace.cpp executor/executor.cpp executor/focus.cpp
   executor/info.cpp executor/libraries.cpp executor/lifted_traps.cpp executor/misses.cpp
   executor/sycl.cpp
   gdb/breakpoints.cpp gdb/events.cpp gdb/frames.cpp gdb/module.cpp gdb/program.cpp
-  gdb/values.cpp)
+  gdb/values.cpp
+  vendor/intel.cpp vendor/nvidia.cpp vendor/vendor_device.cpp)
 target_include_directories(gdb_offload SYSTEM PRIVATE ${OFFLOAD_PYTHON_INCLUDE} ${PYBIND11_INCLUDE_DIR})
 target_link_libraries(gdb_offload PRIVATE offload_common fmt::fmt)
 set_target_properties(gdb_offload PROPERTIES PREFIX "" SUFFIX ${OFFLOAD_MODULE_SUFFIX})

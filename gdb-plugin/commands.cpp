@@ -32,7 +32,13 @@ void show_or_change_item(Device& device, const std::string& argument) {
         throw Error("The program is not stopped in a kernel.");
     }
     if (!argument.empty() && parse_id(argument) != item->global_id) {
-        device.focus(*item, parse_id(argument));
+        const Triple id = parse_id(argument);
+        for (size_t axis = 0; axis < id.size(); ++axis) {
+            if (item->global_size[axis] != 0 && id[axis] - item->global_offset[axis] >= item->global_size[axis]) {
+                throw Error(fmt::format("There is no work-item {}: the launch has {}.", format_id(id), format_id(item->global_size)));
+            }
+        }
+        device.focus(*item, id);
         item = device.work_item();
     }
     if (item) {
@@ -40,7 +46,7 @@ void show_or_change_item(Device& device, const std::string& argument) {
     }
 }
 
-void break_in_item(const Device& device, const std::string& argument) {
+void break_in_item(const std::string& argument) {
     const size_t keyword = argument.rfind(" item ");
     if (keyword == std::string::npos) {
         throw Error("Usage: offload break LOCATION item X[,Y[,Z]]");
@@ -48,7 +54,7 @@ void break_in_item(const Device& device, const std::string& argument) {
     const Triple id = parse_id(argument.substr(keyword + 6));
     Strings tests;
     for (size_t axis = 0; axis < id.size(); ++axis) {
-        tests.push_back(fmt::format("{} == {}", device.global_id_expression(axis), id[axis]));
+        tests.push_back(fmt::format("$_workitem_global_id[{}] == {}", axis, id[axis]));
     }
     gdb::execute(fmt::format("break {} if {}", argument.substr(0, keyword), join(tests, " && ")));
 }
@@ -113,7 +119,7 @@ void add_work_item_commands(Device& device) {
                               "Usage: offload break LOCATION item X[,Y[,Z]]\n"
                               "The numbers are its global id.",
                       .completes_locations = true},
-                     [&device](const std::string& argument) { break_in_item(device, argument); });
+                     break_in_item);
 }
 
 } // namespace offload::plugin

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gdb-plugin/gdb/gdb.h"
+#include "gdb-plugin/gdb/breakpoints.h"
 
 namespace offload::plugin {
 
@@ -13,6 +13,7 @@ struct WorkItem {
     Triple group_id{};
     Triple global_size{};
     Triple local_size{};
+    Triple global_offset{};
 };
 
 /// What stops kernels on this route: the executor, or a vendor's debugger.
@@ -27,8 +28,9 @@ public:
     [[nodiscard]] virtual std::optional<WorkItem> work_item() const = 0;
     /// Moves the focus within the launch of `current`, or throws Error with the reason.
     virtual void focus(const WorkItem& current, const Triple& global_id) = 0;
-    /// An expression for the running work-item's global id on one axis, for use in conditions.
-    [[nodiscard]] virtual std::string global_id_expression(size_t axis) const = 0;
 };
+
+/// Says, for each enabled breakpoint for which `explain` has a reason, why it never stopped.
+void report_misses(const std::function<std::string(const gdb::Breakpoint&)>& explain);
 
 } // namespace offload::plugin

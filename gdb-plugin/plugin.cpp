@@ -4,6 +4,8 @@
 #include "gdb-plugin/executor/executor.h"
 #include "gdb-plugin/guard/guard.h"
 #include "gdb-plugin/guard/level_zero.h"
+#include "gdb-plugin/vendor/intel.h"
+#include "gdb-plugin/vendor/nvidia.h"
 #include "server/common/locations.h"
 #include "server/common/process.h"
 
@@ -68,7 +70,12 @@ void start() {
         stops = Stops::in_executor;
     }
     [[maybe_unused]] static const Guard& guard = *new Guard(loader);
-    [[maybe_unused]] static const LevelZeroWatch& level_zero = *new LevelZeroWatch(loader, stops);
+    static const LevelZeroWatch& level_zero = *new LevelZeroWatch(loader, stops);
+    if (route == "intel") {
+        device = new IntelDevice(loader, level_zero);
+    } else if (route == "nvidia") {
+        device = new NvidiaDevice;
+    }
     if (device != nullptr) {
         add_work_item_commands(*device);
     }

@@ -106,7 +106,7 @@ std::optional<WorkItem> Agent::work_item() const {
     const WorkItemIds ids = this->ids();
     return WorkItem{kernels_.at({now.program, now.kernel}).kernel->display_name,
                     std::to_array(ids.global_id), std::to_array(ids.local_id), std::to_array(ids.group_id),
-                    std::to_array(ids.global_size), std::to_array(ids.local_size)};
+                    std::to_array(ids.global_size), std::to_array(ids.local_size), std::to_array(ids.global_offset)};
 }
 
 void Agent::set_focus(uint64_t item) const {

@@ -47,10 +47,6 @@ void Executor::focus(const WorkItem& /*current*/, const Triple& global_id) {
                             global_id[0], global_id[1], global_id[2]));
 }
 
-std::string Executor::global_id_expression(size_t axis) const {
-    return fmt::format("$_workitem_global_id[{}]", axis);
-}
-
 void Executor::on_signal() {
     const uint64_t first = gdb::read_register("rsi");
     const uint64_t second = gdb::read_register("rdx");
@@ -163,13 +159,9 @@ void Executor::on_process_end() {
     if (!std::exchange(running_, false)) {
         return;
     }
-    for (const gdb::Breakpoint& breakpoint : gdb::breakpoints()) {
-        if (breakpoint.is_code() && breakpoint.enabled && !breakpoint.scripted && !misses_.has_stopped(breakpoint)) {
-            if (const std::string reason = misses_.explain(breakpoint); !reason.empty()) {
-                gdb::say(fmt::format("breakpoint {} ({}) never stopped: {}.", breakpoint.number, breakpoint.spec, reason));
-            }
-        }
-    }
+    report_misses([this](const gdb::Breakpoint& breakpoint) {
+        return misses_.has_stopped(breakpoint) ? "" : misses_.explain(breakpoint);
+    });
 }
 
 void Executor::on_breakpoint_created(int number) {

@@ -15,7 +15,6 @@ public:
 
     [[nodiscard]] std::optional<WorkItem> work_item() const override { return agent_.work_item(); }
     void focus(const WorkItem& current, const Triple& global_id) override;
-    [[nodiscard]] std::string global_id_expression(size_t axis) const override;
 
 private:
     void on_signal();

@@ -131,7 +131,7 @@ void Focus::return_to_host() {
     const auto caller = gdb::find_frame(
         [&](const gdb::Frame& frame) { return !is_plumbing(frame) && !agent_.is_kernel_code(frame.pc); });
     if (caller) {
-        host_return_.emplace(caller->pc, [sp = caller->sp] { return gdb::read_register("sp") == sp; });
+        host_return_.emplace(caller->pc, [sp = gdb::read_register("sp", caller->level)] { return gdb::read_register("sp") == sp; });
     }
 }
 

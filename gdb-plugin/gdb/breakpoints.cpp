@@ -135,6 +135,16 @@ int create_breakpoint(const std::string& place, const Settings& settings) {
     return number;
 }
 
+int break_at(const std::string& location, bool temporary, int thread) {
+    return checked([&] {
+        const py::object object = api().attr("Breakpoint")(python_text(location), py::arg("temporary") = temporary);
+        if (thread != 0) {
+            object.attr("thread") = thread;
+        }
+        return object.attr("number").cast<int>();
+    });
+}
+
 void delete_breakpoint(int number) {
     with_breakpoint(number, [](const py::handle& object) { object.attr("delete")(); });
 }

@@ -45,6 +45,9 @@ Settings settings_of(int number);
 /// Makes a breakpoint at `place` and returns its number. Runs a command.
 int create_breakpoint(const std::string& place, const Settings& settings);
 
+/// Like `break` or `tbreak` without a condition, for when those commands are ours. Returns its number.
+int break_at(const std::string& location, bool temporary, int thread);
+
 /// A row of gdb's own table. Unlike the Python API, that has dprintf and gdb's internal breakpoints.
 struct Trap {
     int number = 0; ///< Positive for the user's.

@@ -12,7 +12,7 @@ Place place_in(const py::object& line, std::string function) {
 
 Frame describe(const py::object& frame) {
     const uint64_t pc = number_of(frame.attr("pc")());
-    return {frame.attr("level")().cast<int>(), pc, number_of(frame.attr("read_register")("sp")),
+    return {frame.attr("level")().cast<int>(), pc,
             library_at(pc), place_in(frame.attr("find_sal")(), text_of(frame.attr("name")()))};
 }
 
@@ -45,8 +45,18 @@ std::string library_at(uint64_t address) {
     return checked([&] { return text_of(api().attr("current_progspace")().attr("solib_name")(address)); });
 }
 
-uint64_t read_register(const std::string& name) {
-    return checked([&] { return number_of(api().attr("newest_frame")().attr("read_register")(name)); });
+uint64_t read_register(const std::string& name, int level) {
+    return checked([&] {
+        py::object frame = api().attr("newest_frame")();
+        for (int at = 0; at < level; ++at) {
+            frame = frame.attr("older")();
+        }
+        return number_of(frame.attr("read_register")(name));
+    });
+}
+
+std::string frame_architecture() {
+    return checked([] { return text_of(api().attr("newest_frame")().attr("architecture")().attr("name")()); });
 }
 
 int selected_level() {

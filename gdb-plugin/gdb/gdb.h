@@ -79,7 +79,6 @@ struct Place {
 struct Frame {
     int level = 0;
     uint64_t pc = 0;
-    uint64_t sp = 0;
     std::string library;
     Place place;
 };
@@ -87,9 +86,9 @@ struct Frame {
 Place place_of(uint64_t pc);
 /// The shared library that holds `address`; empty if none does.
 std::string library_at(uint64_t address);
-/// Of the innermost frame.
-uint64_t read_register(const std::string& name);
+uint64_t read_register(const std::string& name, int level = 0);
 int selected_level();
+std::string frame_architecture();
 /// Visits frames from the innermost out until `visit` returns true, and returns that frame.
 std::optional<Frame> find_frame(const std::function<bool(const Frame&)>& visit);
 

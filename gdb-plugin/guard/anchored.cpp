@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <utility>
 
 namespace offload::plugin {
 
@@ -60,6 +61,7 @@ void Anchored::take(const std::function<bool(const Entry&)>& is_going) {
             continue;
         }
         current->settings = gdb::settings_of(current->number);
+        current->settings.enabled |= current->suspended;
         if (current->settings.command.empty()) {
             live_.erase(current);
             continue;
@@ -76,8 +78,22 @@ void Anchored::take_watchpoints_in(const std::string& object) {
     take([&](const Entry& entry) { return entry.watch && Modules::is_in_object(*entry.anchor, object); });
 }
 
+void Anchored::suspend_in_libraries() {
+    for (Entry& entry : live_) {
+        if (!entry.watch && entry.anchor && !entry.anchor->jit && gdb::settings_of(entry.number).enabled) {
+            gdb::set_enabled(entry.number, false);
+            entry.suspended = true;
+        }
+    }
+}
+
 void Anchored::take_unloaded() {
     take([&](const Entry& entry) { return !modules_.is_loaded(*entry.anchor); });
+    for (Entry& entry : live_) {
+        if (std::exchange(entry.suspended, false)) {
+            gdb::set_enabled(entry.number, true);
+        }
+    }
 }
 
 /// What to give gdb for the entry now that its anchor is at `address`.

@@ -19,6 +19,8 @@ public:
     void survey();
     /// Called as gdb frees the object file: a watchpoint would outlive its symbols and crash gdb 13.
     void take_watchpoints_in(const std::string& object);
+    /// For the length of any library's unloading: gdb 18 would plant them in the unmapped memory.
+    void suspend_in_libraries();
     void take_unloaded();
     /// Runs commands.
     void bring_back();
@@ -30,6 +32,7 @@ private:
         std::string spec;
         gdb::Extent extent;
         std::optional<Anchor> anchor;
+        bool suspended = false;
         gdb::Settings settings;
     };
     void take(const std::function<bool(const Entry&)>& is_going);

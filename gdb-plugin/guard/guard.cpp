@@ -35,6 +35,7 @@ Guard::Guard(Loader& loader) {
 }
 
 void Guard::on_unloading() {
+    anchored_.suspend_in_libraries();
     // gdb 13 forgets dprintf when a library goes. Which one is going is not known yet.
     parked_.park([](const gdb::Trap& trap) { return trap.type == "dprintf" && !gdb::library_at(trap.address).empty(); });
 }

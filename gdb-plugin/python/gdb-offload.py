@@ -13,7 +13,7 @@ def _load_gdb_offload(directory: str) -> None:
         return
     # Python picks the build whose name has this interpreter's version in it.
     spec = importlib.machinery.PathFinder.find_spec("gdb_offload", [directory])
-    if spec is None:
+    if spec is None or spec.loader is None:
         gdb.write(
             "gdb-offload: there is no plugin for this gdb's Python {}.{}; build it with: "
             "scripts/build-plugin {}\n".format(
@@ -22,7 +22,8 @@ def _load_gdb_offload(directory: str) -> None:
             gdb.STDERR,
         )
         return
-    sys.modules["gdb_offload"] = importlib.util.module_from_spec(spec)
+    module = sys.modules["gdb_offload"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
 
 
 _load_gdb_offload(os.path.dirname(os.path.realpath(__file__)))

@@ -14,6 +14,7 @@ struct Request {
     std::string gdb;
     Path program;
     Path sysroot = "/";
+    bool may_pose = true;
     bool thorough = false; ///< Also probe what cannot affect the route.
 };
 

@@ -116,8 +116,8 @@ private:
                               : "there is no OpenCL runtime for the CPU (fix: sudo apt install pocl-opencl-icd)");
         }
         return {Route::cpu,
-                fmt::format("kernels run and stop on the CPU ({}), {}; it poses as a GPU if the program wants one.",
-                            trim(device->name), reason),
+                fmt::format("kernels run and stop on the CPU ({}), {}{}.", trim(device->name), reason,
+                            request_.may_pose ? "; it poses as a GPU if the program wants one" : ""),
                 *device};
     }
 

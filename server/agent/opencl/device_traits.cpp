@@ -119,8 +119,9 @@ DeviceTraits describe_device(cl_context context, cl_device_id device, const std:
          info_list<cl_name_version>(next.clGetDeviceInfo, device, CL_DEVICE_OPENCL_C_FEATURES)) {
         traits.extensions.emplace_back(feature.name);
     }
-    // The specification's default is 1.2, but PoCL takes its newest version.
-    if (traits.version >= 300 && contains(info_text(next.clGetDeviceInfo, device, CL_DEVICE_VERSION), "PoCL")) {
+    // The specification's default is 1.2, but these two take their newest version.
+    const std::string version = info_text(next.clGetDeviceInfo, device, CL_DEVICE_VERSION);
+    if (traits.version >= 300 && (contains(version, "PoCL") || contains(version, "CUDA"))) {
         traits.default_standard = "CL3.0";
     }
     try {

@@ -76,33 +76,40 @@ Strings unregistered_vendors(const Program& program, const System& system, const
     return vendors;
 }
 
-} // namespace
-
-OpenCl probe_opencl(const Program& program, const System& system, DeviceChoice device) {
-    const std::string loader = program.opencl_loader.empty() ? "libOpenCL.so.1" : program.opencl_loader;
-    OpenCl opencl;
-    opencl.arranged = opencl.as_is = list_devices(loader, "");
-    for (const std::string& vendors : unregistered_vendors(program, system, opencl.as_is)) {
-        if (device == DeviceChoice::cpu && !program.sycl) {
-            break;
-        }
-        if (OpenClProbe probe = list_devices(loader, vendors); !probe.devices.empty()) {
-            opencl.arranged = std::move(probe);
-            opencl.vendors = vendors;
-            break;
-        }
-    }
+/// Swaps in the system's loader if the program's own ignores layers, or cannot find `vendors`.
+OpenCl arrange(const std::string& loader, const std::string& vendors) {
+    OpenCl opencl{.as_is = list_devices(loader, vendors), .vendors = vendors};
+    opencl.arranged = opencl.as_is;
     for (const char* other : {"/usr/lib/x86_64-linux-gnu/libOpenCL.so.1", "/usr/lib64/libOpenCL.so.1",
                               "/usr/lib/libOpenCL.so.1"}) {
-        if (opencl.arranged.takes_layers || opencl.arranged.devices.empty()) {
-            break;
+        std::error_code ignored;
+        if (opencl.arranged.takes_layers || !opencl.as_is.failure.empty() || opencl.as_is.loader.empty() ||
+            !file_exists(other) || std::filesystem::equivalent(other, opencl.as_is.loader, ignored)) {
+            continue;
         }
-        if (OpenClProbe probe = list_devices(other, opencl.vendors); probe.takes_layers) {
+        if (OpenClProbe probe = list_devices(other, vendors); probe.takes_layers) {
             opencl.arranged = std::move(probe);
             opencl.preloaded_loader = other;
         }
     }
     return opencl;
+}
+
+} // namespace
+
+OpenCl probe_opencl(const Program& program, const System& system, DeviceChoice device) {
+    const std::string loader = program.opencl_loader.empty() ? "libOpenCL.so.1" : program.opencl_loader;
+    const OpenCl registered = arrange(loader, "");
+    if (device == DeviceChoice::cpu && !program.sycl) {
+        return registered;
+    }
+    const auto wanted = program.sycl ? &OpenClProbe::Device::takes_spirv : &OpenClProbe::Device::gpu;
+    for (const std::string& vendors : unregistered_vendors(program, system, registered.arranged)) {
+        if (OpenCl other = arrange(loader, vendors); std::ranges::any_of(other.arranged.devices, wanted)) {
+            return other;
+        }
+    }
+    return registered;
 }
 
 LevelZeroProbe probe_level_zero(bool debugging) {

@@ -92,6 +92,8 @@ static void jit(Module* module, const char* path, int copy) {
     announce(&module->entry, 1);
 }
 
+static void shared_name(void) {} // @shared
+
 static void loaded(void) {} // @loaded
 
 static void unloaded(void) {} // @unloaded
@@ -121,6 +123,7 @@ int main(int argc, char** argv) {
             dlclose(module.handle);
         }
         char* old = same ? NULL : memset(map_at(previous), pattern, span);
+        shared_name();
         unloaded();
         if (strcmp(argv[2], "recycled") == 0) {
             dlclose(dlopen("libresolv.so.2", RTLD_NOW));

@@ -1,0 +1,72 @@
+# The programs that the dialogues debug, and the stand-ins for hardware, built as a user would.
+find_library(OPENCL_LIBRARY OpenCL REQUIRED)
+find_library(LEVEL_ZERO_LIBRARY ze_loader REQUIRED)
+set(bin ${PROJECT_BINARY_DIR}/tests/bin)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${bin})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${bin})
+set(CMAKE_C_FLAGS_RELEASE "")
+set_directory_properties(PROPERTIES LINK_OPTIONS "")
+add_compile_options(-g -O0 -fno-function-sections)
+
+foreach(program devices images queues reduce run_kernel)
+  add_executable(${program} opencl/${program}.c)
+  target_link_libraries(${program} PRIVATE ${OPENCL_LIBRARY} Threads::Threads)
+endforeach()
+
+add_executable(level_zero reload/level_zero.c)
+target_link_libraries(level_zero PRIVATE ${LEVEL_ZERO_LIBRARY})
+add_executable(reload reload/reload.c)
+add_library(module MODULE reload/module.c)
+foreach(copy 1 2 3)
+  add_executable(module_${copy} reload/module.c)
+  target_link_options(module_${copy} PRIVATE -nostdlib -static -Wl,-e,work -Wl,-Ttext-segment=0x${copy}0000000)
+  set_target_properties(module_${copy} PROPERTIES OUTPUT_NAME libmodule.so.${copy})
+endforeach()
+
+add_library(gpu_layer MODULE ../standins/gpu_layer.c)
+add_library(deaf_loader MODULE ../standins/deaf_loader.c)
+file(REAL_PATH ${OPENCL_LIBRARY} real_loader)
+target_link_libraries(deaf_loader PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(deaf_loader PRIVATE REAL_LOADER="${real_loader}")
+set_target_properties(deaf_loader PROPERTIES OUTPUT_NAME OpenCL SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${bin}/deaf)
+target_link_options(deaf_loader PRIVATE -Wl,-soname,libOpenCL.so.1)
+
+add_library(ze_driver MODULE ../standins/ze_driver.c)
+set_target_properties(ze_driver PROPERTIES OUTPUT_NAME ze_intel_gpu SUFFIX .so.1)
+file(READ ${PROJECT_SOURCE_DIR}/tests/standins/ze_driver.c driver_text)
+foreach(api ze zet zes)
+  file(READ ${LEVEL_ZERO_INCLUDE_DIR}/level_zero/${api}_ddi.h header)
+  string(REGEX MATCHALL "${api}Get[A-Za-z]+ProcAddrTable" tables "${header}")
+  list(REMOVE_DUPLICATES tables)
+  foreach(table ${tables})
+    if(NOT driver_text MATCHES "${table}")
+      target_link_options(ze_driver PRIVATE -Wl,--defsym=${table}=empty_table)
+    endif()
+  endforeach()
+endforeach()
+
+set(OFFLOAD_SYCL_PREFIX "" CACHE PATH "A DPC++ install with Intel's CPU runtime")
+if(NOT EXISTS ${OFFLOAD_SYCL_PREFIX}/bin/icpx)
+  message(STATUS "No SYCL toolchain: its tests will be skipped")
+  return()
+endif()
+# conda registers the runtime in a folder of its own; oneAPI keeps it beside the compiler.
+foreach(runtime lib/libintelocl.so etc/OpenCL/vendors)
+  if(EXISTS ${OFFLOAD_SYCL_PREFIX}/${runtime})
+    set(OFFLOAD_INTEL_RUNTIME ${OFFLOAD_SYCL_PREFIX}/${runtime} PARENT_SCOPE)
+  endif()
+endforeach()
+
+function(sycl_program name file)
+  add_custom_command(OUTPUT ${bin}/${name}
+    COMMAND ${OFFLOAD_SYCL_PREFIX}/bin/icpx -fsycl ${ARGN} -I${OFFLOAD_SYCL_PREFIX}/include
+            -Wl,--disable-new-dtags,-rpath,${OFFLOAD_SYCL_PREFIX}/lib
+            ${CMAKE_CURRENT_SOURCE_DIR}/sycl/${file} -o ${bin}/${name}
+    DEPENDS sycl/${file} VERBATIM)
+  add_custom_target(sycl_${name} ALL DEPENDS ${bin}/${name})
+endfunction()
+
+sycl_program(transform transform.cpp -g -O0)
+sycl_program(features features.cpp -g -O0)
+sycl_program(device_memory device_memory.cpp -g -O0)
+sycl_program(device_memory_release device_memory.cpp -O2)

@@ -1,0 +1,44 @@
+#include "server/daemon/cache.h"
+
+#include <gtest/gtest.h>
+
+namespace offload::server {
+namespace {
+
+namespace fs = std::filesystem;
+
+class ModuleCache : public testing::Test {
+protected:
+    ModuleCache() { write_file(header_, "one"); }
+
+    TemporaryDirectory root_{"/tmp", "offload-test-"};
+    Path header_ = root_.path() / "header.h";
+    Cache cache_{root_.path()};
+};
+
+TEST_F(ModuleCache, AModuleLastsUntilOneOfItsFilesChanges) {
+    const Path first = cache_.add_module("key", "code", {.function_count = 3}, {header_}).path;
+    EXPECT_EQ(cache_.find_module("key").value_or(Cache::Module{}).manifest.function_count, 3U);
+    write_file(header_, "two");
+    EXPECT_FALSE(cache_.find_module("key"));
+    EXPECT_NE(cache_.add_module("key", "new code", {}, {header_}).path, first);
+}
+
+TEST_F(ModuleCache, DamageIsAMiss) {
+    write_file(cache_.add_module("key", "code", {}, {}).path, "cod");
+    EXPECT_FALSE(cache_.find_module("key"));
+    write_file(root_.path() / "modules/key", "rubbish");
+    EXPECT_FALSE(cache_.find_module("key"));
+}
+
+TEST_F(ModuleCache, OnlyOldModulesArePruned) {
+    const Path old = cache_.add_module("old", "a", {}, {}).path;
+    const Path fresh = cache_.add_module("fresh", "b", {}, {}).path;
+    fs::last_write_time(old, fs::file_time_type::clock::now() - std::chrono::days(31));
+    cache_.prune();
+    EXPECT_FALSE(file_exists(old));
+    EXPECT_TRUE(file_exists(fresh));
+}
+
+} // namespace
+} // namespace offload::server

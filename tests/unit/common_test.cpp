@@ -1,0 +1,76 @@
+#include "server/common/error.h"
+#include "server/common/messages.h"
+#include "server/common/process.h"
+#include "server/common/spirv.h"
+
+#include <gmock/gmock.h>
+
+namespace offload {
+namespace {
+
+using testing::ElementsAre;
+
+std::string module_of(std::vector<uint32_t> words) {
+    words.insert(words.begin(), {0x07230203, 0x10000, 0, 100, 0});
+    return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t)};
+}
+
+constexpr uint32_t op(uint32_t code, uint32_t length) {
+    return (length << 16) | code;
+}
+
+TEST(Text, BuildOptionsSplitAroundQuotes) {
+    EXPECT_THAT(split_quoted(R"(-I "my dir" -DA="x y"  -DS=\"s\" a\ b)"), ElementsAre("-I", "my dir", "-DA=x y", "-DS=\"s\"", "a b"));
+}
+
+TEST(Text, PathsMatchByWholeComponents) {
+    EXPECT_TRUE(path_ends_with("/src/k.cl", "k.cl"));
+    EXPECT_FALSE(path_ends_with("/src/task.cl", "k.cl"));
+}
+
+TEST(Text, QuotingSurvivesAShell) {
+    const std::string word = "it's $(a) \"b\"";
+    EXPECT_EQ(run({.words = {"sh", "-c", "printf %s " + shell_quote(word)}}).output, word);
+}
+
+TEST(Messages, CarryBytesThatAreNotText) {
+    const Recipe recipe{.units = {{.text = std::string("\xff\0\xfe", 3)}}};
+    EXPECT_EQ(decode<Recipe>(encode(recipe)).units.at(0).text, recipe.units[0].text);
+}
+
+TEST(Messages, EveryTruncationIsRefused) {
+    const std::string bytes = encode(Notice(Remark{"hello"}));
+    for (size_t size = 0; size < bytes.size(); ++size) {
+        EXPECT_THROW(decode<Notice>(bytes.substr(0, size)), Error);
+    }
+}
+
+TEST(Process, ReportsHowAChildEnded) {
+    EXPECT_EQ(run({.words = {"sh", "-c", "exit 3"}}).describe(), "exited with status 3");
+    EXPECT_EQ(run({.words = {"sh", "-c", "kill -SEGV $$"}}).end, Outcome::End::signalled);
+    EXPECT_EQ(run({.words = {"sleep", "1000"}, .time_limit = std::chrono::milliseconds(20)}).end, Outcome::End::timed_out);
+    EXPECT_THROW(run({.words = {"no-such-program"}}), Error);
+}
+
+TEST(Spirv, EveryTruncationAfterTheEntryPointIsNoticed) {
+    const std::string whole = module_of({op(15, 2), 6, op(54, 5), 1, 2, 0, 3, op(56, 1)});
+    EXPECT_TRUE(spirv::is_complete(whole));
+    for (size_t size = 0; size < whole.size(); ++size) {
+        EXPECT_FALSE(spirv::is_complete(whole.substr(0, size))) << size;
+    }
+}
+
+TEST(Spirv, OnlyUnoptimisedFunctionsLoseTheirMarks) {
+    EXPECT_EQ(spirv::allow_optimisation(module_of({op(54, 5), 1, 2, 0x10006, 3, op(54, 5), 1, 4, 0x2, 3})),
+              module_of({op(54, 5), 1, 2, 0x4, 3, op(54, 5), 1, 4, 0x2, 3}));
+}
+
+TEST(Spirv, ConstantsAreSpecialisedById) {
+    const auto with = [](uint32_t number, uint32_t truth) {
+        return module_of({op(71, 4), 10, 1, 7, op(71, 4), 11, 1, 8, op(50, 4), 2, 10, number, op(truth, 3), 3, 11, op(50, 4), 2, 12, 5});
+    };
+    EXPECT_EQ(spirv::specialise(with(1, 49), {{7, std::string("\x2a\0\0\0", 4)}, {8, "\x01"}}), with(42, 48));
+}
+
+} // namespace
+} // namespace offload

@@ -1,0 +1,51 @@
+#include "client/options.h"
+#include "server/common/error.h"
+
+#include <gmock/gmock.h>
+
+namespace offload::client {
+namespace {
+
+using testing::ElementsAre;
+
+DebugOptions debug(const Strings& words) {
+    return std::get<DebugOptions>(parse_options(words));
+}
+
+TEST(Options, AllAfterTheProgramIsTheProgramsOwn) {
+    const DebugOptions options = debug({"--device=cpu", "./app", "gpu", "--device", "gpu", "-ex", "run"});
+    EXPECT_EQ(options.request.device, preflight::DeviceChoice::cpu);
+    EXPECT_THAT(options.program_arguments, ElementsAre("gpu", "--device", "gpu", "-ex", "run"));
+}
+
+TEST(Options, GdbsKeepTheirOrderAndValues) {
+    const DebugOptions options = debug({"-ex", "-q", "--stop-on", "host", "--batch", "-x", "file", "--interpreter=mi2", "--args", "-odd"});
+    EXPECT_THAT(options.gdb_options, ElementsAre("-ex", "-q", "--batch", "-x", "file", "--interpreter=mi2"));
+    EXPECT_EQ(options.request.stop_on, preflight::StopChoice::host);
+    EXPECT_EQ(options.request.program, "-odd");
+}
+
+TEST(Options, SourceDirectoriesAddUp) {
+    EXPECT_THAT(debug({"--source-dir", "/usr", "--source-dir", "/etc", "app"}).source_directories, ElementsAre("/usr", "/etc"));
+}
+
+TEST(Options, OnlyAnEditorMayLeaveOutTheProgram) {
+    EXPECT_THROW(debug({"-q"}), Error);
+    EXPECT_TRUE(debug({"--interpreter=mi2"}).request.program.empty());
+}
+
+TEST(Options, EveryGdbOptionInTheHelpIsTaken) {
+    const std::string help = std::get<Text>(parse_options({"--help"})).text;
+    const Strings words = split(help.substr(help.find("usual meaning")));
+    int tried = 0;
+    for (const std::string& word : words) {
+        if (word.starts_with('-')) {
+            EXPECT_NO_THROW(debug({word, "value", "app"})) << word;
+            ++tried;
+        }
+    }
+    EXPECT_GT(tried, 10);
+}
+
+} // namespace
+} // namespace offload::client
