@@ -34,7 +34,8 @@ std::string preload_list(const std::vector<Path>& libraries, const Path& run_dir
 
 void debug(const DebugOptions& options) {
     const preflight::Facts facts = preflight::gather(options.request);
-    const preflight::Decision decision = preflight::choose_route(facts, preflight::run_checks(facts));
+    const preflight::Decision decision =
+        preflight::choose_route(facts, preflight::run_checks(facts));
     if (!decision.route) {
         throw Error(decision.explanation);
     }
@@ -43,8 +44,9 @@ void debug(const DebugOptions& options) {
     const Server server(options.source_directories);
     const Setup setup = setup_for(*decision.route, facts, decision);
     // gdb hands its environment on to the program, so no path has to be spelt in a gdb command.
-    Command gdb{.words = {debugger_for(*decision.route, facts), "-ix", helper_path("gdb-offload.py")},
-                .environment = setup.environment};
+    Command gdb{
+        .words = {debugger_for(*decision.route, facts), "-ix", helper_path("gdb-offload.py")},
+        .environment = setup.environment};
     gdb.environment[variable::run_directory] = server.directory();
     gdb.environment[variable::server_pid] = std::to_string(server.pid());
     gdb.environment[variable::all_launches] = options.all_launches ? "1" : "";
@@ -52,7 +54,9 @@ void debug(const DebugOptions& options) {
         gdb.environment["LD_PRELOAD"] = preload_list(setup.preloads, server.directory());
     }
 
-    const auto append = [&](const Strings& words) { gdb.words.insert(gdb.words.end(), words.begin(), words.end()); };
+    const auto append = [&](const Strings& words) {
+        gdb.words.insert(gdb.words.end(), words.begin(), words.end());
+    };
     append(options.gdb_options);
     if (!facts.program.path.empty()) {
         append({"--args"});

@@ -30,8 +30,8 @@ void set_up_executor(const Facts& facts, Setup& setup) {
     setup.environment["OPENCL_LAYERS"] = with_agent_layer(facts.variable("OPENCL_LAYERS"));
     // SYCL's disk cache would hand the runtime a binary, and we would never see the SPIR-V.
     setup.environment["SYCL_CACHE_PERSISTENT"] = "0";
-    if (const auto backends = preflight::selected_backends(facts); backends.level_zero || !backends.opencl ||
-                                                                   !backends.valid) {
+    if (const auto backends = preflight::selected_backends(facts);
+        backends.level_zero || !backends.opencl || !backends.valid) {
         setup.environment["ONEAPI_DEVICE_SELECTOR"] = "opencl:*";
     }
     if (!facts.opencl.vendors.empty()) {

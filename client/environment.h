@@ -10,6 +10,7 @@ struct Setup {
 };
 
 /// What the program needs in its environment to take the route.
-Setup setup_for(preflight::Route route, const preflight::Facts& facts, const preflight::Decision& decision);
+Setup setup_for(preflight::Route route, const preflight::Facts& facts,
+                const preflight::Decision& decision);
 
 } // namespace offload::client

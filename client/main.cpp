@@ -17,7 +17,8 @@ int perform(const PreflightOptions& options) {
     const preflight::Checks checks = preflight::run_checks(facts);
     const preflight::Decision decision = preflight::choose_route(facts, checks);
     const bool colour = isatty(STDOUT_FILENO) != 0 && !environment_value("NO_COLOR");
-    write_all(STDOUT_FILENO, options.json ? json_report(checks, decision) : text_report(checks, decision, colour));
+    write_all(STDOUT_FILENO,
+              options.json ? json_report(checks, decision) : text_report(checks, decision, colour));
     return decision.route ? 0 : 1;
 }
 
@@ -31,7 +32,8 @@ int perform(const Text& text) {
 
 int main(int argc, char** argv) try {
     using namespace offload::client;
-    return std::visit([](const auto& options) { return perform(options); }, parse_options({argv + 1, argv + argc}));
+    return std::visit([](const auto& options) { return perform(options); },
+                      parse_options({argv + 1, argv + argc}));
 } catch (const offload::Error& error) {
     std::fprintf(stderr, "gdb-offload: %s\n", error.what());
     return 1;

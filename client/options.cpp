@@ -23,23 +23,30 @@ Other commands:
   gdb-offload preflight [PROGRAM]   check what kernel debugging needs on this machine)";
 
 template <typename Choice>
-void add_choice(CLI::App& app, const char* name, Choice& choice, const std::map<std::string, Choice>& names, const char* help) {
+void add_choice(CLI::App& app, const char* name, Choice& choice,
+                const std::map<std::string, Choice>& names, const char* help) {
     Strings keys;
-    std::ranges::transform(names, std::back_inserter(keys), [](const auto& entry) { return entry.first; });
-    app.add_option_function<std::string>(name, [&choice, names](const std::string& key) { choice = names.at(key); }, help)
+    std::ranges::transform(names, std::back_inserter(keys),
+                           [](const auto& entry) { return entry.first; });
+    app.add_option_function<std::string>(
+           name, [&choice, names](const std::string& key) { choice = names.at(key); }, help)
         ->check(CLI::IsMember(keys));
 }
 
 void add_route_options(CLI::App& app, preflight::Request& request) {
-    add_choice(app, "--device", request.device,
-               {{"auto", DeviceChoice::automatic}, {"cpu", DeviceChoice::cpu}, {"gpu", DeviceChoice::gpu}},
-               "What the program runs on (auto: the GPU if there is one)");
+    add_choice(
+        app, "--device", request.device,
+        {{"auto", DeviceChoice::automatic}, {"cpu", DeviceChoice::cpu}, {"gpu", DeviceChoice::gpu}},
+        "What the program runs on (auto: the GPU if there is one)");
     add_choice(app, "--stop-on", request.stop_on,
-               {{"auto", StopChoice::automatic}, {"host", StopChoice::host}, {"device", StopChoice::device}},
+               {{"auto", StopChoice::automatic},
+                {"host", StopChoice::host},
+                {"device", StopChoice::device}},
                "Where a GPU's kernels stop (auto: on the device if preflight passes)");
     app.add_option("--gdb", request.gdb, "The debugger to run")->type_name("PATH");
-    app.add_option_function<std::string>("--sysroot", [&](const std::string& path) { request.sysroot = path; },
-                                         "Read /sys, /proc and /dev from this directory")
+    app.add_option_function<std::string>(
+           "--sysroot", [&](const std::string& path) { request.sysroot = path; },
+           "Read /sys, /proc and /dev from this directory")
         ->type_name("DIR");
 }
 
@@ -61,9 +68,10 @@ std::optional<Text> parse(CLI::App& app, Strings words) {
 /// gdb takes its long options with one dash or two, which CLI11 cannot, and their order matters.
 /// Moves them, and all that follows the program, into `options`. Returns the words that are ours.
 Strings separate(const CLI::App& app, const Strings& words, DebugOptions& options) {
-    static const Strings flags = split("batch batch-silent q quiet silent nx n nh nw tui fullname f return-child-result");
-    static const Strings with_value =
-        split("ex eval-command x command iex init-eval-command ix init-command interpreter i tty d directory");
+    static const Strings flags =
+        split("batch batch-silent q quiet silent nx n nh nw tui fullname f return-child-result");
+    static const Strings with_value = split("ex eval-command x command iex init-eval-command ix "
+                                            "init-command interpreter i tty d directory");
     Strings ours;
     auto word = words.begin();
     const auto take_value = [&](Strings& into) {
@@ -113,8 +121,10 @@ Options parse_debug(const Strings& words) {
         ->type_name("DIR")
         ->allow_extra_args(false)
         ->check(CLI::ExistingDirectory.description(""));
-    app.add_flag("--no-pose{false}", options.request.may_pose, "Never let the CPU pose as a GPU")->disable_flag_override();
-    app.add_flag("--all-launches", options.all_launches, "Run every launch in the executor, breakpoint or not");
+    app.add_flag("--no-pose{false}", options.request.may_pose, "Never let the CPU pose as a GPU")
+        ->disable_flag_override();
+    app.add_flag("--all-launches", options.all_launches,
+                 "Run every launch in the executor, breakpoint or not");
     Strings shown_in_help;
     app.add_option("PROGRAM", shown_in_help, "The program and its arguments")->type_name("");
 
@@ -123,7 +133,8 @@ Options parse_debug(const Strings& words) {
     }
     // An editor names the program later, over MI.
     const bool for_editor = std::ranges::any_of(options.gdb_options, [](const std::string& word) {
-        return word == "-i" || word.starts_with("-i=") || contains(word.substr(0, 13), "-interpreter");
+        return word == "-i" || word.starts_with("-i=") ||
+               contains(word.substr(0, 13), "-interpreter");
     });
     if (options.request.program.empty() && !for_editor) {
         throw Error("no program was given; usage: gdb-offload [OPTIONS] PROGRAM [ARGS...]");
@@ -139,7 +150,8 @@ Options parse_preflight(const Strings& words) {
     CLI::App app("Checks what kernel debugging needs, and names the route that a run would take.",
                  "gdb-offload preflight");
     add_route_options(app, options.request);
-    add_choice(app, "--format", options.json, {{"text", false}, {"json", true}}, "The report's form");
+    add_choice(app, "--format", options.json, {{"text", false}, {"json", true}},
+               "The report's form");
     Strings program;
     std::string loaded;
     app.add_option("PROGRAM", program, "Check this program too")->type_name("");

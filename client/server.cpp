@@ -34,7 +34,9 @@ Path usable_cache(const Path& run_directory) {
         make_private_directory(cache_directory());
         return cache_directory();
     } catch (const Error& error) {
-        fmt::print(stderr, "gdb-offload: {}, so compiled kernels are not kept; set GDB_OFFLOAD_CACHE.\n", error.what());
+        fmt::print(stderr,
+                   "gdb-offload: {}, so compiled kernels are not kept; set GDB_OFFLOAD_CACHE.\n",
+                   error.what());
         return run_directory / "cache";
     }
 }
@@ -42,10 +44,12 @@ Path usable_cache(const Path& run_directory) {
 } // namespace
 
 Server::Server(const std::vector<Path>& source_directories) : directory_(run_parent(), prefix) {
-    Command command{.words = {helper_path("gdb-offload-server"), directory(), usable_cache(directory())}};
+    Command command{
+        .words = {helper_path("gdb-offload-server"), directory(), usable_cache(directory())}};
     command.words.insert(command.words.end(), source_directories.begin(), source_directories.end());
     // Listening already, so nobody has to wait for the server to start.
-    pid_ = spawn(command, listen_at(directory() / run_file::socket).get(), -1, STDERR_FILENO, SIGTERM);
+    pid_ =
+        spawn(command, listen_at(directory() / run_file::socket).get(), -1, STDERR_FILENO, SIGTERM);
 }
 
 Server::~Server() {

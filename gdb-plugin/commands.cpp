@@ -34,8 +34,10 @@ void show_or_change_item(Device& device, const std::string& argument) {
     if (!argument.empty() && parse_id(argument) != item->global_id) {
         const Triple id = parse_id(argument);
         for (size_t axis = 0; axis < id.size(); ++axis) {
-            if (item->global_size[axis] != 0 && id[axis] - item->global_offset[axis] >= item->global_size[axis]) {
-                throw Error(fmt::format("There is no work-item {}: the launch has {}.", format_id(id), format_id(item->global_size)));
+            if (item->global_size[axis] != 0 &&
+                id[axis] - item->global_offset[axis] >= item->global_size[axis]) {
+                throw Error(fmt::format("There is no work-item {}: the launch has {}.",
+                                        format_id(id), format_id(item->global_size)));
             }
         }
         device.focus(*item, id);
@@ -84,18 +86,21 @@ void preflight(const std::string& argument) {
     }
     const Outcome outcome = run({.words = words, .environment = program_environment()});
     if (outcome.output.empty()) {
-        throw Error(outcome.errors.empty() ? "preflight " + outcome.describe() : std::string(trim(outcome.errors)));
+        throw Error(outcome.errors.empty() ? "preflight " + outcome.describe()
+                                           : std::string(trim(outcome.errors)));
     }
     gdb::print(outcome.output);
 }
 
 void add_prefix(const std::string& name, const std::string& help) {
-    gdb::add_command({.name = name, .help = help, .prefix = true}, [name](const std::string& argument) {
-        if (!argument.empty()) {
-            throw Error(fmt::format("Undefined {0} command: \"{1}\". Try \"help {0}\".", name, argument));
-        }
-        gdb::execute("help " + name);
-    });
+    gdb::add_command(
+        {.name = name, .help = help, .prefix = true}, [name](const std::string& argument) {
+            if (!argument.empty()) {
+                throw Error(fmt::format("Undefined {0} command: \"{1}\". Try \"help {0}\".", name,
+                                        argument));
+            }
+            gdb::execute("help " + name);
+        });
 }
 
 } // namespace
@@ -110,10 +115,11 @@ void add_common_commands() {
 }
 
 void add_work_item_commands(Device& device) {
-    gdb::add_command({"offload item", "Show or change the work-item in focus.\n"
-                                      "Usage: offload item [X[,Y[,Z]]]\n"
-                                      "The numbers are its global id."},
-                     [&device](const std::string& argument) { show_or_change_item(device, argument); });
+    gdb::add_command(
+        {"offload item", "Show or change the work-item in focus.\n"
+                         "Usage: offload item [X[,Y[,Z]]]\n"
+                         "The numbers are its global id."},
+        [&device](const std::string& argument) { show_or_change_item(device, argument); });
     gdb::add_command({.name = "offload break",
                       .help = "Set a breakpoint that stops in one work-item only.\n"
                               "Usage: offload break LOCATION item X[,Y[,Z]]\n"

@@ -3,11 +3,21 @@
 #include "server/common/files.h"
 
 #include <link.h>
+#include <utility>
 
 namespace offload::plugin {
 
 Loader::Loader() {
-    gdb::on_resume([this] { start(); });
+    gdb::on_resume([this] {
+        set_hooks();
+        start();
+    });
+    // After an exec there is no resumption, but there is a new C library.
+    gdb::on_object_loaded([this](const std::string& file) {
+        if (Path(file).filename().string().starts_with("libc.so")) {
+            set_hooks();
+        }
+    });
     gdb::on_process_end([this] { end(); });
     gdb::on_object_freed([this](const std::string& file) {
         if (Path(file).filename().string().starts_with("ld-")) {
@@ -24,7 +34,7 @@ void Loader::tell(std::function<void()> Listener::* event) const {
     }
 }
 
-void Loader::start() {
+void Loader::set_hooks() {
     if (!library_hooks_.empty()) {
         return;
     }
@@ -37,22 +47,26 @@ void Loader::start() {
             });
         }
     }
-    if (!library_hooks_.empty()) {
+}
+
+void Loader::start() {
+    if (!library_hooks_.empty() && !std::exchange(started_, true)) {
         tell(&Listener::started);
         follow_jits();
     }
 }
 
 void Loader::end() {
-    if (!library_hooks_.empty()) {
-        library_hooks_.clear();
-        jit_hooks_.clear();
-        jit_return_hooks_.clear();
+    library_hooks_.clear();
+    jit_hooks_.clear();
+    jit_return_hooks_.clear();
+    if (std::exchange(started_, false)) {
         tell(&Listener::ended);
     }
 }
 
 void Loader::on_library_event() {
+    start();
     const auto debug = gdb::extent_of("_r_debug");
     const auto state = debug ? gdb::read<r_debug>(debug->address).r_state : r_debug::RT_CONSISTENT;
     if (state == r_debug::RT_DELETE) {

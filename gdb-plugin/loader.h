@@ -26,6 +26,7 @@ public:
     void listen(Listener listener) { listeners_.push_back(std::move(listener)); }
 
 private:
+    void set_hooks();
     void start();
     void end();
     void on_library_event();
@@ -33,6 +34,7 @@ private:
     void tell(std::function<void()> Listener::* event) const;
 
     std::vector<Listener> listeners_;
+    bool started_ = false;
     std::map<uint64_t, gdb::Hook> library_hooks_;
     std::map<uint64_t, gdb::Hook> jit_hooks_;
     std::map<uint64_t, gdb::Hook> jit_return_hooks_;

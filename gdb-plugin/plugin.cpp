@@ -42,6 +42,8 @@ void prepare_gdb(pid_t server, const Path& run_directory) {
         gdb::on_gdb_exit([=] { stop_server(server, run_directory); });
     }
     gdb::execute("set breakpoint pending on");
+    // gdb takes OpenCL C functions for K&R ones, and would pass their floats as doubles.
+    gdb::execute("set coerce-float-to-double off");
     // In the C locale, gdb's Python fails on any path that is not ASCII.
     if (gdb::host_charset() == "ANSI_X3.4-1968") {
         gdb::execute("set host-charset UTF-8");

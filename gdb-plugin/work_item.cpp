@@ -30,12 +30,14 @@ std::string format_id(const Triple& id) {
 
 std::string describe(const WorkItem& item) {
     return fmt::format("[kernel {}, work-item {}, local id {} in group {}]\n", item.kernel,
-                       format_id(item.global_id), format_id(item.local_id), format_id(item.group_id));
+                       format_id(item.global_id), format_id(item.local_id),
+                       format_id(item.group_id));
 }
 
 void publish(const std::optional<WorkItem>& item) {
     for (const Variable& variable : variables) {
-        gdb::set_variable(variable.name, item ? std::optional((*item).*variable.value) : std::nullopt);
+        gdb::set_variable(variable.name,
+                          item ? std::optional((*item).*variable.value) : std::nullopt);
     }
 }
 

@@ -27,7 +27,8 @@ void Agent::add(ProgramBuilt program) {
     const ProgramBuilt& kept = programs_[id] = std::move(program);
     uint32_t index = 0;
     for (const Kernel& kernel : kept.compiled.manifest.kernels) {
-        kernels_[{id, index}] = {&kept, &kernel, kept.kernel_states + (index * sizeof(KernelState))};
+        kernels_[{id, index}] = {&kept, &kernel,
+                                 kept.kernel_states + (index * sizeof(KernelState))};
         ++index;
     }
 }
@@ -54,7 +55,8 @@ std::vector<const KernelRecord*> Agent::kernels() const {
 const ProgramBuilt* Agent::program_at(uint64_t address) const {
     for (const auto& [id, program] : programs_) {
         const std::vector<uint64_t>& functions = program.functions;
-        if (!functions.empty() && address < functions.back() && address >= std::ranges::min(functions)) {
+        if (!functions.empty() && address < functions.back() &&
+            address >= std::ranges::min(functions)) {
             return &program;
         }
     }
@@ -71,12 +73,14 @@ std::vector<const KernelRecord*> Agent::kernels_reaching(uint64_t address) const
         return {};
     }
     // Functions that start beyond it wrap around to the largest distances.
-    const auto function = std::ranges::min_element(program->functions, {},
-                                                   [&](uint64_t start) { return address - start; }) -
-                          program->functions.begin();
+    const auto function =
+        std::ranges::min_element(program->functions, {},
+                                 [&](uint64_t start) { return address - start; }) -
+        program->functions.begin();
     std::vector<const KernelRecord*> reaching = kernels();
     std::erase_if(reaching, [&](const KernelRecord* record) {
-        return record->program != program || std::ranges::count(record->kernel->functions, function) == 0;
+        return record->program != program ||
+               std::ranges::count(record->kernel->functions, function) == 0;
     });
     return reaching;
 }
@@ -88,7 +92,8 @@ void Agent::want(const std::set<uint64_t>& addresses, bool all) {
     }
     for (auto& [key, kernel] : kernels_) {
         if (kernel.wanted != (all || wanted.contains(&kernel))) {
-            gdb::write<uint64_t>(kernel.state_address + offsetof(KernelState, wanted), kernel.wanted ? 0 : 1);
+            gdb::write<uint64_t>(kernel.state_address + offsetof(KernelState, wanted),
+                                 kernel.wanted ? 0 : 1);
             kernel.wanted = !kernel.wanted;
         }
     }
@@ -105,8 +110,12 @@ std::optional<WorkItem> Agent::work_item() const {
     }
     const WorkItemIds ids = this->ids();
     return WorkItem{kernels_.at({now.program, now.kernel}).kernel->display_name,
-                    std::to_array(ids.global_id), std::to_array(ids.local_id), std::to_array(ids.group_id),
-                    std::to_array(ids.global_size), std::to_array(ids.local_size), std::to_array(ids.global_offset)};
+                    std::to_array(ids.global_id),
+                    std::to_array(ids.local_id),
+                    std::to_array(ids.group_id),
+                    std::to_array(ids.global_size),
+                    std::to_array(ids.local_size),
+                    std::to_array(ids.global_offset)};
 }
 
 void Agent::set_focus(uint64_t item) const {

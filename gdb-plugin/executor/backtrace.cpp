@@ -13,8 +13,8 @@ std::string without_template_arguments(const std::string& name) {
     std::string result;
     int depth = 0;
     for (const char letter : name) {
-        const bool in_operator = depth == 0 && contains(result, "operator") && !contains(result, "operator()") &&
-                                 !contains(result, "operator[]");
+        const bool in_operator = depth == 0 && contains(result, "operator") &&
+                                 !contains(result, "operator()") && !contains(result, "operator[]");
         if (letter == '<' && !in_operator) {
             ++depth;
         } else if (letter == '>' && depth > 0) {
@@ -30,18 +30,21 @@ std::string without_template_arguments(const std::string& name) {
 
 bool is_plumbing(const gdb::Frame& frame) {
     const std::string& function = frame.place.function;
-    const bool sycl_wrapper = function.starts_with("_ZTS") || function.starts_with("typeinfo name for");
+    const bool sycl_wrapper =
+        function.starts_with("_ZTS") || function.starts_with("typeinfo name for");
     return is_runtime_library(frame.library) || function.starts_with(entry_prefix) ||
            (frame.level > 0 && (sycl_wrapper || is_sycl_header(frame.place.file)));
 }
 
 Backtrace::Backtrace(const Agent& agent)
-    : agent_(agent),
-      switch_filter_(gdb::add_frame_filter([this](const gdb::Frame& frame) { return look(frame); })) {
-    gdb::add_command({"maintenance offload-skip-frames", "Pass the frames that `bt` hides, for `up` or `down`."},
-                     [this](const std::string& direction) { skip_plumbing(direction == "up"); });
+    : agent_(agent), switch_filter_(gdb::add_frame_filter(
+                         [this](const gdb::Frame& frame) { return look(frame); })) {
+    gdb::add_command(
+        {"maintenance offload-skip-frames", "Pass the frames that `bt` hides, for `up` or `down`."},
+        [this](const std::string& direction) { skip_plumbing(direction == "up"); });
     for (const std::string direction : {"up", "down"}) {
-        gdb::execute(replace_all("define hook-@\nmaintenance offload-skip-frames @\nend", "@", direction));
+        gdb::execute(
+            replace_all("define hook-@\nmaintenance offload-skip-frames @\nend", "@", direction));
     }
 }
 
@@ -79,7 +82,8 @@ void Backtrace::skip_plumbing(bool upwards) const {
         return frame.level > from && !is_plumbing(frame);
     });
     if (upwards ? above.has_value() : below < from) {
-        gdb::execute("select-frame level " + std::to_string(upwards ? above->level - 1 : below + 1));
+        gdb::execute("select-frame level " +
+                     std::to_string(upwards ? above->level - 1 : below + 1));
     }
 }
 

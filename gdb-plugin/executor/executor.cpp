@@ -36,7 +36,8 @@ Executor::Executor(const Path& run_directory, Loader& loader)
     gdb::on_stop([this](const gdb::Stop& stop) { on_stop(stop); });
     gdb::on_process_end([this] { on_process_end(); });
     gdb::on_breakpoint_created([this](int number) { on_breakpoint_created(number); });
-    gdb::add_command({"maintenance offload-read-symbols", "Read the symbols of the vendor's libraries in the backtrace."},
+    gdb::add_command({"maintenance offload-read-symbols",
+                      "Read the symbols of the vendor's libraries in the backtrace."},
                      [this](const std::string&) { libraries_.complete_backtrace(); });
     gdb::execute("define hook-backtrace\nmaintenance offload-read-symbols\nend");
 }
@@ -69,14 +70,15 @@ void Executor::on_signal() {
 void Executor::receive(ProgramBuilt program) {
     const CompileReply& compiled = program.compiled;
     if (program.rejected) {
-        gdb::say("the program's kernels failed to build" + (compiled.problem.empty() ? "." : ": " + compiled.problem));
-    } else if (!compiled.problem.empty()) {
-        const std::vector<Kernel>& kernels = compiled.manifest.kernels;
-        gdb::say(fmt::format("the program with kernel {} is left to the vendor, so breakpoints cannot stop in it: {}",
-                             kernels.empty() ? "code" : kernels[0].display_name,
-                             compiled.problem));
+        gdb::say("the program's kernels failed to build" +
+                 (compiled.problem.empty() ? "." : ": " + compiled.problem));
+    } else if (!compiled.problem.empty() && !compiled.manifest.kernels.empty()) {
+        gdb::say(fmt::format("the program with kernel {} is left to the vendor, so breakpoints "
+                             "cannot stop in it: {}",
+                             compiled.manifest.kernels[0].display_name, compiled.problem));
     } else if (compiled.manifest.optimised) {
-        gdb::say("these kernels were optimised, so some lines and variables are gone; build with -g -O0.");
+        gdb::say("these kernels were optimised, so some lines and variables are gone; build with "
+                 "-g -O0.");
     }
     agent_.add(std::move(program));
     synchronise();
@@ -135,6 +137,9 @@ void Executor::on_resume() {
 void Executor::on_stop(const gdb::Stop& stop) {
     running_ = false;
     misses_.note_stop(stop);
+    if (!stop.signal.empty()) {
+        go_to_kernel_line(stop.signal);
+    }
     const std::optional<WorkItem> item = work_item();
     publish(item);
     if (item && !stop.silent) {
@@ -142,8 +147,22 @@ void Executor::on_stop(const gdb::Stop& stop) {
     }
     backtrace_.update();
     focus_.on_stop(stop);
-    if (stop.signal) {
-        libraries_.complete_backtrace();
+}
+
+/// Ctrl-C lands on any thread, and a fault may be inside a built-in.
+void Executor::go_to_kernel_line(const std::string& signal) {
+    const int thread = agent_.state().thread;
+    const bool switches = signal == "SIGINT" && thread != 0 && thread != gdb::thread_id();
+    if (switches) {
+        gdb::select_thread(thread);
+    }
+    libraries_.complete_backtrace();
+    const auto frame = work_item() ? gdb::find_frame([&](const gdb::Frame& at) {
+        return agent_.is_kernel_code(at.pc) && at.place.line != 0 && !is_sycl_header(at.place.file);
+    })
+                                   : std::nullopt;
+    if (frame && (switches || frame->level > 0)) {
+        gdb::execute("frame level " + std::to_string(frame->level));
     }
 }
 

@@ -23,6 +23,7 @@ private:
     static void receive(const Remark& remark);
     void on_resume();
     void on_stop(const gdb::Stop& stop);
+    void go_to_kernel_line(const std::string& signal);
     void on_process_end();
     void on_breakpoint_created(int number);
     void on_object_freed(const std::string& file);

@@ -12,7 +12,9 @@ namespace {
 
 /// gdb has one of these while a command is waiting for a call to return or a line to be reached.
 bool serves_step(const gdb::Trap& trap) {
-    return trap.enabled && contains(Strings{"step resume", "high-priority step resume", "finish", "until"}, trap.type);
+    return trap.enabled &&
+           contains(Strings{"step resume", "high-priority step resume", "finish", "until"},
+                    trap.type);
 }
 
 /// Where gdb notices that a watched variable's frame has returned.
@@ -30,7 +32,8 @@ void Focus::on_stop(const gdb::Stop& stop) {
     stopped_ = true;
     enable_again();
     agent_.set_focus(agent_.work_item() ? agent_.state().item : 0);
-    const bool returned = host_return_ && stop.breakpoints == std::vector{host_return_->number()};
+    const bool returned = host_return_ && stop.breakpoints.size() == 1 &&
+                          stop.breakpoints[0] == host_return_->number();
     host_return_.reset();
     if (returned) {
         gdb::execute("frame");
@@ -69,9 +72,11 @@ void Focus::waits() {
     }
     lifted_.lift(addresses);
     // These live in the processor's debug registers, where only gdb can switch them off.
-    for (const gdb::Breakpoint& breakpoint : stepping ? gdb::breakpoints() : std::vector<gdb::Breakpoint>()) {
+    for (const gdb::Breakpoint& breakpoint :
+         stepping ? gdb::breakpoints() : std::vector<gdb::Breakpoint>()) {
         using Kind = gdb::Breakpoint::Kind;
-        if (breakpoint.enabled && (breakpoint.kind == Kind::watch || breakpoint.kind == Kind::hardware_code)) {
+        if (breakpoint.enabled &&
+            (breakpoint.kind == Kind::watch || breakpoint.kind == Kind::hardware_code)) {
             gdb::set_enabled(breakpoint.number, false);
             disabled_.push_back(breakpoint.number);
         }
@@ -92,7 +97,8 @@ void Focus::enable_again() {
 void Focus::ends() {
     agent_.set_focus(0);
     const std::vector<gdb::Trap> traps = gdb::traps();
-    const std::string name = "Work-item " + format_id(agent_.work_item().value_or(WorkItem{}).global_id);
+    const std::string name =
+        "Work-item " + format_id(agent_.work_item().value_or(WorkItem{}).global_id);
     if (std::ranges::any_of(traps, serves_step)) {
         gdb::print(name + " has finished.\n");
         // The next work-item reuses the stack, and gdb would take its frames for the same ones.
@@ -118,20 +124,25 @@ void Focus::delete_watchpoints(const std::vector<gdb::Trap>& traps, const std::s
     bool in_kernel_scope = false;
     for (const gdb::Trap& trap : traps) {
         if (trap.number <= 0) {
-            in_kernel_scope = trap.type == "watchpoint scope" &&
-                              (agent_.is_kernel_code(trap.address) || (in_kernel_scope && trap.address == 0));
+            in_kernel_scope =
+                trap.type == "watchpoint scope" &&
+                (agent_.is_kernel_code(trap.address) || (in_kernel_scope && trap.address == 0));
         } else if (std::exchange(in_kernel_scope, false)) {
             gdb::delete_breakpoint(trap.number);
-            gdb::print(owner + " has left its kernel, so watchpoint " + std::to_string(trap.number) + " is deleted.\n");
+            gdb::print(owner + " has left its kernel, so watchpoint " +
+                       std::to_string(trap.number) + " is deleted.\n");
         }
     }
 }
 
 void Focus::return_to_host() {
-    const auto caller = gdb::find_frame(
-        [&](const gdb::Frame& frame) { return !is_plumbing(frame) && !agent_.is_kernel_code(frame.pc); });
+    const auto caller = gdb::find_frame([&](const gdb::Frame& frame) {
+        return !is_plumbing(frame) && !agent_.is_kernel_code(frame.pc);
+    });
     if (caller) {
-        host_return_.emplace(caller->pc, [sp = gdb::read_register("sp", caller->level)] { return gdb::read_register("sp") == sp; });
+        host_return_.emplace(caller->pc, [sp = gdb::read_register("sp", caller->level)] {
+            return gdb::read_register("sp") == sp;
+        });
     }
 }
 

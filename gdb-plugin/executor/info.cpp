@@ -25,8 +25,8 @@ std::string launches_of(const Agent& agent, const KernelRecord& record) {
         return record.taken_over ? "launched in the executor" : "launched on the device";
     }
     const auto state = gdb::read<KernelState>(record.state_address);
-    return fmt::format("launched {} time{}, {} in the executor", state.launches, state.launches == 1 ? "" : "s",
-                       state.taken_over);
+    return fmt::format("launched {} time{}, {} in the executor", state.launches,
+                       state.launches == 1 ? "" : "s", state.taken_over);
 }
 
 void list_kernels(const Agent& agent) {
@@ -39,10 +39,11 @@ void list_kernels(const Agent& agent) {
         width = std::max(width, record->kernel->display_name.size());
     }
     for (const KernelRecord* record : kernels) {
-        gdb::print(fmt::format("{:{}}  {}  {}\n", record->kernel->display_name, width, place_of(*record),
-                               launches_of(agent, *record)));
-        const std::string& obstacle = record->program->compiled.problem.empty() ? record->kernel->unsupported
-                                                                                : record->program->compiled.problem;
+        gdb::print(fmt::format("{:{}}  {}  {}\n", record->kernel->display_name, width,
+                               place_of(*record), launches_of(agent, *record)));
+        const std::string& obstacle = record->program->compiled.problem.empty()
+                                          ? record->kernel->unsupported
+                                          : record->program->compiled.problem;
         if (!obstacle.empty()) {
             gdb::print(fmt::format("{:{}}  left to the vendor: {}\n", "", width, obstacle));
         }
@@ -72,10 +73,12 @@ void list_breakpoints(const Agent& agent, const Misses& misses) {
 } // namespace
 
 void add_info_commands(const Agent& agent, const Misses& misses) {
-    gdb::add_command({"info offload kernels", "List the kernels built so far, with their files and launches."},
-                     [&agent](const std::string&) { list_kernels(agent); });
-    gdb::add_command({"info offload breakpoints", "List the kernel breakpoints, and why any has not stopped."},
-                     [&agent, &misses](const std::string&) { list_breakpoints(agent, misses); });
+    gdb::add_command(
+        {"info offload kernels", "List the kernels built so far, with their files and launches."},
+        [&agent](const std::string&) { list_kernels(agent); });
+    gdb::add_command(
+        {"info offload breakpoints", "List the kernel breakpoints, and why any has not stopped."},
+        [&agent, &misses](const std::string&) { list_breakpoints(agent, misses); });
 }
 
 } // namespace offload::plugin

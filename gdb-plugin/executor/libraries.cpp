@@ -10,12 +10,14 @@ namespace offload::plugin {
 namespace {
 
 bool belongs_to_vendor(const std::string& path) {
-    static const Strings names = split("libintelocl libcommon_clang libopencl-clang libocl_svml libur_ libumf "
-                                       "libLLVM libclang-cpp libigc libiga libigdfcl libigdrcl libsvml "
-                                       "libnvidia- libamd_comgr libamdocl libz3. libicu libxml2. libhwloc");
+    static const Strings names =
+        split("libintelocl libcommon_clang libopencl-clang libocl_svml libur_ libumf "
+              "libLLVM libclang-cpp libigc libiga libigdfcl libigdrcl libsvml "
+              "libnvidia- libamd_comgr libamdocl libz3. libicu libxml2. libhwloc");
     const std::string name = Path(path).filename();
     return contains(path, "/intel-ocl-cpu/") ||
-           std::ranges::any_of(names, [&](const std::string& prefix) { return name.starts_with(prefix); });
+           std::ranges::any_of(names,
+                               [&](const std::string& prefix) { return name.starts_with(prefix); });
 }
 
 /// Needed even where the user has turned auto-solib-add off.
@@ -27,7 +29,8 @@ bool is_ours(const Path& path) {
 std::string pattern_for(const std::string& path, const std::string& wildcard) {
     std::string pattern;
     for (const char letter : path) {
-        if (std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("/_-.", {&letter, 1})) {
+        if (std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+            contains("/_-.", {&letter, 1})) {
             pattern += letter;
         } else if (!pattern.ends_with(wildcard)) {
             pattern += wildcard;
@@ -43,7 +46,8 @@ void read_symbols(const Strings& paths) {
         // DPC++ ships its printers beside the library, which the program is about to run anyway.
         std::error_code ignored;
         if (Path(path).filename().string().starts_with("libsycl")) {
-            const std::string script = std::filesystem::canonical(path, ignored).string() + "-gdb.py";
+            const std::string script =
+                std::filesystem::canonical(path, ignored).string() + "-gdb.py";
             gdb::execute("add-auto-load-safe-path " + pattern_for(script, "*"));
         }
     }
@@ -92,8 +96,9 @@ void Libraries::read_new() {
 void Libraries::complete_backtrace() {
     constexpr int deepest = 200;
     while (!left_out_.empty()) {
-        const auto frame = gdb::find_frame(
-            [&](const gdb::Frame& at) { return at.level > deepest || left_out_.contains(at.library); });
+        const auto frame = gdb::find_frame([&](const gdb::Frame& at) {
+            return at.level > deepest || left_out_.contains(at.library);
+        });
         if (!frame || left_out_.erase(frame->library) == 0) {
             return;
         }

@@ -43,7 +43,8 @@ bool names_any(const Strings& files, const std::string& name) {
 }
 
 bool is_sycl_program() {
-    return std::ranges::any_of(gdb::object_files(), [](const auto& file) { return contains(file, "/libsycl"); });
+    return std::ranges::any_of(gdb::object_files(),
+                               [](const auto& file) { return contains(file, "/libsycl"); });
 }
 
 } // namespace
@@ -82,7 +83,7 @@ void Misses::note_stop(const gdb::Stop& stop) {
 }
 
 bool Misses::has_stopped(const gdb::Breakpoint& breakpoint) const {
-    return stopped_.contains(breakpoint.number);
+    return stopped_.contains(breakpoint.number) && breakpoint.hits > 0;
 }
 
 void Misses::watch(const std::vector<gdb::Breakpoint>& breakpoints) {
@@ -107,18 +108,22 @@ void Misses::watch(const std::vector<gdb::Breakpoint>& breakpoints) {
 
 std::string Misses::explain(const gdb::Breakpoint& breakpoint) const {
     const auto& locations = breakpoint.locations;
-    if (std::ranges::any_of(locations, [&](const auto& at) { return agent_.is_kernel_code(at.address); })) {
+    if (std::ranges::any_of(locations,
+                            [&](const auto& at) { return agent_.is_kernel_code(at.address); })) {
         std::string reason = explain_in_kernel(breakpoint);
         const auto line = line_in_spec(breakpoint.spec);
-        if (line && std::ranges::none_of(locations, [&](const auto& at) { return std::cmp_equal(at.place.line, *line); })) {
-            return fmt::format("line {} has no code, so gdb moved it to line {}; {}", *line, locations[0].place.line, reason);
+        if (line && std::ranges::none_of(locations, [&](const auto& at) {
+                return std::cmp_equal(at.place.line, *line);
+            })) {
+            return fmt::format("line {} has no code, so gdb moved it to line {}; {}", *line,
+                               locations[0].place.line, reason);
         }
         return reason;
     }
     // SYCL compiles each kernel for the host too, where it never runs.
     const bool host_copy = is_sycl_program() && std::ranges::any_of(locations, [](const auto& at) {
-        return contains(at.place.function, "operator()");
-    });
+                               return contains(at.place.function, "operator()");
+                           });
     return locations.empty() || host_copy ? explain_unresolved(breakpoint) : "";
 }
 
@@ -134,6 +139,9 @@ std::string Misses::explain_in_kernel(const gdb::Breakpoint& breakpoint) const {
     if (kernels.empty()) {
         return "no kernel calls the function that it is in";
     }
+    if (std::ranges::all_of(kernels, [](auto* record) { return record->program->rejected; })) {
+        return "its program failed to build";
+    }
     if (!usable) {
         return breakpoint.condition.empty() ? "its locations in the kernel are disabled"
                                             : "gdb cannot evaluate its condition in the kernel";
@@ -141,7 +149,8 @@ std::string Misses::explain_in_kernel(const gdb::Breakpoint& breakpoint) const {
     if (breakpoint.hits > 0) {
         return fmt::format("its ignore count took up all {} hits", breakpoint.hits);
     }
-    if (const auto declined = std::ranges::find_if(kernels, [](auto* record) { return !record->declined.empty(); });
+    if (const auto declined =
+            std::ranges::find_if(kernels, [](auto* record) { return !record->declined.empty(); });
         declined != kernels.end()) {
         return fmt::format("the launch of {} was left to the vendor, because {}",
                            (*declined)->kernel->display_name, (*declined)->declined);
@@ -150,25 +159,29 @@ std::string Misses::explain_in_kernel(const gdb::Breakpoint& breakpoint) const {
         return fmt::format("kernel {} was never launched", names_of(kernels));
     }
     if (std::ranges::none_of(kernels, &KernelRecord::taken_over)) {
-        return fmt::format("kernel {} was never launched after the breakpoint was set", names_of(kernels));
+        return fmt::format("kernel {} was never launched after the breakpoint was set",
+                           names_of(kernels));
     }
     if (reached) {
         return fmt::format("its condition was never true ({})", breakpoint.condition);
     }
     return fmt::format("kernel {} ran, but no work-item reached that line{}", names_of(kernels),
-                       set_late_.contains(breakpoint.number) ? " after the breakpoint was set" : "");
+                       set_late_.contains(breakpoint.number) ? " after the breakpoint was set"
+                                                             : "");
 }
 
 std::string Misses::explain_missing_agent() const {
     for (const Path& file : list_directory(run_directory_)) {
         const std::string name = file.filename();
         if (name.starts_with(run_file::agent_prefix)) {
-            return fmt::format("OpenCL was used by the child process \"{}\", which gdb did not follow; "
-                               "debug that program itself, or `set follow-fork-mode child`",
-                               trim(try_read_file(file).value_or("")));
+            return fmt::format(
+                "OpenCL was used by the child process \"{}\", which gdb did not follow; "
+                "debug that program itself, or `set follow-fork-mode child`",
+                trim(try_read_file(file).value_or("")));
         }
     }
-    return "gdb-offload's agent was not loaded: the program made no OpenCL call, or its OpenCL loader "
+    return "gdb-offload's agent was not loaded: the program made no OpenCL call, or its OpenCL "
+           "loader "
            "ignores OPENCL_LAYERS (run `preflight`)";
 }
 
@@ -176,9 +189,11 @@ std::string Misses::explain_missing_agent() const {
 std::string Misses::explain_by_program(const std::string& file, const std::string& spec) const {
     for (const auto& [id, program] : agent_.programs()) {
         const CompileReply& compiled = program.compiled;
-        const bool named = file.empty()
-                               ? std::ranges::count(compiled.manifest.kernels, split(spec).at(0), &Kernel::display_name) > 0
-                               : names_any(compiled.sources, file) || names_any(compiled.manifest.includes, file);
+        const bool named =
+            file.empty()
+                ? std::ranges::count(compiled.manifest.kernels, split(spec).at(0),
+                                     &Kernel::display_name) > 0
+                : names_any(compiled.sources, file) || names_any(compiled.manifest.includes, file);
         if (named && program.rejected) {
             return "its program failed to build";
         }
@@ -206,7 +221,8 @@ std::string Misses::explain_unresolved(const gdb::Breakpoint& breakpoint) const 
     if (!agent_.was_loaded()) {
         return explain_missing_agent();
     }
-    if (breakpoint.locations.empty() && gdb::resolves(breakpoint.spec.substr(0, breakpoint.spec.find(" if ")))) {
+    if (breakpoint.locations.empty() &&
+        gdb::resolves(breakpoint.spec.substr(0, breakpoint.spec.find(" if ")))) {
         return "gdb cannot evaluate its condition at that line";
     }
     const std::string file = file_in_spec(breakpoint.spec);
@@ -235,9 +251,10 @@ std::string Misses::explain_unresolved(const gdb::Breakpoint& breakpoint) const 
     if (names_any(files_with_code, file)) {
         return "that line has no code, and neither has any after it in the file";
     }
-    return fmt::format("no kernel was built from the text of {}. The kernels came from {}. If the file is "
-                       "elsewhere, name its directory with --source-dir",
-                       file, list_of(sources.empty() ? files_with_code : sources));
+    return fmt::format(
+        "no kernel was built from the text of {}. The kernels came from {}. If the file is "
+        "elsewhere, name its directory with --source-dir",
+        file, list_of(sources.empty() ? files_with_code : sources));
 }
 
 } // namespace offload::plugin

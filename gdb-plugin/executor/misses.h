@@ -12,7 +12,8 @@ std::string file_in_spec(const std::string& spec);
 /// Knows why a kernel breakpoint has not stopped.
 class Misses {
 public:
-    Misses(const Agent& agent, Path run_directory) : agent_(agent), run_directory_(std::move(run_directory)) {}
+    Misses(const Agent& agent, Path run_directory)
+        : agent_(agent), run_directory_(std::move(run_directory)) {}
 
     void start_run();
     void note_stop(const gdb::Stop& stop);
@@ -27,7 +28,8 @@ public:
 private:
     [[nodiscard]] std::string explain_in_kernel(const gdb::Breakpoint& breakpoint) const;
     [[nodiscard]] std::string explain_unresolved(const gdb::Breakpoint& breakpoint) const;
-    [[nodiscard]] std::string explain_by_program(const std::string& file, const std::string& spec) const;
+    [[nodiscard]] std::string explain_by_program(const std::string& file,
+                                                 const std::string& spec) const;
     [[nodiscard]] std::string explain_missing_agent() const;
 
     const Agent& agent_;

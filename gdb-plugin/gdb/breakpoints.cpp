@@ -9,15 +9,17 @@ namespace offload::gdb {
 namespace {
 
 Breakpoint::Kind kind_of(const py::handle& breakpoint) {
-    const auto is = [&](const char* name) { return breakpoint.attr("type").equal(api().attr(name)); };
+    const auto is = [&](const char* name) {
+        return breakpoint.attr("type").equal(api().attr(name));
+    };
     if (is("BP_BREAKPOINT")) {
         return Breakpoint::Kind::code;
     }
     if (is("BP_HARDWARE_BREAKPOINT")) {
         return Breakpoint::Kind::hardware_code;
     }
-    const bool watch = is("BP_WATCHPOINT") || is("BP_HARDWARE_WATCHPOINT") || is("BP_READ_WATCHPOINT") ||
-                       is("BP_ACCESS_WATCHPOINT");
+    const bool watch = is("BP_WATCHPOINT") || is("BP_HARDWARE_WATCHPOINT") ||
+                       is("BP_READ_WATCHPOINT") || is("BP_ACCESS_WATCHPOINT");
     return watch ? Breakpoint::Kind::watch : Breakpoint::Kind::other;
 }
 
@@ -25,7 +27,8 @@ Location describe_location(const py::handle& location) {
     const py::object source = location.attr("source");
     return {number_of(location.attr("address")),
             location.attr("enabled").cast<bool>(),
-            {text_of(location.attr("function")), source.is_none() ? "" : text_of(location.attr("fullname")),
+            {text_of(location.attr("function")),
+             source.is_none() ? "" : text_of(location.attr("fullname")),
              source.is_none() ? 0 : py::tuple(source)[1].cast<int>()}};
 }
 
@@ -55,13 +58,15 @@ template <typename Action> void with_breakpoint(int number, Action action) {
     });
 }
 
-template <typename... Where> py::object make_hook(std::function<bool()> action, const Where&... where) {
+template <typename... Where>
+py::object make_hook(std::function<bool()> action, const Where&... where) {
     return checked([&] {
-        const py::object type = subclass("Breakpoint", "stop", [action = std::move(action)](const py::object&) {
-            bool stop = false;
-            reporting_errors([&] { stop = action(); });
-            return stop;
-        });
+        const py::object type =
+            subclass("Breakpoint", "stop", [action = std::move(action)](const py::object&) {
+                bool stop = false;
+                reporting_errors([&] { stop = action(); });
+                return stop;
+            });
         py::object hook = type(where..., py::arg("internal") = true);
         hook.attr("silent") = true;
         return hook;
@@ -84,7 +89,9 @@ std::vector<Breakpoint> breakpoints() {
 
 bool resolves(const std::string& location) {
     try {
-        return checked([&] { return !py::tuple(api().attr("decode_line")(python_text(location)))[1].is_none(); });
+        return checked([&] {
+            return !py::tuple(api().attr("decode_line")(python_text(location)))[1].is_none();
+        });
     } catch (const Error&) {
         return false;
     }
@@ -92,6 +99,19 @@ bool resolves(const std::string& location) {
 
 void set_enabled(int number, bool enabled) {
     with_breakpoint(number, [&](const py::handle& object) { object.attr("enabled") = enabled; });
+}
+
+bool set_location_enabled(int number, uint64_t address, bool enabled) {
+    bool known = false;
+    with_breakpoint(number, [&](const py::handle& object) {
+        known = true;
+        for (const py::handle location : object.attr("locations")) {
+            if (number_of(location.attr("address")) == address) {
+                location.attr("enabled") = enabled;
+            }
+        }
+    });
+    return known;
 }
 
 Settings settings_of(int number) {
@@ -104,9 +124,12 @@ Settings settings_of(int number) {
                     object.attr("thread").is_none() ? 0 : object.attr("thread").cast<int>(),
                     object.attr("silent").cast<bool>(),
                     object.attr("enabled").cast<bool>()};
-        for (const auto& [type, command] : {std::pair{"BP_BREAKPOINT", "break"}, {"BP_HARDWARE_BREAKPOINT", "hbreak"},
-                                            {"BP_WATCHPOINT", "watch"}, {"BP_HARDWARE_WATCHPOINT", "watch"},
-                                            {"BP_READ_WATCHPOINT", "rwatch"}, {"BP_ACCESS_WATCHPOINT", "awatch"}}) {
+        for (const auto& [type, command] : {std::pair{"BP_BREAKPOINT", "break"},
+                                            {"BP_HARDWARE_BREAKPOINT", "hbreak"},
+                                            {"BP_WATCHPOINT", "watch"},
+                                            {"BP_HARDWARE_WATCHPOINT", "watch"},
+                                            {"BP_READ_WATCHPOINT", "rwatch"},
+                                            {"BP_ACCESS_WATCHPOINT", "awatch"}}) {
             settings.command += object.attr("type").equal(api().attr(type)) ? command : "";
         }
     });
@@ -137,7 +160,8 @@ int create_breakpoint(const std::string& place, const Settings& settings) {
 
 int break_at(const std::string& location, bool temporary, int thread) {
     return checked([&] {
-        const py::object object = api().attr("Breakpoint")(python_text(location), py::arg("temporary") = temporary);
+        const py::object object =
+            api().attr("Breakpoint")(python_text(location), py::arg("temporary") = temporary);
         if (thread != 0) {
             object.attr("thread") = thread;
         }
@@ -150,7 +174,8 @@ void delete_breakpoint(int number) {
 }
 
 std::vector<Trap> traps() {
-    // "3  step resume  dstp y  0x1234 ...", or "3.1  y  0x1234 ..." for a location of the row above.
+    // "3  step resume  dstp y  0x1234 ...", or "3.1  y  0x1234 ..." for a location of the row
+    // above.
     static const Strings dispositions{"keep", "del", "dstp", "dis"};
     std::vector<Trap> all;
     Trap owner;
@@ -185,11 +210,12 @@ struct Hook::Object {
 };
 
 Hook::Hook(const std::string& function, std::function<bool()> action)
-    : object_(std::make_unique<Object>(
-          make_hook(std::move(action), py::arg("function") = function, py::arg("qualified") = true))) {}
+    : object_(std::make_unique<Object>(make_hook(std::move(action), py::arg("function") = function,
+                                                 py::arg("qualified") = true))) {}
 
 Hook::Hook(uint64_t address, std::function<bool()> action)
-    : object_(std::make_unique<Object>(make_hook(std::move(action), "*" + std::to_string(address)))) {}
+    : object_(
+          std::make_unique<Object>(make_hook(std::move(action), "*" + std::to_string(address)))) {}
 
 Hook::~Hook() {
     try {

@@ -29,6 +29,8 @@ std::vector<Breakpoint> breakpoints();
 /// Whether a location such as "k.cl:12" names any code now.
 bool resolves(const std::string& location);
 void set_enabled(int number, bool enabled);
+/// False if the Python API does not know the breakpoint, as with dprintf.
+bool set_location_enabled(int number, uint64_t address, bool enabled);
 void delete_breakpoint(int number);
 
 /// What a breakpoint has besides its place.
@@ -45,10 +47,12 @@ Settings settings_of(int number);
 /// Makes a breakpoint at `place` and returns its number. Runs a command.
 int create_breakpoint(const std::string& place, const Settings& settings);
 
-/// Like `break` or `tbreak` without a condition, for when those commands are ours. Returns its number.
+/// Like `break` or `tbreak` without a condition, for when those commands are ours. Returns its
+/// number.
 int break_at(const std::string& location, bool temporary, int thread);
 
-/// A row of gdb's own table. Unlike the Python API, that has dprintf and gdb's internal breakpoints.
+/// A row of gdb's own table. Unlike the Python API, that has dprintf and gdb's internal
+/// breakpoints.
 struct Trap {
     int number = 0; ///< Positive for the user's.
     std::string type;

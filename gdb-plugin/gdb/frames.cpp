@@ -12,8 +12,8 @@ Place place_in(const py::object& line, std::string function) {
 
 Frame describe(const py::object& frame) {
     const uint64_t pc = number_of(frame.attr("pc")());
-    return {frame.attr("level")().cast<int>(), pc,
-            library_at(pc), place_in(frame.attr("find_sal")(), text_of(frame.attr("name")()))};
+    return {frame.attr("level")().cast<int>(), pc, library_at(pc),
+            place_in(frame.attr("find_sal")(), text_of(frame.attr("name")()))};
 }
 
 void show_as(const py::object& decorator, const Place& place) {
@@ -33,8 +33,8 @@ void show_as(const py::object& decorator, const Place& place) {
 Place place_of(uint64_t pc) {
     return checked([&] {
         std::string function;
-        for (py::object block = api().attr("block_for_pc")(pc); !block.is_none() && function.empty();
-             block = block.attr("superblock")) {
+        for (py::object block = api().attr("block_for_pc")(pc);
+             !block.is_none() && function.empty(); block = block.attr("superblock")) {
             function = text_of(block.attr("function"));
         }
         return place_in(api().attr("find_pc_line")(pc), function);
@@ -42,7 +42,8 @@ Place place_of(uint64_t pc) {
 }
 
 std::string library_at(uint64_t address) {
-    return checked([&] { return text_of(api().attr("current_progspace")().attr("solib_name")(address)); });
+    return checked(
+        [&] { return text_of(api().attr("current_progspace")().attr("solib_name")(address)); });
 }
 
 uint64_t read_register(const std::string& name, int level) {
@@ -56,7 +57,8 @@ uint64_t read_register(const std::string& name, int level) {
 }
 
 std::string frame_architecture() {
-    return checked([] { return text_of(api().attr("newest_frame")().attr("architecture")().attr("name")()); });
+    return checked(
+        [] { return text_of(api().attr("newest_frame")().attr("architecture")().attr("name")()); });
 }
 
 int selected_level() {
@@ -65,7 +67,8 @@ int selected_level() {
 
 std::optional<Frame> find_frame(const std::function<bool(const Frame&)>& visit) {
     return checked([&]() -> std::optional<Frame> {
-        for (py::object frame = api().attr("newest_frame")(); !frame.is_none(); frame = frame.attr("older")()) {
+        for (py::object frame = api().attr("newest_frame")(); !frame.is_none();
+             frame = frame.attr("older")()) {
             if (Frame described = describe(frame); visit(described)) {
                 return described;
             }

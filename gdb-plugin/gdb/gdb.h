@@ -38,6 +38,7 @@ std::optional<Extent> extent_of(const std::string& expression);
 /// 0 if it is not running.
 int process_id();
 int thread_id();
+void select_thread(int id);
 bool thread_is_running();
 std::string program_path();
 Strings object_files();
@@ -112,9 +113,9 @@ void add_command(const CommandInfo& info, std::function<void(const std::string&)
 // Events.
 
 struct Stop {
-    std::vector<int> breakpoints;
-    bool silent = false; ///< The user asked for a stop without output.
-    bool signal = false;
+    std::vector<int> breakpoints; ///< All at this place, even those whose condition is false.
+    bool silent = false;          ///< The user asked for a stop without output.
+    std::string signal;
 };
 
 void on_stop(std::function<void(const Stop&)> handler);

@@ -24,7 +24,8 @@ void execute(const std::string& command) {
 }
 
 std::string capture(const std::string& command) {
-    return checked([&] { return text_of(api().attr("execute")(python_text(command), false, true)); });
+    return checked(
+        [&] { return text_of(api().attr("execute")(python_text(command), false, true)); });
 }
 
 void print(const std::string& text) {
@@ -46,7 +47,8 @@ std::string host_charset() {
 
 std::optional<uint64_t> evaluate(const std::string& expression) {
     try {
-        return checked([&] { return number_of(api().attr("parse_and_eval")(python_text(expression))); });
+        return checked(
+            [&] { return number_of(api().attr("parse_and_eval")(python_text(expression))); });
     } catch (const Error&) {
         return std::nullopt;
     }
@@ -57,8 +59,10 @@ std::optional<Extent> extent_of(const std::string& expression) {
     for (const bool typed : {true, false}) {
         try {
             return checked([&] {
-                const py::object value = api().attr("parse_and_eval")(python_text(typed ? expression : "&" + expression));
-                return typed ? Extent{number_of(value.attr("address")), number_of(value.attr("type").attr("sizeof"))}
+                const py::object value = api().attr("parse_and_eval")(
+                    python_text(typed ? expression : "&" + expression));
+                return typed ? Extent{number_of(value.attr("address")),
+                                      number_of(value.attr("type").attr("sizeof"))}
                              : Extent{number_of(value), 1};
             });
         } catch (const Error&) {
@@ -95,6 +99,16 @@ int thread_id() {
     });
 }
 
+void select_thread(int id) {
+    checked([&] {
+        for (const py::handle thread : inferior().attr("threads")()) {
+            if (py::tuple(thread.attr("ptid"))[1].cast<int>() == id) {
+                thread.attr("switch")();
+            }
+        }
+    });
+}
+
 bool thread_is_running() {
     return checked([] {
         const py::object thread = api().attr("selected_thread")();
@@ -117,19 +131,24 @@ Strings object_files() {
 }
 
 std::string read_memory(uint64_t address, size_t size) {
-    return checked([&] { return inferior().attr("read_memory")(address, size).attr("tobytes")().cast<std::string>(); });
+    return checked([&] {
+        return inferior().attr("read_memory")(address, size).attr("tobytes")().cast<std::string>();
+    });
 }
 
 void write_memory(uint64_t address, const void* data, size_t size) {
-    checked([&] { inferior().attr("write_memory")(address, py::bytes(static_cast<const char*>(data), size)); });
+    checked([&] {
+        inferior().attr("write_memory")(address, py::bytes(static_cast<const char*>(data), size));
+    });
 }
 
 void set_variable(const std::string& name, const std::optional<Triple>& value) {
     checked([&] {
         py::object object = py::none();
         if (value) {
-            object = api().attr("Value")(py::bytes(reinterpret_cast<const char*>(value->data()), sizeof *value),
-                                         triple_type());
+            object = api().attr("Value")(
+                py::bytes(reinterpret_cast<const char*>(value->data()), sizeof *value),
+                triple_type());
         }
         api().attr("set_convenience_variable")(name, object);
     });
@@ -138,7 +157,8 @@ void set_variable(const std::string& name, const std::optional<Triple>& value) {
 void bind_variable(const std::string& name, uint64_t address) {
     checked([&] {
         const py::bytes pointer(reinterpret_cast<const char*>(&address), sizeof address);
-        api().attr("set_convenience_variable")(name, api().attr("Value")(pointer, triple_type().attr("reference")()));
+        api().attr("set_convenience_variable")(
+            name, api().attr("Value")(pointer, triple_type().attr("reference")()));
     });
 }
 

@@ -15,7 +15,8 @@ inline py::module_ api() {
 
 /// Empty for None.
 inline std::string text_of(const py::handle& object) {
-    return object.is_none() ? "" : py::bytes(py::str(object).attr("encode")("utf-8", "surrogateescape"));
+    return object.is_none() ? ""
+                            : py::bytes(py::str(object).attr("encode")("utf-8", "surrogateescape"));
 }
 
 /// Paths need not be UTF-8, but gdb's API takes nothing else.
@@ -60,9 +61,11 @@ template <typename Work> auto raising_errors(Work work) {
 
 /// pybind11 cannot derive from gdb's classes, so Python's `type` does.
 template <typename Method>
-py::object subclass(const char* base, const char* name, Method method, const py::dict& members = {}) {
+py::object subclass(const char* base, const char* name, Method method,
+                    const py::dict& members = {}) {
     const py::object type =
-        py::module_::import("builtins").attr("type")("GdbOffload", py::make_tuple(api().attr(base)), members);
+        py::module_::import("builtins")
+            .attr("type")("GdbOffload", py::make_tuple(api().attr(base)), members);
     type.attr(name) = py::cpp_function(std::move(method), py::is_method(type));
     return type;
 }

@@ -6,7 +6,8 @@
 namespace offload::gdb {
 
 /// `describe` gets the name of a value's type, and returns nothing to leave the value to gdb.
-void add_printer(const std::string& name, std::function<std::optional<std::string>(const std::string& type)> describe);
+void add_printer(const std::string& name,
+                 std::function<std::optional<std::string>(const std::string& type)> describe);
 
 struct Method {
     bool takes_argument = true; ///< One integer.
@@ -15,7 +16,8 @@ struct Method {
 };
 
 /// `find` gets the names of a class and a method, and returns its overloads.
-void add_methods(const std::string& name,
-                 std::function<std::vector<Method>(const std::string& type, const std::string& method)> find);
+void add_methods(
+    const std::string& name,
+    std::function<std::vector<Method>(const std::string& type, const std::string& method)> find);
 
 } // namespace offload::gdb

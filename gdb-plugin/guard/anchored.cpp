@@ -32,7 +32,8 @@ void Anchored::note_created(int number) {
         } else if (breakpoint.kind == gdb::Breakpoint::Kind::watch) {
             // A plain watchpoint depends on its symbols, wherever they point.
             const std::string expression = expression_in(breakpoint.spec);
-            const auto extent = gdb::extent_of(expression == breakpoint.spec ? first_name(expression) : expression);
+            const auto extent =
+                gdb::extent_of(expression == breakpoint.spec ? first_name(expression) : expression);
             if (extent) {
                 live_.push_back({number, true, breakpoint.spec, *extent});
             }
@@ -41,7 +42,8 @@ void Anchored::note_created(int number) {
 }
 
 void Anchored::survey() {
-    const std::vector<gdb::Breakpoint> breakpoints = live_.empty() ? std::vector<gdb::Breakpoint>() : gdb::breakpoints();
+    const std::vector<gdb::Breakpoint> breakpoints =
+        live_.empty() ? std::vector<gdb::Breakpoint>() : gdb::breakpoints();
     std::erase_if(live_, [&](Entry& entry) {
         const auto found = std::ranges::find(breakpoints, entry.number, &gdb::Breakpoint::number);
         if (found != breakpoints.end() && !entry.anchor) {
@@ -68,19 +70,22 @@ void Anchored::take(const std::function<bool(const Entry&)>& is_going) {
         }
         gdb::delete_breakpoint(current->number);
         gdb::say(fmt::format("{} {} ({}) is set aside until its {} is loaded again.",
-                             current->watch ? "watchpoint" : "breakpoint", current->number, current->spec,
-                             current->anchor->jit ? "code" : "library"));
+                             current->watch ? "watchpoint" : "breakpoint", current->number,
+                             current->spec, current->anchor->jit ? "code" : "library"));
         waiting_.splice(waiting_.end(), live_, current);
     }
 }
 
 void Anchored::take_watchpoints_in(const std::string& object) {
-    take([&](const Entry& entry) { return entry.watch && Modules::is_in_object(*entry.anchor, object); });
+    take([&](const Entry& entry) {
+        return entry.watch && Modules::is_in_object(*entry.anchor, object);
+    });
 }
 
 void Anchored::suspend_in_libraries() {
     for (Entry& entry : live_) {
-        if (!entry.watch && entry.anchor && !entry.anchor->jit && gdb::settings_of(entry.number).enabled) {
+        if (!entry.watch && entry.anchor && !entry.anchor->jit &&
+            gdb::settings_of(entry.number).enabled) {
             gdb::set_enabled(entry.number, false);
             entry.suspended = true;
         }
@@ -103,17 +108,20 @@ std::optional<std::string> Anchored::place_for(const Entry& entry, uint64_t addr
     }
     const std::string expression = expression_in(entry.spec);
     const bool plain = expression == entry.spec;
-    if (const auto now = gdb::extent_of(plain ? first_name(expression) : expression); now && now->address == address) {
+    if (const auto now = gdb::extent_of(plain ? first_name(expression) : expression);
+        now && now->address == address) {
         return entry.spec;
     }
     // It was written in terms of a frame or an address that is gone.
-    static const std::map<uint64_t, const char*> types{{1, "char"}, {2, "short"}, {4, "int"}, {8, "long"}};
+    static const std::map<uint64_t, const char*> types{
+        {1, "char"}, {2, "short"}, {4, "int"}, {8, "long"}};
     const auto type = types.find(entry.extent.size);
     if (plain) {
         return std::nullopt;
     }
-    return type != types.end() ? fmt::format("{}*({}*){:#x}", by_location, type->second, address)
-                               : fmt::format("{}*(char(*)[{}]){:#x}", by_location, entry.extent.size, address);
+    return type != types.end()
+               ? fmt::format("{}*({}*){:#x}", by_location, type->second, address)
+               : fmt::format("{}*(char(*)[{}]){:#x}", by_location, entry.extent.size, address);
 }
 
 void Anchored::bring_back() {
@@ -122,8 +130,9 @@ void Anchored::bring_back() {
         const auto place = address ? place_for(entry, *address) : std::nullopt;
         if (place) {
             const int number = gdb::create_breakpoint(*place, entry.settings);
-            gdb::say(fmt::format("{} {} is back as number {} ({}).", entry.watch ? "watchpoint" : "breakpoint",
-                                 entry.number, number, *place));
+            gdb::say(fmt::format("{} {} is back as number {} ({}).",
+                                 entry.watch ? "watchpoint" : "breakpoint", entry.number, number,
+                                 *place));
         }
         return place.has_value();
     });

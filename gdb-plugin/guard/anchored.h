@@ -17,7 +17,8 @@ public:
     void note_created(int number);
     /// Finds the anchors of breakpoints that have none yet.
     void survey();
-    /// Called as gdb frees the object file: a watchpoint would outlive its symbols and crash gdb 13.
+    /// Called as gdb frees the object file: a watchpoint would outlive its symbols and crash
+    /// gdb 13.
     void take_watchpoints_in(const std::string& object);
     /// For the length of any library's unloading: gdb 18 would plant them in the unmapped memory.
     void suspend_in_libraries();

@@ -37,7 +37,9 @@ Guard::Guard(Loader& loader) {
 void Guard::on_unloading() {
     anchored_.suspend_in_libraries();
     // gdb 13 forgets dprintf when a library goes. Which one is going is not known yet.
-    parked_.park([](const gdb::Trap& trap) { return trap.type == "dprintf" && !gdb::library_at(trap.address).empty(); });
+    parked_.park([](const gdb::Trap& trap) {
+        return trap.type == "dprintf" && !gdb::library_at(trap.address).empty();
+    });
 }
 
 void Guard::on_change() {
@@ -45,12 +47,15 @@ void Guard::on_change() {
     anchored_.take_unloaded();
     if (!change.unloaded_jit_ranges.empty()) {
         parked_.park([&](const gdb::Trap& trap) {
-            return std::ranges::any_of(change.unloaded_jit_ranges,
-                                       [&](auto range) { return trap.address >= range.first && trap.address < range.second; });
+            return std::ranges::any_of(change.unloaded_jit_ranges, [&](auto range) {
+                return trap.address >= range.first && trap.address < range.second;
+            });
         });
     }
     // gdb looks every breakpoint up again when it reads new symbols.
-    parked_.restore([&](const gdb::Trap& trap) { return change.loaded || modules_.anchor_of(trap.address).has_value(); });
+    parked_.restore([&](const gdb::Trap& trap) {
+        return change.loaded || modules_.anchor_of(trap.address).has_value();
+    });
     anchored_.bring_back();
 }
 

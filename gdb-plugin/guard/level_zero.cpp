@@ -65,7 +65,8 @@ void LevelZeroWatch::on_change() {
         return;
     }
     for (const char* function : {"zeInit", "zeInitDrivers"}) {
-        if (const auto entry = gdb::extent_of(function); entry && is_named(gdb::library_at(entry->address), "libze_loader")) {
+        if (const auto entry = gdb::extent_of(function);
+            entry && is_named(gdb::library_at(entry->address), "libze_loader")) {
             watch_call(entry->address);
         }
     }
@@ -84,11 +85,12 @@ void LevelZeroWatch::watch_call(uint64_t entry) {
 }
 
 void LevelZeroWatch::explain_unload() const {
-    gdb::say(fmt::format("gdb's warning about {} means that Level Zero unloaded its GPU driver{}. {}", driver_,
-                         initialising_ ? " while starting" : ", as it does when the program is done with it",
-                         users_breakpoint_in_driver_
-                             ? "Only your breakpoints inside the driver are affected, and they return with it."
-                             : "The breakpoint in it was the debugger's own; none of yours is disabled."));
+    gdb::say(fmt::format(
+        "gdb's warning about {} means that Level Zero unloaded its GPU driver{}. {}", driver_,
+        initialising_ ? " while starting" : ", as it does when the program is done with it",
+        users_breakpoint_in_driver_
+            ? "Only your breakpoints inside the driver are affected, and they return with it."
+            : "The breakpoint in it was the debugger's own; none of yours is disabled."));
 }
 
 void LevelZeroWatch::on_result(uint32_t result) {
@@ -97,18 +99,22 @@ void LevelZeroWatch::on_result(uint32_t result) {
     }
     initialised_ |= result == 0;
     // Without Intel's driver, a failure only means that there is no such GPU.
-    if (initialised_ || (driver_.empty() && stops_ != Stops::on_device) || std::exchange(explained_, true)) {
+    if (initialised_ || (driver_.empty() && stops_ != Stops::on_device) ||
+        std::exchange(explained_, true)) {
         return;
     }
-    const std::string failure = fmt::format("Level Zero failed to initialise (zeInit returned {:#x})", result);
+    const std::string failure =
+        fmt::format("Level Zero failed to initialise (zeInit returned {:#x})", result);
     if (stops_ == Stops::in_executor) {
         gdb::say(failure + ". Kernels that run through OpenCL still stop.");
         return;
     }
-    gdb::say(failure + ". SYCL then falls back to OpenCL, where a kernel on the GPU runs past its breakpoints. "
-                       "With ZET_ENABLE_PROGRAM_DEBUGGING=1, the usual cause is that the kernel's debug switch is "
-                       "off: `preflight` gives the cause and the fix. To stop in the kernel as things are, run: "
-                       "gdb-offload --stop-on host PROGRAM");
+    gdb::say(
+        failure +
+        ". SYCL then falls back to OpenCL, where a kernel on the GPU runs past its breakpoints. "
+        "With ZET_ENABLE_PROGRAM_DEBUGGING=1, the usual cause is that the kernel's debug switch is "
+        "off: `preflight` gives the cause and the fix. To stop in the kernel as things are, run: "
+        "gdb-offload --stop-on host PROGRAM");
 }
 
 } // namespace offload::plugin

@@ -38,13 +38,16 @@ Modules::JitObject Modules::read_jit_object(const std::string& image) {
         if ((current.sh_flags & SHF_ALLOC) != 0 && current.sh_addr != 0) {
             object.ranges.emplace_back(current.sh_addr, current.sh_addr + current.sh_size);
         }
-        const uint64_t table_size = current.sh_type == SHT_SYMTAB ? std::min(current.sh_size, image.size()) : 0;
+        const uint64_t table_size =
+            current.sh_type == SHT_SYMTAB ? std::min(current.sh_size, image.size()) : 0;
         for (uint64_t at = 0; at < table_size; at += sizeof(Elf64_Sym)) {
             const auto symbol = record_at<Elf64_Sym>(image, current.sh_offset + at);
             const int type = ELF64_ST_TYPE(symbol.st_info);
             if ((type == STT_FUNC || type == STT_OBJECT) && symbol.st_shndx != SHN_UNDEF) {
-                const uint64_t base = header.e_type == ET_REL ? section(symbol.st_shndx).sh_addr : 0;
-                object.symbols[base + symbol.st_value] = string_at(image, section(current.sh_link).sh_offset + symbol.st_name);
+                const uint64_t base =
+                    header.e_type == ET_REL ? section(symbol.st_shndx).sh_addr : 0;
+                object.symbols[base + symbol.st_value] =
+                    string_at(image, section(current.sh_link).sh_offset + symbol.st_name);
             }
         }
     }
@@ -71,7 +74,8 @@ Modules::Change Modules::refresh() {
         if (auto known = jit_objects_.extract(*image)) {
             objects.insert(std::move(known));
         } else {
-            objects[*image] = read_jit_object(gdb::read_memory(*image, parse_number(words[2]).value_or(0)));
+            objects[*image] =
+                read_jit_object(gdb::read_memory(*image, parse_number(words[2]).value_or(0)));
             change.loaded = true;
         }
     }
@@ -84,7 +88,9 @@ Modules::Change Modules::refresh() {
 
 std::optional<Anchor> Modules::anchor_of(uint64_t address) const {
     for (const auto& [image, object] : jit_objects_) {
-        if (std::ranges::none_of(object.ranges, [&](auto range) { return address >= range.first && address < range.second; })) {
+        if (std::ranges::none_of(object.ranges, [&](auto range) {
+                return address >= range.first && address < range.second;
+            })) {
             continue;
         }
         auto symbol = object.symbols.upper_bound(address);
@@ -92,7 +98,8 @@ std::optional<Anchor> Modules::anchor_of(uint64_t address) const {
             return Anchor{.jit = true, .load = image};
         }
         --symbol;
-        return Anchor{true, symbol->second, static_cast<int64_t>(address - symbol->first), 0, image};
+        return Anchor{true, symbol->second, static_cast<int64_t>(address - symbol->first), 0,
+                      image};
     }
     const auto library = libraries_.find(gdb::library_at(address));
     if (library == libraries_.end()) {
@@ -107,13 +114,15 @@ bool Modules::is_loaded(const Anchor& anchor) const {
 }
 
 bool Modules::is_in_object(const Anchor& anchor, const std::string& object) {
-    return anchor.jit ? contains(object, fmt::format("<in-memory@{:#x}", anchor.load)) : object == anchor.name;
+    return anchor.jit ? contains(object, fmt::format("<in-memory@{:#x}", anchor.load))
+                      : object == anchor.name;
 }
 
 std::optional<uint64_t> Modules::resolve(const Anchor& anchor) const {
     if (!anchor.jit) {
         const auto library = libraries_.find(anchor.name);
-        const bool same = library != libraries_.end() && modification_time(anchor.name) == anchor.file_time;
+        const bool same =
+            library != libraries_.end() && modification_time(anchor.name) == anchor.file_time;
         return same ? std::optional(library->second + anchor.offset) : std::nullopt;
     }
     for (const auto& [image, object] : jit_objects_) {

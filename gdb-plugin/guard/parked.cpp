@@ -38,6 +38,13 @@ void switch_on(const std::string& id, bool on) {
     gdb::capture((on ? "enable " : "disable ") + id);
 }
 
+// The command would take a lone location for the whole breakpoint.
+void switch_on(const gdb::Trap& location, bool on) {
+    if (!gdb::set_location_enabled(location.number, location.address, on)) {
+        switch_on(location.id, on);
+    }
+}
+
 } // namespace
 
 void Parked::park(const std::function<bool(const gdb::Trap&)>& is_stale) {
@@ -52,10 +59,12 @@ void Parked::park(const std::function<bool(const gdb::Trap&)>& is_stale) {
             }
             if (is_stale(location)) {
                 entry.stale.insert(location.address);
-                switch_on(location.id, false);
+                switch_on(location, false);
             }
         }
-        if (rows.enabled && std::ranges::all_of(rows.locations, [&](const auto& at) { return entry.stale.contains(at.address); })) {
+        if (rows.enabled && std::ranges::all_of(rows.locations, [&](const auto& at) {
+                return entry.stale.contains(at.address);
+            })) {
             switch_on(std::to_string(number), false);
             entry.held = true;
         }
@@ -71,15 +80,17 @@ void Parked::restore(const std::function<bool(const gdb::Trap&)>& is_sound) {
     for (auto position = entries_.begin(); position != entries_.end();) {
         auto& [number, entry] = *position;
         const std::vector<gdb::Trap>& locations = all.at(number).locations;
-        // gdb hands a location's state on to its successor, so a disabled one is ours or the user's.
-        const bool users_were_replaced = std::ranges::any_of(entry.disabled_by_user, [&](uint64_t address) {
-            return entry.stale.contains(address);
-        });
+        // gdb hands a location's state on to its successor, so a disabled one is ours or the
+        // user's.
+        const bool users_were_replaced =
+            std::ranges::any_of(entry.disabled_by_user,
+                                [&](uint64_t address) { return entry.stale.contains(address); });
         for (const gdb::Trap& location : locations) {
             if (is_sound(location)) {
                 entry.stale.erase(location.address);
-                if (!location.location_enabled && !entry.disabled_by_user.contains(location.address) && !users_were_replaced) {
-                    switch_on(location.id, true);
+                if (!location.location_enabled &&
+                    !entry.disabled_by_user.contains(location.address) && !users_were_replaced) {
+                    switch_on(location, true);
                 }
             }
         }
@@ -110,7 +121,8 @@ void Parked::hide_again() {
             continue;
         }
         Entry& entry = found->second;
-        const bool homeless = std::ranges::all_of(rows.locations, [&](const auto& at) { return entry.stale.contains(at.address); });
+        const bool homeless = std::ranges::all_of(
+            rows.locations, [&](const auto& at) { return entry.stale.contains(at.address); });
         if (homeless && rows.enabled) {
             switch_on(std::to_string(number), false);
             entry.held = true;

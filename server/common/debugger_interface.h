@@ -33,11 +33,11 @@ struct KernelState {
 
 /// The first argument of the hook.
 enum class Signal : uint8_t {
-    ready,        ///< Then the addresses of the DebuggerState and the WorkItemIds.
-    notice,       ///< Then the address and size of an encoded Notice.
-    focus_waits,  ///< Other work-items are about to run.
+    ready,       ///< Then the addresses of the DebuggerState and the WorkItemIds.
+    notice,      ///< Then the address and size of an encoded Notice.
+    focus_waits, ///< Other work-items are about to run.
     focus_resumes,
-    focus_ends,   ///< It is leaving the user's code.
+    focus_ends, ///< It is leaving the user's code.
 };
 
 constexpr const char* hook_function = "gdb_offload_hook";

@@ -7,7 +7,8 @@ namespace offload {
 
 std::string content_hash(std::string_view bytes) {
     XXH128_canonical_t digest{};
-    XXH128_canonicalFromHash(&digest, XXH3_128bits(bytes.empty() ? "" : bytes.data(), bytes.size()));
+    XXH128_canonicalFromHash(&digest,
+                             XXH3_128bits(bytes.empty() ? "" : bytes.data(), bytes.size()));
     constexpr std::string_view digits = "0123456789abcdef";
     std::string text;
     for (const unsigned byte : digest.digest) {

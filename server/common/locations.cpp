@@ -28,16 +28,18 @@ Path install_prefix() {
 
 Path user_cache() {
     const Path chosen = environment_value("XDG_CACHE_HOME").value_or("");
-    return chosen.is_absolute() ? chosen
-                                : Path(environment_value("HOME").value_or("/nonexistent")) / ".cache";
+    return chosen.is_absolute()
+               ? chosen
+               : Path(environment_value("HOME").value_or("/nonexistent")) / ".cache";
 }
 
 } // namespace
 
 bool is_runtime_library(std::string_view path) {
     path.remove_prefix(path.rfind('/') + 1);
-    return std::ranges::any_of(std::array{"libgdb-offload", "libOpenCL.", "libsycl", "libur_", "libpi_"},
-                               [&](const char* name) { return path.starts_with(name); });
+    return std::ranges::any_of(
+        std::array{"libgdb-offload", "libOpenCL.", "libsycl", "libur_", "libpi_"},
+        [&](const char* name) { return path.starts_with(name); });
 }
 
 Path helper_path(const std::string& name) {
@@ -50,7 +52,8 @@ Path command_path() {
 
 std::string with_agent_layer(const std::string& layers) {
     Strings all = split(layers, ":");
-    std::erase_if(all, [](const std::string& layer) { return path_ends_with(layer, agent_library); });
+    std::erase_if(all,
+                  [](const std::string& layer) { return path_ends_with(layer, agent_library); });
     all.push_back(helper_path(agent_library));
     return join(all, ":");
 }

@@ -10,8 +10,8 @@ namespace offload {
 namespace variable {
 constexpr const char* run_directory = "GDB_OFFLOAD_RUN";
 constexpr const char* server_pid = "GDB_OFFLOAD_SERVER";
-constexpr const char* route = "GDB_OFFLOAD_ROUTE"; ///< cpu, host, intel or nvidia
-constexpr const char* pose = "GDB_OFFLOAD_POSE";   ///< asked, auto or never
+constexpr const char* route = "GDB_OFFLOAD_ROUTE";       ///< cpu, host, intel or nvidia
+constexpr const char* pose = "GDB_OFFLOAD_POSE";         ///< asked, auto or never
 constexpr const char* platform = "GDB_OFFLOAD_PLATFORM"; ///< If not empty, the only one to show.
 constexpr const char* all_launches = "GDB_OFFLOAD_ALL_LAUNCHES";
 } // namespace variable

@@ -100,7 +100,8 @@ std::string specialise(std::string module, const std::map<uint32_t, std::string>
         } else {
             const bool truth = value.find_first_not_of('\0') != std::string::npos;
             const Op chosen = truth ? Op::spec_constant_true : Op::spec_constant_false;
-            set_word(module, at, static_cast<uint32_t>(length << 16) | static_cast<uint32_t>(chosen));
+            set_word(module, at,
+                     static_cast<uint32_t>(length << 16) | static_cast<uint32_t>(chosen));
         }
     });
     return module;

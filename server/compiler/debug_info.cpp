@@ -57,8 +57,10 @@ void collect_macros(llvm::DIMacroNodeArray nodes, Macros& macros) {
         }
         const auto* macro = llvm::cast<llvm::DIMacro>(node);
         const bool defines = macro->getMacinfoType() == llvm::dwarf::DW_MACINFO_define;
-        const auto [entry, fresh] = macros.try_emplace(macro->getName().split('(').first.str(), macro);
-        if (!defines || (!fresh && entry->second != nullptr && entry->second->getValue() != macro->getValue())) {
+        const auto [entry, fresh] =
+            macros.try_emplace(macro->getName().split('(').first.str(), macro);
+        if (!defines || (!fresh && entry->second != nullptr &&
+                         entry->second->getValue() != macro->getValue())) {
             entry->second = nullptr;
         }
     }
@@ -74,16 +76,19 @@ void restate_macros(llvm::DICompileUnit& unit, const std::set<llvm::DIFile*>& fi
     std::vector<llvm::Metadata*> nodes;
     for (const auto& [name, macro] : macros) {
         if (macro != nullptr && !name.starts_with("__")) {
-            nodes.push_back(llvm::DIMacro::get(context, DW_MACINFO_define, 0, macro->getName(), macro->getValue()));
+            nodes.push_back(llvm::DIMacro::get(context, DW_MACINFO_define, 0, macro->getName(),
+                                               macro->getValue()));
         }
     }
     std::vector<llvm::Metadata*> included;
     for (llvm::DIFile* file : files) {
         const auto line = static_cast<unsigned>(included.size() + 1);
-        included.push_back(llvm::DIMacroFile::get(context, DW_MACINFO_start_file, line, file, llvm::DIMacroNodeArray()));
+        included.push_back(llvm::DIMacroFile::get(context, DW_MACINFO_start_file, line, file,
+                                                  llvm::DIMacroNodeArray()));
     }
-    nodes.push_back(llvm::DIMacroFile::get(context, DW_MACINFO_start_file, 0, unit.getFile(),
-                                           llvm::DIMacroNodeArray(llvm::MDTuple::get(context, included))));
+    nodes.push_back(
+        llvm::DIMacroFile::get(context, DW_MACINFO_start_file, 0, unit.getFile(),
+                               llvm::DIMacroNodeArray(llvm::MDTuple::get(context, included))));
     unit.replaceMacros(llvm::MDTuple::get(context, nodes));
 }
 

@@ -30,8 +30,8 @@ Emitter::Emitter() {
     }
     // Devices fuse a * b + c, so the executor must too if it is to round as they do.
     const bool fuses = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    machine_.reset(target->createTargetMachine(triple, "x86-64", fuses ? "+avx2,+fma,+f16c" : "", {},
-                                               llvm::Reloc::PIC_, std::nullopt,
+    machine_.reset(target->createTargetMachine(triple, "x86-64", fuses ? "+avx2,+fma,+f16c" : "",
+                                               {}, llvm::Reloc::PIC_, std::nullopt,
                                                llvm::CodeGenOptLevel::None));
 }
 

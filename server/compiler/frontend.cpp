@@ -38,7 +38,10 @@ Strings meaningful_options(const std::string& options) {
 
 /// Makes the preprocessor answer as the real device's does.
 Strings device_options(const DeviceTraits& device, bool optional_features) {
-    Strings words{"-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64",
+    Strings words{"-U__SPIR__",
+                  "-U__SPIR64__",
+                  "-U__SPIR",
+                  "-U__SPIR64",
                   "-D__OPENCL_VERSION__=" + std::to_string(device.version),
                   device.images ? "-D__IMAGE_SUPPORT__=1" : "-U__IMAGE_SUPPORT__"};
     std::string extensions = "-cl-ext=-all";

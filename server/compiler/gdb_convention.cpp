@@ -15,8 +15,8 @@ constexpr uint64_t register_bytes = 8;
 
 /// How one argument or result travels.
 struct Passing {
-    Type* type = nullptr;     ///< The struct or vector; null if the value needs no change.
-    bool was_memory = false;  ///< The old signature has a pointer to it.
+    Type* type = nullptr;    ///< The struct or vector; null if the value needs no change.
+    bool was_memory = false; ///< The old signature has a pointer to it.
     llvm::SmallVector<Type*, 2> registers; ///< None if it is to go through memory.
 };
 
@@ -41,7 +41,8 @@ void mark_integers(Type* type, uint64_t offset, const llvm::DataLayout& layout,
 
 Passing classify(Type* declared, Type* in_memory, const llvm::DataLayout& layout) {
     Passing passing{in_memory != nullptr ? in_memory : declared, in_memory != nullptr, {}};
-    const uint64_t size = passing.type->isSized() ? layout.getTypeAllocSize(passing.type) : uint64_t{0};
+    const uint64_t size =
+        passing.type->isSized() ? layout.getTypeAllocSize(passing.type) : uint64_t{0};
     if (size == 0 || !(passing.type->isStructTy() || passing.type->isVectorTy())) {
         return {};
     }
@@ -190,7 +191,8 @@ private:
             }
             Value* place = passing.registers.empty() ? incoming++ : room(build, passing);
             for (unsigned part = 0; part < passing.registers.size(); ++part) {
-                build.CreateStore(incoming++, build.CreateConstGEP1_32(build.getInt64Ty(), place, part));
+                build.CreateStore(incoming++,
+                                  build.CreateConstGEP1_32(build.getInt64Ty(), place, part));
             }
             if (passing.was_memory) {
                 replace_pointer(build, argument, place);
@@ -215,8 +217,9 @@ private:
                 if (!result_.was_memory) {
                     build.CreateStore(exit->getReturnValue(), result);
                 }
-                build.finish(adds_result_pointer() ? nullptr
-                                                   : build.CreateLoad(register_pair(result_), result));
+                build.finish(adds_result_pointer()
+                                 ? nullptr
+                                 : build.CreateLoad(register_pair(result_), result));
                 exit->eraseFromParent();
             }
         }
@@ -245,8 +248,8 @@ private:
                 arguments.push_back(place);
             }
             for (const auto& [part, type] : llvm::enumerate(passing.registers)) {
-                arguments.push_back(
-                    build.CreateLoad(type, build.CreateConstGEP1_64(build.getInt64Ty(), place, part)));
+                arguments.push_back(build.CreateLoad(
+                    type, build.CreateConstGEP1_64(build.getInt64Ty(), place, part)));
             }
         }
         llvm::CallInst* redirected = build.CreateCall(&function, arguments);

@@ -31,7 +31,9 @@ std::string argument_note(const Function& function, const char* kind, unsigned i
 
 Parameter describe_parameter(const llvm::Argument& argument, Kernel& kernel) {
     const Function& function = *argument.getParent();
-    const auto note = [&](const char* kind) { return argument_note(function, kind, argument.getArgNo()); };
+    const auto note = [&](const char* kind) {
+        return argument_note(function, kind, argument.getArgNo());
+    };
     llvm::Type* type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
     Parameter parameter{.name = note("kernel_arg_name"),
                         .size = function.getDataLayout().getTypeAllocSize(type)};
@@ -145,11 +147,12 @@ void add_entry(Function& kernel, size_t index) {
         llvm::Value* place = build.CreateLoad(
             build.getPtrTy(),
             build.CreateConstGEP1_32(build.getPtrTy(), entry->getArg(0), argument.getArgNo()));
-        arguments.push_back(argument.hasByValAttr()
-                                ? build.CreatePointerBitCastOrAddrSpaceCast(place, argument.getType())
-                                : build.CreateLoad(argument.getType(), place));
+        arguments.push_back(argument.hasByValAttr() ? build.CreatePointerBitCastOrAddrSpaceCast(
+                                                          place, argument.getType())
+                                                    : build.CreateLoad(argument.getType(), place));
     }
-    build.CreateCall(&kernel, arguments)->setAttributes(kernel.getAttributes().removeFnAttributes(context));
+    build.CreateCall(&kernel, arguments)
+        ->setAttributes(kernel.getAttributes().removeFnAttributes(context));
     build.CreateRetVoid();
 }
 
@@ -227,7 +230,8 @@ void mark_body_ends(Function& function, const Kernel& kernel, uint32_t index) {
             const bool marked = last != nullptr && last->getCalledOperand()->getName() == body_ends;
             if (llvm::isa<llvm::ReturnInst>(exit) && !marked) {
                 Builder build(exit);
-                build.call(body_ends, build.getVoidTy(), {build.getInt32(wrapped ? any_kernel : index)});
+                build.call(body_ends, build.getVoidTy(),
+                           {build.getInt32(wrapped ? any_kernel : index)});
             }
         }
     }

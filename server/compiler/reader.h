@@ -12,6 +12,7 @@ class Module;
 namespace offload::compiler {
 
 /// Links the units into one module, with plain pointers for images, samplers and events.
-std::unique_ptr<llvm::Module> read_units(const std::vector<Path>& units, llvm::LLVMContext& context);
+std::unique_ptr<llvm::Module> read_units(const std::vector<Path>& units,
+                                         llvm::LLVMContext& context);
 
 } // namespace offload::compiler

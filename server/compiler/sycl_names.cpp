@@ -28,7 +28,8 @@ Strings split_outside_brackets(std::string_view name, std::string_view separator
             continue;
         }
         const std::string_view letter = name.substr(0, 1);
-        depth += static_cast<int>(contains("<(", letter)) - static_cast<int>(contains(">)", letter));
+        depth +=
+            static_cast<int>(contains("<(", letter)) - static_cast<int>(contains(">)", letter));
         parts.back() += letter;
         name.remove_prefix(1);
     }
@@ -48,7 +49,8 @@ std::string given_name(const std::string& type) {
         const std::string arguments = last.substr(open + 1, last.size() - open - 2);
         return given_name(split_outside_brackets(arguments, ", ").front());
     }
-    const bool unnamed = type.starts_with("sycl::") || last.starts_with("'") || last.starts_with("$");
+    const bool unnamed =
+        type.starts_with("sycl::") || last.starts_with("'") || last.starts_with("$");
     return unnamed ? "" : without_long_arguments(last);
 }
 
@@ -92,7 +94,8 @@ void rename(llvm::DISubprogram& info, const std::string& name) {
     info.replaceLinkageName(nullptr);
 }
 
-/// The compiler's wrapper has the kernel's name and first line, so breakpoints would stop there too.
+/// The compiler's wrapper has the kernel's name and first line, so breakpoints would stop there
+/// too.
 void hide_wrapper(llvm::Function& wrapper) {
     llvm::stripDebugInfo(wrapper);
     wrapper.setName(std::string(entry_prefix) + "wrapper");
@@ -147,7 +150,8 @@ void name_sycl_kernels(llvm::Module& module, const std::vector<llvm::Function*>&
         if (!is_sycl_kernel(kernels[index])) {
             continue;
         }
-        const std::string type = replace_all(llvm::demangle(kernels[index].name), "typeinfo name for ", "");
+        const std::string type =
+            replace_all(llvm::demangle(kernels[index].name), "typeinfo name for ", "");
         const std::string name = kernels[index].display_name = given_name(type);
         if (const auto found = sycl_bodies(*functions[index]); !found.empty()) {
             bodies[index] = found.front()->getSubprogram();
@@ -170,8 +174,10 @@ void name_sycl_kernels(llvm::Module& module, const std::vector<llvm::Function*>&
                     (functor ? body->getScope()->getName() : body->getName()).str());
             }
         } else if (kernel.display_name.empty()) {
-            const bool library = kernel.name.starts_with("_ZTSN4sycl") || kernel.name.starts_with("_ZTSZN4sycl");
-            kernel.display_name = library ? "sycl_library" : enclosing_function(kernel.name) + "_lambda";
+            const bool library =
+                kernel.name.starts_with("_ZTSN4sycl") || kernel.name.starts_with("_ZTSZN4sycl");
+            kernel.display_name =
+                library ? "sycl_library" : enclosing_function(kernel.name) + "_lambda";
         }
     }
 }

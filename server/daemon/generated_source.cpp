@@ -103,8 +103,8 @@ std::string make_readable(const std::string& text) {
         const std::string_view line = std::string_view(text).substr(start, end - start);
         const bool directive = continued || trim(line).starts_with('#');
         continued = line.ends_with('\\');
-        const bool crowded = contains(line, "kernel") && contains(line, "{") &&
-                             std::ranges::count(line, ';') > 1;
+        const bool crowded =
+            contains(line, "kernel") && contains(line, "{") && std::ranges::count(line, ';') > 1;
         if (crowded && !directive && !continued) {
             result += reflow(line);
         } else {

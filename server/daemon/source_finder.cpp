@@ -15,7 +15,8 @@ constexpr size_t max_entries = 20'000;
 constexpr int max_depth = 6;
 
 bool looks_like_kernel_source(const Path& file) {
-    static const Strings endings{".cl", ".clh", ".ocl", ".opencl", ".clcpp", ".h", ".inc", ".kernel"};
+    static const Strings endings{".cl",    ".clh", ".ocl", ".opencl",
+                                 ".clcpp", ".h",   ".inc", ".kernel"};
     return contains(endings, file.extension().string());
 }
 

@@ -23,21 +23,26 @@ std::string text_report(const Checks& checks, const Decision& decision, bool col
     std::string text;
     for (const Check& check : checks) {
         const Look look = look_of(check.status);
-        const std::string status = colour ? fmt::format("\033[{}m{}\033[0m", look.colour, look.name) : look.name;
+        const std::string status =
+            colour ? fmt::format("\033[{}m{}\033[0m", look.colour, look.name) : look.name;
         text += fmt::format("{}  {:22} {}\n", status, check.id, check.found);
         if (check.status == Status::warn || check.status == Status::fail) {
             text += fmt::format("{0:29}needed: {1}\n{0:29}fix: {2}\n", "", check.needed, check.fix);
         }
     }
-    return text + fmt::format("\n{}: {}\n", decision.route ? "Route" : "No route", decision.explanation);
+    return text +
+           fmt::format("\n{}: {}\n", decision.route ? "Route" : "No route", decision.explanation);
 }
 
 std::string json_report(const Checks& checks, const Decision& decision) {
     using Json = nlohmann::ordered_json;
     Json document{{"schema", 1}, {"checks", Json::array()}};
     for (const Check& check : checks) {
-        document["checks"].push_back({{"id", check.id}, {"status", look_of(check.status).name}, {"found", check.found},
-                                      {"needed", check.needed}, {"fix", check.fix}});
+        document["checks"].push_back({{"id", check.id},
+                                      {"status", look_of(check.status).name},
+                                      {"found", check.found},
+                                      {"needed", check.needed},
+                                      {"fix", check.fix}});
     }
     document["route"] = {{"name", decision.route ? Json(name_of(*decision.route)) : Json()},
                          {"explanation", decision.explanation}};

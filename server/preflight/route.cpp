@@ -13,7 +13,8 @@ using Device = OpenClProbe::Device;
 
 class Chooser {
 public:
-    Chooser(const Facts& facts, const Checks& checks) : facts_(facts), request_(facts.request), checks_(checks) {}
+    Chooser(const Facts& facts, const Checks& checks)
+        : facts_(facts), request_(facts.request), checks_(checks) {}
 
     [[nodiscard]] Decision choose() const {
         if (request_.device == DeviceChoice::cpu) {
@@ -35,7 +36,9 @@ public:
         }
         // The vendor's route is worth a mention only where the vendor's GPU is.
         const bool relevant = vendor == Route::nvidia || has_intel_gpu(facts_);
-        const std::string why_not_device = relevant && !no_device.empty() ? " They cannot stop on the GPU itself: " + no_device : "";
+        const std::string why_not_device = relevant && !no_device.empty()
+                                               ? " They cannot stop on the GPU itself: " + no_device
+                                               : "";
         Decision decision = refuse("--device gpu cannot work: " + why_no_gpu());
         if (find_device(true)) {
             decision = on_host();
@@ -62,8 +65,8 @@ private:
             return first->found + (first->fix.empty() ? "" : " (fix: " + first->fix + ")");
         }
         const Debugger& vendors = route == Route::intel ? facts_.gdb_oneapi : facts_.cuda_gdb;
-        const bool other_gdb = (route == Route::intel || route == Route::nvidia) && !request_.gdb.empty() &&
-                               request_.gdb != vendors.name;
+        const bool other_gdb = (route == Route::intel || route == Route::nvidia) &&
+                               !request_.gdb.empty() && request_.gdb != vendors.name;
         return other_gdb ? "that takes " + vendors.name + ", and --gdb names another debugger" : "";
     }
 
@@ -81,15 +84,18 @@ private:
         if (std::ranges::any_of(facts_.opencl.arranged.devices, &Device::gpu)) {
             return "the GPU's OpenCL runtime takes no SPIR-V";
         }
-        return has_intel_gpu(facts_) || facts_.system.has_nvidia_gpu ? "the GPU has no OpenCL runtime"
-                                                                     : "no GPU was found";
+        return has_intel_gpu(facts_) || facts_.system.has_nvidia_gpu
+                   ? "the GPU has no OpenCL runtime"
+                   : "no GPU was found";
     }
 
     [[nodiscard]] Decision on_device(Route vendor) const {
         return {vendor,
                 vendor == Route::nvidia
-                    ? "kernels run and stop on the NVIDIA GPU, under cuda-gdb, because the program uses CUDA."
-                    : fmt::format("kernels run and stop on the GPU ({}), under gdb-oneapi, because preflight passed.",
+                    ? "kernels run and stop on the NVIDIA GPU, under cuda-gdb, because the program "
+                      "uses CUDA."
+                    : fmt::format("kernels run and stop on the GPU ({}), under gdb-oneapi, because "
+                                  "preflight passed.",
                                   facts_.level_zero_debugging.devices.front().name),
                 {}};
     }
@@ -100,7 +106,8 @@ private:
         }
         const Device device = find_device(true).value_or(Device{});
         return {Route::host,
-                fmt::format("the program keeps its GPU ({}); launches with a breakpoint stop on the host, on the GPU's data.",
+                fmt::format("the program keeps its GPU ({}); launches with a breakpoint stop on "
+                            "the host, on the GPU's data.",
                             device.name),
                 device};
     }
@@ -111,14 +118,16 @@ private:
         }
         const std::optional<Device> device = find_device(false);
         if (!device) {
-            return refuse(facts_.program.sycl
-                              ? "no OpenCL runtime for the CPU takes SPIR-V, which SYCL needs (fix: run scripts/setup)"
-                              : "there is no OpenCL runtime for the CPU (fix: sudo apt install pocl-opencl-icd)");
+            return refuse(facts_.program.sycl ? "no OpenCL runtime for the CPU takes SPIR-V, which "
+                                                "SYCL needs (fix: run scripts/setup)"
+                                              : "there is no OpenCL runtime for the CPU (fix: sudo "
+                                                "apt install pocl-opencl-icd)");
         }
-        return {Route::cpu,
-                fmt::format("kernels run and stop on the CPU ({}), {}{}.", trim(device->name), reason,
-                            request_.may_pose ? "; it poses as a GPU if the program wants one" : ""),
-                *device};
+        return {
+            Route::cpu,
+            fmt::format("kernels run and stop on the CPU ({}), {}{}.", trim(device->name), reason,
+                        request_.may_pose ? "; it poses as a GPU if the program wants one" : ""),
+            *device};
     }
 
     const Facts& facts_;

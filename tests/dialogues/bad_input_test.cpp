@@ -7,7 +7,9 @@ class BadInput : public Workspace {
 protected:
     void expect_one_message(const Strings& words, const std::string& message) const {
         const Transcript run = offload(words);
-        EXPECT_THAT(split(run.text, "\n"), ElementsAre(testing::AllOf(testing::StartsWith("gdb-offload: "), HasSubstr(message))));
+        EXPECT_THAT(
+            split(run.text, "\n"),
+            ElementsAre(testing::AllOf(testing::StartsWith("gdb-offload: "), HasSubstr(message))));
         EXPECT_EQ(run.status, 1);
     }
 };
@@ -38,7 +40,8 @@ TEST_F(BadInput, AMachineThatLacksSomething) {
     expect_one_message({"--gdb", "/no/gdb", built("reduce")}, "/no/gdb was not found");
     expect_one_message({"--gdb", "/bin/true", built("reduce")}, "cannot run Python");
     expect_one_message({"--sysroot", ".", "--device", "gpu", built("reduce")}, "no GPU was found");
-    expect_one_message({"--sysroot", ".", "--stop-on", "device", built("reduce")}, "cannot stop on the device");
+    expect_one_message({"--sysroot", ".", "--stop-on", "device", built("reduce")},
+                       "cannot stop on the device");
     std::filesystem::create_directory(path("no-vendors"));
     environment_["OCL_ICD_VENDORS"] = path("no-vendors");
     expect_one_message({"--sysroot", ".", built("reduce")}, "there is no OpenCL platform");
@@ -59,10 +62,13 @@ TEST_F(BadInput, PathsWithSpacesQuotesAndOtherLettersAreOnlyPaths) {
     environment_["GDB_OFFLOAD_CACHE"] = path(folder + "/cache");
     for (const char* locale : {"C", "C.UTF-8"}) {
         environment_["LC_ALL"] = locale;
-        const Transcript run = debug({"break 'k\xC3\xA9 y.cl':" + std::to_string(line_of("values.cl", "done")), "run", "bt", "print id", "info offload kernels"},
-                                     {path(folder + "/my app"), "values", folder + "/k\xC3\xA9 y.cl"});
+        const Transcript run =
+            debug({"break 'k\xC3\xA9 y.cl':" + std::to_string(line_of("values.cl", "done")), "run",
+                   "bt", "print id", "info offload kernels"},
+                  {path(folder + "/my app"), "values", folder + "/k\xC3\xA9 y.cl"});
         EXPECT_THAT(run.values(), ElementsAre("7"));
-        EXPECT_THAT(run.lines_starting("#"), ElementsAre(HasSubstr(" values ("), HasSubstr(" main (")));
+        EXPECT_THAT(run.lines_starting("#"),
+                    ElementsAre(HasSubstr(" values ("), HasSubstr(" main (")));
         EXPECT_THAT(run.lines_starting("values "), ElementsAre(HasSubstr(folder)));
     }
     EXPECT_FALSE(file_exists(path("pwned")));

@@ -7,7 +7,9 @@ namespace {
 class PlainGdb : public Workspace {
 protected:
     [[nodiscard]] Transcript plain(Strings commands, const Strings& program) const {
-        commands.insert(commands.begin(), {"source " OFFLOAD_BUILD_DIR "/lib/gdb-offload/gdb-offload.py", "set breakpoint pending on"});
+        commands.insert(commands.begin(),
+                        {"source " OFFLOAD_BUILD_DIR "/lib/gdb-offload/gdb-offload.py",
+                         "set breakpoint pending on"});
         Strings words = batch_options(commands);
         words.insert(words.begin(), gdb_under_test());
         words.insert(words.end(), {"--args", built(program[0])});
@@ -24,7 +26,8 @@ protected:
     [[nodiscard]] Transcript reload(Strings commands) const {
         commands.insert(commands.begin(), {"tbreak loaded", "run"});
         commands.insert(commands.end(), 8, "continue");
-        Transcript run = plain(commands, {"reload", std::get<0>(GetParam()), std::get<1>(GetParam()), built("libmodule.so")});
+        Transcript run = plain(commands, {"reload", std::get<0>(GetParam()),
+                                          std::get<1>(GetParam()), built("libmodule.so")});
         EXPECT_THAT(run.text, HasSubstr("round 3 gave 6\n"));
         EXPECT_THAT(run.text, HasSubstr("\ndone\n"));
         return run;
@@ -34,7 +37,8 @@ protected:
         Strings rounds;
         bool stopped = false;
         for (const std::string& line : split(run.text, "\n")) {
-            stopped |= (contains(line, "reakpoint") && contains(line, " work (")) || line.starts_with("New value") || line == "printed";
+            stopped |= (contains(line, "reakpoint") && contains(line, " work (")) ||
+                       line.starts_with("New value") || line == "printed";
             if (line.starts_with("round ") && std::exchange(stopped, false)) {
                 rounds.push_back(split(line)[1]);
             }
@@ -46,14 +50,17 @@ protected:
 };
 
 TEST_P(Guard, EveryKindKeepsStopping) {
-    for (const std::string& kind : Strings{"break " + line_, "break work", "hbreak " + line_, "eval \"break *%p\", (char*)work + 4", "break *work+4",
-                                           "dprintf " + line_ + ",\"printed\\n\"", "watch total", "watch -l total"}) {
+    for (const std::string& kind :
+         Strings{"break " + line_, "break work", "hbreak " + line_,
+                 "eval \"break *%p\", (char*)work + 4", "break *work+4",
+                 "dprintf " + line_ + ",\"printed\\n\"", "watch total", "watch -l total"}) {
         EXPECT_THAT(rounds_stopped_in(reload({kind})), ElementsAre("1", "2", "3")) << kind;
     }
 }
 
 TEST_P(Guard, ConditionsIgnoreCountsAndCommandsSurvive) {
-    EXPECT_THAT(rounds_stopped_in(reload({"break " + line_ + " if round != 2"})), ElementsAre("1", "3"));
+    EXPECT_THAT(rounds_stopped_in(reload({"break " + line_ + " if round != 2"})),
+                ElementsAre("1", "3"));
     EXPECT_THAT(rounds_stopped_in(reload({"tbreak " + line_ + " if round > 1"})), ElementsAre("2"));
     EXPECT_THAT(rounds_stopped_in(reload({"break *work+4 if $edi != 2"})), ElementsAre("1", "3"));
     EXPECT_THAT(rounds_stopped_in(reload({"watch total if total == 6"})), ElementsAre("3"));
@@ -68,12 +75,14 @@ TEST_P(Guard, WhatTheUserDisabledStaysDisabled) {
         EXPECT_THAT(rounds_stopped_in(reload({kind, "disable 2"})), IsEmpty()) << kind;
     }
     // Also when that happens while the code is away.
-    const Transcript run = reload({"break " + line_, "tbreak unloaded", "continue", "continue", "disable 2"});
+    const Transcript run =
+        reload({"break " + line_, "tbreak unloaded", "continue", "continue", "disable 2"});
     EXPECT_THAT(rounds_stopped_in(run), ElementsAre("1"));
 }
 
 TEST_P(Guard, ABreakpointSeenWhileItsCodeIsAwayComesBack) {
-    const Transcript run = reload({"break " + line_, "tbreak unloaded", "continue", "continue", "python print('enabled', gdb.breakpoints()[0].enabled)"});
+    const Transcript run = reload({"break " + line_, "tbreak unloaded", "continue", "continue",
+                                   "python print('enabled', gdb.breakpoints()[0].enabled)"});
     EXPECT_THAT(run.text, HasSubstr("enabled True"));
     EXPECT_THAT(rounds_stopped_in(run), ElementsAre("1", "2", "3"));
 }
@@ -84,24 +93,32 @@ TEST_P(Guard, ABreakpointInTwoObjectsKeepsBoth) {
     EXPECT_EQ(run.count("reload.c:" + std::to_string(line_of("reload.c", "shared")) + "\n"), 3U);
 }
 
-INSTANTIATE_TEST_SUITE_P(Reload, Guard, testing::Combine(testing::Values("dlopen", "jit"), testing::Values("same", "moved", "recycled")),
-                         [](const auto& info) { return std::get<0>(info.param) + "_" + std::get<1>(info.param); });
+INSTANTIATE_TEST_SUITE_P(Reload, Guard,
+                         testing::Combine(testing::Values("dlopen", "jit"),
+                                          testing::Values("same", "moved", "recycled")),
+                         [](const auto& info) {
+                             return std::get<0>(info.param) + "_" + std::get<1>(info.param);
+                         });
 
 TEST_F(PlainGdb, IntelsCpuRuntimeStopsInSixOfSixLaunches) {
     REQUIRE_SYCL();
     use_intel_runtime();
-    write("k.cl", "#line 1 \"" + path("k.cl").string() + "\"\n__kernel void k(__global int* out) {\n    out[0] = 7;\n}\n");
+    write("k.cl", "#line 1 \"" + path("k.cl").string() +
+                      "\"\n__kernel void k(__global int* out) {\n    out[0] = 7;\n}\n");
     Strings commands{"break k.cl:2", "run"};
     commands.insert(commands.end(), 6, "continue");
-    const Transcript run = plain(commands, {"run_kernel", "-r", "6", "-g", "1", "-o", "-g -cl-opt-disable", "k", "k.cl"});
+    const Transcript run = plain(
+        commands, {"run_kernel", "-r", "6", "-g", "1", "-o", "-g -cl-opt-disable", "k", "k.cl"});
     EXPECT_EQ(run.count("Breakpoint 1, "), 6U);
     EXPECT_EQ(run.count("out: 7 0 0 0"), 6U);
 }
 
 TEST_F(PlainGdb, PreflightSeesTheProgramAndItsEnvironment) {
-    const Transcript run = plain({"set environment ZET_ENABLE_PROGRAM_DEBUGGING=2", "preflight"}, {"reduce"});
+    const Transcript run =
+        plain({"set environment ZET_ENABLE_PROGRAM_DEBUGGING=2", "preflight"}, {"reduce"});
     EXPECT_THAT(run.text, HasSubstr("the program uses OpenCL"));
-    EXPECT_THAT(run.lines_starting("fail  ze-debug-env"), ElementsAre(HasSubstr("ZET_ENABLE_PROGRAM_DEBUGGING=2")));
+    EXPECT_THAT(run.lines_starting("fail  ze-debug-env"),
+                ElementsAre(HasSubstr("ZET_ENABLE_PROGRAM_DEBUGGING=2")));
     EXPECT_THAT(run.text, HasSubstr("Route: "));
 }
 
@@ -115,10 +132,12 @@ protected:
 
 TEST_F(LevelZero, TheUnloadedDriverWarningIsExplainedAndTheBreakpointStops) {
     environment_["TEST_ZE_DRIVER"] = "switch-off";
-    const Transcript run = plain({"source " OFFLOAD_SOURCE_DIR "/tests/standins/hidden_hook.py", "break " + at("level_zero.c", "backend"), "run", "continue"},
+    const Transcript run = plain({"source " OFFLOAD_SOURCE_DIR "/tests/standins/hidden_hook.py",
+                                  "break " + at("level_zero.c", "backend"), "run", "continue"},
                                  {"level_zero"});
     EXPECT_THAT(run.text, HasSubstr("none of yours is disabled"));
-    EXPECT_THAT(run.text, HasSubstr("Level Zero failed to initialise (zeInit returned 0x70020000)"));
+    EXPECT_THAT(run.text,
+                HasSubstr("Level Zero failed to initialise (zeInit returned 0x70020000)"));
     EXPECT_THAT(run.text, HasSubstr("--stop-on host"));
     EXPECT_THAT(run.text, HasSubstr("Breakpoint 1, main"));
     EXPECT_THAT(run.text, HasSubstr("using the fallback"));

@@ -15,7 +15,8 @@ protected:
         EXPECT_EQ(report_["schema"], 1);
         for (const auto& entry : report_["checks"]) {
             if (entry["status"] == "fail" || entry["status"] == "warn") {
-                EXPECT_TRUE(entry["found"] != "" && entry["needed"] != "" && entry["fix"] != "") << entry;
+                EXPECT_TRUE(entry["found"] != "" && entry["needed"] != "" && entry["fix"] != "")
+                    << entry;
             }
         }
     }
@@ -24,7 +25,8 @@ protected:
     [[nodiscard]] std::string result(const std::string& id) const {
         for (const auto& entry : report_["checks"]) {
             if (entry["id"] == id) {
-                return entry["status"].get<std::string>() + ": " + entry["found"].get<std::string>() + "; " + entry["fix"].get<std::string>();
+                return entry["status"].get<std::string>() + ": " +
+                       entry["found"].get<std::string>() + "; " + entry["fix"].get<std::string>();
             }
         }
         return "absent";
@@ -40,7 +42,8 @@ using testing::StartsWith;
 TEST_F(Preflight, AReadyMachineStopsOnTheDevice) {
     environment_["ZET_ENABLE_PROGRAM_DEBUGGING"] = "1";
     check({"--stop-on", "device"});
-    for (const char* id : {"ze-debug-env", "kernel-debug-switch", "gpu-family", "device-node", "ze-init", "ze-debug-attach", "backend", "gdbserver-ze"}) {
+    for (const char* id : {"ze-debug-env", "kernel-debug-switch", "gpu-family", "device-node",
+                           "ze-init", "ze-debug-attach", "backend", "gdbserver-ze"}) {
         EXPECT_THAT(result(id), StartsWith("pass")) << id;
     }
     EXPECT_EQ(report_["route"]["name"], "intel");
@@ -52,9 +55,11 @@ TEST_F(Preflight, TheSwitchBeingOffIsTracedToTheFallback) {
     environment_["ZET_ENABLE_PROGRAM_DEBUGGING"] = "1";
     check();
     const std::string fix = "echo 1 | sudo tee /sys/class/drm/card0/prelim_enable_eu_debug";
-    EXPECT_THAT(result("kernel-debug-switch"), AllOf(StartsWith("fail"), HasSubstr(fix), HasSubstr("resets the GPU")));
+    EXPECT_THAT(result("kernel-debug-switch"),
+                AllOf(StartsWith("fail"), HasSubstr(fix), HasSubstr("resets the GPU")));
     EXPECT_THAT(result("ze-init"), StartsWith("pass: Level Zero lists Test GPU"));
-    EXPECT_THAT(result("ze-debug-init"), AllOf(StartsWith("fail"), HasSubstr("0x70020000"), HasSubstr(fix)));
+    EXPECT_THAT(result("ze-debug-init"),
+                AllOf(StartsWith("fail"), HasSubstr("0x70020000"), HasSubstr(fix)));
     EXPECT_THAT(result("backend"), AllOf(StartsWith("fail"), HasSubstr("fall back to OpenCL")));
     EXPECT_EQ(report_["route"]["name"], "cpu");
     EXPECT_EQ(status_, 0);
@@ -72,10 +77,11 @@ TEST_F(Preflight, EachXeSwitchIsFoundOnItsOwnCard) {
     write("root/sys/class/drm/card0-DP-1/device/vendor", "0x8086\n");
     write("root/sys/class/drm/card4/device/vendor", "0x1002\n");
     check();
-    EXPECT_THAT(result("kernel-debug-switch"),
-                AllOf(StartsWith("fail"), Not(HasSubstr("card4")), Not(HasSubstr("DP-1")),
-                      HasSubstr("; echo 1 | sudo tee /sys/class/drm/card1/device/enable_eudebug && "
-                                "echo 1 | sudo tee /sys/class/drm/card3/device/prelim_v2_enable_eudebug")));
+    EXPECT_THAT(
+        result("kernel-debug-switch"),
+        AllOf(StartsWith("fail"), Not(HasSubstr("card4")), Not(HasSubstr("DP-1")),
+              HasSubstr("; echo 1 | sudo tee /sys/class/drm/card1/device/enable_eudebug && "
+                        "echo 1 | sudo tee /sys/class/drm/card3/device/prelim_v2_enable_eudebug")));
 }
 
 TEST_F(Preflight, MainlineDriverOldFamilyVirtualFunctionMissingNodeAndYama) {

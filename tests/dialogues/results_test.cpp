@@ -28,8 +28,10 @@ TEST_P(Queues, GiveTheVendorsResults) {
     expect_same_results({"queues", subject()});
 }
 INSTANTIATE_TEST_SUITE_P(Results, Queues,
-                         testing::Combine(both, testing::Values("in_order", "out_of_order", "user_event", "callback", "profiling",
-                                                                "sub_buffers", "host_flags", "svm", "threads")),
+                         testing::Combine(both,
+                                          testing::Values("in_order", "out_of_order", "user_event",
+                                                          "callback", "profiling", "sub_buffers",
+                                                          "host_flags", "svm", "threads")),
                          name_of);
 
 using BuiltIns = OnEachRuntime;
@@ -43,38 +45,51 @@ TEST_P(BuiltIns, GiveTheVendorsResults) {
     }
 }
 INSTANTIATE_TEST_SUITE_P(Results, BuiltIns,
-                         testing::Combine(both, testing::Values("ids", "arithmetic", "atomics", "copies", "macros", "images")), name_of);
+                         testing::Combine(both, testing::Values("ids", "arithmetic", "atomics",
+                                                                "copies", "macros", "images")),
+                         name_of);
 
 using OpenCl2 = OnEachRuntime;
 TEST_P(OpenCl2, GivesTheVendorsResultsInUnevenGroups) {
-    expect_same_results(split("run_kernel -o -cl-std=CL2.0 -g 10,2 -l 6,2 -n 20 " + subject() + " builtins.cl"));
+    expect_same_results(
+        split("run_kernel -o -cl-std=CL2.0 -g 10,2 -l 6,2 -n 20 " + subject() + " builtins.cl"));
 }
 INSTANTIATE_TEST_SUITE_P(Results, OpenCl2,
-                         testing::Combine(testing::Values("intel"), testing::Values("c11_atomics", "collectives", "sub_groups")), name_of);
+                         testing::Combine(testing::Values("intel"),
+                                          testing::Values("c11_atomics", "collectives",
+                                                          "sub_groups")),
+                         name_of);
 
 class Results : public Workspace {
 protected:
-    [[nodiscard]] Transcript in_executor(const std::string& program) const { return debug({"run"}, split(program), {"--all-launches"}); }
+    [[nodiscard]] Transcript in_executor(const std::string& program) const {
+        return debug({"run"}, split(program), {"--all-launches"});
+    }
 };
 
 TEST_F(Results, Printf) {
-    EXPECT_THAT(in_executor("run_kernel printing builtins.cl").text, HasSubstr("-7  2.50 text 0xff 1,-2 1.0,2.0,3.0,4.0 z 1099511627776%\n"));
+    EXPECT_THAT(in_executor("run_kernel printing builtins.cl").text,
+                HasSubstr("-7  2.50 text 0xff 1,-2 1.0,2.0,3.0,4.0 z 1099511627776%\n"));
 }
 
 TEST_F(Results, ALargePrivateArrayAndADivisionByZero) {
-    EXPECT_THAT(in_executor("run_kernel -l 4 hazards builtins.cl").text, HasSubstr("out: 0 40011 80004 120001"));
+    EXPECT_THAT(in_executor("run_kernel -l 4 hazards builtins.cl").text,
+                HasSubstr("out: 0 40011 80004 120001"));
 }
 
 TEST_F(Results, GenericPointersKnowTheirSpace) {
     REQUIRE_SYCL();
     use_intel_runtime();
-    EXPECT_THAT(in_executor("run_kernel -o -cl-std=CL2.0 spaces builtins.cl").text, HasSubstr("out: 124 124 124 124"));
+    EXPECT_THAT(in_executor("run_kernel -o -cl-std=CL2.0 spaces builtins.cl").text,
+                HasSubstr("out: 124 124 124 124"));
 }
 
 TEST_F(Results, DenormalsAreFlushedOnRequest) {
-    write("k.cl", "__kernel void k(__global float* out) { volatile float tiny = 1e-38f; out[0] = tiny / 8; }");
+    write("k.cl", "__kernel void k(__global float* out) { volatile float tiny = 1e-38f; out[0] = "
+                  "tiny / 8; }");
     EXPECT_THAT(in_executor("run_kernel -g 1 -n 1 k k.cl").text, HasSubstr("out: 892030\n"));
-    EXPECT_THAT(in_executor("run_kernel -o -cl-denorms-are-zero -g 1 -n 1 k k.cl").text, HasSubstr("out: 0\n"));
+    EXPECT_THAT(in_executor("run_kernel -o -cl-denorms-are-zero -g 1 -n 1 k k.cl").text,
+                HasSubstr("out: 0\n"));
 }
 
 TEST_F(Results, BadLaunchesGetTheVendorsErrors) {
@@ -84,7 +99,8 @@ TEST_F(Results, BadLaunchesGetTheVendorsErrors) {
 }
 
 TEST_F(Results, ADivergentBarrierIsReportedOnceAndDoesNotHang) {
-    write("k.cl", "__kernel void k(__global int* out) {\nif (get_local_id(0) == 0) return;\nbarrier(CLK_LOCAL_MEM_FENCE);\nout[get_global_id(0)] = 1;\n}");
+    write("k.cl", "__kernel void k(__global int* out) {\nif (get_local_id(0) == 0) "
+                  "return;\nbarrier(CLK_LOCAL_MEM_FENCE);\nout[get_global_id(0)] = 1;\n}");
     const Transcript run = in_executor("run_kernel -l 2 k k.cl");
     EXPECT_EQ(run.count("only part of a work-group reached a barrier"), 1U);
     EXPECT_THAT(run.text, HasSubstr("out: 0 1 0 1"));

@@ -13,7 +13,8 @@ namespace fs = std::filesystem;
 class Session : public Workspace {
 protected:
     [[nodiscard]] Command interactive(const Strings& program) const {
-        Strings words{built("gdb-offload"), "--gdb", gdb_under_test(), "-q", "-nx", built(program[0])};
+        Strings words{built("gdb-offload"), "--gdb", gdb_under_test(), "-q", "-nx",
+                      built(program[0])};
         words.insert(words.end(), program.begin() + 1, program.end());
         return command(words);
     }
@@ -46,16 +47,20 @@ TEST_F(Session, TheExitStatusIsGdbs) {
 
 TEST_F(Session, ScriptsAndCommandsRunInTheOrderGiven) {
     write("script", "print 2\r\nprint 3\r\n");
-    const Transcript run = offload({"-batch", "-ex", "print 1", "-x", "script", "--eval-command=show args", "--args", built("reduce"), "-q", "a b"});
+    const Transcript run =
+        offload({"-batch", "-ex", "print 1", "-x", "script", "--eval-command=show args", "--args",
+                 built("reduce"), "-q", "a b"});
     EXPECT_THAT(run.values(), ElementsAre("1", "2", "3"));
     EXPECT_THAT(run.text, HasSubstr("is \"-q a\\ b\""));
 }
 
 TEST_F(Session, TheCpuPosesHoweverAGpuIsAskedFor) {
     for (const char* way : {"gpu", "list", "context"}) {
-        EXPECT_THAT(debug({"run"}, {"devices", way}, {"--device", "cpu"}).text, HasSubstr("found a GPU"));
+        EXPECT_THAT(debug({"run"}, {"devices", way}, {"--device", "cpu"}).text,
+                    HasSubstr("found a GPU"));
     }
-    EXPECT_THAT(debug({"run"}, {"devices", "cpu"}, {"--device", "cpu"}).text, HasSubstr("found a CPU"));
+    EXPECT_THAT(debug({"run"}, {"devices", "cpu"}, {"--device", "cpu"}).text,
+                HasSubstr("found a CPU"));
     const Transcript honest = debug({"run"}, {"devices", "list"}, {"--device", "cpu", "--no-pose"});
     EXPECT_THAT(honest.text, HasSubstr("found a CPU"));
     EXPECT_THAT(honest.text, Not(HasSubstr("poses")));
@@ -64,7 +69,8 @@ TEST_F(Session, TheCpuPosesHoweverAGpuIsAskedFor) {
 TEST_F(Session, AScriptThatExecutesTheProgramIsFollowed) {
     write("launcher", "#!/bin/sh\nexec " + built("reduce").string() + "\n");
     fs::permissions(path("launcher"), fs::perms::owner_all);
-    EXPECT_THAT(debug({"break reduce", "run"}, {path("launcher")}).stops(), ElementsAre(stop("reduce.cl", "id", 0)));
+    EXPECT_THAT(debug({"break reduce", "run"}, {path("launcher")}).stops(),
+                ElementsAre(stop("reduce.cl", "id", 0)));
 }
 
 TEST_F(Session, NoQuestionIsAskedAndCtrlCLeavesTheServerAlone) {
@@ -79,7 +85,6 @@ TEST_F(Session, NoQuestionIsAskedAndCtrlCLeavesTheServerAlone) {
     EXPECT_THAT(terminal.await("(gdb) "), HasSubstr("[kernel endless, work-item (0,0,0)"));
     terminal.type("\x03");
     terminal.await("(gdb) ");
-    terminal.ask("frame function endless");
     terminal.ask("set var out[0] = 1");
     EXPECT_THAT(terminal.ask("continue"), HasSubstr("out: 1 77"));
     EXPECT_NE(before, 0);

@@ -8,7 +8,7 @@ set(CMAKE_C_FLAGS_RELEASE "")
 set_directory_properties(PROPERTIES LINK_OPTIONS "")
 add_compile_options(-g -O0 -fno-function-sections)
 
-foreach(program devices images queues reduce run_kernel)
+foreach(program devices images queues reduce run_kernel throughput)
   add_executable(${program} opencl/${program}.c)
   target_link_libraries(${program} PRIVATE ${OPENCL_LIBRARY} Threads::Threads)
 endforeach()

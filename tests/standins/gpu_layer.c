@@ -12,7 +12,8 @@ static cl_int get_device_ids(cl_platform_id platform, cl_device_type type, cl_ui
     return next.clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, capacity, devices, count);
 }
 
-static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, void* value, size_t* size_out) {
+static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, void* value,
+                              size_t* size_out) {
     const cl_int status = next.clGetDeviceInfo(device, name, size, value, size_out);
     if (status == CL_SUCCESS && name == CL_DEVICE_TYPE && value != NULL) {
         *(cl_device_type*)value = CL_DEVICE_TYPE_GPU;
@@ -32,8 +33,8 @@ cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void* p
     return CL_SUCCESS;
 }
 
-cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
-                   const cl_icd_dispatch** layer_dispatch_ret) {
+cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch,
+                   cl_uint* num_entries_ret, const cl_icd_dispatch** layer_dispatch_ret) {
     table = next = *target_dispatch;
     table.clGetDeviceIDs = get_device_ids;
     table.clGetDeviceInfo = get_device_info;

@@ -42,7 +42,8 @@ static ze_result_t get_drivers(uint32_t* count, ze_driver_handle_t* drivers) {
     return ZE_RESULT_SUCCESS;
 }
 
-static ze_result_t get_devices(ze_driver_handle_t driver, uint32_t* count, ze_device_handle_t* devices) {
+static ze_result_t get_devices(ze_driver_handle_t driver, uint32_t* count,
+                               ze_device_handle_t* devices) {
     *count = 1;
     if (devices != NULL) {
         *devices = (ze_device_handle_t)driver;
@@ -57,7 +58,8 @@ static ze_result_t get_properties(ze_device_handle_t device, ze_device_propertie
     return ZE_RESULT_SUCCESS;
 }
 
-static ze_result_t get_debug_properties(zet_device_handle_t device, zet_device_debug_properties_t* properties) {
+static ze_result_t get_debug_properties(zet_device_handle_t device,
+                                        zet_device_debug_properties_t* properties) {
     (void)device;
     properties->flags = acts("no-attach") ? 0 : ZET_DEVICE_DEBUG_PROPERTY_FLAG_ATTACH;
     return ZE_RESULT_SUCCESS;
@@ -66,7 +68,8 @@ static ze_result_t get_debug_properties(zet_device_handle_t device, zet_device_d
 // NOLINTBEGIN(readability-identifier-naming): the loader looks these up.
 
 // gdb-oneapi's hidden breakpoint on this name also lands in Intel's driver.
-ze_result_t zeContextCreate(ze_driver_handle_t hDriver, const ze_context_desc_t* desc, ze_context_handle_t* phContext) {
+ze_result_t zeContextCreate(ze_driver_handle_t hDriver, const ze_context_desc_t* desc,
+                            ze_context_handle_t* phContext) {
     (void)desc;
     *phContext = (ze_context_handle_t)hDriver;
     return ZE_RESULT_SUCCESS;
@@ -82,8 +85,10 @@ ze_result_t zeContextCreate(ze_driver_handle_t hDriver, const ze_context_desc_t*
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 TABLE(zeGetGlobalProcAddrTable, ze_global_dditable_t, .pfnInit = initialise)
 TABLE(zeGetDriverProcAddrTable, ze_driver_dditable_t, .pfnGet = get_drivers)
-TABLE(zeGetDeviceProcAddrTable, ze_device_dditable_t, .pfnGet = get_devices, .pfnGetProperties = get_properties)
-TABLE(zetGetDeviceProcAddrTable, zet_device_dditable_t, .pfnGetDebugProperties = get_debug_properties)
+TABLE(zeGetDeviceProcAddrTable, ze_device_dditable_t, .pfnGet = get_devices,
+      .pfnGetProperties = get_properties)
+TABLE(zetGetDeviceProcAddrTable, zet_device_dditable_t,
+      .pfnGetDebugProperties = get_debug_properties)
 
 // NOLINTEND(readability-identifier-naming)
 

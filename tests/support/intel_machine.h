@@ -14,15 +14,18 @@ protected:
         std::filesystem::create_directory(path("oneapi"));
         std::filesystem::create_symlink(*find_program(gdb_under_test()), path("oneapi/gdb-oneapi"));
         std::filesystem::create_symlink("/bin/true", path("oneapi/gdbserver-ze"));
-        environment_["PATH"] = path("oneapi").string() + ":" + environment_value("PATH").value_or("");
+        environment_["PATH"] =
+            path("oneapi").string() + ":" + environment_value("PATH").value_or("");
         environment_["ZE_ENABLE_ALT_DRIVERS"] = built("libze_intel_gpu.so.1");
     }
 
-    void add_card(const std::string& name, const std::string& id, const std::string& debug_switch, const std::string& value) const {
+    void add_card(const std::string& name, const std::string& id, const std::string& debug_switch,
+                  const std::string& value) const {
         const std::string card = "root/sys/class/drm/" + name;
         write(card + "/device/vendor", "0x8086\n");
         write(card + "/device/device", id + "\n");
-        write(card + "/device/uevent", contains(debug_switch, "eudebug") ? "DRIVER=xe\n" : "DRIVER=i915\n");
+        write(card + "/device/uevent",
+              contains(debug_switch, "eudebug") ? "DRIVER=xe\n" : "DRIVER=i915\n");
         write(card + "/device/drm/renderD128", "");
         if (!debug_switch.empty()) {
             write(card + "/" + debug_switch, value + "\n");

@@ -38,7 +38,8 @@ std::string Terminal::await(const std::string& text) {
     while (!contains(unread_, text)) {
         pollfd ready{master_.get(), POLLIN, 0};
         std::array<char, 4096> chunk{};
-        const ssize_t count = poll(&ready, 1, patience_ms) > 0 ? read(master_.get(), chunk.data(), chunk.size()) : 0;
+        const ssize_t count =
+            poll(&ready, 1, patience_ms) > 0 ? read(master_.get(), chunk.data(), chunk.size()) : 0;
         if (count <= 0) {
             throw Error("\"" + text + "\" never came; the terminal shows:\n" + unread_);
         }

@@ -81,7 +81,9 @@ std::string gdb_under_test() {
 
 Strings batch_options(const Strings& commands) {
     // These notices would land in the middle of the program's lines.
-    Strings words{"-nx", "--batch", "-iex", "set print thread-events off", "-iex", "set print inferior-events on"};
+    Strings words{"-nx",  "--batch",
+                  "-iex", "set print thread-events off",
+                  "-iex", "set print inferior-events on"};
     for (const std::string& command : commands) {
         words.insert(words.end(), {"-ex", command});
     }
@@ -100,8 +102,10 @@ Workspace::Workspace() : root_("/tmp", "offload-test-") {
             fs::copy(file, path());
         }
     }
-    environment_ = {{"TMPDIR", temporary()}, {"GDB_OFFLOAD_CACHE", cache()}, {"DEBUGINFOD_URLS", std::nullopt}};
-    for (const char* name : {"OCL_ICD_VENDORS", "ONEAPI_DEVICE_SELECTOR", "ZET_ENABLE_PROGRAM_DEBUGGING"}) {
+    environment_ = {
+        {"TMPDIR", temporary()}, {"GDB_OFFLOAD_CACHE", cache()}, {"DEBUGINFOD_URLS", std::nullopt}};
+    for (const char* name :
+         {"OCL_ICD_VENDORS", "ONEAPI_DEVICE_SELECTOR", "ZET_ENABLE_PROGRAM_DEBUGGING"}) {
         environment_[name] = std::nullopt;
     }
 }
@@ -139,7 +143,8 @@ Transcript Workspace::offload(const Strings& words) const {
     return transcript;
 }
 
-Transcript Workspace::debug(const Strings& commands, const Strings& program, const Strings& options) const {
+Transcript Workspace::debug(const Strings& commands, const Strings& program,
+                            const Strings& options) const {
     Strings words = batch_options(commands);
     if (environment_value("GDB_OFFLOAD_TEST_GDB") && !contains(options, "--sysroot")) {
         words.insert(words.begin(), {"--gdb", gdb_under_test()});
@@ -158,8 +163,9 @@ void Workspace::expect_same_results(const Strings& program) const {
     ASSERT_THAT(expected.text, Not(IsEmpty()));
     Strings arguments;
     std::transform(program.begin() + 1, program.end(), std::back_inserter(arguments), shell_quote);
-    const Transcript run = debug({"run " + join(arguments, " ") + " > output", "info offload kernels"}, {program[0]},
-                                 {"--all-launches"});
+    const Transcript run =
+        debug({"run " + join(arguments, " ") + " > output", "info offload kernels"}, {program[0]},
+              {"--all-launches"});
     EXPECT_EQ(read_file(path("output")), expected.text);
     EXPECT_THAT(run.text, HasSubstr("launched in the executor"));
     EXPECT_THAT(run.text, Not(HasSubstr("launched on the device")));

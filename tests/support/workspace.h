@@ -40,7 +40,9 @@ class Workspace : public testing::Test {
 protected:
     Workspace();
 
-    [[nodiscard]] Path path(const std::string& name = "") const { return root_.path() / "work" / name; }
+    [[nodiscard]] Path path(const std::string& name = "") const {
+        return root_.path() / "work" / name;
+    }
     [[nodiscard]] Path cache() const { return root_.path() / "cache"; }
     [[nodiscard]] Path temporary() const { return root_.path() / "tmp"; }
     void write(const std::string& name, const std::string& contents) const;
@@ -49,7 +51,8 @@ protected:
     [[nodiscard]] Transcript execute(const Strings& words) const;
     [[nodiscard]] Transcript offload(const Strings& words) const;
     /// Runs gdb-offload in batch mode.
-    [[nodiscard]] Transcript debug(const Strings& commands, const Strings& program, const Strings& options = {}) const;
+    [[nodiscard]] Transcript debug(const Strings& commands, const Strings& program,
+                                   const Strings& options = {}) const;
     /// Runs the program alone and with every launch in the executor, and compares what it prints.
     void expect_same_results(const Strings& program) const;
     void use_intel_runtime();

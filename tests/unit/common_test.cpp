@@ -20,7 +20,8 @@ constexpr uint32_t op(uint32_t code, uint32_t length) {
 }
 
 TEST(Text, BuildOptionsSplitAroundQuotes) {
-    EXPECT_THAT(split_quoted(R"(-I "my dir" -DA="x y"  -DS=\"s\" a\ b)"), ElementsAre("-I", "my dir", "-DA=x y", "-DS=\"s\"", "a b"));
+    EXPECT_THAT(split_quoted(R"(-I "my dir" -DA="x y"  -DS=\"s\" a\ b)"),
+                ElementsAre("-I", "my dir", "-DA=x y", "-DS=\"s\"", "a b"));
 }
 
 TEST(Text, PathsMatchByWholeComponents) {
@@ -48,7 +49,8 @@ TEST(Messages, EveryTruncationIsRefused) {
 TEST(Process, ReportsHowAChildEnded) {
     EXPECT_EQ(run({.words = {"sh", "-c", "exit 3"}}).describe(), "exited with status 3");
     EXPECT_EQ(run({.words = {"sh", "-c", "kill -SEGV $$"}}).end, Outcome::End::signalled);
-    EXPECT_EQ(run({.words = {"sleep", "1000"}, .time_limit = std::chrono::milliseconds(20)}).end, Outcome::End::timed_out);
+    EXPECT_EQ(run({.words = {"sleep", "1000"}, .time_limit = std::chrono::milliseconds(20)}).end,
+              Outcome::End::timed_out);
     EXPECT_THROW(run({.words = {"no-such-program"}}), Error);
 }
 
@@ -61,15 +63,18 @@ TEST(Spirv, EveryTruncationAfterTheEntryPointIsNoticed) {
 }
 
 TEST(Spirv, OnlyUnoptimisedFunctionsLoseTheirMarks) {
-    EXPECT_EQ(spirv::allow_optimisation(module_of({op(54, 5), 1, 2, 0x10006, 3, op(54, 5), 1, 4, 0x2, 3})),
+    EXPECT_EQ(spirv::allow_optimisation(
+                  module_of({op(54, 5), 1, 2, 0x10006, 3, op(54, 5), 1, 4, 0x2, 3})),
               module_of({op(54, 5), 1, 2, 0x4, 3, op(54, 5), 1, 4, 0x2, 3}));
 }
 
 TEST(Spirv, ConstantsAreSpecialisedById) {
     const auto with = [](uint32_t number, uint32_t truth) {
-        return module_of({op(71, 4), 10, 1, 7, op(71, 4), 11, 1, 8, op(50, 4), 2, 10, number, op(truth, 3), 3, 11, op(50, 4), 2, 12, 5});
+        return module_of({op(71, 4), 10, 1, 7, op(71, 4), 11, 1, 8, op(50, 4), 2, 10, number,
+                          op(truth, 3), 3, 11, op(50, 4), 2, 12, 5});
     };
-    EXPECT_EQ(spirv::specialise(with(1, 49), {{7, std::string("\x2a\0\0\0", 4)}, {8, "\x01"}}), with(42, 48));
+    EXPECT_EQ(spirv::specialise(with(1, 49), {{7, std::string("\x2a\0\0\0", 4)}, {8, "\x01"}}),
+              with(42, 48));
 }
 
 } // namespace

@@ -35,7 +35,8 @@ TEST(Pixels, MissingChannelsGetTheirDefaults) {
 
 TEST(Images, EachAddressingModeTreatsTheEdgeItsOwnWay) {
     std::array<float, 4> pixels{10, 20, 30, 40};
-    const Image image{{CL_R, CL_FLOAT}, 1, {4, 1, 1}, 0, reinterpret_cast<std::byte*>(pixels.data())};
+    const Image image{
+        {CL_R, CL_FLOAT}, 1, {4, 1, 1}, 0, reinterpret_cast<std::byte*>(pixels.data())};
     const auto red = [&](uint32_t bits, float x) { return image.read(bits, Image::Point{x})[0]; };
     using namespace sampler;
     EXPECT_EQ(red(clamp | nearest, -1), 0);

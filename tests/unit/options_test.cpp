@@ -13,20 +13,24 @@ DebugOptions debug(const Strings& words) {
 }
 
 TEST(Options, AllAfterTheProgramIsTheProgramsOwn) {
-    const DebugOptions options = debug({"--device=cpu", "./app", "gpu", "--device", "gpu", "-ex", "run"});
+    const DebugOptions options =
+        debug({"--device=cpu", "./app", "gpu", "--device", "gpu", "-ex", "run"});
     EXPECT_EQ(options.request.device, preflight::DeviceChoice::cpu);
     EXPECT_THAT(options.program_arguments, ElementsAre("gpu", "--device", "gpu", "-ex", "run"));
 }
 
 TEST(Options, GdbsKeepTheirOrderAndValues) {
-    const DebugOptions options = debug({"-ex", "-q", "--stop-on", "host", "--batch", "-x", "file", "--interpreter=mi2", "--args", "-odd"});
-    EXPECT_THAT(options.gdb_options, ElementsAre("-ex", "-q", "--batch", "-x", "file", "--interpreter=mi2"));
+    const DebugOptions options = debug({"-ex", "-q", "--stop-on", "host", "--batch", "-x", "file",
+                                        "--interpreter=mi2", "--args", "-odd"});
+    EXPECT_THAT(options.gdb_options,
+                ElementsAre("-ex", "-q", "--batch", "-x", "file", "--interpreter=mi2"));
     EXPECT_EQ(options.request.stop_on, preflight::StopChoice::host);
     EXPECT_EQ(options.request.program, "-odd");
 }
 
 TEST(Options, SourceDirectoriesAddUp) {
-    EXPECT_THAT(debug({"--source-dir", "/usr", "--source-dir", "/etc", "app"}).source_directories, ElementsAre("/usr", "/etc"));
+    EXPECT_THAT(debug({"--source-dir", "/usr", "--source-dir", "/etc", "app"}).source_directories,
+                ElementsAre("/usr", "/etc"));
 }
 
 TEST(Options, OnlyAnEditorMayLeaveOutTheProgram) {

@@ -13,9 +13,17 @@ class Rules : public testing::Test {
 protected:
     Rules() {
         facts_.program = {.path = "/app", .sycl = true};
-        facts_.system.cards = {{.name = "card0", .device_id = 0x0bda, .driver = "i915", .switch_path = "/switch", .switch_value = "1",
-                                .node = "/dev/dri/renderD128", .node_exists = true, .node_accessible = true, .node_group = "video"}};
-        facts_.opencl.arranged.devices = {{"Intel", "Max", true, true}, {"Intel", "Xeon", false, true}};
+        facts_.system.cards = {{.name = "card0",
+                                .device_id = 0x0bda,
+                                .driver = "i915",
+                                .switch_path = "/switch",
+                                .switch_value = "1",
+                                .node = "/dev/dri/renderD128",
+                                .node_exists = true,
+                                .node_accessible = true,
+                                .node_group = "video"}};
+        facts_.opencl.arranged.devices = {{"Intel", "Max", true, true},
+                                          {"Intel", "Xeon", false, true}};
         facts_.opencl.arranged.takes_layers = true;
         facts_.level_zero.loader = "libze_loader.so.1";
         facts_.level_zero.devices = {{"Max", true}};
@@ -54,13 +62,18 @@ TEST_F(Rules, TheDebuggingVariableMustBeExactlyOneButBlocksNothing) {
 }
 
 TEST_F(Rules, TheDebuggingVariableIsNeverSetForTheHostRoute) {
-    EXPECT_FALSE(client::setup_for(Route::host, facts_, {}).environment.contains("ZET_ENABLE_PROGRAM_DEBUGGING"));
+    EXPECT_FALSE(client::setup_for(Route::host, facts_, {})
+                     .environment.contains("ZET_ENABLE_PROGRAM_DEBUGGING"));
 }
 
 TEST_F(Rules, SelectorsDecideTheBackend) {
     const std::vector<std::tuple<const char*, Status, Route>> cases{
-        {"level_zero:gpu", Status::pass, Route::intel}, {"level_zero:0", Status::pass, Route::intel}, {"*:gpu", Status::warn, Route::intel},
-        {"opencl:gpu", Status::fail, Route::host},      {"!level_zero:*", Status::fail, Route::host}, {"opencl:cpu", Status::fail, Route::cpu},
+        {"level_zero:gpu", Status::pass, Route::intel},
+        {"level_zero:0", Status::pass, Route::intel},
+        {"*:gpu", Status::warn, Route::intel},
+        {"opencl:gpu", Status::fail, Route::host},
+        {"!level_zero:*", Status::fail, Route::host},
+        {"opencl:cpu", Status::fail, Route::cpu},
         {"gpu", Status::fail, Route::intel}};
     for (const auto& [selector, status, expected] : cases) {
         facts_.environment["ONEAPI_DEVICE_SELECTOR"] = selector;
@@ -70,8 +83,11 @@ TEST_F(Rules, SelectorsDecideTheBackend) {
 }
 
 TEST_F(Rules, OtherVariables) {
-    facts_.environment = {{"ZE_AFFINITY_MASK", "0"}, {"ZEX_NUMBER_OF_CCS", "0:1,1:4"}, {"INTELGT_AUTO_ATTACH_DISABLE", "1"},
-                          {"ZE_GDB_DO_NOT_ATTACH_TO_SUB_DEVICE", "x"}, {"LIBOMPTARGET_PLUGIN", "opencl"}};
+    facts_.environment = {{"ZE_AFFINITY_MASK", "0"},
+                          {"ZEX_NUMBER_OF_CCS", "0:1,1:4"},
+                          {"INTELGT_AUTO_ATTACH_DISABLE", "1"},
+                          {"ZE_GDB_DO_NOT_ATTACH_TO_SUB_DEVICE", "x"},
+                          {"LIBOMPTARGET_PLUGIN", "opencl"}};
     facts_.program.openmp = true;
     EXPECT_EQ(check("affinity-mask").status, Status::warn);
     EXPECT_EQ(check("compute-streamers").status, Status::fail);
@@ -87,7 +103,8 @@ TEST_F(Rules, AClosedNodeNamesItsGroup) {
 }
 
 TEST_F(Rules, AnOldIntegratedGpuOrAnUnknownOneDoesNotBlock) {
-    facts_.system.cards.push_back({.name = "card1", .device_id = 0x4680, .node_exists = true, .node_accessible = true});
+    facts_.system.cards.push_back(
+        {.name = "card1", .device_id = 0x4680, .node_exists = true, .node_accessible = true});
     facts_.system.cards[0].device_id = 0x1234;
     EXPECT_EQ(check("gpu-family").status, Status::warn);
     EXPECT_EQ(check("kernel-debug-switch").status, Status::pass);

@@ -5,7 +5,8 @@
 namespace offload::agent {
 namespace {
 
-template <typename Number, size_t Count> std::string print(const char* format, std::array<Number, Count> numbers) {
+template <typename Number, size_t Count>
+std::string print(const char* format, std::array<Number, Count> numbers) {
     const PrintArgument argument{numbers.data(), sizeof(Number), Count};
     return format_print(format, {&argument, 1});
 }

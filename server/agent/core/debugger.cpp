@@ -29,7 +29,8 @@ std::atomic<pid_t> announced_pid = 0;
 void announce() {
     static const int registered = pthread_atfork(nullptr, nullptr, [] { announced_pid = 0; });
     static_cast<void>(registered);
-    hook(static_cast<uint64_t>(Signal::ready), &state(), reinterpret_cast<uintptr_t>(&gdb_offload_ids));
+    hook(static_cast<uint64_t>(Signal::ready), &state(),
+         reinterpret_cast<uintptr_t>(&gdb_offload_ids));
     announced_pid = getpid();
     if (state().attached_pid == announced_pid || run_directory().empty()) {
         return;
@@ -78,7 +79,8 @@ void remark(const std::string& text) noexcept {
 
 Path run_directory() {
     // Kept, because programs clear their environment.
-    static const auto& directory = lasting<Path>(environment_value(variable::run_directory).value_or(""));
+    static const auto& directory =
+        lasting<Path>(environment_value(variable::run_directory).value_or(""));
     return directory;
 }
 

@@ -46,9 +46,10 @@ Program::Program(uint32_t id, CompileReply compiled, bool rejected)
         const auto index = static_cast<uint32_t>(slots_.size());
         slots_.emplace_back(this, index, &kernel, nullptr, &states_[index]);
     }
-    const std::vector<uint64_t> functions = compiled_.problem.empty() ? load() : std::vector<uint64_t>();
-    debugger::notify(
-        ProgramBuilt{id_, compiled_, rejected, functions, reinterpret_cast<uint64_t>(states_.data())});
+    const std::vector<uint64_t> functions =
+        compiled_.problem.empty() ? load() : std::vector<uint64_t>();
+    debugger::notify(ProgramBuilt{id_, compiled_, rejected, functions,
+                                  reinterpret_cast<uint64_t>(states_.data())});
 }
 
 std::vector<uint64_t> Program::load() {
@@ -67,15 +68,16 @@ std::vector<uint64_t> Program::load() {
 }
 
 Program::Slot* Program::find(const std::string& name) {
-    const auto found = std::ranges::find(slots_, name, [](const Slot& slot) { return slot.kernel->name; });
+    const auto found =
+        std::ranges::find(slots_, name, [](const Slot& slot) { return slot.kernel->name; });
     return found == slots_.end() ? nullptr : &*found;
 }
 
 PendingProgram::PendingProgram(Recipe recipe, std::string binary) {
     try {
-        exchange_ = ask_server(CompileRequest{
-            std::move(recipe), std::move(binary), split(read_file("/proc/self/cmdline"), {"\0", 1}),
-            std::filesystem::read_symlink("/proc/self/exe")});
+        exchange_ = ask_server(CompileRequest{std::move(recipe), std::move(binary),
+                                              split(read_file("/proc/self/cmdline"), {"\0", 1}),
+                                              std::filesystem::read_symlink("/proc/self/exe")});
     } catch (const std::exception& error) {
         problem_ = error.what();
     }
@@ -92,19 +94,22 @@ Program& PendingProgram::finish(const Strings& vendor_kernels, bool rejected) {
     }
     if (!reply.problem.empty()) {
         for (const std::string& name : vendor_kernels) {
-            reply.manifest.kernels.push_back({.name = name, .display_name = name.starts_with("_Z") ? "(SYCL)" : name});
+            reply.manifest.kernels.push_back(
+                {.name = name, .display_name = name.starts_with("_Z") ? "(SYCL)" : name});
         }
     }
     // Building the same thing again, as programs do in loops, adds nothing.
     static auto& programs = lasting<Shared<std::map<std::string, Program>>>();
-    const std::string key = (rejected ? "-" : "+") + (reply.module.empty() ? encode(reply) : reply.module);
+    const std::string key =
+        (rejected ? "-" : "+") + (reply.module.empty() ? encode(reply) : reply.module);
     const auto known = programs.lock();
     const auto id = static_cast<uint32_t>(known->size());
     return known->try_emplace(key, id, std::move(reply), rejected).first->second;
 }
 
 void remember_binaries(const Recipe& recipe, const Strings& binaries) {
-    const auto reply = decode<CompileReply>(ask_server(RememberRequest{recipe, binaries}).await_reply());
+    const auto reply =
+        decode<CompileReply>(ask_server(RememberRequest{recipe, binaries}).await_reply());
     if (!reply.problem.empty()) {
         throw Error(reply.problem);
     }

@@ -103,9 +103,11 @@ void accumulate_by_type(const CollectiveCall& call, std::span<const Contribution
         return floating ? accumulate<_Float16, float>(call, members)
                         : accumulate_integers<int16_t>(call, members);
     case 4:
-        return floating ? accumulate<float>(call, members) : accumulate_integers<int32_t>(call, members);
+        return floating ? accumulate<float>(call, members)
+                        : accumulate_integers<int32_t>(call, members);
     default:
-        return floating ? accumulate<double>(call, members) : accumulate_integers<int64_t>(call, members);
+        return floating ? accumulate<double>(call, members)
+                        : accumulate_integers<int64_t>(call, members);
     }
 }
 
@@ -134,7 +136,8 @@ void exchange(const CollectiveCall& call, std::span<const Contribution> members,
     std::vector<std::byte> results(members.size() * call.bytes);
     for (size_t at = 0; at < members.size(); ++at) {
         if (members[at].data != nullptr) {
-            std::memcpy(&results[at * call.bytes], source_for(call, members, at, width), call.bytes);
+            std::memcpy(&results[at * call.bytes], source_for(call, members, at, width),
+                        call.bytes);
         }
     }
     for (size_t at = 0; at < members.size(); ++at) {

@@ -28,7 +28,8 @@ public:
         Line* value = values_.data();
         Line* local = local_.data();
         for (const Argument& argument : arguments) {
-            const std::string bytes = argument.local_bytes > 0 ? Argument::of(local).bytes : argument.bytes;
+            const std::string bytes =
+                argument.local_bytes > 0 ? Argument::of(local).bytes : argument.bytes;
             std::memcpy(value->bytes.data(), bytes.data(), bytes.size());
             pointers_.push_back(value);
             value += lines_for(argument.bytes.size());
@@ -56,7 +57,8 @@ private:
 class FloatingPointMode {
 public:
     explicit FloatingPointMode(bool flush_denormals) {
-        _mm_setcsr(_MM_MASK_MASK | (flush_denormals ? _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON : 0));
+        _mm_setcsr(_MM_MASK_MASK |
+                   (flush_denormals ? _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON : 0));
     }
     FloatingPointMode(const FloatingPointMode&) = delete;
     FloatingPointMode& operator=(const FloatingPointMode&) = delete;
@@ -130,7 +132,8 @@ MemoryKind memory_kind(const void* pointer) {
     if (running_arguments->is_local(address) || (address >= module.begin && address < module.end)) {
         return MemoryKind::local;
     }
-    return WorkGroup::running().is_private(address) ? MemoryKind::private_memory : MemoryKind::global;
+    return WorkGroup::running().is_private(address) ? MemoryKind::private_memory
+                                                    : MemoryKind::global;
 }
 
 } // namespace offload::agent

@@ -34,8 +34,11 @@ struct InitialFrame {
 } // namespace
 
 void Fiber::start(std::byte* stack_top, Function function, void* argument, const HostFrame* host) {
-    const InitialFrame frame{.r13 = argument, .r12 = function, .rbx = host,
-                             .pc = host != nullptr ? offload_start_below_host : offload_start_alone};
+    const InitialFrame frame{.r13 = argument,
+                             .r12 = function,
+                             .rbx = host,
+                             .pc =
+                                 host != nullptr ? offload_start_below_host : offload_start_alone};
     stack_pointer_ = stack_top - sizeof frame;
     std::memcpy(stack_pointer_, &frame, sizeof frame);
 }

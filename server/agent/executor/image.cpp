@@ -56,7 +56,8 @@ Neighbours locate(uint32_t bits, float coordinate, int32_t size) {
 } // namespace
 
 size_t Image::bytes() const {
-    return static_cast<size_t>(size[0] * size[1] * size[2] * std::max<int64_t>(layers, 1)) * format.bytes();
+    return static_cast<size_t>(size[0] * size[1] * size[2] * std::max<int64_t>(layers, 1)) *
+           format.bytes();
 }
 
 Colour Image::read(uint32_t bits, const Position& position) const {

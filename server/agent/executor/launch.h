@@ -14,7 +14,7 @@ struct Range {
     Size3 global{1, 1, 1};
     Size3 local{1, 1, 1};
     Size3 offset{};
-    uint32_t sub_group_size = 0; ///< 0 makes the whole group one sub-group.
+    uint32_t sub_group_size = 0;    ///< 0 makes the whole group one sub-group.
     bool sub_groups_by_row = false; ///< Each row of the group starts a new sub-group.
 };
 

@@ -35,11 +35,21 @@ namespace {
 using Order = PixelFormat::Order;
 using Type = PixelFormat::Type;
 
-constexpr auto orders = std::to_array<Order>(
-    {{CL_R, "r"}, {CL_A, "a"}, {CL_RG, "rg"}, {CL_RA, "ra"}, {CL_RGB, "rgb"}, {CL_RGBx, "rgbx"},
-     {CL_RGBA, "rgba"}, {CL_BGRA, "bgra"}, {CL_ARGB, "argb"}, {CL_ABGR, "abgr"},
-     {CL_INTENSITY, "I"}, {CL_LUMINANCE, "L"}, {CL_DEPTH, "r"}, {CL_sRGBA, "rgba", true},
-     {CL_sBGRA, "bgra", true}});
+constexpr auto orders = std::to_array<Order>({{CL_R, "r"},
+                                              {CL_A, "a"},
+                                              {CL_RG, "rg"},
+                                              {CL_RA, "ra"},
+                                              {CL_RGB, "rgb"},
+                                              {CL_RGBx, "rgbx"},
+                                              {CL_RGBA, "rgba"},
+                                              {CL_BGRA, "bgra"},
+                                              {CL_ARGB, "argb"},
+                                              {CL_ABGR, "abgr"},
+                                              {CL_INTENSITY, "I"},
+                                              {CL_LUMINANCE, "L"},
+                                              {CL_DEPTH, "r"},
+                                              {CL_sRGBA, "rgba", true},
+                                              {CL_sBGRA, "bgra", true}});
 
 constexpr auto types = std::to_array<Type>({{CL_UNORM_INT8, Kind::unorm, 1},
                                             {CL_UNORM_INT16, Kind::unorm, 2},
@@ -75,8 +85,9 @@ double largest(Kind kind, unsigned bits) {
 
 double decode(Kind kind, unsigned bits, uint32_t stored) {
     if (kind == Kind::floating) {
-        return bits == 16 ? static_cast<float>(std::bit_cast<_Float16>(static_cast<uint16_t>(stored)))
-                          : std::bit_cast<float>(stored);
+        return bits == 16
+                   ? static_cast<float>(std::bit_cast<_Float16>(static_cast<uint16_t>(stored)))
+                   : std::bit_cast<float>(stored);
     }
     const double top = largest(kind, bits);
     const double value = stored > top ? stored - (2 * (top + 1)) : stored;
@@ -93,7 +104,8 @@ uint32_t encode(Kind kind, unsigned bits, double value) {
     if (kind == Kind::unorm || kind == Kind::snorm) {
         value = std::isnan(value) ? 0 : std::nearbyint(static_cast<float>(value * top));
     }
-    return static_cast<uint32_t>(static_cast<int64_t>(std::clamp(value, has_sign(kind) ? -top - 1 : 0, top)));
+    return static_cast<uint32_t>(
+        static_cast<int64_t>(std::clamp(value, has_sign(kind) ? -top - 1 : 0, top)));
 }
 
 size_t component(char channel) {
@@ -104,7 +116,8 @@ size_t component(char channel) {
 } // namespace
 
 PixelFormat::PixelFormat(uint32_t order, uint32_t type)
-    : order_(order), type_(type), channels_(look_up(orders, order)), encoding_(look_up(types, type)) {}
+    : order_(order), type_(type), channels_(look_up(orders, order)),
+      encoding_(look_up(types, type)) {}
 
 size_t PixelFormat::bytes() const {
     return encoding_->bytes * (encoding_->packed[0] != 0 ? 1 : channels_->channels.size());

@@ -27,7 +27,8 @@ double as_real(uint64_t bits, uint32_t bytes) {
     if (bytes == 2) {
         return static_cast<float>(std::bit_cast<_Float16>(static_cast<uint16_t>(bits)));
     }
-    return bytes == 4 ? std::bit_cast<float>(static_cast<uint32_t>(bits)) : std::bit_cast<double>(bits);
+    return bytes == 4 ? std::bit_cast<float>(static_cast<uint32_t>(bits))
+                      : std::bit_cast<double>(bits);
 }
 
 struct Conversion {
@@ -40,7 +41,8 @@ struct Conversion {
             return print(layout + letter, as_real(bits, bytes));
         }
         if (letter == 's' || letter == 'p') {
-            return print(layout + letter, std::bit_cast<const char*>(bytes == sizeof bits ? bits : 0));
+            return print(layout + letter,
+                         std::bit_cast<const char*>(bytes == sizeof bits ? bits : 0));
         }
         if (letter == 'c') {
             return print(layout + letter, static_cast<int>(bits));

@@ -26,7 +26,8 @@ template <typename Number> Colour load_colour(const void* data) {
 }
 
 std::string triple(const unsigned long* id) {
-    return "[" + std::to_string(id[0]) + "," + std::to_string(id[1]) + "," + std::to_string(id[2]) + "]";
+    return "[" + std::to_string(id[0]) + "," + std::to_string(id[1]) + "," + std::to_string(id[2]) +
+           "]";
 }
 
 } // namespace
@@ -34,7 +35,8 @@ std::string triple(const unsigned long* id) {
 #pragma GCC visibility push(default)
 extern "C" {
 
-void gdb_offload_collective(const CollectiveCall* call, std::byte* data, uint64_t operand) noexcept {
+void gdb_offload_collective(const CollectiveCall* call, std::byte* data,
+                            uint64_t operand) noexcept {
     WorkGroup::running().meet(*call, {data, operand});
 }
 
@@ -46,7 +48,8 @@ uint32_t gdb_offload_memory_kind(const void* address) noexcept {
     return static_cast<uint32_t>(memory_kind(address));
 }
 
-int gdb_offload_printf(const char* format, const PrintArgument* arguments, uint32_t count) noexcept {
+int gdb_offload_printf(const char* format, const PrintArgument* arguments,
+                       uint32_t count) noexcept {
     // Past the host's buffer, as the vendors do, and at once, for someone who is stepping.
     return write_all(STDOUT_FILENO, format_print(format, {arguments, count})) ? 0 : -1;
 }
@@ -55,25 +58,28 @@ void gdb_offload_assert_fail(const char* expression, const char* file, uint32_t 
                              const char* function) noexcept {
     write_all(STDERR_FILENO, std::string(file) + ":" + std::to_string(line) + ": " + function +
                                  ": global id: " + triple(gdb_offload_ids.global_id) +
-                                 ", local id: " + triple(gdb_offload_ids.local_id) + " Assertion `" +
-                                 expression + "` failed.\n");
+                                 ", local id: " + triple(gdb_offload_ids.local_id) +
+                                 " Assertion `" + expression + "` failed.\n");
     std::abort();
 }
 
 void gdb_offload_read_image(const Image* image, uint32_t sampler, const void* coordinate,
                             uint32_t coordinate_is_float, uint32_t* result) noexcept {
-    const Colour colour = coordinate_is_float != 0 ? image->read(sampler, load_four<float>(coordinate))
-                                                   : image->read(sampler, load_four<int32_t>(coordinate));
+    const Colour colour = coordinate_is_float != 0
+                              ? image->read(sampler, load_four<float>(coordinate))
+                              : image->read(sampler, load_four<int32_t>(coordinate));
     std::ranges::transform(colour, result, [&](double value) {
         return image->format.holds_integers() ? static_cast<uint32_t>(static_cast<int64_t>(value))
                                               : std::bit_cast<uint32_t>(static_cast<float>(value));
     });
 }
 
-void gdb_offload_write_image(const Image* image, const void* coordinate, const void* value) noexcept {
+void gdb_offload_write_image(const Image* image, const void* coordinate,
+                             const void* value) noexcept {
     Colour colour = load_colour<float>(value);
     if (image->format.holds_integers()) {
-        colour = image->format.is_signed() ? load_colour<int32_t>(value) : load_colour<uint32_t>(value);
+        colour =
+            image->format.is_signed() ? load_colour<int32_t>(value) : load_colour<uint32_t>(value);
     }
     image->write(load_four<int32_t>(coordinate), colour);
 }

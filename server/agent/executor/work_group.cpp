@@ -43,9 +43,10 @@ WorkGroup::WorkGroup(const Launch& launch, const void* const* arguments, StackPo
     std::ranges::copy(range.offset, ids.global_offset);
     std::ranges::copy(group_count(range), ids.group_count);
     ids.enqueued_sub_group_count = sub_group_count(range, range.local);
-    ids.max_sub_group_size = range.sub_group_size != 0
-                                 ? range.sub_group_size
-                                 : static_cast<uint32_t>(range.local[0] * range.local[1] * range.local[2]);
+    ids.max_sub_group_size =
+        range.sub_group_size != 0
+            ? range.sub_group_size
+            : static_cast<uint32_t>(range.local[0] * range.local[1] * range.local[2]);
     running_group = this;
 }
 
@@ -190,15 +191,17 @@ bool WorkGroup::release(std::span<Item> items, Scope scope) {
         members_.push_back(joins ? item.contribution : Contribution{});
         if (joins) {
             item.state = State::ready;
-            members_.back().operand = scope == Scope::work_group ? position_of(item.contribution.operand)
-                                                                 : item.contribution.operand;
+            members_.back().operand = scope == Scope::work_group
+                                          ? position_of(item.contribution.operand)
+                                          : item.contribution.operand;
         }
     }
     if (!everyone && (scope == Scope::work_group || !barrier)) {
-        debugger::remark("in kernel " + launch_.kernel->kernel->display_name + ", only part of a " +
-                         (scope == Scope::work_group ? "work-group" : "sub-group") + " reached a " +
-                         (barrier ? "barrier" : "collective function") +
-                         ". The executor went on with that part; the device may hang or give other results.");
+        debugger::remark(
+            "in kernel " + launch_.kernel->kernel->display_name + ", only part of a " +
+            (scope == Scope::work_group ? "work-group" : "sub-group") + " reached a " +
+            (barrier ? "barrier" : "collective function") +
+            ". The executor went on with that part; the device may hang or give other results.");
     }
     resolve_collective(*chosen, members_, gdb_offload_ids.max_sub_group_size);
     return true;

@@ -9,13 +9,14 @@ namespace offload::agent::opencl {
 
 namespace {
 
-constexpr const char* device_usm_reason =
-    "it can reach device USM, which the host cannot read; allocate with malloc_shared, or use --device cpu";
+constexpr const char* device_usm_reason = "it can reach device USM, which the host cannot read; "
+                                          "allocate with malloc_shared, or use --device cpu";
 
 template <typename Handle> Handle handle_in(const KernelArgument& argument) {
     std::array<Handle, 1> handle{};
     if (argument.kind == KernelArgument::Kind::bytes) {
-        std::memcpy(static_cast<void*>(handle.data()), argument.bytes.data(), std::min(sizeof handle, argument.bytes.size()));
+        std::memcpy(static_cast<void*>(handle.data()), argument.bytes.data(),
+                    std::min(sizeof handle, argument.bytes.size()));
     }
     return handle[0];
 }
@@ -25,7 +26,9 @@ template <typename Value> Value about(cl_mem memory, cl_mem_info name) {
 }
 
 uint32_t sampler_bits(cl_sampler handle) {
-    const auto ask = [&](cl_sampler_info name) { return info<cl_uint>(next.clGetSamplerInfo, handle, name); };
+    const auto ask = [&](cl_sampler_info name) {
+        return info<cl_uint>(next.clGetSamplerInfo, handle, name);
+    };
     // The addressing modes come in the same order in the API and in the language.
     return (ask(CL_SAMPLER_NORMALIZED_COORDS) != 0 ? sampler::normalised : 0) |
            (((ask(CL_SAMPLER_ADDRESSING_MODE) - CL_ADDRESS_NONE) << 1) & sampler::addressing) |
@@ -37,10 +40,12 @@ Image describe_image(cl_mem handle) {
     const auto size = [&](cl_image_info name) {
         return std::max<int64_t>(1, info<int64_t>(next.clGetImageInfo, handle, name));
     };
-    Image image{.format = {format.image_channel_order, format.image_channel_data_type}, .dimensions = 1};
+    Image image{.format = {format.image_channel_order, format.image_channel_data_type},
+                .dimensions = 1};
     const auto type = about<cl_mem_object_type>(handle, CL_MEM_TYPE);
     image.size[0] = size(CL_IMAGE_WIDTH);
-    if (type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY || type == CL_MEM_OBJECT_IMAGE3D) {
+    if (type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY ||
+        type == CL_MEM_OBJECT_IMAGE3D) {
         image.size[image.dimensions++] = size(CL_IMAGE_HEIGHT);
     }
     if (type == CL_MEM_OBJECT_IMAGE3D) {
@@ -54,8 +59,10 @@ Image describe_image(cl_mem handle) {
 
 } // namespace
 
-DeviceMemory::DeviceMemory(const LaunchRequest& request, const Kernel& kernel, KernelSettings settings)
-    : queue_(request.queue), context_(request.context()), shares_host_memory_(is_cpu(request.device())) {
+DeviceMemory::DeviceMemory(const LaunchRequest& request, const Kernel& kernel,
+                           KernelSettings settings)
+    : queue_(request.queue), context_(request.context()),
+      shares_host_memory_(is_cpu(request.device())) {
     if (settings.arguments.size() > kernel.parameters.size()) {
         throw Error("the vendor's copy of it has more parameters than gdb-offload's");
     }
@@ -72,7 +79,10 @@ DeviceMemory::DeviceMemory(const LaunchRequest& request, const Kernel& kernel, K
 }
 
 DeviceMemory::Use DeviceMemory::plan(const Parameter& parameter, const KernelArgument& given) {
-    const auto name = [&] { return "argument " + std::to_string(uses_.size()) + (parameter.name.empty() ? "" : " (" + parameter.name + ")"); };
+    const auto name = [&] {
+        return "argument " + std::to_string(uses_.size()) +
+               (parameter.name.empty() ? "" : " (" + parameter.name + ")");
+    };
     if (given.kind == KernelArgument::Kind::unset) {
         throw Error(name() + " is not set");
     }
@@ -91,8 +101,8 @@ DeviceMemory::Use DeviceMemory::plan(const Parameter& parameter, const KernelArg
         return {{.local_bytes = std::max<size_t>(given.size, 1)}};
     default:
         if (given.size != parameter.size || given.kind != KernelArgument::Kind::bytes) {
-            throw Error(name() + " was given " + std::to_string(given.size) + " bytes, but the kernel takes " +
-                        std::to_string(parameter.size));
+            throw Error(name() + " was given " + std::to_string(given.size) +
+                        " bytes, but the kernel takes " + std::to_string(parameter.size));
         }
         return {{.bytes = given.bytes}};
     }
@@ -120,7 +130,8 @@ DeviceMemory::Use DeviceMemory::plan_buffer(cl_mem buffer, bool writable) {
     Region& region = region_for(parent != nullptr ? parent : buffer);
     region.begin = std::min(region.begin, offset);
     region.end = std::max(region.end, offset + about<size_t>(buffer, CL_MEM_SIZE));
-    region.writable |= writable && (about<cl_mem_flags>(buffer, CL_MEM_FLAGS) & CL_MEM_READ_ONLY) == 0;
+    region.writable |=
+        writable && (about<cl_mem_flags>(buffer, CL_MEM_FLAGS) & CL_MEM_READ_ONLY) == 0;
     region.staged = (about<cl_mem_flags>(region.memory.get(), CL_MEM_FLAGS) &
                      (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY)) != 0;
     return {{}, &region, offset};
@@ -154,7 +165,8 @@ Event DeviceMemory::copy(const Region& region, bool to_staging, cl_event after) 
     cl_mem original = region.memory.get();
     cl_mem staging = region.staging.get();
     if (!region.image) {
-        check(next.clEnqueueCopyBuffer(queue_, to_staging ? original : staging, to_staging ? staging : original,
+        check(next.clEnqueueCopyBuffer(queue_, to_staging ? original : staging,
+                                       to_staging ? staging : original,
                                        to_staging ? region.begin : 0, to_staging ? 0 : region.begin,
                                        region.end - region.begin, 1, &after, copied.address()),
               "clEnqueueCopyBuffer");
@@ -166,10 +178,11 @@ Event DeviceMemory::copy(const Region& region, bool to_staging, cl_event after) 
     if (region.image->layers > 0) {
         extent.at(region.image->dimensions) = region.image->layers;
     }
-    check(to_staging ? next.clEnqueueCopyImageToBuffer(queue_, original, staging, origin.data(), extent.data(), 0,
-                                                       1, &after, copied.address())
-                     : next.clEnqueueCopyBufferToImage(queue_, staging, original, 0, origin.data(), extent.data(),
-                                                       1, &after, copied.address()),
+    check(to_staging
+              ? next.clEnqueueCopyImageToBuffer(queue_, original, staging, origin.data(),
+                                                extent.data(), 0, 1, &after, copied.address())
+              : next.clEnqueueCopyBufferToImage(queue_, staging, original, 0, origin.data(),
+                                                extent.data(), 1, &after, copied.address()),
           "copying an image");
     return copied;
 }
@@ -181,13 +194,15 @@ void DeviceMemory::acquire(cl_event start, std::vector<Event>& events) {
         cl_event after = start;
         cl_int status = CL_SUCCESS;
         if (region.staged) {
-            region.staging = Memory(next.clCreateBuffer(context_, CL_MEM_READ_WRITE, size, nullptr, &status));
+            region.staging =
+                Memory(next.clCreateBuffer(context_, CL_MEM_READ_WRITE, size, nullptr, &status));
             check(status, "clCreateBuffer");
             after = events.emplace_back(copy(region, true, start)).get();
         }
         Event mapped;
         if (region.memory.get() == nullptr) {
-            status = next.clEnqueueSVMMap(queue_, CL_FALSE, flags, region.host, size, 1, &after, mapped.address());
+            status = next.clEnqueueSVMMap(queue_, CL_FALSE, flags, region.host, size, 1, &after,
+                                          mapped.address());
         } else {
             region.host = static_cast<std::byte*>(next.clEnqueueMapBuffer(
                 queue_, (region.staged ? region.staging : region.memory).get(), CL_FALSE, flags,
@@ -210,8 +225,9 @@ void DeviceMemory::release(cl_event gate, std::vector<Event>& events) {
         Event unmapped;
         check(region.memory.get() == nullptr
                   ? next.clEnqueueSVMUnmap(queue_, region.host, 1, &gate, unmapped.address())
-                  : next.clEnqueueUnmapMemObject(queue_, (region.staged ? region.staging : region.memory).get(),
-                                                 region.host, 1, &gate, unmapped.address()),
+                  : next.clEnqueueUnmapMemObject(
+                        queue_, (region.staged ? region.staging : region.memory).get(), region.host,
+                        1, &gate, unmapped.address()),
               "unmapping its memory");
         if (region.staged && region.writable) {
             events.push_back(copy(region, false, unmapped.get()));

@@ -30,7 +30,8 @@ private:
         size_t end = 0;
         bool writable = false;
         std::optional<Image> image;
-        bool staged = false; ///< It is copied through `staging`, since it cannot be mapped as it is.
+        bool staged =
+            false; ///< It is copied through `staging`, since it cannot be mapped as it is.
         Memory staging;
         std::byte* host = nullptr;
         bool mapped = false;

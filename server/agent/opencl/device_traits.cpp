@@ -15,9 +15,10 @@ using Answers = std::map<std::string, std::optional<std::string>>;
 bool may_be_predefined_by_vendor(const std::string& name) {
     const auto starts = [&](const char* prefix) { return name.starts_with(prefix); };
     return std::ranges::any_of(std::array{"__", "POCL", "FP_FAST_FMA", "INTEL", "NV_"}, starts) &&
-           std::ranges::none_of(std::array{"__OPENCL_", "__opencl_c_", "__IMAGE_SUPPORT__", "__has_",
-                                           "__clang", "__cplusplus", "__ENDIAN_LITTLE__", "__LINE__",
-                                           "__FAST_RELAXED_MATH__", "__FINITE_MATH_ONLY__", "__CL_CPP"},
+           std::ranges::none_of(std::array{"__OPENCL_", "__opencl_c_", "__IMAGE_SUPPORT__",
+                                           "__has_", "__clang", "__cplusplus", "__ENDIAN_LITTLE__",
+                                           "__LINE__", "__FAST_RELAXED_MATH__",
+                                           "__FINITE_MATH_ONLY__", "__CL_CPP"},
                                 starts);
 }
 
@@ -45,7 +46,9 @@ Names macros_in_question(const std::vector<Unit>& units) {
         }
     }
     std::erase_if(tested, [&](const std::string& name) {
-        const auto plain = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+        const auto plain = [](unsigned char letter) {
+            return std::isalnum(letter) != 0 || letter == '_';
+        };
         return !may_be_predefined_by_vendor(name) || !std::ranges::all_of(name, plain) ||
                own.contains(name) || contains(options, name);
     });
@@ -72,17 +75,21 @@ std::string ask_device(cl_context context, cl_device_id device, const Names& nam
         next.clCreateKernel(program.get(), "answer", nullptr));
     const Reference<cl_command_queue, &cl_icd_dispatch::clReleaseCommandQueue> queue(
         next.clCreateCommandQueue(context, device, 0, nullptr));
-    Memory out(next.clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, answers.size(), answers.data(), nullptr));
-    check(next.clSetKernelArg(kernel.get(), 0, sizeof(cl_mem), static_cast<void*>(out.address())), "clSetKernelArg");
-    check(next.clEnqueueNDRangeKernel(queue.get(), kernel.get(), 1, nullptr, &one, &one, 0, nullptr, nullptr),
+    Memory out(next.clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, answers.size(), answers.data(),
+                                   nullptr));
+    check(next.clSetKernelArg(kernel.get(), 0, sizeof(cl_mem), static_cast<void*>(out.address())),
+          "clSetKernelArg");
+    check(next.clEnqueueNDRangeKernel(queue.get(), kernel.get(), 1, nullptr, &one, &one, 0, nullptr,
+                                      nullptr),
           "clEnqueueNDRangeKernel");
-    check(next.clEnqueueReadBuffer(queue.get(), out.get(), CL_TRUE, 0, answers.size(), answers.data(), 0,
-                                   nullptr, nullptr),
+    check(next.clEnqueueReadBuffer(queue.get(), out.get(), CL_TRUE, 0, answers.size(),
+                                   answers.data(), 0, nullptr, nullptr),
           "clEnqueueReadBuffer");
     return answers.substr(0, answers.find('\0'));
 }
 
-void add_vendor_macros(cl_context context, cl_device_id device, const Names& names, DeviceTraits& traits) {
+void add_vendor_macros(cl_context context, cl_device_id device, const Names& names,
+                       DeviceTraits& traits) {
     static auto& by_device = lasting<Shared<std::map<cl_device_id, Answers>>>();
     const auto devices = by_device.lock();
     Answers& known = (*devices)[device];
@@ -110,7 +117,8 @@ int opencl_version(cl_device_id device) {
                                                (10 * parse_number(words[2]).value_or(2)));
 }
 
-DeviceTraits describe_device(cl_context context, cl_device_id device, const std::vector<Unit>& units) {
+DeviceTraits describe_device(cl_context context, cl_device_id device,
+                             const std::vector<Unit>& units) {
     DeviceTraits traits;
     traits.version = opencl_version(device);
     traits.images = info<cl_bool>(next.clGetDeviceInfo, device, CL_DEVICE_IMAGE_SUPPORT) != 0;
@@ -128,7 +136,8 @@ DeviceTraits describe_device(cl_context context, cl_device_id device, const std:
         add_vendor_macros(context, device, macros_in_question(units), traits);
     } catch (const Error& error) {
         debugger::remark(std::string("the device would not reveal its predefined macros (") +
-                         error.what() + "), so an #if that tests one may go the other way in the executor.");
+                         error.what() +
+                         "), so an #if that tests one may go the other way in the executor.");
     }
     return traits;
 }

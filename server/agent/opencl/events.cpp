@@ -71,7 +71,8 @@ cl_int set_user_event_status(cl_event event, cl_int state) {
     return status;
 }
 
-cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* value, size_t* size_out) {
+cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* value,
+                      size_t* size_out) {
     const cl_int status = next.clGetEventInfo(event, name, size, value, size_out);
     if (status == CL_SUCCESS && name == CL_EVENT_COMMAND_TYPE && value != nullptr) {
         if (const Disguise found = find_disguise(event); found.ready) {
@@ -81,16 +82,17 @@ cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* val
     return status;
 }
 
-cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t size, void* value, size_t* size_out) {
+cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t size, void* value,
+                          size_t* size_out) {
     const cl_int status = next.clGetEventProfilingInfo(event, name, size, value, size_out);
     const Disguise found = find_disguise(event);
     if (status != CL_SUCCESS || !found.ready || name == CL_PROFILING_COMMAND_END ||
         name == CL_PROFILING_COMMAND_COMPLETE) {
         return status;
     }
-    return next.clGetEventProfilingInfo(found.ready->get(),
-                                        name == CL_PROFILING_COMMAND_START ? CL_PROFILING_COMMAND_END : name,
-                                        size, value, size_out);
+    return next.clGetEventProfilingInfo(
+        found.ready->get(), name == CL_PROFILING_COMMAND_START ? CL_PROFILING_COMMAND_END : name,
+        size, value, size_out);
 }
 
 struct Callback {
@@ -106,7 +108,8 @@ struct Callback {
     }
 };
 
-cl_int set_event_callback(cl_event event, cl_int state, decltype(Callback::function) function, void* data) {
+cl_int set_event_callback(cl_event event, cl_int state, decltype(Callback::function) function,
+                          void* data) {
     Callback* callback = nullptr;
     if (function != nullptr) {
         track([&] { callback = new Callback{function, data}; });

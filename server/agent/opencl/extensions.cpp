@@ -51,8 +51,9 @@ struct RecordLaunch {
     using Function = clCommandNDRangeKernelKHR_fn;
     template <typename... Arguments> static cl_int call(Function real, Arguments... arguments) {
         track([] {
-            debugger::remark("launches recorded in a command buffer are left to the vendor, so "
-                             "breakpoints do not stop in them. Use clEnqueueNDRangeKernel instead.");
+            debugger::remark(
+                "launches recorded in a command buffer are left to the vendor, so "
+                "breakpoints do not stop in them. Use clEnqueueNDRangeKernel instead.");
         });
         return real(arguments...);
     }

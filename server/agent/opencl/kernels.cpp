@@ -41,7 +41,8 @@ cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
     return kernel;
 }
 
-cl_int create_kernels(cl_program program, cl_uint capacity, cl_kernel* kernels, cl_uint* count_out) {
+cl_int create_kernels(cl_program program, cl_uint capacity, cl_kernel* kernels,
+                      cl_uint* count_out) {
     cl_uint own_count = 0;
     cl_uint* count = count_out != nullptr || kernels == nullptr ? count_out : &own_count;
     const cl_int status = next.clCreateKernelsInProgram(program, capacity, kernels, count);
@@ -81,7 +82,8 @@ cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* va
         track([&] {
             const auto all = records();
             KernelArgument& argument = argument_at((*all)[kernel], index);
-            argument.kind = value != nullptr ? KernelArgument::Kind::bytes : KernelArgument::Kind::size_only;
+            argument.kind =
+                value != nullptr ? KernelArgument::Kind::bytes : KernelArgument::Kind::size_only;
             argument.size = size;
             if (value != nullptr) {
                 argument.bytes.assign(static_cast<const char*>(value), size);
@@ -105,7 +107,8 @@ cl_int set_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size, co
         track([&] {
             const auto all = records();
             KernelSettings& settings = (*all)[kernel].settings;
-            if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL) {
+            if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS ||
+                name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL) {
                 const auto* pointers = static_cast<void* const*>(value);
                 settings.indirect_pointers.assign(pointers, pointers + (size / sizeof(void*)));
             } else if (name == CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL) {
@@ -134,10 +137,14 @@ Program::Slot* find_kernel(cl_kernel kernel, cl_command_queue queue) {
     }
     const std::string name = info_text(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
     Program::Slot* slot =
-        build->program_for(device, info<cl_program>(next.clGetKernelInfo, kernel, CL_KERNEL_PROGRAM)).find(name);
+        build
+            ->program_for(device, info<cl_program>(next.clGetKernelInfo, kernel, CL_KERNEL_PROGRAM))
+            .find(name);
     if (slot == nullptr) {
-        debugger::remark("kernel " + name + " is missing from gdb-offload's copy of its program, so it is "
-                         "left to the vendor. Does an #if on one of the vendor's macros define it?");
+        debugger::remark(
+            "kernel " + name +
+            " is missing from gdb-offload's copy of its program, so it is "
+            "left to the vendor. Does an #if on one of the vendor's macros define it?");
     }
     const auto all = records();
     Record& record = (*all)[kernel];

@@ -67,20 +67,22 @@ template <typename Vendor> cl_int launch(const LaunchRequest& request, Vendor le
     return status;
 }
 
-cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
-                     const size_t* global, const size_t* local, cl_uint wait_count,
-                     const cl_event* wait_list, cl_event* event) {
-    return launch({queue, kernel, dimensions, offset, global, local, wait_count, wait_list, event}, [&] {
-        return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, wait_count,
-                                           wait_list, event);
-    });
+cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                     const size_t* offset, const size_t* global, const size_t* local,
+                     cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
+    return launch({queue, kernel, dimensions, offset, global, local, wait_count, wait_list, event},
+                  [&] {
+                      return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global,
+                                                         local, wait_count, wait_list, event);
+                  });
 }
 
-cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count, const cl_event* wait_list,
-                    cl_event* event) {
+cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
+                    const cl_event* wait_list, cl_event* event) {
     const size_t one = 1;
-    return launch({queue, kernel, 1, nullptr, &one, &one, wait_count, wait_list, event, CL_COMMAND_TASK},
-                  [&] { return next.clEnqueueTask(queue, kernel, wait_count, wait_list, event); });
+    return launch(
+        {queue, kernel, 1, nullptr, &one, &one, wait_count, wait_list, event, CL_COMMAND_TASK},
+        [&] { return next.clEnqueueTask(queue, kernel, wait_count, wait_list, event); });
 }
 
 } // namespace

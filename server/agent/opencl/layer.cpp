@@ -11,9 +11,10 @@ cl_icd_dispatch next;
 
 using namespace offload::agent;
 
-extern "C" [[gnu::visibility("default")]] cl_int
-clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void* param_value,
-               size_t* param_value_size_ret) {
+extern "C" [[gnu::visibility("default")]] cl_int clGetLayerInfo(cl_layer_info param_name,
+                                                                size_t param_value_size,
+                                                                void* param_value,
+                                                                size_t* param_value_size_ret) {
     const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
     if (param_name != CL_LAYER_API_VERSION ||
         (param_value != nullptr && param_value_size < sizeof version)) {

@@ -78,7 +78,8 @@ cl_int get_platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_uint* co
         cl_uint cpus = 0;
         const std::string only = environment_value(variable::platform).value_or("");
         return next.clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 0, nullptr, &cpus) != CL_SUCCESS ||
-               (!only.empty() && info_text(next.clGetPlatformInfo, platform, CL_PLATFORM_NAME) != only);
+               (!only.empty() &&
+                info_text(next.clGetPlatformInfo, platform, CL_PLATFORM_NAME) != only);
     });
     if (platforms != nullptr) {
         std::copy_n(found.begin(), std::min<size_t>(capacity, found.size()), platforms);

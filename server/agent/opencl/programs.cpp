@@ -48,19 +48,23 @@ std::optional<std::string> options_for_vendor(const Origin& origin, const char* 
         return std::nullopt;
     }
     Strings words = split(options, " ");
-    std::erase_if(words, [](const auto& word) { return word == "-g" || word == "-cl-opt-disable"; });
+    std::erase_if(words,
+                  [](const auto& word) { return word == "-g" || word == "-cl-opt-disable"; });
     return join(words, " ");
 }
 
-std::shared_ptr<Build> start_build(cl_context context, std::span<const cl_device_id> devices, Origin origin) {
+std::shared_ptr<Build> start_build(cl_context context, std::span<const cl_device_id> devices,
+                                   Origin origin) {
     const auto all = info_list<cl_device_id>(next.clGetContextInfo, context, CL_CONTEXT_DEVICES);
     if (all.empty()) {
         return nullptr;
     }
-    return std::make_shared<Build>(context, devices.empty() ? all[0] : devices[0], std::move(origin));
+    return std::make_shared<Build>(context, devices.empty() ? all[0] : devices[0],
+                                   std::move(origin));
 }
 
-void finish_build(Build& build, cl_program program, std::span<const cl_device_id> devices, bool failed) {
+void finish_build(Build& build, cl_program program, std::span<const cl_device_id> devices,
+                  bool failed) {
     const auto all = info_list<cl_device_id>(next.clGetProgramInfo, program, CL_PROGRAM_DEVICES);
     if (!all.empty()) {
         build.program_for(devices.empty() ? all[0] : devices[0], failed ? nullptr : program);
@@ -82,7 +86,8 @@ cl_program create_with_source(cl_context context, cl_uint count, const char** st
         Unit unit;
         for (cl_uint index = 0; program != nullptr && index < count; ++index) {
             const bool sized = lengths != nullptr && lengths[index] != 0;
-            const std::string_view piece(strings[index], sized ? lengths[index] : std::strlen(strings[index]));
+            const std::string_view piece(strings[index],
+                                         sized ? lengths[index] : std::strlen(strings[index]));
             unit.text += piece.substr(0, piece.find('\0'));
         }
         add(program, {.units = {std::move(unit)}});
@@ -93,12 +98,13 @@ cl_program create_with_source(cl_context context, cl_uint count, const char** st
 cl_program create_with_binary(cl_context context, cl_uint count, const cl_device_id* devices,
                               const size_t* lengths, const unsigned char** binaries,
                               cl_int* binary_status, cl_int* status) {
-    cl_program program =
-        next.clCreateProgramWithBinary(context, count, devices, lengths, binaries, binary_status, status);
+    cl_program program = next.clCreateProgramWithBinary(context, count, devices, lengths, binaries,
+                                                        binary_status, status);
     track([&] {
         Origin origin;
         for (cl_uint index = 0; program != nullptr && index < count; ++index) {
-            const std::string_view binary(reinterpret_cast<const char*>(binaries[index]), lengths[index]);
+            const std::string_view binary(reinterpret_cast<const char*>(binaries[index]),
+                                          lengths[index]);
             if (spirv::has_magic(binary)) {
                 origin.units = {{.language = Language::spirv, .text = std::string(binary)}};
             } else {
@@ -113,7 +119,10 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
 cl_int set_constant(cl_program program, cl_uint id, size_t size, const void* value) {
     const cl_int status = next.clSetProgramSpecializationConstant(program, id, size, value);
     if (status == CL_SUCCESS) {
-        track([&] { (*records())[program].origin.constants[id].assign(static_cast<const char*>(value), size); });
+        track([&] {
+            (*records())[program].origin.constants[id].assign(static_cast<const char*>(value),
+                                                              size);
+        });
     }
     return status;
 }
@@ -129,8 +138,8 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
         build = start_build(context_of(program), device_list(count, devices), std::move(origin));
         std::swap((*records())[program].build, build);
     });
-    const cl_int status =
-        next.clBuildProgram(program, count, devices, changed ? changed->c_str() : options, callback, data);
+    const cl_int status = next.clBuildProgram(program, count, devices,
+                                              changed ? changed->c_str() : options, callback, data);
     track([&] {
         if (status != CL_SUCCESS && status != CL_BUILD_PROGRAM_FAILURE) {
             (*records())[program].build = build;
@@ -157,11 +166,13 @@ cl_int compile_program(cl_program program, cl_uint count, const cl_device_id* de
         }
         (*records())[program].origin = origin;
     });
-    const cl_int status = next.clCompileProgram(program, count, devices, changed ? changed->c_str() : options,
-                                                header_count, headers, header_names, callback, data);
+    const cl_int status =
+        next.clCompileProgram(program, count, devices, changed ? changed->c_str() : options,
+                              header_count, headers, header_names, callback, data);
     if (status == CL_COMPILE_PROGRAM_FAILURE || status == CL_BUILD_PROGRAM_FAILURE) {
         track([&] {
-            if (const auto build = start_build(context_of(program), device_list(count, devices), origin)) {
+            if (const auto build =
+                    start_build(context_of(program), device_list(count, devices), origin)) {
                 finish_build(*build, program, device_list(count, devices), true);
             }
         });
@@ -194,8 +205,8 @@ cl_program link_program(cl_context context, cl_uint count, const cl_device_id* d
     });
     // The callback waits until the new program is on record.
     cl_int status = CL_SUCCESS;
-    cl_program program = next.clLinkProgram(context, count, devices, options, input_count, inputs, nullptr,
-                                            callback != nullptr ? nullptr : data, &status);
+    cl_program program = next.clLinkProgram(context, count, devices, options, input_count, inputs,
+                                            nullptr, callback != nullptr ? nullptr : data, &status);
     track([&] {
         add(program, std::move(origin), build);
         if (build && program != nullptr) {
@@ -215,18 +226,21 @@ cl_program link_program(cl_context context, cl_uint count, const cl_device_id* d
 void remember_fetched(cl_program program, const unsigned char* const* binaries) {
     const std::shared_ptr<Build> build = find_build(program);
     const auto sizes = info_list<size_t>(next.clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
-    const auto devices = info_list<cl_device_id>(next.clGetProgramInfo, program, CL_PROGRAM_DEVICES);
+    const auto devices =
+        info_list<cl_device_id>(next.clGetProgramInfo, program, CL_PROGRAM_DEVICES);
     for (size_t index = 0; build && index < std::min(sizes.size(), devices.size()); ++index) {
         if (binaries[index] == nullptr || sizes[index] == 0) {
             continue;
         }
         if (const Recipe recipe = build->recipe_for(devices[index]); !recipe.units.empty()) {
-            remember_binaries(recipe, {content_hash({reinterpret_cast<const char*>(binaries[index]), sizes[index]})});
+            remember_binaries(recipe, {content_hash({reinterpret_cast<const char*>(binaries[index]),
+                                                     sizes[index]})});
         }
     }
 }
 
-cl_int get_program_info(cl_program program, cl_program_info name, size_t size, void* value, size_t* size_out) {
+cl_int get_program_info(cl_program program, cl_program_info name, size_t size, void* value,
+                        size_t* size_out) {
     const cl_int status = next.clGetProgramInfo(program, name, size, value, size_out);
     if (status == CL_SUCCESS && name == CL_PROGRAM_BINARIES && value != nullptr) {
         track([&] { remember_fetched(program, static_cast<const unsigned char* const*>(value)); });
@@ -238,7 +252,8 @@ cl_int release_program(cl_program program) {
     // A record that outlives its program is replaced when the handle is used again.
     track([&] {
         const auto kernels_attached = find_build(program).use_count() > 2;
-        if (!kernels_attached && info<cl_uint>(next.clGetProgramInfo, program, CL_PROGRAM_REFERENCE_COUNT) == 1) {
+        if (!kernels_attached &&
+            info<cl_uint>(next.clGetProgramInfo, program, CL_PROGRAM_REFERENCE_COUNT) == 1) {
             records()->erase(program);
         }
     });
@@ -274,7 +289,8 @@ Program& Build::program_for(cl_device_id device, cl_program handle) {
         auto started = pending_.extract(device);
         PendingProgram pending = started ? std::move(started.mapped()) : start(device);
         const std::string names =
-            handle != nullptr ? info_text(next.clGetProgramInfo, handle, CL_PROGRAM_KERNEL_NAMES) : "";
+            handle != nullptr ? info_text(next.clGetProgramInfo, handle, CL_PROGRAM_KERNEL_NAMES)
+                              : "";
         program = &pending.finish(split(names, ";"), handle == nullptr);
     }
     return *program;
@@ -286,7 +302,8 @@ std::shared_ptr<Build> find_build(cl_program program) {
     return found == all->end() ? nullptr : found->second.build;
 }
 
-cl_program create_with_il(CreateWithIl create, cl_context context, const void* il, size_t size, cl_int* status) {
+cl_program create_with_il(CreateWithIl create, cl_context context, const void* il, size_t size,
+                          cl_int* status) {
     Origin origin;
     std::string optimisable;
     track([&] {
@@ -295,11 +312,13 @@ cl_program create_with_il(CreateWithIl create, cl_context context, const void* i
         if (spirv::is_complete(module)) {
             optimisable = spirv::allow_optimisation(module);
         } else {
-            debugger::remark("the SPIR-V given to clCreateProgramWithIL (" + std::to_string(module.size()) +
+            debugger::remark("the SPIR-V given to clCreateProgramWithIL (" +
+                             std::to_string(module.size()) +
                              " bytes) is truncated or damaged; build it again.");
         }
     });
-    cl_program program = create(context, optimisable.empty() ? il : optimisable.data(), size, status);
+    cl_program program =
+        create(context, optimisable.empty() ? il : optimisable.data(), size, status);
     track([&] { add(program, std::move(origin)); });
     return program;
 }
@@ -307,7 +326,8 @@ cl_program create_with_il(CreateWithIl create, cl_context context, const void* i
 void intercept_programs(cl_icd_dispatch& table) {
     table.clCreateProgramWithSource = create_with_source;
     table.clCreateProgramWithBinary = create_with_binary;
-    table.clCreateProgramWithIL = [](cl_context context, const void* il, size_t size, cl_int* status) {
+    table.clCreateProgramWithIL = [](cl_context context, const void* il, size_t size,
+                                     cl_int* status) {
         return create_with_il(next.clCreateProgramWithIL, context, il, size, status);
     };
     table.clCreateProgramWithBuiltInKernels = [](auto... arguments) {

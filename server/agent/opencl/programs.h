@@ -11,7 +11,7 @@ namespace offload::agent::opencl {
 /// What a cl_program is made of.
 struct Origin {
     std::vector<Unit> units;
-    std::map<uint32_t, std::string> constants; ///< Specialisation constants, by id.
+    std::map<uint32_t, std::string> constants;    ///< Specialisation constants, by id.
     std::map<cl_device_id, std::string> binaries; ///< Hashes, if it was loaded from binaries.
 };
 

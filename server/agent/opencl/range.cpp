@@ -24,12 +24,14 @@ Size3 choose_local_size(const LaunchRequest& request, const Range& range, const 
         return limits.required;
     }
     Size3 local{1, 1, 1};
-    auto* platform = info<cl_platform_id>(next.clGetDeviceInfo, request.device(), CL_DEVICE_PLATFORM);
+    auto* platform =
+        info<cl_platform_id>(next.clGetDeviceInfo, request.device(), CL_DEVICE_PLATFORM);
     const auto suggest = reinterpret_cast<clGetKernelSuggestedLocalWorkSizeKHR_fn>(
-        next.clGetExtensionFunctionAddressForPlatform(platform, "clGetKernelSuggestedLocalWorkSizeKHR"));
+        next.clGetExtensionFunctionAddressForPlatform(platform,
+                                                      "clGetKernelSuggestedLocalWorkSizeKHR"));
     if (suggest != nullptr &&
-        suggest(request.queue, request.kernel, range.dimensions, range.offset.data(), range.global.data(),
-                local.data()) == CL_SUCCESS &&
+        suggest(request.queue, request.kernel, range.dimensions, range.offset.data(),
+                range.global.data(), local.data()) == CL_SUCCESS &&
         volume(local) != 0) {
         return local;
     }
@@ -63,7 +65,8 @@ void plan_sub_groups(const LaunchRequest& request, Range& range) {
         throw Error("the device does not say how large its sub-groups are");
     }
     range.sub_group_size = static_cast<uint32_t>(size);
-    range.sub_groups_by_row = ask(CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE) > (volume(range.local) + size - 1) / size;
+    range.sub_groups_by_row =
+        ask(CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE) > (volume(range.local) + size - 1) / size;
 }
 
 } // namespace
@@ -76,9 +79,10 @@ Range plan_range(const LaunchRequest& request, const Kernel& kernel) {
     const auto ask = [&]<typename Value>(cl_kernel_work_group_info name, Value) {
         return info<Value>(next.clGetKernelWorkGroupInfo, request.kernel, device, name);
     };
-    const Limits limits{ask(CL_KERNEL_WORK_GROUP_SIZE, size_t{}),
-                        info_list<size_t>(next.clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES),
-                        ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, Size3{})};
+    const Limits limits{
+        ask(CL_KERNEL_WORK_GROUP_SIZE, size_t{}),
+        info_list<size_t>(next.clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES),
+        ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, Size3{})};
     if (limits.group == 0 || limits.by_axis.size() < 3) {
         throw Error("the runtime does not give its work-group limits");
     }
@@ -101,7 +105,8 @@ Range plan_range(const LaunchRequest& request, const Kernel& kernel) {
         range.local = choose_local_size(request, range, limits);
     }
 
-    bool fits = volume(range.local) <= limits.group && (limits.required[0] == 0 || limits.required == range.local);
+    bool fits = volume(range.local) <= limits.group &&
+                (limits.required[0] == 0 || limits.required == range.local);
     for (size_t axis = 0; axis < range.local.size(); ++axis) {
         const uint64_t size = range.local[axis];
         fits = fits && size > 0 && size <= limits.by_axis[axis] &&

@@ -32,7 +32,8 @@ std::vector<Value> info_list(Query query, Keys... keys) {
         return {};
     }
     std::vector<Value> values(bytes / sizeof(std::array<Value, 1>));
-    return query(keys..., bytes, values.data(), nullptr) == CL_SUCCESS ? values : std::vector<Value>();
+    return query(keys..., bytes, values.data(), nullptr) == CL_SUCCESS ? values
+                                                                       : std::vector<Value>();
 }
 
 template <typename Query, typename... Keys> std::string info_text(Query query, Keys... keys) {
@@ -42,7 +43,8 @@ template <typename Query, typename... Keys> std::string info_text(Query query, K
 }
 
 inline bool is_cpu(cl_device_id device) {
-    return (info<cl_device_type>(next.clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+    return (info<cl_device_type>(next.clGetDeviceInfo, device, CL_DEVICE_TYPE) &
+            CL_DEVICE_TYPE_CPU) != 0;
 }
 
 /// Does the agent's own bookkeeping for a call: only under the debugger, and never at the expense

@@ -49,7 +49,8 @@ std::optional<Allocation> allocation_at(const void* pointer) {
         return std::nullopt;
     }
     --found;
-    return address - found->first < found->second.size ? std::optional(found->second) : std::nullopt;
+    return address - found->first < found->second.size ? std::optional(found->second)
+                                                       : std::nullopt;
 }
 
 bool has_device_usm(cl_context context) {

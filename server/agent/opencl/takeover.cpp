@@ -19,21 +19,24 @@ Event user_event(cl_context context) {
 } // namespace
 
 Takeover::Takeover(const LaunchRequest& request, Program::Slot& kernel)
-    : launch_{.kernel = &kernel, .range = plan_range(request, *kernel.kernel), .host = find_host_frame()},
+    : launch_{.kernel = &kernel,
+              .range = plan_range(request, *kernel.kernel),
+              .host = find_host_frame()},
       memory_(request, *kernel.kernel, settings_of(request.kernel)), queue_(request.queue) {
-    if (info<cl_context>(next.clGetKernelInfo, request.kernel, CL_KERNEL_CONTEXT) != request.context()) {
+    if (info<cl_context>(next.clGetKernelInfo, request.kernel, CL_KERNEL_CONTEXT) !=
+        request.context()) {
         throw Error("it belongs to another context than the queue");
     }
     reserve_stacks(launch_);
 }
 
-/// A command that does nothing but wait. Real markers will not do: PoCL's wait for all that is in an
-/// out-of-order queue, whatever their list says, and Intel's have no times of their own.
+/// A command that does nothing but wait. Real markers will not do: PoCL's wait for all that is in
+/// an out-of-order queue, whatever their list says, and Intel's have no times of their own.
 Event Takeover::marker(cl_uint count, const cl_event* wait_list) {
     const cl_uint zero = 0;
     Event event;
-    check(next.clEnqueueFillBuffer(queue_, scratch_.get(), &zero, sizeof zero, 0, sizeof zero, count, wait_list,
-                                   event.address()),
+    check(next.clEnqueueFillBuffer(queue_, scratch_.get(), &zero, sizeof zero, 0, sizeof zero,
+                                   count, wait_list, event.address()),
           "waiting for its events");
     return event;
 }
@@ -47,7 +50,8 @@ Event Takeover::marker(cl_event first, const std::vector<Event>& rest) {
 }
 
 void Takeover::enqueue(const LaunchRequest& request) {
-    scratch_ = Memory(next.clCreateBuffer(request.context(), CL_MEM_READ_WRITE, sizeof(cl_uint), nullptr, nullptr));
+    scratch_ = Memory(next.clCreateBuffer(request.context(), CL_MEM_READ_WRITE, sizeof(cl_uint),
+                                          nullptr, nullptr));
     const Event start = marker(request.wait_count, request.wait_list);
     gate_ = user_event(request.context());
     std::vector<Event> maps;
@@ -82,10 +86,12 @@ void Takeover::complete(std::unique_ptr<Takeover> takeover, const LaunchRequest&
 void Takeover::defer(std::unique_ptr<Takeover> takeover) {
     takeover->launch_.deferred = true;
     const auto when_ready = [](cl_event, cl_int status, void* data) {
-        run_on_worker([=] { std::unique_ptr<Takeover>(static_cast<Takeover*>(data))->run(status); });
+        run_on_worker(
+            [=] { std::unique_ptr<Takeover>(static_cast<Takeover*>(data))->run(status); });
     };
     Takeover* waiting = takeover.release();
-    const cl_int status = next.clSetEventCallback(waiting->ready_.get(), CL_COMPLETE, when_ready, waiting);
+    const cl_int status =
+        next.clSetEventCallback(waiting->ready_.get(), CL_COMPLETE, when_ready, waiting);
     if (status != CL_SUCCESS) {
         when_ready(nullptr, status, waiting);
     }

@@ -37,9 +37,9 @@ AtomicRMWInst::BinOp update_named(llvm::StringRef name, bool floating, bool is_u
 std::pair<Value*, Value*> compare_exchange(Builder& build, Value* object, Value* expected,
                                            Value* desired) {
     llvm::Type* bits = build.getIntNTy(8 * build.size_of(desired->getType()));
-    Value* pair = build.CreateAtomicCmpXchg(object, build.CreateBitOrPointerCast(expected, bits),
-                                            build.CreateBitOrPointerCast(desired, bits), {}, order,
-                                            order);
+    Value* pair =
+        build.CreateAtomicCmpXchg(object, build.CreateBitOrPointerCast(expected, bits),
+                                  build.CreateBitOrPointerCast(desired, bits), {}, order, order);
     return {build.CreateBitOrPointerCast(build.CreateExtractValue(pair, 0), desired->getType()),
             build.CreateExtractValue(pair, 1)};
 }
@@ -76,7 +76,8 @@ bool define_atomic(llvm::Function& function, const BuiltinName& name) {
         Builder build(function);
         Value* flag = build.getInt32(operation == "flag_clear" ? 0 : 1);
         Value* old = build.CreateAtomicRMW(AtomicRMWInst::Xchg, object, flag, {}, order);
-        build.finish(result->isVoidTy() ? old : build.CreateZExt(build.CreateIsNotNull(old), result));
+        build.finish(result->isVoidTy() ? old
+                                        : build.CreateZExt(build.CreateIsNotNull(old), result));
     } else {
         const bool counts = operation == "inc" || operation == "dec";
         if (!counts && function.arg_size() < 2) {

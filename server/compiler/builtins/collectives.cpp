@@ -98,7 +98,8 @@ bool define_collective(llvm::Function& function, const BuiltinName& name) {
     }
 
     const bool up = call.operation == Collective::shuffle_up;
-    const bool has_spare = (up || call.operation == Collective::shuffle_down) && function.arg_size() == 3;
+    const bool has_spare =
+        (up || call.operation == Collective::shuffle_down) && function.arg_size() == 3;
     llvm::Value* value = function.getArg(has_spare && up ? 1 : 0);
     if (parsed->logical) {
         value = build.CreateIsNotNull(value);

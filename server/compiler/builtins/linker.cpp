@@ -20,7 +20,8 @@ using Library = std::unique_ptr<llvm::Module>;
 
 Library open_library(const std::string& name, llvm::Module& user) {
     llvm::SMDiagnostic error;
-    Library library = llvm::getLazyIRFileModule(helper_path(name).native(), error, user.getContext());
+    Library library =
+        llvm::getLazyIRFileModule(helper_path(name).native(), error, user.getContext());
     if (!library) {
         throw Error("cannot read " + helper_path(name).string() + ": " + error.getMessage().str());
     }
@@ -56,7 +57,8 @@ void forward_to(Function& function, const Function& target) {
     llvm::SmallVector<llvm::Value*> arguments;
     for (llvm::Argument& argument : function.args()) {
         const auto index = argument.getArgNo();
-        arguments.push_back(convert(build, &argument, target.getFunctionType()->getParamType(index)));
+        arguments.push_back(
+            convert(build, &argument, target.getFunctionType()->getParamType(index)));
     }
     llvm::Value* result = build.call(target.getName(), target.getReturnType(), arguments);
     build.finish(convert(build, result, function.getReturnType()));
@@ -64,8 +66,8 @@ void forward_to(Function& function, const Function& target) {
 
 /// Half-precision maths is done in single precision, where that gives the same answer.
 std::string single_precision_twin(const Function& function, const BuiltinName& name) {
-    static const Strings bit_exact{"nextafter", "isnormal", "select", "bitselect", "shuffle",
-                                   "shuffle2"};
+    static const Strings bit_exact{"nextafter", "isnormal", "select",
+                                   "bitselect", "shuffle",  "shuffle2"};
     if (!contains(name.parameters, "Dh") || name.parameters.starts_with("P") ||
         contains(name.parameters, "PU") || contains(name.parameters, "PD") ||
         contains(bit_exact, name.base) || function.getReturnType()->isVoidTy()) {
@@ -185,7 +187,8 @@ std::set<std::string> link_builtins(llvm::Module& module) {
             saturate_conversions(function);
         }
         const std::string symbol = function.getName().str();
-        if (is_wanted(function) && !symbol.starts_with("gdb_offload_") && !from_libm.contains(symbol)) {
+        if (is_wanted(function) && !symbol.starts_with("gdb_offload_") &&
+            !from_libm.contains(symbol)) {
             missing.insert(symbol);
         }
     }

@@ -53,7 +53,8 @@ void read_node(const Path& sysroot, const Path& directory, uint64_t number, Card
     const std::vector<Path> nodes = entries.empty() ? list_directory(sysroot / "dev/dri") : entries;
     if (!entries.empty() || !file_exists(sysroot / Path(card.node).relative_path())) {
         for (const Path& entry : nodes) {
-            card.node = number_after(entry, "renderD") ? "/dev/dri/" + entry.filename().string() : card.node;
+            card.node = number_after(entry, "renderD") ? "/dev/dri/" + entry.filename().string()
+                                                       : card.node;
         }
     }
     const Path node = sysroot / Path(card.node).relative_path();
@@ -66,7 +67,8 @@ void read_node(const Path& sysroot, const Path& directory, uint64_t number, Card
 
 Card read_card(const Path& sysroot, const Path& directory, uint64_t number) {
     Card card{.name = directory.filename()};
-    card.device_id = static_cast<uint32_t>(parse_number(first_line(directory / "device/device"), 16).value_or(0));
+    card.device_id = static_cast<uint32_t>(
+        parse_number(first_line(directory / "device/device"), 16).value_or(0));
     std::error_code ignored;
     card.driver = std::filesystem::read_symlink(directory / "device/driver", ignored).filename();
     if (card.driver.empty()) {
@@ -77,7 +79,8 @@ Card read_card(const Path& sysroot, const Path& directory, uint64_t number) {
         card.switch_value = first_line(directory / found);
     }
     card.has_prelim_interface = file_exists(directory / "prelim_uapi_version");
-    card.virtual_function = exists(std::filesystem::symlink_status(directory / "device/physfn", ignored));
+    card.virtual_function =
+        exists(std::filesystem::symlink_status(directory / "device/physfn", ignored));
     read_node(sysroot, directory, number, card);
     return card;
 }
@@ -95,7 +98,8 @@ System read_system(const Path& sysroot) {
         }
     }
     system.ptrace_scope = parse_number(first_line(sysroot / "proc/sys/kernel/yama/ptrace_scope"));
-    const uint64_t capabilities = parse_number(keyed_value(sysroot / "proc/self/status", "CapEff:"), 16).value_or(0);
+    const uint64_t capabilities =
+        parse_number(keyed_value(sysroot / "proc/self/status", "CapEff:"), 16).value_or(0);
     system.may_trace_any = (capabilities >> CAP_SYS_PTRACE & 1U) != 0;
     system.has_nvidia_gpu = file_exists(sysroot / "dev/nvidiactl");
     return system;

@@ -27,8 +27,9 @@ Debugger probe_debugger(const std::string& name) {
     if (debugger.path.empty()) {
         return debugger;
     }
-    const Outcome outcome = run({.words = {debugger.path, "-nx", "-batch", "-x", helper_path("describe_gdb.py")},
-                                 .time_limit = std::chrono::seconds(20)});
+    const Outcome outcome =
+        run({.words = {debugger.path, "-nx", "-batch", "-x", helper_path("describe_gdb.py")},
+             .time_limit = std::chrono::seconds(20)});
     for (const std::string& line : split(outcome.output, "\n")) {
         const std::string value = line.substr(line.find('=') + 1);
         if (line.starts_with("gdb-version=")) {

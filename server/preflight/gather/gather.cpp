@@ -36,16 +36,19 @@ Facts gather(const Request& request) {
     Facts facts{.request = request};
     for (char** entry = environ; *entry != nullptr; ++entry) {
         const std::string setting = *entry;
-        facts.environment[setting.substr(0, setting.find('='))] = setting.substr(setting.find('=') + 1);
+        facts.environment[setting.substr(0, setting.find('='))] =
+            setting.substr(setting.find('=') + 1);
     }
     facts.system = read_system(request.sysroot);
     if (!request.program.empty()) {
         facts.program = inspect_program(request.program);
     }
 
-    const bool on_device = request.device != DeviceChoice::cpu && request.stop_on != StopChoice::host;
-    const bool intel = request.thorough ||
-                       (on_device && (!facts.system.cards.empty() || request.stop_on == StopChoice::device));
+    const bool on_device =
+        request.device != DeviceChoice::cpu && request.stop_on != StopChoice::host;
+    const bool intel =
+        request.thorough ||
+        (on_device && (!facts.system.cards.empty() || request.stop_on == StopChoice::device));
     const bool nvidia = facts.program.cuda || (request.thorough && facts.system.has_nvidia_gpu);
     const auto chosen_or = [&](const std::string& name) {
         return contains(Path(request.gdb).filename().native(), name) ? request.gdb : name;

@@ -28,7 +28,8 @@ Path locate(const Path& given) {
         throw Error(shell_quote(given) + " is a directory, not a program");
     }
     if (!is_executable(path)) {
-        throw Error(shell_quote(given) + " is not executable; if it is a program, run: chmod +x " + shell_quote(path));
+        throw Error(shell_quote(given) + " is not executable; if it is a program, run: chmod +x " +
+                    shell_quote(path));
     }
     return std::filesystem::absolute(path);
 }
@@ -51,7 +52,8 @@ bool has_cuda_debug_image(std::string_view section) {
         if ((number_at<uint64_t>(section, header + flags_offset) & debug_flag) != 0) {
             return true;
         }
-        section.remove_prefix(std::clamp<uint64_t>(header + number_at<uint64_t>(section, 8), 4, section.size()));
+        section.remove_prefix(
+            std::clamp<uint64_t>(header + number_at<uint64_t>(section, 8), 4, section.size()));
     }
     return false;
 }
@@ -61,7 +63,8 @@ void inspect_section(std::string_view name, std::string_view bytes, Program& pro
         program.sycl = true;
         program.cuda |= contains(name, "nvptx");
         if (contains(bytes, "OpenCL.std")) {
-            program.kernel_debug_info = answer(contains(bytes, ".DebugInfo.") || contains(bytes, "SPIRV.debug"));
+            program.kernel_debug_info =
+                answer(contains(bytes, ".DebugInfo.") || contains(bytes, "SPIRV.debug"));
             program.optimised = answer(!contains(bytes, "_optnone"));
         }
         program.ahead_of_time |= contains(name, "spir64_");
@@ -69,7 +72,8 @@ void inspect_section(std::string_view name, std::string_view bytes, Program& pro
         program.cuda = true;
         program.kernel_debug_info = answer(has_cuda_debug_image(bytes));
         program.optimised = answer(program.kernel_debug_info == Answer::no);
-    } else if (name == "omp_offloading_entries" || name.starts_with("__CLANG_OFFLOAD_BUNDLE__openmp")) {
+    } else if (name == "omp_offloading_entries" ||
+               name.starts_with("__CLANG_OFFLOAD_BUNDLE__openmp")) {
         program.openmp = true;
     } else if (name == ".dynstr") {
         program.selects_cpu = contains(bytes, "_V114cpu_selector_v");
@@ -80,7 +84,8 @@ void inspect_section(std::string_view name, std::string_view bytes, Program& pro
 
 /// Compilers that record their options do so in the producer string; the last -O wins.
 void inspect_host_code(Elf* elf, Program& program) {
-    const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(dwarf_begin_elf(elf, DWARF_C_READ, nullptr), dwarf_end);
+    const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(
+        dwarf_begin_elf(elf, DWARF_C_READ, nullptr), dwarf_end);
     program.host_debug_info = answer(dwarf != nullptr);
     Dwarf_Die unit{};
     Dwarf_CU* cursor = nullptr;
@@ -101,7 +106,8 @@ void inspect_host_code(Elf* elf, Program& program) {
 
 void inspect_elf(const Descriptor& file, Program& program) {
     elf_version(EV_CURRENT);
-    const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_begin(file.get(), ELF_C_READ_MMAP, nullptr), elf_end);
+    const std::unique_ptr<Elf, decltype(&elf_end)> elf(
+        elf_begin(file.get(), ELF_C_READ_MMAP, nullptr), elf_end);
     GElf_Ehdr header{};
     size_t names = 0;
     if (gelf_getehdr(elf.get(), &header) == nullptr || elf_getshdrstrndx(elf.get(), &names) != 0) {
@@ -124,9 +130,10 @@ void inspect_elf(const Descriptor& file, Program& program) {
 
 /// The system's dynamic loader lists them without running any of the program's code.
 void inspect_libraries(Program& program) {
-    const Outcome listing = run({.words = {"/lib64/ld-linux-x86-64.so.2", std::filesystem::canonical(program.path)},
-                                 .environment = {{"LD_TRACE_LOADED_OBJECTS", "1"}},
-                                 .time_limit = std::chrono::seconds(10)});
+    const Outcome listing =
+        run({.words = {"/lib64/ld-linux-x86-64.so.2", std::filesystem::canonical(program.path)},
+             .environment = {{"LD_TRACE_LOADED_OBJECTS", "1"}},
+             .time_limit = std::chrono::seconds(10)});
     for (const std::string& line : split(listing.output, "\n")) {
         const size_t arrow = line.find(" => ");
         if (arrow == std::string::npos) {
@@ -170,14 +177,16 @@ Program inspect_program(const Path& given) {
         return program;
     }
     // As in the kernel, all that follows the interpreter is one argument.
-    const std::string line(trim(start.substr(2, start.find_first_of(std::string_view("\n\0", 2)) - 2)));
+    const std::string line(
+        trim(start.substr(2, start.find_first_of(std::string_view("\n\0", 2)) - 2)));
     const size_t gap = std::min(line.find_first_of(" \t"), line.size());
     program.interpreter = {line.substr(0, gap)};
     if (gap < line.size()) {
         program.interpreter.emplace_back(trim(line.substr(gap)));
     }
     if (!is_executable(program.interpreter[0])) {
-        throw Error("cannot find " + shell_quote(program.interpreter[0]) + ", the interpreter of " + shell_quote(given));
+        throw Error("cannot find " + shell_quote(program.interpreter[0]) + ", the interpreter of " +
+                    shell_quote(given));
     }
     return program;
 }

@@ -9,13 +9,15 @@ namespace offload::preflight {
 namespace {
 
 std::chrono::seconds time_limit() {
-    return std::chrono::seconds(parse_number(environment_value("GDB_OFFLOAD_PROBE_SECONDS").value_or("")).value_or(10));
+    return std::chrono::seconds(
+        parse_number(environment_value("GDB_OFFLOAD_PROBE_SECONDS").value_or("")).value_or(10));
 }
 
 /// Returns the report's lines, split into fields.
 std::vector<Strings> run_probe(Strings arguments, EnvironmentChanges environment, Probe& probe) {
     arguments.insert(arguments.begin(), helper_path("gdb-offload-probe"));
-    const Outcome outcome = run({.words = arguments, .environment = std::move(environment), .time_limit = time_limit()});
+    const Outcome outcome = run(
+        {.words = arguments, .environment = std::move(environment), .time_limit = time_limit()});
     probe.ran = true;
     probe.messages = join(split(outcome.errors.substr(0, 400), "\n"), " ");
     if (outcome.end == Outcome::End::timed_out) {
@@ -48,14 +50,16 @@ OpenClProbe list_devices(const std::string& loader, const std::string& vendors) 
     for (const Strings& line : run_probe({"opencl", loader, agent}, environment, probe)) {
         probe.takes_layers |= line[0] == "layers";
         if (line[0] == "device") {
-            probe.devices.push_back({line[1], line[2], line[3] == "gpu", contains(line[4], "SPIR-V")});
+            probe.devices.push_back(
+                {line[1], line[2], line[3] == "gpu", contains(line[4], "SPIR-V")});
         }
     }
     return probe;
 }
 
 /// Runtimes that may be installed without being registered with the loader.
-Strings unregistered_vendors(const Program& program, const System& system, const OpenClProbe& seen) {
+Strings unregistered_vendors(const Program& program, const System& system,
+                             const OpenClProbe& seen) {
     Strings vendors;
     if (environment_value("OCL_ICD_VENDORS")) {
         return vendors;
@@ -70,7 +74,8 @@ Strings unregistered_vendors(const Program& program, const System& system, const
                 }
             }
         }
-    } else if (system.has_nvidia_gpu && std::ranges::none_of(seen.devices, &OpenClProbe::Device::gpu)) {
+    } else if (system.has_nvidia_gpu &&
+               std::ranges::none_of(seen.devices, &OpenClProbe::Device::gpu)) {
         vendors.emplace_back("libnvidia-opencl.so.1");
     }
     return vendors;
@@ -80,11 +85,12 @@ Strings unregistered_vendors(const Program& program, const System& system, const
 OpenCl arrange(const std::string& loader, const std::string& vendors) {
     OpenCl opencl{.as_is = list_devices(loader, vendors), .vendors = vendors};
     opencl.arranged = opencl.as_is;
-    for (const char* other : {"/usr/lib/x86_64-linux-gnu/libOpenCL.so.1", "/usr/lib64/libOpenCL.so.1",
-                              "/usr/lib/libOpenCL.so.1"}) {
+    for (const char* other : {"/usr/lib/x86_64-linux-gnu/libOpenCL.so.1",
+                              "/usr/lib64/libOpenCL.so.1", "/usr/lib/libOpenCL.so.1"}) {
         std::error_code ignored;
-        if (opencl.arranged.takes_layers || !opencl.as_is.failure.empty() || opencl.as_is.loader.empty() ||
-            !file_exists(other) || std::filesystem::equivalent(other, opencl.as_is.loader, ignored)) {
+        if (opencl.arranged.takes_layers || !opencl.as_is.failure.empty() ||
+            opencl.as_is.loader.empty() || !file_exists(other) ||
+            std::filesystem::equivalent(other, opencl.as_is.loader, ignored)) {
             continue;
         }
         if (OpenClProbe probe = list_devices(other, vendors); probe.takes_layers) {
@@ -98,14 +104,17 @@ OpenCl arrange(const std::string& loader, const std::string& vendors) {
 } // namespace
 
 OpenCl probe_opencl(const Program& program, const System& system, DeviceChoice device) {
-    const std::string loader = program.opencl_loader.empty() ? "libOpenCL.so.1" : program.opencl_loader;
+    const std::string loader =
+        program.opencl_loader.empty() ? "libOpenCL.so.1" : program.opencl_loader;
     const OpenCl registered = arrange(loader, "");
     if (device == DeviceChoice::cpu && !program.sycl) {
         return registered;
     }
-    const auto wanted = program.sycl ? &OpenClProbe::Device::takes_spirv : &OpenClProbe::Device::gpu;
+    const auto wanted =
+        program.sycl ? &OpenClProbe::Device::takes_spirv : &OpenClProbe::Device::gpu;
     for (const std::string& vendors : unregistered_vendors(program, system, registered.arranged)) {
-        if (OpenCl other = arrange(loader, vendors); std::ranges::any_of(other.arranged.devices, wanted)) {
+        if (OpenCl other = arrange(loader, vendors);
+            std::ranges::any_of(other.arranged.devices, wanted)) {
             return other;
         }
     }
@@ -115,7 +124,8 @@ OpenCl probe_opencl(const Program& program, const System& system, DeviceChoice d
 LevelZeroProbe probe_level_zero(bool debugging) {
     LevelZeroProbe probe;
     const EnvironmentChanges environment{
-        {"ZET_ENABLE_PROGRAM_DEBUGGING", debugging ? std::optional<std::string>("1") : std::nullopt}};
+        {"ZET_ENABLE_PROGRAM_DEBUGGING",
+         debugging ? std::optional<std::string>("1") : std::nullopt}};
     for (const Strings& line : run_probe({"level-zero"}, environment, probe)) {
         if (line[0] == "init") {
             probe.init_result = static_cast<uint32_t>(parse_number(line[1]).value_or(0));

@@ -16,17 +16,20 @@ std::vector<Handle> enumerate(Query query, Owner... owner) {
         return {};
     }
     std::vector<Handle> handles(count);
-    return query(owner..., &count, handles.data()) == ZE_RESULT_SUCCESS ? handles : std::vector<Handle>();
+    return query(owner..., &count, handles.data()) == ZE_RESULT_SUCCESS ? handles
+                                                                        : std::vector<Handle>();
 }
 
 void report_device(void* library, ze_device_handle_t device) {
     ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
     find<decltype(zeDeviceGetProperties)>(library, "zeDeviceGetProperties")(device, &properties);
     zet_device_debug_properties_t debug{.stype = ZET_STRUCTURE_TYPE_DEVICE_DEBUG_PROPERTIES};
-    if (auto* query = find<decltype(zetDeviceGetDebugProperties)>(library, "zetDeviceGetDebugProperties")) {
+    if (auto* query =
+            find<decltype(zetDeviceGetDebugProperties)>(library, "zetDeviceGetDebugProperties")) {
         query(device, &debug);
     }
-    report({"device", std::string(properties.name, strnlen(properties.name, sizeof properties.name)),
+    report({"device",
+            std::string(properties.name, strnlen(properties.name, sizeof properties.name)),
             (debug.flags & ZET_DEVICE_DEBUG_PROPERTY_FLAG_ATTACH) != 0 ? "attach" : "no"});
 }
 
@@ -43,8 +46,10 @@ void level_zero() {
     if (result != ZE_RESULT_SUCCESS) {
         return;
     }
-    for (auto* driver : enumerate<ze_driver_handle_t>(find<decltype(zeDriverGet)>(library, "zeDriverGet"))) {
-        for (auto* device : enumerate<ze_device_handle_t>(find<decltype(zeDeviceGet)>(library, "zeDeviceGet"), driver)) {
+    for (auto* driver :
+         enumerate<ze_driver_handle_t>(find<decltype(zeDriverGet)>(library, "zeDriverGet"))) {
+        for (auto* device : enumerate<ze_device_handle_t>(
+                 find<decltype(zeDeviceGet)>(library, "zeDeviceGet"), driver)) {
             report_device(library, device);
         }
     }

@@ -12,7 +12,8 @@ namespace offload::probe {
 void report(std::initializer_list<std::string> fields) {
     std::string line = std::string("\n") + marker;
     for (std::string field : fields) {
-        std::ranges::replace_if(field, [](char letter) { return letter == '\t' || letter == '\n'; }, ' ');
+        std::ranges::replace_if(
+            field, [](char letter) { return letter == '\t' || letter == '\n'; }, ' ');
         line += "\t" + (field.empty() ? "?" : field);
     }
     std::puts(line.c_str());

@@ -9,7 +9,8 @@ namespace offload::probe {
 
 namespace {
 
-template <typename Query, typename Object> std::string text(Query query, Object object, cl_uint name) {
+template <typename Query, typename Object>
+std::string text(Query query, Object object, cl_uint name) {
     std::array<char, 1024> letters{};
     query(object, name, letters.size() - 1, letters.data(), nullptr);
     return letters.data();
@@ -46,7 +47,8 @@ void opencl(const char* loader, const char* layer) {
             device_info(device, CL_DEVICE_TYPE, sizeof type, &type, nullptr);
             if ((type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) != 0) {
                 report({"device", text(platform_info, platform, CL_PLATFORM_NAME),
-                        text(device_info, device, CL_DEVICE_NAME), (type & CL_DEVICE_TYPE_GPU) != 0 ? "gpu" : "cpu",
+                        text(device_info, device, CL_DEVICE_NAME),
+                        (type & CL_DEVICE_TYPE_GPU) != 0 ? "gpu" : "cpu",
                         text(device_info, device, CL_DEVICE_IL_VERSION)});
             }
         }

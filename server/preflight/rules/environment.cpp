@@ -35,19 +35,26 @@ Check check_selector(const Facts& facts) {
         return skipped(id, backends.setting.empty() ? no_intel_gpu : backends.setting);
     }
     if (!backends.level_zero || !backends.gpu) {
-        return {id, Status::fail, backends.setting + " keeps SYCL off Level Zero GPUs",
-                "the Level Zero backend; no breakpoint stops on the device under OpenCL", fix, {Route::intel}};
+        return {id,
+                Status::fail,
+                backends.setting + " keeps SYCL off Level Zero GPUs",
+                "the Level Zero backend; no breakpoint stops on the device under OpenCL",
+                fix,
+                {Route::intel}};
     }
     if (backends.opencl || backends.setting.starts_with("SYCL_DEVICE_FILTER")) {
-        return {id, Status::warn,
-                backends.setting.empty() ? "ONEAPI_DEVICE_SELECTOR is not set" : backends.setting,
-                "level_zero:gpu, or SYCL may fall back to OpenCL without a word; gdb-offload sets it", fix};
+        return {
+            id, Status::warn,
+            backends.setting.empty() ? "ONEAPI_DEVICE_SELECTOR is not set" : backends.setting,
+            "level_zero:gpu, or SYCL may fall back to OpenCL without a word; gdb-offload sets it",
+            fix};
     }
     return passed(id, backends.setting);
 }
 
 /// A check that passes unless `name` is set to something that `harmful` rejects.
-template <typename Harmful> Check check_variable(const Facts& facts, const std::string& name, Check check, Harmful harmful) {
+template <typename Harmful>
+Check check_variable(const Facts& facts, const std::string& name, Check check, Harmful harmful) {
     const std::string value = facts.variable(name);
     if (value.empty()) {
         return passed(check.id, name + " is not set");
@@ -66,8 +73,10 @@ Check check_skipped_devices(const Facts& facts) {
     if (names.empty()) {
         return passed("gdb-skipped-devices", "ZE_GDB_DO_NOT_ATTACH_* is not set");
     }
-    return {"gdb-skipped-devices", Status::warn, join(names, " and ") + " makes gdbserver-ze skip devices",
-            "the debugger attached to the device that runs the kernel", "unset " + join(names, " ")};
+    return {"gdb-skipped-devices", Status::warn,
+            join(names, " and ") + " makes gdbserver-ze skip devices",
+            "the debugger attached to the device that runs the kernel",
+            "unset " + join(names, " ")};
 }
 
 Check check_openmp(const Facts& facts) {
@@ -77,19 +86,24 @@ Check check_openmp(const Facts& facts) {
     }
     const auto upper = [&](const char* name) {
         std::string value = facts.variable(name);
-        std::ranges::transform(value, value.begin(), [](unsigned char letter) { return std::toupper(letter); });
+        std::ranges::transform(value, value.begin(),
+                               [](unsigned char letter) { return std::toupper(letter); });
         return value;
     };
     if (upper("LIBOMPTARGET_PLUGIN") == "OPENCL" || upper("LIBOMPTARGET_DEVICETYPE") == "CPU" ||
         upper("OMP_TARGET_OFFLOAD") == "DISABLED") {
-        return {id, Status::fail, "the OpenMP variables keep target regions off Level Zero GPUs",
+        return {id,
+                Status::fail,
+                "the OpenMP variables keep target regions off Level Zero GPUs",
                 "the Level Zero plugin and a GPU",
-                "export OMP_TARGET_OFFLOAD=MANDATORY LIBOMPTARGET_PLUGIN=LEVEL0 LIBOMPTARGET_DEVICETYPE=GPU",
+                "export OMP_TARGET_OFFLOAD=MANDATORY LIBOMPTARGET_PLUGIN=LEVEL0 "
+                "LIBOMPTARGET_DEVICETYPE=GPU",
                 {Route::intel}};
     }
     if (upper("OMP_TARGET_OFFLOAD") != "MANDATORY") {
         return {id, Status::warn, "OMP_TARGET_OFFLOAD is not MANDATORY",
-                "MANDATORY, or regions may fall back to the host without a word", "export OMP_TARGET_OFFLOAD=MANDATORY"};
+                "MANDATORY, or regions may fall back to the host without a word",
+                "export OMP_TARGET_OFFLOAD=MANDATORY"};
     }
     return passed(id, "OMP_TARGET_OFFLOAD=MANDATORY");
 }
@@ -105,7 +119,8 @@ Backends selected_backends(const Facts& facts) {
     }
     const Strings terms = split(value, old ? "," : ";");
     // Terms that start with ! only take away.
-    const bool all = std::ranges::all_of(terms, [](const std::string& term) { return term.starts_with('!'); });
+    const bool all =
+        std::ranges::all_of(terms, [](const std::string& term) { return term.starts_with('!'); });
     Backends backends{name + "=" + value, true, all, all, all};
     for (const std::string& term : terms) {
         const Strings parts = split(term, ":");
@@ -129,18 +144,22 @@ Backends selected_backends(const Facts& facts) {
 void check_environment(const Facts& facts, Checks& checks) {
     checks.push_back(check_debugging_variable(facts));
     checks.push_back(check_selector(facts));
-    checks.push_back(check_variable(
-        facts, "INTELGT_AUTO_ATTACH_DISABLE",
-        {"auto-attach", Status::fail, ", so gdb-oneapi never attaches to the GPU", "not set; gdb-offload unsets it"},
-        [](const std::string& value) { return value != "0"; }));
+    checks.push_back(
+        check_variable(facts, "INTELGT_AUTO_ATTACH_DISABLE",
+                       {"auto-attach", Status::fail, ", so gdb-oneapi never attaches to the GPU",
+                        "not set; gdb-offload unsets it"},
+                       [](const std::string& value) { return value != "0"; }));
     checks.push_back(check_variable(facts, "ZE_AFFINITY_MASK",
-                                    {"affinity-mask", Status::warn, "", "no mask; Intel's driver discourages one while debugging"},
+                                    {"affinity-mask", Status::warn, "",
+                                     "no mask; Intel's driver discourages one while debugging"},
                                     [](const std::string&) { return true; }));
-    const bool max_gpu = std::ranges::any_of(
-        facts.system.cards, [](const Card& card) { return contains(family_of(card.device_id).name, "Max"); });
+    const bool max_gpu = std::ranges::any_of(facts.system.cards, [](const Card& card) {
+        return contains(family_of(card.device_id).name, "Max");
+    });
     checks.push_back(check_variable(
         facts, "ZEX_NUMBER_OF_CCS",
-        {"compute-streamers", max_gpu ? Status::fail : Status::warn, "", "one compute streamer a device, on a Max GPU", "",
+        {"compute-streamers", max_gpu ? Status::fail : Status::warn, "",
+         "one compute streamer a device, on a Max GPU", "",
          max_gpu ? std::set{Route::intel} : std::set<Route>()},
         [](const std::string& value) {
             return std::ranges::any_of(split(value, ","), [](const std::string& term) {

@@ -39,7 +39,8 @@ Family family_of(uint32_t device_id) {
     for (const Entry& family : families) {
         for (const std::string& range : split(family.ids)) {
             const Strings ends = split(range, "-");
-            if (parse_number(ends.front(), 16) <= device_id && device_id <= parse_number(ends.back(), 16)) {
+            if (parse_number(ends.front(), 16) <= device_id &&
+                device_id <= parse_number(ends.back(), 16)) {
                 return {family.name, family.debuggable};
             }
         }

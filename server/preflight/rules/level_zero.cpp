@@ -7,7 +7,8 @@ namespace offload::preflight {
 
 namespace {
 
-constexpr const char* install_driver = "sudo apt install libze-intel-gpu1   # from Intel's GPU repository";
+constexpr const char* install_driver =
+    "sudo apt install libze-intel-gpu1   # from Intel's GPU repository";
 
 std::string outcome_of(const LevelZeroProbe& probe) {
     if (!probe.failure.empty()) {
@@ -23,7 +24,8 @@ std::string outcome_of(const LevelZeroProbe& probe) {
         {0x70020000, " (the kernel's debug switch is off, or the GPU compiler is missing)"},
         {0x70010000, " (no permission for the device node)"}};
     const auto meaning = meanings.find(probe.init_result);
-    return fmt::format("zeInit fails with {:#x}{}{}", probe.init_result, meaning != meanings.end() ? meaning->second : "",
+    return fmt::format("zeInit fails with {:#x}{}{}", probe.init_result,
+                       meaning != meanings.end() ? meaning->second : "",
                        probe.messages.empty() ? "" : "; the driver says: " + probe.messages);
 }
 
@@ -34,8 +36,9 @@ bool works(const LevelZeroProbe& probe) {
 /// The fix for the first failure that the rules before these have found, if there was one.
 std::string earlier_fix(const Checks& checks, const std::string& otherwise) {
     const auto cause = std::ranges::find_if(checks, [](const Check& check) {
-        return check.status == Status::fail && (check.id.starts_with("kernel-") || check.id.starts_with("gpu-") ||
-                                                check.id == "device-node");
+        return check.status == Status::fail &&
+               (check.id.starts_with("kernel-") || check.id.starts_with("gpu-") ||
+                check.id == "device-node");
     });
     return cause != checks.end() ? cause->fix : otherwise;
 }
@@ -47,8 +50,12 @@ Check check_loader(const Facts& facts) {
     if (!has_intel_gpu(facts)) {
         return skipped("ze-loader", no_intel_gpu, {Route::intel});
     }
-    return {"ze-loader", Status::fail, "libze_loader.so.1 was not found", "the Level Zero loader",
-            "sudo apt install libze1", {Route::intel}};
+    return {"ze-loader",
+            Status::fail,
+            "libze_loader.so.1 was not found",
+            "the Level Zero loader",
+            "sudo apt install libze1",
+            {Route::intel}};
 }
 
 Check check_init(const Facts& facts, const Checks& earlier) {
@@ -57,12 +64,18 @@ Check check_init(const Facts& facts, const Checks& earlier) {
         return passed("ze-init", outcome_of(probe));
     }
     constexpr uint32_t no_driver = 0x78000001;
-    if (probe.loader.empty() || (probe.failure.empty() && !has_intel_gpu(facts) && probe.init_result == no_driver)) {
-        return skipped("ze-init", probe.loader.empty() ? "there is no loader" : no_intel_gpu, {Route::intel});
+    if (probe.loader.empty() ||
+        (probe.failure.empty() && !has_intel_gpu(facts) && probe.init_result == no_driver)) {
+        return skipped("ze-init", probe.loader.empty() ? "there is no loader" : no_intel_gpu,
+                       {Route::intel});
     }
     const bool permission = probe.init_result == 0x70010000;
-    return {"ze-init", Status::fail, outcome_of(probe), "a working Level Zero driver for the GPU",
-            permission ? earlier_fix(earlier, "sudo usermod -aG render $USER") : install_driver, {Route::intel}};
+    return {"ze-init",
+            Status::fail,
+            outcome_of(probe),
+            "a working Level Zero driver for the GPU",
+            permission ? earlier_fix(earlier, "sudo usermod -aG render $USER") : install_driver,
+            {Route::intel}};
 }
 
 Check check_debug_init(const Facts& facts, const Checks& earlier) {
@@ -71,10 +84,13 @@ Check check_debug_init(const Facts& facts, const Checks& earlier) {
     if (!works(facts.level_zero) && probe.failure.empty()) {
         return skipped(id, "Level Zero lists no GPU even without debugging", {Route::intel});
     }
-    Check check{id, Status::fail, "with ZET_ENABLE_PROGRAM_DEBUGGING=1, " + outcome_of(probe),
-                "every GPU still listed when debugging is on",
-                earlier_fix(earlier, std::string(install_driver) + "; other builds lack debug support"),
-                {Route::intel}};
+    Check check{
+        id,
+        Status::fail,
+        "with ZET_ENABLE_PROGRAM_DEBUGGING=1, " + outcome_of(probe),
+        "every GPU still listed when debugging is on",
+        earlier_fix(earlier, std::string(install_driver) + "; other builds lack debug support"),
+        {Route::intel}};
     if (!works(probe)) {
         return check;
     }
@@ -97,9 +113,12 @@ Check check_attach(const Facts& facts, const Checks& earlier) {
     if (able != devices.end()) {
         return passed(id, "a debugger can attach to " + able->name);
     }
-    return {id, Status::fail, "the driver lets no debugger attach to " + devices.front().name,
+    return {id,
+            Status::fail,
+            "the driver lets no debugger attach to " + devices.front().name,
             "the debug switch, a family that can be debugged, and the GPU compiler's debug routine",
-            earlier_fix(earlier, install_driver), {Route::intel}};
+            earlier_fix(earlier, install_driver),
+            {Route::intel}};
 }
 
 /// What the program would do if it were started as the environment stands.
@@ -110,12 +129,16 @@ Check check_backend(const Facts& facts, const Checks& earlier) {
         if (program.level_zero || program.openmp) {
             return skipped(id, "the program chooses its own");
         }
-        return skipped(id, program.cuda ? "the program uses CUDA" : "the program uses OpenCL, which gdb-oneapi cannot stop on a GPU",
+        return skipped(id,
+                       program.cuda
+                           ? "the program uses CUDA"
+                           : "the program uses OpenCL, which gdb-oneapi cannot stop on a GPU",
                        {Route::intel});
     }
     const Backends backends = selected_backends(facts);
     const bool debugging = facts.variable("ZET_ENABLE_PROGRAM_DEBUGGING") == "1";
-    if (backends.level_zero && backends.gpu && works(debugging ? facts.level_zero_debugging : facts.level_zero)) {
+    if (backends.level_zero && backends.gpu &&
+        works(debugging ? facts.level_zero_debugging : facts.level_zero)) {
         return passed(id, "SYCL would use Level Zero");
     }
     if (!has_intel_gpu(facts)) {
@@ -124,11 +147,14 @@ Check check_backend(const Facts& facts, const Checks& earlier) {
     const bool fell_back = backends.level_zero && backends.gpu;
     std::string found = "SYCL would use OpenCL, as " + backends.setting + " says";
     if (fell_back) {
-        found = backends.opencl ? "Level Zero fails to initialise, so SYCL would fall back to OpenCL"
-                                : "Level Zero fails to initialise, so SYCL would find no device";
+        found = backends.opencl
+                    ? "Level Zero fails to initialise, so SYCL would fall back to OpenCL"
+                    : "Level Zero fails to initialise, so SYCL would find no device";
     }
-    return {id, Status::fail, found, "Level Zero; under OpenCL the kernel runs, but gdb-oneapi never stops in it",
-            fell_back ? earlier_fix(earlier, install_driver) : "export ONEAPI_DEVICE_SELECTOR=level_zero:gpu"};
+    return {id, Status::fail, found,
+            "Level Zero; under OpenCL the kernel runs, but gdb-oneapi never stops in it",
+            fell_back ? earlier_fix(earlier, install_driver)
+                      : "export ONEAPI_DEVICE_SELECTOR=level_zero:gpu"};
 }
 
 } // namespace

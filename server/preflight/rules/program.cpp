@@ -15,26 +15,38 @@ std::string rebuild_command(const Program& program) {
 Check check_model(const Program& program) {
     const char* id = "program-model";
     if (!program.missing_libraries.empty()) {
-        return {id, Status::fail, "the program cannot start without " + join(program.missing_libraries, ", "),
-                "all of its libraries",
-                program.sycl ? "source the compiler's setvars.sh, or add its lib directory to LD_LIBRARY_PATH"
-                             : "install them, or add their directory to LD_LIBRARY_PATH",
-                {Route::cpu, Route::host, Route::intel, Route::nvidia}};
+        return {
+            id,
+            Status::fail,
+            "the program cannot start without " + join(program.missing_libraries, ", "),
+            "all of its libraries",
+            program.sycl
+                ? "source the compiler's setvars.sh, or add its lib directory to LD_LIBRARY_PATH"
+                : "install them, or add their directory to LD_LIBRARY_PATH",
+            {Route::cpu, Route::host, Route::intel, Route::nvidia}};
     }
     Strings models;
-    for (const auto& [used, name] : {std::pair{program.sycl, "SYCL"}, {program.opencl, "OpenCL"}, {program.cuda, "CUDA"},
-                                     {program.openmp, "OpenMP offload"}, {program.level_zero, "Level Zero"}}) {
+    for (const auto& [used, name] : {std::pair{program.sycl, "SYCL"},
+                                     {program.opencl, "OpenCL"},
+                                     {program.cuda, "CUDA"},
+                                     {program.openmp, "OpenMP offload"},
+                                     {program.level_zero, "Level Zero"}}) {
         if (used) {
             models.emplace_back(name);
         }
     }
     if (models.empty()) {
         return {id, Status::warn, "the program is not linked with an offload runtime",
-                "nothing, if it loads OpenCL at run time", "if it starts another program that does, debug that one"};
+                "nothing, if it loads OpenCL at run time",
+                "if it starts another program that does, debug that one"};
     }
     if (program.ahead_of_time && program.kernel_debug_info == Answer::unknown) {
-        return {id, Status::fail, "the program's SYCL kernels were compiled ahead of time", "kernels as SPIR-V",
-                "icpx -fsycl -fsycl-targets=spir64 -g -O0 ...", {Route::cpu, Route::host}};
+        return {id,
+                Status::fail,
+                "the program's SYCL kernels were compiled ahead of time",
+                "kernels as SPIR-V",
+                "icpx -fsycl -fsycl-targets=spir64 -g -O0 ...",
+                {Route::cpu, Route::host}};
     }
     Check check = passed(id, "the program uses " + join(models, " and "));
     if (!program.sycl && !program.opencl) {
@@ -47,15 +59,16 @@ Check check_model(const Program& program) {
 Check check_debug_info(const Program& program) {
     const char* id = "program-debug-info";
     if (program.kernel_debug_info == Answer::no) {
-        return {id, Status::fail, "the program's kernels have no debug info", "debug info, to stop at a line",
-                rebuild_command(program)};
+        return {id, Status::fail, "the program's kernels have no debug info",
+                "debug info, to stop at a line", rebuild_command(program)};
     }
     if (program.kernel_debug_info == Answer::yes) {
         return passed(id, "the program's kernels have debug info");
     }
     if (program.host_debug_info == Answer::no) {
         return {id, Status::warn, "the program has no debug info",
-                program.opencl ? "debug info for host frames; OpenCL C kernels need none" : "debug info",
+                program.opencl ? "debug info for host frames; OpenCL C kernels need none"
+                               : "debug info",
                 rebuild_command(program)};
     }
     return program.host_debug_info == Answer::yes ? passed(id, "the program has debug info")
@@ -64,7 +77,8 @@ Check check_debug_info(const Program& program) {
 
 Check check_optimisation(const Program& program) {
     const char* id = "program-optimisation";
-    const char* what = program.kernel_debug_info == Answer::unknown ? "host code is" : "kernels are";
+    const char* what =
+        program.kernel_debug_info == Answer::unknown ? "host code is" : "kernels are";
     if (program.optimised == Answer::unknown) {
         return skipped(id, "the program does not record it");
     }
@@ -80,7 +94,8 @@ Check check_optimisation(const Program& program) {
 void check_program(const Facts& facts, Checks& checks) {
     for (const auto rule : {check_model, check_debug_info, check_optimisation}) {
         const Check check = rule(facts.program);
-        checks.push_back(facts.program.path.empty() ? skipped(check.id, "no program was given") : check);
+        checks.push_back(facts.program.path.empty() ? skipped(check.id, "no program was given")
+                                                    : check);
     }
 }
 

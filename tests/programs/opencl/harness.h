@@ -93,7 +93,8 @@ static inline void show(cl_command_queue queue, const char* title, cl_mem buffer
     printf("%s:", title);
     for (size_t index = 0; index < count; ++index) {
         int value = 0;
-        CHECK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, index * sizeof value, sizeof value, &value, 0, NULL, NULL));
+        CHECK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, index * sizeof value, sizeof value,
+                                  &value, 0, NULL, NULL));
         printf(" %d", value);
     }
     printf("\n");

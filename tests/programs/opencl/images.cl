@@ -4,7 +4,7 @@ size_t position(void) {
 
 // Writes colours as whole numbers, so that the host can compare them as text.
 void keep(__global int* out, int row, float4 colour) {
-    vstore4(convert_int4_rte(colour * 255), position() * 6 + row, out);
+    vstore4(convert_int4_rte(colour * 97), position() * 6 + row, out);
 }
 
 __constant sampler_t clamped = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;

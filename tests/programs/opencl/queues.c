@@ -1,4 +1,5 @@
-// usage: queues [gpu] SCENARIO...    Launches queues.cl in the ways that a runtime must keep in order.
+// usage: queues [gpu] SCENARIO...    Launches queues.cl in the ways that a runtime must keep in
+// order.
 #include "harness.h"
 
 #include <pthread.h>
@@ -14,7 +15,8 @@ static cl_mem ones(cl_mem_flags flags) {
 
 static cl_event run(cl_command_queue queue, cl_kernel kernel, cl_event after) {
     cl_event done = NULL;
-    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){count}, NULL, after != NULL, // @enqueue
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){count}, NULL,
+                                 after != NULL, // @enqueue
                                  after != NULL ? &after : NULL, &done));
     clReleaseKernel(kernel);
     return done;
@@ -106,12 +108,15 @@ static void profiling(cl_command_queue queue) {
     CHECK(clFinish(timed));
     cl_ulong at[4];
     for (cl_uint step = 0; step < 4; ++step) {
-        CHECK(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_QUEUED + step, sizeof *at, &at[step], NULL));
+        CHECK(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_QUEUED + step, sizeof *at,
+                                      &at[step], NULL));
     }
-    printf("profiling: %s\n", 0 < at[0] && at[0] <= at[1] && at[1] <= at[2] && at[2] < at[3] ? "in order" : "wrong");
+    printf("profiling: %s\n",
+           0 < at[0] && at[0] <= at[1] && at[1] <= at[2] && at[2] < at[3] ? "in order" : "wrong");
     event = append(queue, data, 3, NULL);
     CHECK(clFinish(queue));
-    printf("unprofiled: %d\n", clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof *at, at, NULL));
+    printf("unprofiled: %d\n",
+           clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof *at, at, NULL));
 }
 
 static void sub_buffers(cl_command_queue queue) {
@@ -144,8 +149,10 @@ static void host_flags(cl_command_queue queue) {
 static void svm(cl_command_queue queue) {
     int* values = clSVMAlloc(context, CL_MEM_READ_WRITE, count * sizeof(int), 0);
     int** table = (int**)clSVMAlloc(context, CL_MEM_READ_WRITE, sizeof(int*), 0);
-    CHECK(clEnqueueSVMMemcpy(queue, CL_TRUE, values, (int[count]){1, 2, 3, 4}, count * sizeof(int), 0, NULL, NULL));
-    CHECK(clEnqueueSVMMemcpy(queue, CL_TRUE, (void*)table, (void*)&values, sizeof values, 0, NULL, NULL));
+    CHECK(clEnqueueSVMMemcpy(queue, CL_TRUE, values, (int[count]){1, 2, 3, 4}, count * sizeof(int),
+                             0, NULL, NULL));
+    CHECK(clEnqueueSVMMemcpy(queue, CL_TRUE, (void*)table, (void*)&values, sizeof values, 0, NULL,
+                             NULL));
     cl_kernel kernel = make_kernel(program, "follow");
     CHECK(clSetKernelArgSVMPointer(kernel, 0, (void*)table));
     CHECK(clSetKernelArg(kernel, 1, sizeof(cl_mem), NULL));
@@ -191,11 +198,13 @@ static void errors(cl_command_queue queue) {
     cl_kernel kernel = make_kernel(program, "append");
     const size_t global = count;
     const size_t uneven = 3;
-    const cl_int unset = clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, NULL, 0, NULL, NULL);
+    const cl_int unset =
+        clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, NULL, 0, NULL, NULL);
     cl_mem data = ones(0);
     SET_ARGUMENT(kernel, 0, cl_mem, data);
     SET_ARGUMENT(kernel, 1, int, 6);
-    const cl_int bad_group = clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &uneven, 0, NULL, NULL);
+    const cl_int bad_group =
+        clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &uneven, 0, NULL, NULL);
     printf("errors: %d %d\n", unset, bad_group);
     CHECK(clEnqueueTask(queue, kernel, 0, NULL, NULL));
     show(queue, "task", data, count);
@@ -207,9 +216,11 @@ int main(int argc, char** argv) {
     const struct {
         const char* name;
         void (*run)(cl_command_queue);
-    } scenarios[] = {{"in_order", in_order}, {"out_of_order", out_of_order}, {"user_event", user_event},
-                     {"callback", callback}, {"profiling", profiling}, {"sub_buffers", sub_buffers},
-                     {"host_flags", host_flags}, {"svm", svm}, {"threads", threads}, {"errors", errors}};
+    } scenarios[] = {{"in_order", in_order},     {"out_of_order", out_of_order},
+                     {"user_event", user_event}, {"callback", callback},
+                     {"profiling", profiling},   {"sub_buffers", sub_buffers},
+                     {"host_flags", host_flags}, {"svm", svm},
+                     {"threads", threads},       {"errors", errors}};
     for (size_t index = 0; index < sizeof scenarios / sizeof *scenarios; ++index) {
         if (has_argument(argv, scenarios[index].name)) {
             scenarios[index].run(make_queue(0));

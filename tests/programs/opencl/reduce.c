@@ -11,8 +11,9 @@ typedef struct {
 static void launch(cl_command_queue queue, cl_kernel kernel, int round) {
     const size_t global = count;
     const size_t local = group;
-    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL)); // @enqueue
-    printf("launched %d\n", round);                                                        // @launched
+    CHECK(
+        clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL)); // @enqueue
+    printf("launched %d\n", round); // @launched
 }
 
 int main(int argc, char** argv) {

@@ -34,7 +34,8 @@ static cl_program compile_and_link(cl_uint count, const char** texts, const char
     cl_program units[max_files];
     for (cl_uint index = 0; index < count; ++index) {
         units[index] = clCreateProgramWithSource(context, 1, &texts[index], NULL, NULL);
-        CHECK(clCompileProgram(units[index], 1, &device, options, 1, &header, &header_name, NULL, NULL));
+        CHECK(clCompileProgram(units[index], 1, &device, options, 1, &header, &header_name, NULL,
+                               NULL));
     }
     cl_int status = CL_SUCCESS;
     cl_program program = clLinkProgram(context, 1, &device, "", count, units, NULL, NULL, &status);
@@ -105,8 +106,8 @@ int main(int argc, char** argv) {
         cl_mem out = make_buffer(CL_MEM_READ_WRITE, sizeof zeroes, zeroes);
         cl_kernel kernel = make_kernel(program, argv[optind]);
         SET_ARGUMENT(kernel, 0, cl_mem, out);
-        CHECK(clEnqueueNDRangeKernel(queue, kernel, dimensions, sizes[2], sizes[0], sizes[1][0] != 0 ? sizes[1] : NULL,
-                                     0, NULL, NULL));
+        CHECK(clEnqueueNDRangeKernel(queue, kernel, dimensions, sizes[2], sizes[0],
+                                     sizes[1][0] != 0 ? sizes[1] : NULL, 0, NULL, NULL));
         CHECK(clFinish(queue));
         show(queue, "out", out, value['n'] != NULL ? strtoul(value['n'], NULL, 10) : 4);
         clReleaseMemObject(out);

@@ -49,8 +49,9 @@ static void require(int condition, const char* what) {
 }
 
 static char* map_at(char* place) {
-    char* memory = mmap(place, span, PROT_READ | PROT_WRITE | PROT_EXEC,
-                        MAP_PRIVATE | MAP_ANONYMOUS | (place != NULL ? MAP_FIXED_NOREPLACE : 0), -1, 0);
+    char* memory =
+        mmap(place, span, PROT_READ | PROT_WRITE | PROT_EXEC,
+             MAP_PRIVATE | MAP_ANONYMOUS | (place != NULL ? MAP_FIXED_NOREPLACE : 0), -1, 0);
     require(memory != MAP_FAILED, "mmap");
     return memory;
 }
@@ -78,14 +79,16 @@ static void jit(Module* module, const char* path, int copy) {
     FILE* file = fopen(name, "rb");
     require(file != NULL, name);
     char* image = calloc(1, file_capacity);
-    module->entry = (struct jit_code_entry){.image = image, .size = fread(image, 1, file_capacity, file)};
+    module->entry =
+        (struct jit_code_entry){.image = image, .size = fread(image, 1, file_capacity, file)};
     fclose(file);
     const Elf64_Ehdr* header = (const Elf64_Ehdr*)image;
     const Elf64_Phdr* segments = (const Elf64_Phdr*)(image + header->e_phoff);
     module->base = map_at((char*)segments[0].p_vaddr);
     for (int index = 0; index < header->e_phnum; ++index) {
         if (segments[index].p_type == PT_LOAD) {
-            memcpy((char*)segments[index].p_vaddr, image + segments[index].p_offset, segments[index].p_filesz);
+            memcpy((char*)segments[index].p_vaddr, image + segments[index].p_offset,
+                   segments[index].p_filesz);
         }
     }
     module->work = (int (*)(int))header->e_entry;

@@ -77,7 +77,8 @@ public:
                                sycl::dot(v, v) + sycl::length(v) + sycl::fmax(x, 2.F) + z.imag() +
                                static_cast<float>(sycl::half(x) * sycl::half(2));
             return static_cast<int>(sum * 7) + sycl::clamp(i, 3, 9) + sycl::popcount(i) +
-                   sycl::isnan(x) + v.convert<int, sycl::rounding_mode::rte>()[0] + sycl::ctz(i + 1);
+                   sycl::isnan(x) + v.convert<int, sycl::rounding_mode::rte>()[0] +
+                   sycl::ctz(i + 1);
         });
     }
 
@@ -135,8 +136,8 @@ public:
             const sycl::local_accessor<int> tile(32, handler);
             handler.parallel_for(range_, [=](sycl::nd_item<1> item) {
                 using sycl::access::address_space, sycl::access::decorated;
-                const auto from = sycl::address_space_cast<address_space::global_space,
-                                                           decorated::yes>(out);
+                const auto from =
+                    sycl::address_space_cast<address_space::global_space, decorated::yes>(out);
                 const auto first = static_cast<std::ptrdiff_t>(32 * item.get_group(0));
                 item.wait_for(item.async_work_group_copy(tile.get_multi_ptr<decorated::yes>(),
                                                          from + first, 32));
@@ -150,15 +151,13 @@ public:
     void printing() {
         queue_.submit([&](sycl::handler& handler) {
             sycl::stream stream(1024, 128, handler);
-            handler.single_task([=] {
-                stream << "stream " << touch(7) << ' ' << 1.5F << sycl::endl;
-            });
+            handler.single_task(
+                [=] { stream << "stream " << touch(7) << ' ' << 1.5F << sycl::endl; });
         });
         queue_.wait();
         std::fflush(stdout);
-        queue_.single_task([] {
-            sycl::ext::oneapi::experimental::printf("printf %d %.2f\n", touch(9), 2.5F);
-        });
+        queue_.single_task(
+            [] { sycl::ext::oneapi::experimental::printf("printf %d %.2f\n", touch(9), 2.5F); });
         queue_.wait();
     }
 

@@ -51,11 +51,11 @@ int with_local_memory(sycl::queue& queue) {
         const sycl::local_accessor<int> tile(4, handler);
         const sycl::nd_range<1> range(count, 4);
         handler.parallel_for<class Mirror>(range, [=](sycl::nd_item<1> item) {
-            const size_t slot = item.get_local_id(0);           // @slot
-            const int mine = data[item.get_global_id(0)] * 10;  // @mine
-            tile[slot] = mine;                                  // @publish
-            sycl::group_barrier(item.get_group());              // @barrier
-            data[item.get_global_id(0)] = tile[3 - slot];       // @mirror
+            const size_t slot = item.get_local_id(0);          // @slot
+            const int mine = data[item.get_global_id(0)] * 10; // @mine
+            tile[slot] = mine;                                 // @publish
+            sycl::group_barrier(item.get_group());             // @barrier
+            data[item.get_global_id(0)] = tile[3 - slot];      // @mirror
         });
     });
     queue.wait();

@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: where the checkout and the downloaded tools are.
+root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/gdb-offload-tools
+
+# Prints the DPC++ install to use: the user's own, or else the one that scripts/setup made.
+sycl_prefix() {
+    local prefix
+    for prefix in "${SYCL_PREFIX:-}" "${CMPLR_ROOT:-}" "$tools/sycl" /opt/intel/oneapi/compiler/latest; do
+        if [[ -n $prefix && -x $prefix/bin/icpx ]]; then
+            echo "$prefix"
+            return
+        fi
+    done
+}
+
+llvm_spirv() {
+    PATH=$(sycl_prefix)/bin:$tools/llvm-spirv/bin:$PATH command -v llvm-spirv-19 || true
+}
+
+install_packages() {
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian, so make sure that you have the equivalents of: ${missing[*]}" >&2
+        return 0
+    fi
+    ((EUID == 0)) || as_root=(sudo)
+    echo "Installing ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# usage: install_conda DIRECTORY PACKAGE...    Fails if there is no conda client.
+install_conda() {
+    local client directory=$1
+    shift
+    client=$(command -v micromamba || command -v mamba || command -v conda) || return 1
+    echo "Installing $* in $directory"
+    rm -rf "$directory"
+    "$client" create --yes --quiet --prefix "$directory" --override-channels --channel conda-forge "$@" ||
+        { rm -rf "$directory" && return 1; }
+}
+
+# usage: build [CMAKE_OPTIONS...]
+build() {
+    local spirv options=(-DOFFLOAD_SYCL_PREFIX="$(sycl_prefix)")
+    spirv=$(llvm_spirv)
+    [[ -z $spirv ]] || options+=(-DOFFLOAD_LLVM_SPIRV="$spirv")
+    [[ -z ${CI:-} ]] || options+=(-DOFFLOAD_WERROR=ON)
+    [[ -f $root/build/CMakeCache.txt ]] || options+=(-G Ninja)
+    cmake -S "$root" -B "$root/build" --log-level=WARNING "${options[@]}" "$@"
+    cmake --build "$root/build" --parallel "$(nproc)"
+}
