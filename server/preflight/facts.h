@@ -15,7 +15,7 @@ struct Request {
     Path program;
     Path sysroot = "/";
     bool may_pose = true;
-    bool thorough = false; ///< Also probe what cannot affect the route.
+    bool thorough = false; ///< Probe everything afresh, and leave even the cache alone.
 };
 
 /// An Intel graphics card. Paths are as the user would type them, without the sysroot.
@@ -127,7 +127,7 @@ struct Facts {
     }
 };
 
-/// Changes nothing on the machine. Throws Error if the program or the sysroot is unusable.
+/// Throws Error if the program or the sysroot is unusable.
 Facts gather(const Request& request);
 
 } // namespace offload::preflight

@@ -1,3 +1,5 @@
+#include "server/common/error.h"
+#include "server/common/hash.h"
 #include "server/common/locations.h"
 #include "server/preflight/gather/sources.h"
 
@@ -20,17 +22,45 @@ std::optional<Path> locate(const std::string& name) {
     return std::nullopt;
 }
 
+std::string ask(const Path& debugger) {
+    return run({.words = {debugger, "-nx", "-batch", "-x", helper_path("describe_gdb.py")},
+                .time_limit = std::chrono::seconds(20)})
+        .output;
+}
+
+/// Starting gdb an extra time would add a tenth of a second to every run.
+std::string ask_once(const Path& debugger) {
+    const Path file = std::filesystem::canonical(debugger);
+    const Path kept =
+        cache_directory() /
+        ("gdb-" + content_hash(file.string() + std::to_string(modification_time(file))));
+    const auto complete = [](const std::string& answer) {
+        return contains(answer, "module-suffix=") && answer.ends_with('\n');
+    };
+    if (const auto answer = try_read_file(kept); answer && complete(*answer)) {
+        return *answer;
+    }
+    std::string answer = ask(debugger);
+    try {
+        // What a wrapper script starts may change while the script does not.
+        if (complete(answer) && !read_file(file).starts_with("#!")) {
+            make_private_directory(cache_directory());
+            write_file(kept, answer);
+        }
+    } catch (const Error&) { // NOLINT(bugprone-empty-catch): the next run asks again.
+    }
+    return answer;
+}
+
 } // namespace
 
-Debugger probe_debugger(const std::string& name) {
+Debugger probe_debugger(const std::string& name, bool use_cache) {
     Debugger debugger{.name = name, .path = locate(name).value_or("")};
     if (debugger.path.empty()) {
         return debugger;
     }
-    const Outcome outcome =
-        run({.words = {debugger.path, "-nx", "-batch", "-x", helper_path("describe_gdb.py")},
-             .time_limit = std::chrono::seconds(20)});
-    for (const std::string& line : split(outcome.output, "\n")) {
+    for (const std::string& line :
+         split(use_cache ? ask_once(debugger.path) : ask(debugger.path), "\n")) {
         const std::string value = line.substr(line.find('=') + 1);
         if (line.starts_with("gdb-version=")) {
             debugger.version = value;

@@ -54,9 +54,10 @@ Facts gather(const Request& request) {
         return contains(Path(request.gdb).filename().native(), name) ? request.gdb : name;
     };
     auto opencl = start(true, probe_opencl, facts.program, facts.system, request.device);
-    auto gdb = start(true, probe_debugger, request.gdb.empty() ? default_gdb() : request.gdb);
-    auto gdb_oneapi = start(intel, probe_debugger, chosen_or("gdb-oneapi"));
-    auto cuda_gdb = start(nvidia, probe_debugger, chosen_or("cuda-gdb"));
+    auto gdb = start(true, probe_debugger, request.gdb.empty() ? default_gdb() : request.gdb,
+                     !request.thorough);
+    auto gdb_oneapi = start(intel, probe_debugger, chosen_or("gdb-oneapi"), false);
+    auto cuda_gdb = start(nvidia, probe_debugger, chosen_or("cuda-gdb"), false);
     auto level_zero = start(intel, probe_level_zero, false);
     auto level_zero_debugging = start(intel, probe_level_zero, true);
 

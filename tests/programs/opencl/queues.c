@@ -15,8 +15,7 @@ static cl_mem ones(cl_mem_flags flags) {
 
 static cl_event run(cl_command_queue queue, cl_kernel kernel, cl_event after) {
     cl_event done = NULL;
-    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){count}, NULL,
-                                 after != NULL, // @enqueue
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){count}, NULL, after != NULL,
                                  after != NULL ? &after : NULL, &done));
     clReleaseKernel(kernel);
     return done;

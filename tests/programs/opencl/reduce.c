@@ -9,10 +9,10 @@ typedef struct {
 } Settings;
 
 static void launch(cl_command_queue queue, cl_kernel kernel, int round) {
-    const size_t global = count;
+    const size_t all = count;
     const size_t local = group;
-    CHECK(
-        clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL)); // @enqueue
+    cl_int status = clEnqueueNDRangeKernel(queue, kernel, 1, 0, &all, &local, 0, 0, 0); // @enqueue
+    CHECK(status);
     printf("launched %d\n", round); // @launched
 }
 
