@@ -64,7 +64,7 @@ gdb::FrameLook Backtrace::look(const gdb::Frame& frame) const {
     }
     const std::string& name = frame.place.function;
     if (name.empty()) {
-        return {};
+        return {.shown_as = gdb::Place{"??"}};
     }
     const bool too_long = is_sycl_header(frame.place.file) || name.size() > 80;
     return {.shown_as = gdb::Place{too_long ? without_template_arguments(name) : name}};

@@ -56,8 +56,9 @@ void Executor::on_signal() {
         agent_.attach(first, second);
         return publish_live(second);
     case Signal::notice:
-        return std::visit([this](auto notice) { receive(std::move(notice)); },
-                          decode<Notice>(gdb::read_memory(first, second)));
+        return std::visit(
+            [this](auto&& notice) { receive(std::forward<decltype(notice)>(notice)); },
+            decode<Notice>(gdb::read_memory(first, second)));
     case Signal::focus_waits:
         return focus_.waits();
     case Signal::focus_resumes:

@@ -30,8 +30,9 @@ py::object make_worker(const Method& method) {
     });
     const py::object parameter =
         method.takes_argument ? api().attr("lookup_type")("int") : py::object(py::none());
-    worker.attr("get_arg_types") = py::cpp_function([=] { return parameter; });
-    worker.attr("get_result_type") = py::cpp_function([=](const py::args&) { return result; });
+    worker.attr("get_arg_types") = py::cpp_function([=] { return py::object(parameter); });
+    worker.attr("get_result_type") =
+        py::cpp_function([=](const py::args&) { return py::object(result); });
     return worker;
 }
 

@@ -93,6 +93,11 @@ Strings tokens_of(std::string_view text) {
     return tokens;
 }
 
+/// Attributes, and macros for them, may stand on either side of `void`.
+bool is_return_type(const std::string& token) {
+    return token == "void" || token == ")";
+}
+
 } // namespace
 
 std::string make_readable(const std::string& text) {
@@ -124,8 +129,8 @@ std::string generated_name(const std::string& text) {
             in_kernel = true;
         } else if (token == ";" || token == "{" || token == "#") {
             in_kernel = false;
-        } else if (in_kernel && tokens[at + 1] == "(" && tokens[at - 1] != "(" &&
-                   std::isalpha(static_cast<unsigned char>(token[0])) != 0) {
+        } else if (in_kernel && tokens[at + 1] == "(" && token != "__attribute__" &&
+                   is_return_type(tokens[at - 1])) {
             return token.substr(0, 100) + ".cl";
         }
     }

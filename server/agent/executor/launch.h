@@ -4,6 +4,7 @@
 #include "server/agent/core/program.h"
 
 #include <array>
+#include <bit>
 
 namespace offload::agent {
 
@@ -24,7 +25,8 @@ struct Argument {
     uint64_t local_bytes = 0;
 
     template <typename Value> static Argument of(const Value& value) {
-        return {std::string(reinterpret_cast<const char*>(&value), sizeof(Value)), 0};
+        const auto bytes = std::bit_cast<std::array<char, sizeof(std::array<Value, 1>)>>(value);
+        return {std::string(bytes.data(), bytes.size()), 0};
     }
 };
 

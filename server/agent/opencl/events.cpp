@@ -48,7 +48,11 @@ void change_holders(cl_event event, int change) {
     std::shared_ptr<Event> released_after_unlock;
     const auto all = disguises();
     const auto found = all->find(event);
-    if (found != all->end() && (found->second.holders += change) == 0) {
+    if (found == all->end()) {
+        return;
+    }
+    found->second.holders += change;
+    if (found->second.holders == 0) {
         released_after_unlock = found->second.ready;
         all->erase(found);
         --disguise_count;

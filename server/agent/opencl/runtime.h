@@ -22,7 +22,9 @@ inline void check(cl_int status, const char* call) {
 /// The answer to one of the clGet...Info calls, or zero if there is none.
 template <typename Value, typename Query, typename... Keys> Value info(Query query, Keys... keys) {
     std::array<Value, 1> value{};
-    return query(keys..., sizeof value, value.data(), nullptr) == CL_SUCCESS ? value[0] : Value{};
+    return query(keys..., sizeof value, static_cast<void*>(value.data()), nullptr) == CL_SUCCESS
+               ? value[0]
+               : Value{};
 }
 
 template <typename Value, typename Query, typename... Keys>
@@ -32,8 +34,9 @@ std::vector<Value> info_list(Query query, Keys... keys) {
         return {};
     }
     std::vector<Value> values(bytes / sizeof(std::array<Value, 1>));
-    return query(keys..., bytes, values.data(), nullptr) == CL_SUCCESS ? values
-                                                                       : std::vector<Value>();
+    return query(keys..., bytes, static_cast<void*>(values.data()), nullptr) == CL_SUCCESS
+               ? values
+               : std::vector<Value>();
 }
 
 template <typename Query, typename... Keys> std::string info_text(Query query, Keys... keys) {
