@@ -1,8 +1,14 @@
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
 
-add_library(offload_client STATIC debug.cpp environment.cpp options.cpp server.cpp)
+add_library(offload_client STATIC
+  check.cpp debug.cpp environment.cpp inspector.cpp options.cpp server.cpp session.cpp supervisor.cpp
+  reports/html.cpp reports/json.cpp reports/markup.cpp reports/text.cpp reports/xml.cpp
+  results/directory.cpp results/results.cpp)
+configure_file(reports/report.html ${OFFLOAD_HELPER_DIR}/report.html COPYONLY)
 target_compile_definitions(offload_client PRIVATE OFFLOAD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(offload_client PUBLIC offload_preflight PRIVATE CLI11::CLI11)
+target_link_libraries(offload_client PUBLIC offload_preflight PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json pugixml)
 
 add_executable(gdb-offload main.cpp)
 target_link_libraries(gdb-offload PRIVATE offload_client)

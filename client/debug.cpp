@@ -1,11 +1,11 @@
 #include "client/debug.h"
 
-#include "client/environment.h"
-#include "client/server.h"
+#include "client/session.h"
 #include "server/common/error.h"
+#include "server/common/findings/suppressions.h"
 #include "server/common/locations.h"
 
-#include <fmt/core.h>
+#include <algorithm>
 
 namespace offload::client {
 
@@ -20,39 +20,60 @@ const Path& debugger_for(Route route, const preflight::Facts& facts) {
     return route == Route::nvidia ? facts.cuda_gdb.path : facts.gdb.path;
 }
 
-/// Goes through links in the run's directory, whose path has no space or colon to be split at.
-std::string preload_list(const std::vector<Path>& libraries, const Path& run_directory) {
-    Strings list = split(environment_value("LD_PRELOAD").value_or(""), " :");
-    for (const Path& library : libraries) {
-        list.push_back(run_directory / library.filename());
-        std::filesystem::create_symlink(library, list.back());
+/// Fills in the command and the options from the run that made the finding.
+void recall_finding(DebugOptions& options) {
+    const Path run = find_run(options.result_directory);
+    const Results results = read_results(run);
+    const RunRecord record = read_run(run);
+    Analysis& analysis = options.analysis;
+    analysis.stop_at = {results.finding(options.finding)};
+    analysis.checks = record.checks;
+    analysis.executable = record.executable;
+    LaunchOptions& launch = options.launch;
+    std::error_code error;
+    if (launch.request.program.empty()) {
+        std::filesystem::current_path(record.directory, error);
+        launch.request.program = record.command.at(0);
+        launch.arguments.assign(record.command.begin() + 1, record.command.end());
     }
-    return join(list, ":");
+    if (error) {
+        throw Error("cannot go to " + shell_quote(record.directory) +
+                    ", where the run was made: " + error.message());
+    }
+    if (launch.request.device == preflight::DeviceChoice::automatic) {
+        launch.request.device = device_choices().at(record.device);
+    }
+    launch.request.may_pose &= record.may_pose;
+    launch.source_directories.insert(launch.source_directories.end(),
+                                     record.source_directories.begin(),
+                                     record.source_directories.end());
+    if (std::ranges::none_of(options.gdb_options, [](const std::string& word) {
+            return word == "run" || word == "r" || word.starts_with("run ");
+        })) {
+        options.gdb_options.insert(options.gdb_options.begin(), {"-ex", "run"});
+    }
 }
 
 } // namespace
 
-void debug(const DebugOptions& options) {
-    const preflight::Facts facts = preflight::gather(options.request);
-    const preflight::Decision decision =
-        preflight::choose_route(facts, preflight::run_checks(facts));
-    if (!decision.route) {
-        throw Error(decision.explanation);
+void debug(DebugOptions options) {
+    if (!options.finding.empty()) {
+        recall_finding(options);
     }
-    fmt::print(stderr, "gdb-offload: {}\n", decision.explanation);
-
-    const Server server(options.source_directories);
-    const Setup setup = setup_for(*decision.route, facts, decision);
+    // Read now, while a mistake in one can still be an error.
+    static_cast<void>(Suppressions(options.analysis.suppression_files));
+    const Session session(options.launch);
+    const preflight::Facts& facts = session.facts();
+    if (options.analysis.checks != Checks::none) {
+        options.analysis.result_directory = session.server().directory();
+        session.ask_for(options.analysis);
+    }
     // gdb hands its environment on to the program, so no path has to be spelt in a gdb command.
     Command gdb{
-        .words = {debugger_for(*decision.route, facts), "-ix", helper_path("gdb-offload.py")},
-        .environment = setup.environment};
-    gdb.environment[variable::run_directory] = server.directory();
-    gdb.environment[variable::server_pid] = std::to_string(server.pid());
+        .words = {debugger_for(session.route(), facts), "-ix", helper_path("gdb-offload.py")},
+        .environment = session.environment()};
+    gdb.environment[variable::server_pid] = std::to_string(session.server().pid());
     gdb.environment[variable::all_launches] = options.all_launches ? "1" : "";
-    if (!setup.preloads.empty()) {
-        gdb.environment["LD_PRELOAD"] = preload_list(setup.preloads, server.directory());
-    }
 
     const auto append = [&](const Strings& words) {
         gdb.words.insert(gdb.words.end(), words.begin(), words.end());
@@ -62,7 +83,7 @@ void debug(const DebugOptions& options) {
         append({"--args"});
         append(facts.program.interpreter);
         append({facts.program.path});
-        append(options.program_arguments);
+        append(options.launch.arguments);
     }
     exec(gdb);
 }

@@ -1,3 +1,4 @@
+#include "client/check.h"
 #include "client/debug.h"
 #include "server/common/error.h"
 #include "server/preflight/report.h"
@@ -7,6 +8,8 @@
 
 namespace offload::client {
 namespace {
+
+using client::perform;
 
 int perform(const DebugOptions& options) {
     debug(options);

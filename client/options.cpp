@@ -1,5 +1,6 @@
 #include "client/options.h"
 
+#include "client/inspector.h"
 #include "server/common/error.h"
 
 #include <CLI/App.hpp>
@@ -20,7 +21,14 @@ gdb's own options, with their usual meaning:
   -return-child-result  -fullname  --interpreter NAME  --args
 
 Other commands:
-  gdb-offload preflight [PROGRAM]   check what kernel debugging needs on this machine)";
+  gdb-offload preflight [PROGRAM]   check what kernel debugging needs on this machine
+  gdb-offload check -- PROGRAM      find bugs in its kernels, unattended
+  gdb-offload report                show a check's results again, in any format
+  gdb-offload suppress [ID...]      write rules that silence a check's findings)";
+
+constexpr const char* check_footer =
+    R"(Exit status: 0 clean, 1 usage, 2 internal error; plus 4 if the program failed,
+8 for new findings, and 16 if no launch was checked or a selected one was skipped.)";
 
 template <typename Choice>
 void add_choice(CLI::App& app, const char* name, Choice& choice,
@@ -34,20 +42,94 @@ void add_choice(CLI::App& app, const char* name, Choice& choice,
 }
 
 void add_route_options(CLI::App& app, preflight::Request& request) {
-    add_choice(
-        app, "--device", request.device,
-        {{"auto", DeviceChoice::automatic}, {"cpu", DeviceChoice::cpu}, {"gpu", DeviceChoice::gpu}},
-        "What the program runs on (auto: the GPU if there is one)");
+    add_choice(app, "--device", request.device, device_choices(),
+               "What the program runs on (auto: the GPU if there is one)");
     add_choice(app, "--stop-on", request.stop_on,
                {{"auto", StopChoice::automatic},
                 {"host", StopChoice::host},
                 {"device", StopChoice::device}},
                "Where a GPU's kernels stop (auto: on the device if preflight passes)");
-    app.add_option("--gdb", request.gdb, "The debugger to run")->type_name("PATH");
+    if (request.purpose != preflight::Purpose::check) {
+        app.add_option("--gdb", request.gdb, "The debugger to run")->type_name("PATH");
+    }
     app.add_option_function<std::string>(
            "--sysroot", [&](const std::string& path) { request.sysroot = path; },
            "Read /sys, /proc and /dev from this directory")
         ->type_name("DIR");
+}
+
+CLI::Option* add_path(CLI::App& app, const char* name, Path& path, const char* type,
+                      const char* help) {
+    return app
+        .add_option_function<std::string>(
+            name, [&path](const std::string& given) { path = given; }, help)
+        ->type_name(type);
+}
+
+CLI::Option* add_list(CLI::App& app, const char* name, const char* type, const char* help,
+                      const std::function<void(const std::string&)>& add) {
+    return app
+        .add_option_function<Strings>(
+            name, [add](const Strings& all) { std::ranges::for_each(all, add); }, help)
+        ->type_name(type)
+        ->allow_extra_args(false);
+}
+
+void add_launch_options(CLI::App& app, LaunchOptions& launch) {
+    add_route_options(app, launch.request);
+    add_list(app, "--source-dir", "DIR", "Also look for kernel files here; may be repeated",
+             [&](const std::string& directory) {
+                 launch.source_directories.push_back(std::filesystem::canonical(directory));
+             })
+        ->check(CLI::ExistingDirectory.description(""));
+    app.add_flag("--no-pose{false}", launch.request.may_pose, "Never let the CPU pose as a GPU")
+        ->disable_flag_override();
+    app.add_option("PROGRAM", "The program and its arguments")->type_name("")->expected(0, -1);
+}
+
+void add_suppressions(CLI::App& app, Strings& files) {
+    add_list(app, "--suppressions", "FILE",
+             "Silence the findings that this file names; may be repeated",
+             [&](const std::string& file) { files.push_back(std::filesystem::absolute(file)); });
+}
+
+void add_selection(CLI::App& app, Analysis& analysis) {
+    add_choice(app, "--checks", analysis.checks,
+               {{"memory", Checks::memory}, {"races", Checks::races}, {"all", Checks::all}},
+               "What to look for (default: all)");
+    add_list(app, "--kernel", "GLOB", "Check only kernels of this name; may be repeated",
+             [&](const std::string& glob) { analysis.kernels.push_back(glob); });
+    app.add_option("--launch-skip", analysis.launch_skip,
+                   "Leave the first N of those launches unchecked")
+        ->type_name("N")
+        ->check(CLI::NonNegativeNumber.description(""));
+    app.add_option("--launch-count", analysis.launch_count, "Then check N launches")
+        ->type_name("N")
+        ->check(CLI::NonNegativeNumber.description(""));
+    app.add_option("--executable-of-interest", analysis.executable,
+                   "Check only the process of this name")
+        ->type_name("NAME");
+}
+
+void add_result_directory(CLI::App& app, Path& directory) {
+    add_path(app, "--result-dir", directory, "DIR",
+             "Where results are kept (default: gdb-offload-results)");
+}
+
+void add_report_options(CLI::App& app, ReportOptions& options) {
+    add_result_directory(app, options.result_directory);
+    add_choice(app, "--format", options.format,
+               {{"text", Format::text},
+                {"json", Format::json},
+                {"xml", Format::xml},
+                {"csv", Format::csv},
+                {"sarif", Format::sarif},
+                {"html", Format::html}},
+               "The report's form");
+    add_path(app, "--output", options.output, "FILE", "Write the report here");
+    add_suppressions(app, options.suppression_files);
+    add_path(app, "--baseline", options.baseline, "PATH",
+             "Findings in this result directory or JSON report are not new");
 }
 
 /// Returns the text to print if the words ask for help or the version.
@@ -66,8 +148,10 @@ std::optional<Text> parse(CLI::App& app, Strings words) {
 }
 
 /// gdb takes its long options with one dash or two, which CLI11 cannot, and their order matters.
-/// Moves them, and all that follows the program, into `options`. Returns the words that are ours.
-Strings separate(const CLI::App& app, const Strings& words, DebugOptions& options) {
+/// Moves them into `for_gdb`, if there is to be a gdb, and the program into `launch`.
+/// Returns the words that are ours.
+Strings separate(const CLI::App& app, const Strings& words, LaunchOptions& launch,
+                 Strings* for_gdb) {
     static const Strings flags =
         split("batch batch-silent q quiet silent nx n nh nw tui fullname f return-child-result");
     static const Strings with_value = split("ex eval-command x command iex init-eval-command ix "
@@ -77,7 +161,7 @@ Strings separate(const CLI::App& app, const Strings& words, DebugOptions& option
     const auto take_value = [&](Strings& into) {
         if (!contains(*word, "=")) {
             if (word + 1 == words.end()) {
-                throw Error(*word + " needs a value; see gdb-offload --help");
+                throw Error(*word + " needs a value; see " + app.get_name() + " --help");
             }
             into.push_back(*++word);
         }
@@ -89,10 +173,10 @@ Strings separate(const CLI::App& app, const Strings& words, DebugOptions& option
             ++word;
             break;
         }
-        if (contains(flags, name) || contains(with_value, name)) {
-            options.gdb_options.push_back(*word);
+        if (for_gdb != nullptr && (contains(flags, name) || contains(with_value, name))) {
+            for_gdb->push_back(*word);
             if (contains(with_value, name)) {
-                take_value(options.gdb_options);
+                take_value(*for_gdb);
             }
         } else if (const CLI::Option* known = app.get_option_no_throw(option)) {
             ours.push_back(*word);
@@ -100,12 +184,13 @@ Strings separate(const CLI::App& app, const Strings& words, DebugOptions& option
                 take_value(ours);
             }
         } else {
-            throw Error("unknown option " + shell_quote(option) + "; see gdb-offload --help");
+            throw Error("unknown option " + shell_quote(option) + "; see " + app.get_name() +
+                        " --help");
         }
     }
     if (word != words.end()) {
-        options.request.program = *word;
-        options.program_arguments.assign(word + 1, words.end());
+        launch.request.program = *word;
+        launch.arguments.assign(word + 1, words.end());
     }
     return ours;
 }
@@ -115,20 +200,19 @@ Options parse_debug(const Strings& words) {
     CLI::App app("Debugs a program's OpenCL and SYCL kernels in gdb.", "gdb-offload");
     app.footer(debug_footer);
     app.set_version_flag("--version", "gdb-offload " OFFLOAD_VERSION);
-    add_route_options(app, options.request);
-    Strings directories;
-    app.add_option("--source-dir", directories, "Also look for kernel files here; may be repeated")
-        ->type_name("DIR")
-        ->allow_extra_args(false)
-        ->check(CLI::ExistingDirectory.description(""));
-    app.add_flag("--no-pose{false}", options.request.may_pose, "Never let the CPU pose as a GPU")
-        ->disable_flag_override();
+    add_launch_options(app, options.launch);
     app.add_flag("--all-launches", options.all_launches,
                  "Run every launch in the executor, breakpoint or not");
-    Strings shown_in_help;
-    app.add_option("PROGRAM", shown_in_help, "The program and its arguments")->type_name("");
+    bool check = false;
+    app.add_flag("--check", check, "Check the kernels, and stop at each new finding");
+    add_selection(app, options.analysis);
+    add_suppressions(app, options.analysis.suppression_files);
+    app.add_option("--finding", options.finding,
+                   "Run the command of the latest check up to this finding")
+        ->type_name("ID");
+    add_result_directory(app, options.result_directory);
 
-    if (auto text = parse(app, separate(app, words, options))) {
+    if (auto text = parse(app, separate(app, words, options.launch, &options.gdb_options))) {
         return *text;
     }
     // An editor names the program later, over MI.
@@ -136,11 +220,20 @@ Options parse_debug(const Strings& words) {
         return word == "-i" || word.starts_with("-i=") ||
                contains(word.substr(0, 13), "-interpreter");
     });
-    if (options.request.program.empty() && !for_editor) {
+    if (options.launch.request.program.empty() && !for_editor && options.finding.empty()) {
         throw Error("no program was given; usage: gdb-offload [OPTIONS] PROGRAM [ARGS...]");
     }
-    for (const std::string& directory : directories) {
-        options.source_directories.push_back(std::filesystem::canonical(directory));
+    Analysis& analysis = options.analysis;
+    if (check || analysis.checks != Checks::none || !options.finding.empty()) {
+        analysis.checks = analysis.checks == Checks::none ? Checks::all : analysis.checks;
+        options.launch.request.purpose = preflight::Purpose::debug_and_check;
+        return options;
+    }
+    for (const char* name : {"--kernel", "--launch-skip", "--launch-count",
+                             "--executable-of-interest", "--suppressions", "--result-dir"}) {
+        if (app.count(name) > 0) {
+            throw Error(name + std::string(" needs --check or --finding"));
+        }
     }
     return options;
 }
@@ -164,11 +257,73 @@ Options parse_preflight(const Strings& words) {
     return options;
 }
 
+Options parse_check(const Strings& words) {
+    CheckOptions options;
+    options.launch.request.purpose = preflight::Purpose::check;
+    CLI::App app("Runs a program, and reports the bugs in its OpenCL and SYCL kernels.",
+                 "gdb-offload check");
+    app.footer(check_footer);
+    add_launch_options(app, options.launch);
+    add_selection(app, options.analysis);
+    add_report_options(app, options.report);
+    if (auto text = parse(app, separate(app, words, options.launch, nullptr))) {
+        return *text;
+    }
+    if (options.launch.request.program.empty()) {
+        throw Error(
+            "no program was given; usage: gdb-offload check [OPTIONS] -- PROGRAM [ARGS...]");
+    }
+    return options;
+}
+
+Options parse_report(const Strings& words) {
+    ReportOptions options;
+    CLI::App app("Reports the latest run in a result directory, even one that was cut short.",
+                 "gdb-offload report");
+    app.footer(check_footer);
+    add_report_options(app, options);
+    const std::optional<Text> text = parse(app, words);
+    return text ? Options(*text) : options;
+}
+
+Options parse_suppress(const Strings& words) {
+    SuppressOptions options;
+    CLI::App app("Writes rules that silence the findings of the latest run.",
+                 "gdb-offload suppress");
+    add_result_directory(app, options.result_directory);
+    add_path(app, "--output", options.output, "FILE", "Add the rules to this file");
+    app.add_option("ID", options.ids, "Only these findings, such as P1")->type_name("");
+    const std::optional<Text> text = parse(app, words);
+    return text ? Options(*text) : options;
+}
+
 } // namespace
 
+const std::map<std::string, DeviceChoice>& device_choices() {
+    static const std::map<std::string, DeviceChoice> choices{
+        {"auto", DeviceChoice::automatic}, {"cpu", DeviceChoice::cpu}, {"gpu", DeviceChoice::gpu}};
+    return choices;
+}
+
+std::string name_of(DeviceChoice choice) {
+    return std::ranges::find_if(device_choices(),
+                                [&](const auto& entry) { return entry.second == choice; })
+        ->first;
+}
+
 Options parse_options(const Strings& words) {
+    const Strings rest(words.begin() + (words.empty() ? 0 : 1), words.end());
     if (!words.empty() && words[0] == "preflight") {
-        return parse_preflight({words.begin() + 1, words.end()});
+        return parse_preflight(rest);
+    }
+    if (!words.empty() && words[0] == "report") {
+        return parse_report(rest);
+    }
+    if (!words.empty() && words[0] == "suppress") {
+        return parse_suppress(rest);
+    }
+    if (!words.empty() && (words[0] == "check" || is_inspector_option(words[0]))) {
+        return parse_check(translate_inspector_options(words[0] == "check" ? rest : words));
     }
     return parse_debug(words);
 }

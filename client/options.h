@@ -1,17 +1,46 @@
 #pragma once
 
+#include "client/reports/reports.h"
 #include "server/preflight/facts.h"
 
 #include <variant>
 
 namespace offload::client {
 
-struct DebugOptions {
+/// The program, and where it is to run.
+struct LaunchOptions {
     preflight::Request request;
-    bool all_launches = false;
+    Strings arguments;
     std::vector<Path> source_directories;
+};
+
+struct DebugOptions {
+    LaunchOptions launch;
+    bool all_launches = false;
     Strings gdb_options; ///< In the order given.
-    Strings program_arguments;
+    Analysis analysis;
+    std::string finding;
+    Path result_directory = default_result_directory;
+};
+
+struct ReportOptions {
+    Path result_directory = default_result_directory;
+    Format format = Format::text;
+    Path output;
+    Strings suppression_files;
+    Path baseline;
+};
+
+struct CheckOptions {
+    LaunchOptions launch;
+    Analysis analysis{.checks = Checks::all};
+    ReportOptions report;
+};
+
+struct SuppressOptions {
+    Path result_directory = default_result_directory;
+    Path output;
+    Strings ids;
 };
 
 struct PreflightOptions {
@@ -24,7 +53,11 @@ struct Text {
     std::string text;
 };
 
-using Options = std::variant<DebugOptions, PreflightOptions, Text>;
+using Options = std::variant<DebugOptions, PreflightOptions, CheckOptions, ReportOptions,
+                             SuppressOptions, Text>;
+
+const std::map<std::string, preflight::DeviceChoice>& device_choices();
+std::string name_of(preflight::DeviceChoice choice);
 
 /// `words` is the command line after the command's own name. Throws Error for a bad one.
 Options parse_options(const Strings& words);

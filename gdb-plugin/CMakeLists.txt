@@ -13,7 +13,8 @@ find_path(PYBIND11_INCLUDE_DIR pybind11/pybind11.h REQUIRED)
 add_library(gdb_offload MODULE
   commands.cpp device.cpp loader.cpp plugin.cpp work_item.cpp
   guard/anchored.cpp guard/guard.cpp guard/level_zero.cpp guard/modules.cpp guard/parked.cpp
-  executor/agent.cpp executor/backtrace.cpp executor/executor.cpp executor/focus.cpp
+  executor/agent.cpp executor/backtrace.cpp executor/executor.cpp executor/findings.cpp
+  executor/focus.cpp
   executor/info.cpp executor/libraries.cpp executor/lifted_traps.cpp executor/misses.cpp
   executor/sycl.cpp
   gdb/breakpoints.cpp gdb/events.cpp gdb/frames.cpp gdb/module.cpp gdb/program.cpp

@@ -24,10 +24,6 @@ constexpr std::array<Variable, 5> variables{{
 
 } // namespace
 
-std::string format_id(const Triple& id) {
-    return fmt::format("({},{},{})", id[0], id[1], id[2]);
-}
-
 std::string describe(const WorkItem& item) {
     return fmt::format("[kernel {}, work-item {}, local id {} in group {}]\n", item.kernel,
                        format_id(item.global_id), format_id(item.local_id),

@@ -1,11 +1,10 @@
 #pragma once
 
 #include "gdb-plugin/device.h"
+#include "server/common/findings/finding.h"
 
 namespace offload::plugin {
 
-/// "(5,0,0)"
-std::string format_id(const Triple& id);
 /// The line that follows each stop in a kernel.
 std::string describe(const WorkItem& item);
 /// Sets $_workitem_global_id and its siblings, or makes them void.

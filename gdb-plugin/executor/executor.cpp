@@ -20,7 +20,8 @@ bool is_agent(const std::string& file) {
 } // namespace
 
 Executor::Executor(const Path& run_directory, Loader& loader)
-    : run_directory_(run_directory), misses_(agent_, run_directory), libraries_(loader) {
+    : run_directory_(run_directory), misses_(agent_, run_directory), libraries_(loader),
+      findings_(agent_, run_directory) {
     add_info_commands(agent_, misses_);
     add_sycl_support(agent_);
     gdb::on_object_loaded([this](const std::string& file) {
@@ -57,7 +58,7 @@ void Executor::on_signal() {
         return publish_live(second);
     case Signal::notice:
         return std::visit(
-            [this](auto&& notice) { receive(std::forward<decltype(notice)>(notice)); },
+            [this](auto&& notice) { this->receive(std::forward<decltype(notice)>(notice)); },
             decode<Notice>(gdb::read_memory(first, second)));
     case Signal::focus_waits:
         return focus_.waits();
@@ -65,6 +66,10 @@ void Executor::on_signal() {
         return focus_.resumes();
     case Signal::focus_ends:
         return focus_.ends();
+    case Signal::guards_memory:
+        return Findings::pass_faults(true);
+    case Signal::crashes:
+        return Findings::pass_faults(false);
     }
 }
 
@@ -89,13 +94,19 @@ void Executor::receive(const KernelLaunched& launch) {
     const KernelRecord& kernel = agent_.record(launch);
     // A problem with the whole program was reported when it was built.
     if (launch.fate == KernelLaunched::Fate::declined && kernel.program->compiled.problem.empty()) {
-        gdb::say(fmt::format("a launch of {} is left to the vendor, so it will not stop: {}.",
-                             kernel.kernel->display_name, launch.reason));
+        gdb::say(fmt::format("a launch of {} is left to the vendor, so it will not {}: {}.",
+                             kernel.kernel->display_name,
+                             findings_.is_checking() ? "stop or be checked" : "stop",
+                             launch.reason));
     }
 }
 
 void Executor::receive(const Remark& remark) {
     gdb::say(remark.text);
+}
+
+void Executor::receive(FindingMade made) {
+    findings_.receive(std::move(made));
 }
 
 void Executor::synchronise() {
@@ -127,6 +138,7 @@ void Executor::on_resume() {
     if (!std::exchange(started_, true)) {
         agent_.forget();
         misses_.start_run();
+        findings_.start_run();
     }
     if (agent_.is_live()) {
         publish_live(agent_.ids_address());
@@ -141,6 +153,7 @@ void Executor::on_stop(const gdb::Stop& stop) {
     if (!stop.signal.empty()) {
         go_to_kernel_line(stop.signal);
     }
+    findings_.on_stop(stop);
     const std::optional<WorkItem> item = work_item();
     publish(item);
     if (item && !stop.silent) {
@@ -173,12 +186,14 @@ void Executor::on_process_end() {
     hook_.reset();
     focus_.on_process_end();
     misses_.end_run();
+    findings_.end_run();
     publish(std::nullopt);
     backtrace_.update();
     // A program that the user killed has missed nothing.
     if (!std::exchange(running_, false)) {
         return;
     }
+    findings_.summarise();
     report_misses([this](const gdb::Breakpoint& breakpoint) {
         return misses_.has_stopped(breakpoint) ? "" : misses_.explain(breakpoint);
     });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gdb-plugin/executor/backtrace.h"
+#include "gdb-plugin/executor/findings.h"
 #include "gdb-plugin/executor/focus.h"
 #include "gdb-plugin/executor/libraries.h"
 #include "gdb-plugin/executor/misses.h"
@@ -21,6 +22,7 @@ private:
     void receive(ProgramBuilt program);
     void receive(const KernelLaunched& launch);
     static void receive(const Remark& remark);
+    void receive(FindingMade made);
     void on_resume();
     void on_stop(const gdb::Stop& stop);
     void go_to_kernel_line(const std::string& signal);
@@ -36,6 +38,7 @@ private:
     Backtrace backtrace_{agent_};
     Misses misses_;
     Libraries libraries_;
+    Findings findings_;
     std::optional<gdb::Hook> hook_;
     std::string breakpoint_files_;
     bool started_ = false;

@@ -13,7 +13,8 @@ Place place_in(const py::object& line, std::string function) {
 Frame describe(const py::object& frame) {
     const uint64_t pc = number_of(frame.attr("pc")());
     return {frame.attr("level")().cast<int>(), pc, library_at(pc),
-            place_in(frame.attr("find_sal")(), text_of(frame.attr("name")()))};
+            place_in(frame.attr("find_sal")(), text_of(frame.attr("name")())),
+            frame.attr("type")().equal(api().attr("SIGTRAMP_FRAME"))};
 }
 
 void show_as(const py::object& decorator, const Place& place) {

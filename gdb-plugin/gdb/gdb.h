@@ -82,6 +82,7 @@ struct Frame {
     uint64_t pc = 0;
     std::string library;
     Place place;
+    bool is_signal_handler = false; ///< The frame between a handler and what it interrupted.
 };
 
 Place place_of(uint64_t pc);

@@ -1,17 +1,31 @@
 find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)
 
 add_library(offload_executor STATIC
-  core/debugger.cpp core/host_frame.cpp core/program.cpp core/worker.cpp
+  core/analysis.cpp core/debugger.cpp core/host_frame.cpp core/program.cpp core/worker.cpp
   executor/collectives.cpp executor/executor.cpp executor/fiber.cpp executor/image.cpp
   executor/pixel.cpp executor/printf.cpp executor/switch.S executor/work_group.cpp)
 target_link_libraries(offload_executor PUBLIC offload_common Threads::Threads)
 
+add_library(offload_checks STATIC
+  checks/host/guard.cpp checks/host/leaks.cpp checks/host/memory_map.cpp checks/host/threads.cpp
+  checks/host/transfers.cpp checks/host/watch.cpp
+  checks/kernel/accesses.cpp checks/kernel/areas.cpp checks/kernel/faults.cpp
+  checks/kernel/findings.cpp checks/kernel/launch_check.cpp checks/kernel/unwritten.cpp
+  checks/kernel/waits.cpp
+  checks/model/buffer.cpp checks/model/history.cpp checks/model/order.cpp checks/model/races.cpp
+  checks/model/releases.cpp checks/model/shadow.cpp
+  checks/locations.cpp checks/log.cpp checks/world.cpp)
+target_link_libraries(offload_checks PUBLIC offload_executor)
+
 add_library(gdb-offload-agent SHARED
-  executor/services.cpp
+  checks/kernel/services.cpp executor/services.cpp
+  opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
+  opencl/checked/maps.cpp opencl/checked/memory.cpp opencl/checked/quarantine.cpp
+  opencl/checked/queues.cpp opencl/checked/transfers.cpp opencl/errors.cpp
   opencl/device_memory.cpp opencl/device_traits.cpp opencl/events.cpp opencl/extensions.cpp
   opencl/kernels.cpp opencl/launches.cpp opencl/layer.cpp opencl/posing.cpp opencl/programs.cpp
   opencl/range.cpp opencl/shared_memory.cpp opencl/takeover.cpp)
-target_link_libraries(gdb-offload-agent PRIVATE offload_executor)
+target_link_libraries(gdb-offload-agent PRIVATE offload_checks)
 # A vendor's runtime may need a newer libstdc++ than the system's, so the agent loads none.
 # Kernel modules find libm through the agent.
 target_link_options(gdb-offload-agent PRIVATE -static-libstdc++ -Wl,--no-as-needed -Wl,-z,defs

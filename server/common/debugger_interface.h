@@ -37,7 +37,9 @@ enum class Signal : uint8_t {
     notice,      ///< Then the address and size of an encoded Notice.
     focus_waits, ///< Other work-items are about to run.
     focus_resumes,
-    focus_ends, ///< It is leaving the user's code.
+    focus_ends,    ///< It is leaving the user's code.
+    guards_memory, ///< From now on the agent handles SIGSEGV and SIGSYS.
+    crashes,       ///< The next SIGSEGV is not one of those.
 };
 
 constexpr const char* hook_function = "gdb_offload_hook";

@@ -1,7 +1,6 @@
 #include "server/common/error.h"
+#include "server/common/findings/json.h"
 #include "server/common/messages.h"
-
-#include <nlohmann/json.hpp>
 
 namespace offload {
 
@@ -11,19 +10,31 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, language, text, options, headers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceTraits, version, default_standard, extensions, images,
                                    defined, undefined)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, units, device, directory)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, size, writable)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, size, writable, element_type)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, fast)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, place, element_bytes, in_library)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, place, size, space, unset_code)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, display_name, file, line, parameters, functions,
-                                   unsupported, stack_bytes, uses_sub_groups, needs_uniform_groups)
+                                   unsupported, stack_bytes, uses_sub_groups, needs_uniform_groups,
+                                   local_bytes, listens)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, kernels, function_count, has_debug_info, optimised,
-                                   flushes_denormals, files, includes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, recipe, binary, command_line, executable)
+                                   flushes_denormals, files, includes, sites, variables)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, recipe, binary, command_line, executable,
+                                   variant)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateRequest::Address, object, address)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateRequest, stack)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateReply::Frame, place, object)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateReply, frames)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RememberRequest, recipe, binaries)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileReply, problem, module, manifest, sources)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, recipe, include_directories)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, recipe, include_directories, variant)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CachedModule, manifest, module_hash, stamps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramBuilt, id, compiled, rejected, functions, kernel_states)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelLaunched, program, kernel, fate, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remark, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingMade, finding, can_stop)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Analysis, checks, result_directory, kernels, launch_skip,
+                                   launch_count, executable, suppression_files, stop_at)
 
 namespace {
 
@@ -45,9 +56,10 @@ template <typename Message> void load(const json& document, Message& message) {
 template <typename... Kinds> void load(const json& document, std::variant<Kinds...>& message) {
     size_t index = 0;
     const size_t kind = document.at("kind");
-    if (!((index++ == kind && (message = document.at("body").get<Kinds>(), true)) || ...)) {
+    if (kind >= sizeof...(Kinds)) {
         throw Error("a message is of an unknown kind");
     }
+    ((index++ == kind ? load(document, message.template emplace<Kinds>()) : void()), ...);
 }
 
 } // namespace
@@ -85,5 +97,7 @@ OFFLOAD_MESSAGE(CachedModule);
 OFFLOAD_MESSAGE(Manifest);
 OFFLOAD_MESSAGE(Recipe);
 OFFLOAD_MESSAGE(Notice);
+OFFLOAD_MESSAGE(LocateReply);
+OFFLOAD_MESSAGE(Analysis);
 
 } // namespace offload

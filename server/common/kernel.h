@@ -14,6 +14,42 @@ struct Parameter {
     ParameterKind kind = ParameterKind::value;
     uint64_t size = 0;
     bool writable = true;
+    std::string element_type; ///< What a pointer points to, if the debug info says.
+};
+
+enum class Checks : uint8_t { none = 0, memory = 1, races = 2, all = 3 };
+
+constexpr bool includes(Checks checks, Checks part) {
+    return (static_cast<unsigned>(checks) & static_cast<unsigned>(part)) != 0;
+}
+
+/// Which copy of a program's kernels to build.
+struct Variant {
+    Checks checks = Checks::none;
+    bool fast = false; ///< Optimised, and without debug info.
+};
+
+struct Place {
+    std::string file; ///< Empty if there is no debug info.
+    uint32_t line = 0;
+    std::string function;
+};
+
+/// A line of a kernel at which something is checked.
+struct Site {
+    Place place;
+    uint32_t element_bytes = 0; ///< Of the array that it indexes, if any.
+    bool in_library = false;    ///< No code of the user's leads to it.
+};
+
+/// A variable of a kernel that lives in memory.
+struct Variable {
+    enum class Space : uint8_t { private_memory, local, constant };
+    std::string name;
+    Place place;
+    uint64_t size = 0;
+    Space space = Space::private_memory;
+    uint8_t unset_code = 0; ///< Its shadow until it is written; 0 if it is written at once.
 };
 
 struct Kernel {
@@ -27,6 +63,8 @@ struct Kernel {
     uint64_t stack_bytes = 0;
     bool uses_sub_groups = false;
     bool needs_uniform_groups = true;
+    uint64_t local_bytes = 0; ///< Of the __local variables that it can reach.
+    bool listens = false;     ///< It looks at the result of an atomic operation.
 };
 
 /// Describes one compiled shared object.
@@ -38,11 +76,18 @@ struct Manifest {
     bool flushes_denormals = false;
     Strings files;    ///< The user's files that hold code.
     Strings includes; ///< The headers that were read.
+    // In a checked copy, which passes their indices to the agent.
+    std::vector<Site> sites;
+    std::vector<Variable> variables;
 };
 
 /// Whether a source file is part of the SYCL implementation.
 inline bool is_sycl_header(std::string_view file) {
     return contains(file, "/include/sycl/") || contains(file, "/include/CL/sycl/");
+}
+
+inline bool is_library_header(std::string_view file) {
+    return is_sycl_header(file) || contains(file, "/include/c++/");
 }
 
 } // namespace offload

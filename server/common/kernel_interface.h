@@ -8,6 +8,9 @@ namespace offload {
 /// A module exports one entry for each kernel that can run: this prefix and the kernel's index.
 constexpr const char* entry_prefix = "gdb_offload_entry_";
 using KernelEntry = void (*)(const void* const* arguments);
+/// A fast copy also has this for each kernel whose work-items never wait for each other. It runs
+/// the work-items of one row of a group, from the current one on.
+constexpr const char* row_entry_prefix = "gdb_offload_row_";
 /// A module exports the addresses of its functions, then the end of its code.
 constexpr const char* function_table = "gdb_offload_functions";
 

@@ -21,6 +21,8 @@ namespace run_file {
 constexpr const char* socket = "socket";
 /// Files that the user's breakpoints name, one a line: the first candidates for kernel source.
 constexpr const char* breakpoint_files = "breakpoint-files";
+/// An encoded Analysis, if the run is checked.
+constexpr const char* analysis = "analysis";
 /// Followed by a process id; holds the name of a program that loaded the agent.
 constexpr const char* agent_prefix = "agent-";
 } // namespace run_file

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/common/findings/finding.h"
 #include "server/common/kernel.h"
 #include "server/common/recipe.h"
 
@@ -14,6 +15,7 @@ struct CompileRequest {
     std::string binary; ///< If set, the hash of a vendor binary, whose recipe is looked up.
     Strings command_line;
     std::string executable;
+    Variant variant;
 };
 
 /// Ties vendor binaries, by hash, to what they were built from.
@@ -22,7 +24,24 @@ struct RememberRequest {
     Strings binaries;
 };
 
-using Request = std::variant<CompileRequest, RememberRequest>;
+/// Asks where in the host's source some code is.
+struct LocateRequest {
+    struct Address {
+        std::string object;   ///< An executable or a shared library.
+        uint64_t address = 0; ///< As in that file.
+    };
+    std::vector<Address> stack; ///< Innermost first.
+};
+
+struct LocateReply {
+    struct Frame {
+        Place place;
+        std::string object;
+    };
+    std::vector<Frame> frames; ///< Inlined calls add to them.
+};
+
+using Request = std::variant<CompileRequest, RememberRequest, LocateRequest>;
 
 struct CompileReply {
     std::string problem; ///< Why there is no module; empty if there is one.
@@ -36,6 +55,7 @@ struct CompileReply {
 struct CompileJob {
     Recipe recipe; ///< Its text names the user's files in #line directives.
     Strings include_directories;
+    Variant variant;
 };
 
 struct CachedModule {
@@ -67,7 +87,25 @@ struct Remark {
     std::string text;
 };
 
-using Notice = std::variant<ProgramBuilt, KernelLaunched, Remark>;
+struct FindingMade {
+    Finding finding;
+    bool can_stop = true; ///< The code that caused it is on this thread's stack.
+};
+
+using Notice = std::variant<ProgramBuilt, KernelLaunched, Remark, FindingMade>;
+
+// From the client to the agent and the plugin.
+
+struct Analysis {
+    Checks checks = Checks::none;
+    std::string result_directory; ///< Where this run's processes keep their logs.
+    Strings kernels;              ///< Globs; empty for all.
+    uint64_t launch_skip = 0;
+    uint64_t launch_count = UINT64_MAX;
+    std::string executable; ///< If not empty, the only program to analyse.
+    Strings suppression_files;
+    std::vector<Finding> stop_at; ///< If not empty, gdb stops for no other finding.
+};
 
 /// CBOR, since kernel text and paths need not be UTF-8. Decoding throws Error.
 template <typename Message> std::string encode(const Message& message);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <fnmatch.h>
 
 namespace offload {
 
@@ -109,6 +110,28 @@ std::string shell_quote(const std::string& word) {
         return word;
     }
     return "'" + replace_all(word, "'", "'\\''") + "'";
+}
+
+std::string count_of(uint64_t count, const std::string& noun, const std::string& plural) {
+    const std::string many = plural.empty() ? noun + "s" : plural;
+    return std::to_string(count) + " " + (count == 1 ? noun : many);
+}
+
+bool matches_glob(const std::string& pattern, const std::string& text) {
+    return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
+std::string printable(std::string_view text) {
+    constexpr std::string_view digits = "0123456789abcdef";
+    std::string shown;
+    for (const unsigned char letter : text) {
+        if ((letter < ' ' && letter != '\t') || letter == 0x7f) {
+            shown += {'\\', 'x', digits[letter / 16], digits[letter % 16]};
+        } else {
+            shown += static_cast<char>(letter);
+        }
+    }
+    return shown;
 }
 
 bool path_ends_with(std::string_view path, std::string_view tail) {

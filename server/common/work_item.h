@@ -11,6 +11,7 @@ struct WorkItemIds {
     unsigned long enqueued_local_size[3];
     unsigned long global_offset[3];
     unsigned long group_count[3];
+    unsigned long local_index; ///< The local id as one number.
     unsigned int dimensions;
     unsigned int sub_group_id;
     unsigned int sub_group_local_id;

@@ -5,8 +5,10 @@ find_file(OFFLOAD_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc /usr/lib
 add_executable(gdb-offload-compiler
   builtins/atomics.cpp builtins/collectives.cpp builtins/images.cpp builtins/linker.cpp
   builtins/name.cpp builtins/printf.cpp
+  checks/accesses.cpp checks/instrument.cpp checks/prepare.cpp checks/provenance.cpp
+  checks/shadows.cpp checks/tables.cpp
   debug_info.cpp emit.cpp frontend.cpp gdb_convention.cpp host_target.cpp kernels.cpp main.cpp
-  reader.cpp sycl_names.cpp)
+  optimise.cpp reader.cpp sycl_names.cpp)
 target_include_directories(gdb-offload-compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(gdb-offload-compiler PRIVATE OFFLOAD_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
 target_link_libraries(gdb-offload-compiler PRIVATE offload_common LLVM)
@@ -25,6 +27,7 @@ add_custom_command(OUTPUT ${OFFLOAD_HELPER_DIR}/builtins.bc
   COMMAND sed -i "s/target(\"spirv[^)]*)/ptr/g" builtins.ll
   COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-as builtins.ll -o ${OFFLOAD_HELPER_DIR}/builtins.bc
   DEPENDS ${library_sources} ${PROJECT_SOURCE_DIR}/server/common/work_item.h
+          ${PROJECT_SOURCE_DIR}/server/common/check_state.h
   VERBATIM)
 add_custom_target(builtins ALL DEPENDS ${OFFLOAD_HELPER_DIR}/builtins.bc)
 

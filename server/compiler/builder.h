@@ -2,6 +2,7 @@
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/ValueSymbolTable.h>
 
 namespace offload::compiler {
 
@@ -28,6 +29,31 @@ public:
         llvm::AllocaInst* place = slot(value->getType());
         CreateStore(value, place);
         return place;
+    }
+
+    /// Stack space that lasts only for one call to the agent, so all uses of a `role` share it.
+    llvm::AllocaInst* scratch(llvm::Type* type, unsigned role) {
+        const std::string name =
+            "scratch." + std::to_string(role) + "." + std::to_string(size_of(type));
+        llvm::Function& function = *GetInsertBlock()->getParent();
+        if (llvm::Value* found = function.getValueSymbolTable()->lookup(name)) {
+            return llvm::cast<llvm::AllocaInst>(found);
+        }
+        llvm::AllocaInst* made = slot(llvm::ArrayType::get(getInt8Ty(), size_of(type)));
+        made->setAlignment(
+            llvm::Align(llvm::PowerOf2Ceil(std::clamp<uint64_t>(size_of(type), 1, 16))));
+        made->setName(name);
+        return made;
+    }
+
+    /// A variable that the agent exports.
+    llvm::GlobalVariable* agent_variable(llvm::StringRef name, llvm::Type* type, unsigned space) {
+        if (llvm::GlobalVariable* declared = module().getNamedGlobal(name)) {
+            return declared;
+        }
+        return new llvm::GlobalVariable(module(), type, false, llvm::GlobalValue::ExternalLinkage,
+                                        nullptr, name, nullptr, llvm::GlobalValue::NotThreadLocal,
+                                        space);
     }
 
     /// Calls a function by name, declaring it from the arguments if need be.

@@ -98,13 +98,40 @@ std::string file_of(const llvm::DIScope& scope) {
     return (Path(scope.getDirectory().str()) / scope.getFilename().str()).lexically_normal();
 }
 
+bool is_user_code(const llvm::DISubprogram& info) {
+    return !info.isArtificial() && !is_library_header(file_of(info));
+}
+
 bool is_user_code(const llvm::Function& function) {
-    const llvm::DISubprogram* info = function.getSubprogram();
-    if (info == nullptr || info->isArtificial()) {
-        return false;
+    return function.getSubprogram() != nullptr && is_user_code(*function.getSubprogram());
+}
+
+const llvm::DILocalVariable* parameter_info(const llvm::Argument& argument) {
+    const llvm::Function& function = *argument.getParent();
+    for (const llvm::Instruction& instruction : function.getEntryBlock()) {
+        for (const llvm::DbgVariableRecord& record :
+             llvm::filterDbgVars(instruction.getDbgRecordRange())) {
+            const llvm::DILocalVariable* info = record.getVariable();
+            if (info->getArg() == argument.getArgNo() + 1 &&
+                info->getScope() == function.getSubprogram()) {
+                return info;
+            }
+        }
     }
-    const std::string file = file_of(*info);
-    return !is_sycl_header(file) && !contains(file, "/include/c++/");
+    return nullptr;
+}
+
+std::string pointee_name(const llvm::DIType* type) {
+    bool pointer = false;
+    while (type != nullptr && (!pointer || type->getName().empty())) {
+        const auto* derived = llvm::dyn_cast<llvm::DIDerivedType>(type);
+        if (derived == nullptr || (pointer && type->getTag() == llvm::dwarf::DW_TAG_pointer_type)) {
+            return {};
+        }
+        pointer |= type->getTag() == llvm::dwarf::DW_TAG_pointer_type;
+        type = derived->getBaseType();
+    }
+    return type != nullptr ? type->getName().str() : "";
 }
 
 void prepare_debug_info(llvm::Module& module, Manifest& manifest) {

@@ -3,7 +3,11 @@
 #include "server/common/kernel.h"
 
 namespace llvm {
+class Argument;
+class DILocalVariable;
 class DIScope;
+class DISubprogram;
+class DIType;
 class Function;
 class Module;
 } // namespace llvm
@@ -16,5 +20,10 @@ void prepare_debug_info(llvm::Module& module, Manifest& manifest);
 std::string file_of(const llvm::DIScope& scope);
 /// Whether the user wrote it, rather than the compiler or the authors of SYCL's headers.
 bool is_user_code(const llvm::Function& function);
+bool is_user_code(const llvm::DISubprogram& info);
+/// Null if there is none.
+const llvm::DILocalVariable* parameter_info(const llvm::Argument& argument);
+/// The name of what `type` points to, as an expression can spell it; empty if it is no pointer.
+std::string pointee_name(const llvm::DIType* type);
 
 } // namespace offload::compiler

@@ -6,6 +6,7 @@
 #include "server/compiler/frontend.h"
 
 #include <llvm-c/Target.h>
+#include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -15,10 +16,20 @@
 namespace offload::compiler {
 
 namespace {
+
 constexpr const char* triple = "x86_64-pc-linux-gnu";
+
+void verify(const llvm::Module& module) {
+    std::string complaints;
+    llvm::raw_string_ostream log(complaints);
+    if (llvm::verifyModule(module, &log)) {
+        throw Error("LLVM rejects its code: " + complaints.substr(0, complaints.find('\n')));
+    }
 }
 
-Emitter::Emitter() {
+} // namespace
+
+Emitter::Emitter(bool optimising) {
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
@@ -30,9 +41,9 @@ Emitter::Emitter() {
     }
     // Devices fuse a * b + c, so the executor must too if it is to round as they do.
     const bool fuses = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    machine_.reset(target->createTargetMachine(triple, "x86-64", fuses ? "+avx2,+fma,+f16c" : "",
-                                               {}, llvm::Reloc::PIC_, std::nullopt,
-                                               llvm::CodeGenOptLevel::None));
+    machine_.reset(target->createTargetMachine(
+        triple, "x86-64", fuses ? "+avx2,+fma,+f16c" : "", {}, llvm::Reloc::PIC_, std::nullopt,
+        optimising ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
 }
 
 Emitter::~Emitter() = default;
@@ -42,12 +53,22 @@ void Emitter::adopt(llvm::Module& module) const {
     module.setDataLayout(machine_->createDataLayout());
 }
 
-void Emitter::write_shared_object(llvm::Module& module, const Path& output) const {
-    std::string complaints;
-    llvm::raw_string_ostream log(complaints);
-    if (llvm::verifyModule(module, &log)) {
-        throw Error("LLVM rejects its code: " + complaints.substr(0, complaints.find('\n')));
+void Emitter::run_passes(llvm::Module& module, const char* pipeline) const {
+    verify(module);
+    // The C interface spares us LLVM's heaviest header.
+    const std::unique_ptr<LLVMOpaquePassBuilderOptions, decltype(&LLVMDisposePassBuilderOptions)>
+        options(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+    LLVMPassBuilderOptionsSetLoopUnrolling(options.get(), 1);
+    LLVMPassBuilderOptionsSetLoopVectorization(options.get(), 1);
+    if (LLVMErrorRef error =
+            LLVMRunPasses(llvm::wrap(&module), pipeline,
+                          reinterpret_cast<LLVMTargetMachineRef>(machine_.get()), options.get())) {
+        throw Error(llvm::toString(llvm::unwrap(error)));
     }
+}
+
+void Emitter::write_shared_object(llvm::Module& module, const Path& output) const {
+    verify(module);
     llvm::SmallString<0> code;
     llvm::raw_svector_ostream stream(code);
     llvm::legacy::PassManager passes;

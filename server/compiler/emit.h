@@ -11,16 +11,18 @@ class TargetMachine;
 
 namespace offload::compiler {
 
-/// Generates unoptimised code for this machine.
+/// Generates code for this machine.
 class Emitter {
 public:
-    Emitter();
+    explicit Emitter(bool optimising);
     Emitter(const Emitter&) = delete;
     Emitter& operator=(const Emitter&) = delete;
     ~Emitter();
 
     /// Gives `module` this machine's triple and data layout.
     void adopt(llvm::Module& module) const;
+    /// `pipeline` is in the syntax of `opt -passes`.
+    void run_passes(llvm::Module& module, const char* pipeline) const;
     void write_shared_object(llvm::Module& module, const Path& output) const;
 
 private:

@@ -2,10 +2,11 @@
 
 #include "server/common/kernel_interface.h"
 #include "server/compiler/builder.h"
+#include "server/compiler/checks/marks.h"
 #include "server/compiler/debug_info.h"
+#include "server/compiler/reach.h"
 #include "server/compiler/sycl_names.h"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
@@ -29,6 +30,18 @@ std::string argument_note(const Function& function, const char* kind, unsigned i
     return text != nullptr ? text->getString().str() : "";
 }
 
+void add_debug_info(const llvm::Argument& argument, Parameter& parameter) {
+    const llvm::DILocalVariable* info = parameter_info(argument);
+    if (info == nullptr) {
+        return;
+    }
+    // SYCL names a kernel's parameters after what its lambda captures.
+    llvm::StringRef name = info->getName();
+    name.consume_front("_arg_");
+    parameter.name = name.str();
+    parameter.element_type = pointee_name(info->getType());
+}
+
 Parameter describe_parameter(const llvm::Argument& argument, Kernel& kernel) {
     const Function& function = *argument.getParent();
     const auto note = [&](const char* kind) {
@@ -37,6 +50,7 @@ Parameter describe_parameter(const llvm::Argument& argument, Kernel& kernel) {
     llvm::Type* type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
     Parameter parameter{.name = note("kernel_arg_name"),
                         .size = function.getDataLayout().getTypeAllocSize(type)};
+    add_debug_info(argument, parameter);
     if (!type->isPointerTy()) {
         return parameter;
     }
@@ -55,39 +69,6 @@ Parameter describe_parameter(const llvm::Argument& argument, Kernel& kernel) {
     }
     return parameter;
 }
-
-/// The functions and variables that a kernel can reach.
-class Reach {
-public:
-    explicit Reach(Function& kernel) {
-        globals_.insert(&kernel);
-        // NOLINTNEXTLINE(modernize-loop-convert): the set grows meanwhile.
-        for (size_t index = 0; index < globals_.size(); ++index) {
-            if (auto* function = llvm::dyn_cast<Function>(globals_[index])) {
-                for (llvm::Instruction& instruction : llvm::instructions(*function)) {
-                    follow(instruction);
-                }
-            } else {
-                follow(*globals_[index]);
-            }
-        }
-    }
-
-    [[nodiscard]] const auto& globals() const { return globals_; }
-
-private:
-    void follow(llvm::User& user) {
-        for (llvm::Value* operand : user.operand_values()) {
-            if (auto* global = llvm::dyn_cast<llvm::GlobalValue>(operand)) {
-                globals_.insert(global);
-            } else if (auto* constant = llvm::dyn_cast<llvm::Constant>(operand)) {
-                follow(*constant);
-            }
-        }
-    }
-
-    llvm::SetVector<llvm::GlobalValue*> globals_;
-};
 
 bool has_call(const Function& function, bool (llvm::CallBase::*is_such)() const) {
     return llvm::any_of(llvm::instructions(function), [&](const llvm::Instruction& instruction) {
@@ -135,35 +116,39 @@ uint64_t frame_bytes(const Function& function) {
     return bytes;
 }
 
-void add_entry(Function& kernel, size_t index) {
+llvm::LoadInst* load_constant(Builder& build, llvm::Type* type, llvm::Value* place) {
+    llvm::LoadInst* load = build.CreateLoad(type, place);
+    load->setMetadata(llvm::LLVMContext::MD_invariant_load,
+                      llvm::MDNode::get(build.getContext(), {}));
+    return load;
+}
+
+Function* add_entry(Function& kernel, size_t index) {
     llvm::LLVMContext& context = kernel.getContext();
     auto* type = llvm::FunctionType::get(llvm::Type::getVoidTy(context),
                                          {llvm::PointerType::get(context, 0)}, false);
     auto* entry = Function::Create(type, Function::ExternalLinkage,
                                    entry_prefix + std::to_string(index), kernel.getParent());
+    entry->addFnAttr(mark::program_code);
     Builder build(*entry);
     llvm::SmallVector<llvm::Value*> arguments;
     for (const llvm::Argument& argument : kernel.args()) {
-        llvm::Value* place = build.CreateLoad(
-            build.getPtrTy(),
+        llvm::Value* place = load_constant(
+            build, build.getPtrTy(),
             build.CreateConstGEP1_32(build.getPtrTy(), entry->getArg(0), argument.getArgNo()));
-        arguments.push_back(argument.hasByValAttr() ? build.CreatePointerBitCastOrAddrSpaceCast(
-                                                          place, argument.getType())
-                                                    : build.CreateLoad(argument.getType(), place));
+        if (argument.hasByValAttr()) {
+            arguments.push_back(
+                build.CreatePointerBitCastOrAddrSpaceCast(place, argument.getType()));
+            continue;
+        }
+        llvm::LoadInst* value = load_constant(build, argument.getType(), place);
+        mark::set(*value, mark::argument, argument.getArgNo());
+        arguments.push_back(value);
     }
     build.CreateCall(&kernel, arguments)
         ->setAttributes(kernel.getAttributes().removeFnAttributes(context));
     build.CreateRetVoid();
-}
-
-void add_function_table(llvm::Module& module, std::vector<llvm::Constant*> functions) {
-    auto* pointer = llvm::PointerType::get(module.getContext(), 0);
-    auto* end = llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal("_etext", pointer));
-    end->setVisibility(llvm::GlobalValue::HiddenVisibility);
-    functions.push_back(end);
-    auto* type = llvm::ArrayType::get(pointer, functions.size());
-    llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal(function_table, type))
-        ->setInitializer(llvm::ConstantArray::get(type, functions));
+    return entry;
 }
 
 /// Lets the rest of the module compile and load. No kernel that reaches these is run.
@@ -237,36 +222,70 @@ void mark_body_ends(Function& function, const Kernel& kernel, uint32_t index) {
     }
 }
 
-void export_kernels(llvm::Module& module, const std::vector<Function*>& functions,
-                    const std::set<std::string>& missing, Manifest& manifest) {
-    std::vector<llvm::Constant*> table;
-    llvm::DenseMap<const Function*, uint32_t> numbers;
-    for (Function& function : module) {
-        if (!function.isDeclaration()) {
-            numbers[&function] = static_cast<uint32_t>(table.size());
-            table.push_back(&function);
-        }
-    }
+std::vector<Function*> add_entries(llvm::Module& module, const std::vector<Function*>& functions,
+                                   const std::set<std::string>& missing, Manifest& manifest) {
     for (const auto& [function, kernel] : llvm::zip(functions, manifest.kernels)) {
         const Reach reach(*function);
         for (const llvm::GlobalValue* global : reach.globals()) {
             if (kernel.unsupported.empty()) {
                 kernel.unsupported = obstacle(*global, missing);
             }
-            if (const auto* callee = llvm::dyn_cast<Function>(global); numbers.contains(callee)) {
-                kernel.functions.push_back(numbers[callee]);
-                kernel.stack_bytes += frame_bytes(*callee);
-                kernel.uses_sub_groups |= callee->getName().contains("sub_group");
+            kernel.uses_sub_groups |=
+                llvm::isa<Function>(global) && global->getName().contains("sub_group");
+            if (global->getAddressSpace() == local_space) {
+                kernel.local_bytes +=
+                    module.getDataLayout().getTypeAllocSize(global->getValueType());
             }
         }
     }
     stub_out_obstacles(module, missing);
     hide_symbols(module);
+    std::vector<Function*> entries;
     for (const auto& [index, function] : llvm::enumerate(functions)) {
-        add_entry(*function, index);
+        entries.push_back(add_entry(*function, index));
     }
-    manifest.function_count = static_cast<uint32_t>(table.size());
-    add_function_table(module, std::move(table));
+    return entries;
+}
+
+void describe_code(llvm::Module& module, const std::vector<Function*>& entries,
+                   Manifest& manifest) {
+    llvm::DenseMap<const llvm::GlobalValue*, uint32_t> numbers;
+    for (const Function& function : module) {
+        if (!function.isDeclaration()) {
+            numbers.try_emplace(&function, numbers.size());
+        }
+    }
+    for (const auto& [entry, kernel] : llvm::zip(entries, manifest.kernels)) {
+        const Reach reach(*entry);
+        for (const llvm::GlobalValue* global : reach.globals()) {
+            if (numbers.contains(global)) {
+                kernel.functions.push_back(numbers[global]);
+                const auto& function = *llvm::cast<Function>(global);
+                kernel.stack_bytes += frame_bytes(function);
+                kernel.listens |=
+                    llvm::any_of(llvm::instructions(function), [](const auto& instruction) {
+                        return instruction.isAtomic() && !instruction.use_empty();
+                    });
+            }
+        }
+    }
+}
+
+void add_function_table(llvm::Module& module, Manifest& manifest) {
+    std::vector<llvm::Constant*> functions;
+    for (Function& function : module) {
+        if (!function.isDeclaration()) {
+            functions.push_back(&function);
+        }
+    }
+    manifest.function_count = static_cast<uint32_t>(functions.size());
+    auto* pointer = llvm::PointerType::get(module.getContext(), 0);
+    auto* end = llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal("_etext", pointer));
+    end->setVisibility(llvm::GlobalValue::HiddenVisibility);
+    functions.push_back(end);
+    auto* type = llvm::ArrayType::get(pointer, functions.size());
+    llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal(function_table, type))
+        ->setInitializer(llvm::ConstantArray::get(type, functions));
 }
 
 } // namespace offload::compiler

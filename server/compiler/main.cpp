@@ -2,12 +2,15 @@
 // Reads DIRECTORY/job and writes module.so and manifest beside it, or prints why it cannot.
 #include "server/common/error.h"
 #include "server/compiler/builtins/linker.h"
+#include "server/compiler/checks/checks.h"
 #include "server/compiler/debug_info.h"
 #include "server/compiler/emit.h"
 #include "server/compiler/frontend.h"
 #include "server/compiler/gdb_convention.h"
 #include "server/compiler/host_target.h"
 #include "server/compiler/kernels.h"
+#include "server/compiler/optimise.h"
+#include "server/compiler/reach.h"
 #include "server/compiler/reader.h"
 #include "server/compiler/sycl_names.h"
 
@@ -18,25 +21,58 @@
 namespace offload::compiler {
 namespace {
 
+/// Turns the kernels, with their built-ins linked, into the copy that the job asks for.
+void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
+                  const Variant& variant, const Emitter& emitter, Manifest& manifest) {
+    if (variant.checks != Checks::none) {
+        inline_memory_builtins(module);
+        if (variant.fast) {
+            flatten(module, entries, emitter);
+        }
+        add_checks(module, variant, manifest);
+    }
+    link_check_helpers(module);
+    describe_code(module, entries, manifest);
+    for (size_t index = 0; variant.fast && index < entries.size(); ++index) {
+        const Reach reach(*entries[index]);
+        if (!reach.has("gdb_offload_collective") && !reach.has("gdb_offload_poll") &&
+            !manifest.kernels[index].uses_sub_groups) {
+            loop_over_row(*entries[index], index);
+        }
+    }
+    adapt_to_host(module);
+    if (variant.fast) {
+        optimise(module, emitter);
+    }
+    add_function_table(module, manifest);
+}
+
 void compile(const Path& directory) {
     const auto job = decode<CompileJob>(read_file(directory / "job"));
     Manifest manifest;
     llvm::LLVMContext context;
     const auto module = read_units(translate_units(job, directory, manifest), context);
-    const Emitter emitter;
+    const Emitter emitter(job.variant.fast);
     emitter.adopt(*module);
     prepare_debug_info(*module, manifest);
 
     const std::vector<llvm::Function*> kernels = find_kernels(*module);
     for (llvm::Function* function : kernels) {
         const auto index = static_cast<uint32_t>(manifest.kernels.size());
-        mark_body_ends(*function, manifest.kernels.emplace_back(describe_kernel(*function)), index);
+        const Kernel& kernel = manifest.kernels.emplace_back(describe_kernel(*function));
+        if (!job.variant.fast) {
+            mark_body_ends(*function, kernel, index);
+        }
     }
     name_sycl_kernels(*module, kernels, manifest.kernels);
-    use_gdb_calling_convention(*module, kernels);
-
-    export_kernels(*module, kernels, link_builtins(*module), manifest);
-    adapt_to_host(*module);
+    if (!job.variant.fast) {
+        use_gdb_calling_convention(*module, kernels);
+    }
+    if (job.variant.checks != Checks::none) {
+        mark_for_checks(*module, manifest);
+    }
+    make_variant(*module, add_entries(*module, kernels, link_builtins(*module), manifest),
+                 job.variant, emitter, manifest);
     emitter.write_shared_object(*module, directory / "module.so");
     write_file(directory / "manifest", encode(manifest));
 }

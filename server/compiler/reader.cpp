@@ -59,6 +59,22 @@ ModulePointer without_opaque_types(ModulePointer module) {
     return parse(replaced.append(text, start), module->getContext());
 }
 
+/// llvm-spirv translates a barrier's or an atomic's flags by a switch, and takes it that a value
+/// with no case, such as "no fence", never comes.
+void complete_translation(llvm::Function& function) {
+    if (!function.getName().starts_with("__translate_spirv_")) {
+        return;
+    }
+    for (llvm::BasicBlock& block : function) {
+        if (llvm::isa<llvm::UnreachableInst>(block.getTerminator())) {
+            block.getTerminator()->eraseFromParent();
+            llvm::ReturnInst::Create(function.getContext(),
+                                     llvm::Constant::getNullValue(function.getReturnType()),
+                                     &block);
+        }
+    }
+}
+
 } // namespace
 
 ModulePointer read_units(const std::vector<Path>& units, llvm::LLVMContext& context) {
@@ -70,6 +86,7 @@ ModulePointer read_units(const std::vector<Path>& units, llvm::LLVMContext& cont
         }
         // Units may share inline functions.
         for (llvm::Function& function : *unit) {
+            complete_translation(function);
             if (!function.isDeclaration() && !function.hasLocalLinkage()) {
                 function.setLinkage(llvm::GlobalValue::WeakAnyLinkage);
             }

@@ -1,8 +1,9 @@
 find_package(Boost 1.74 REQUIRED)
+find_library(LIBDW dw REQUIRED)
 
 add_library(offload_daemon STATIC
-  cache.cpp compile_service.cpp generated_source.cpp source_finder.cpp source_map.cpp)
-target_link_libraries(offload_daemon PUBLIC offload_common)
+  cache.cpp compile_service.cpp generated_source.cpp locator.cpp source_finder.cpp source_map.cpp)
+target_link_libraries(offload_daemon PUBLIC offload_common PRIVATE ${LIBDW})
 
 add_executable(gdb-offload-server listener.cpp main.cpp)
 target_link_libraries(gdb-offload-server PRIVATE offload_daemon Boost::headers Threads::Threads)

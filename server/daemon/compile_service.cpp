@@ -39,6 +39,9 @@ std::string CompileService::respond(const std::string& request) const {
     CompileReply reply;
     try {
         const auto decoded = decode<Request>(request);
+        if (const auto* stack = std::get_if<LocateRequest>(&decoded)) {
+            return encode(locator_.locate(*stack));
+        }
         if (const auto* remember = std::get_if<RememberRequest>(&decoded)) {
             for (const std::string& binary : remember->binaries) {
                 cache_.remember(binary, remember->recipe);
@@ -72,7 +75,7 @@ SearchPlaces CompileService::places_for(const CompileRequest& request) const {
 }
 
 void CompileService::compile(const CompileRequest& request, CompileReply& reply) const {
-    CompileJob job{request.recipe, {}};
+    CompileJob job{request.recipe, {}, request.variant};
     std::optional<Cache::Remembered> remembered;
     if (!request.binary.empty()) {
         remembered = cache_.recall(request.binary);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/daemon/cache.h"
+#include "server/daemon/locator.h"
 #include "server/daemon/source_finder.h"
 
 namespace offload::server {
@@ -21,6 +22,7 @@ private:
 
     Path run_directory_;
     Cache cache_;
+    mutable Locator locator_;
     std::vector<Path> source_directories_;
 };
 

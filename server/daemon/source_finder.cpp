@@ -81,7 +81,9 @@ void add_matches(const std::string& text, const Path& file, std::vector<Match>& 
     if (!contains(core, "{") || !contains(core, "(")) {
         return;
     }
-    const auto line = static_cast<size_t>(1 + std::count(contents.data(), core.data(), '\n'));
+    const auto line = static_cast<size_t>(
+        1 + std::ranges::count(std::string_view(contents).substr(0, core.data() - contents.data()),
+                               '\n'));
     for (size_t at = text.find(core); at != std::string::npos;
          at = text.find(core, at + core.size())) {
         matches.push_back({at, at + core.size(), file, line});

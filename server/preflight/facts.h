@@ -8,7 +8,10 @@ namespace offload::preflight {
 enum class DeviceChoice : uint8_t { automatic, cpu, gpu };
 enum class StopChoice : uint8_t { automatic, host, device };
 
+enum class Purpose : uint8_t { debug, debug_and_check, check };
+
 struct Request {
+    Purpose purpose = Purpose::debug;
     DeviceChoice device = DeviceChoice::automatic;
     StopChoice stop_on = StopChoice::automatic;
     std::string gdb;

@@ -17,14 +17,19 @@ public:
         : facts_(facts), request_(facts.request), checks_(checks) {}
 
     [[nodiscard]] Decision choose() const {
+        const bool checks = request_.purpose != Purpose::debug;
+        if (checks && request_.stop_on == StopChoice::device) {
+            return refuse("kernels are checked on the host, so --stop-on device cannot work");
+        }
+        const bool on_host_only = checks || request_.stop_on == StopChoice::host;
         if (request_.device == DeviceChoice::cpu) {
             return request_.stop_on == StopChoice::device
                        ? refuse("--stop-on device needs a GPU, and --device cpu rules one out")
                        : on_cpu("as --device cpu asks");
         }
         const Route vendor = facts_.program.cuda ? Route::nvidia : Route::intel;
-        const std::string no_device = request_.stop_on == StopChoice::host ? "" : obstacle(vendor);
-        if (request_.stop_on != StopChoice::host && no_device.empty()) {
+        const std::string no_device = on_host_only ? "" : obstacle(vendor);
+        if (!on_host_only && no_device.empty()) {
             return on_device(vendor);
         }
         if (request_.stop_on == StopChoice::device) {
@@ -56,6 +61,9 @@ private:
     [[nodiscard]] std::string obstacle(Route route) const {
         const Check* first = nullptr;
         for (const Check& check : checks_) {
+            if (request_.purpose == Purpose::check && (check.id == "gdb" || check.id == "ptrace")) {
+                continue;
+            }
             // What the program is outweighs what the machine lacks.
             if (check.blocks.contains(route) && (first == nullptr || check.id == "backend")) {
                 first = &check;
@@ -106,9 +114,10 @@ private:
         }
         const Device device = find_device(true).value_or(Device{});
         return {Route::host,
-                fmt::format("the program keeps its GPU ({}); launches with a breakpoint stop on "
-                            "the host, on the GPU's data.",
-                            device.name),
+                fmt::format(
+                    "the program keeps its GPU ({}); launches {} on the host, on the GPU's data.",
+                    device.name,
+                    request_.purpose == Purpose::debug ? "with a breakpoint stop" : "are checked"),
                 device};
     }
 
@@ -125,7 +134,9 @@ private:
         }
         return {
             Route::cpu,
-            fmt::format("kernels run and stop on the CPU ({}), {}{}.", trim(device->name), reason,
+            fmt::format("kernels run and {} on the CPU ({}), {}{}.",
+                        request_.purpose == Purpose::check ? "are checked" : "stop",
+                        trim(device->name), reason,
                         request_.may_pose ? "; it poses as a GPU if the program wants one" : ""),
             *device};
     }

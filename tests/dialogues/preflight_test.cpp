@@ -15,7 +15,8 @@ protected:
         EXPECT_EQ(report_["schema"], 1);
         for (const auto& entry : report_["checks"]) {
             if (entry["status"] == "fail" || entry["status"] == "warn") {
-                EXPECT_TRUE(entry["found"] != "" && entry["needed"] != "" && entry["fix"] != "")
+                EXPECT_TRUE(!entry.value("found", "").empty() &&
+                            !entry.value("needed", "").empty() && !entry.value("fix", "").empty())
                     << entry;
             }
         }

@@ -15,8 +15,8 @@ DebugOptions debug(const Strings& words) {
 TEST(Options, AllAfterTheProgramIsTheProgramsOwn) {
     const DebugOptions options =
         debug({"--device=cpu", "./app", "gpu", "--device", "gpu", "-ex", "run"});
-    EXPECT_EQ(options.request.device, preflight::DeviceChoice::cpu);
-    EXPECT_THAT(options.program_arguments, ElementsAre("gpu", "--device", "gpu", "-ex", "run"));
+    EXPECT_EQ(options.launch.request.device, preflight::DeviceChoice::cpu);
+    EXPECT_THAT(options.launch.arguments, ElementsAre("gpu", "--device", "gpu", "-ex", "run"));
 }
 
 TEST(Options, GdbsKeepTheirOrderAndValues) {
@@ -24,18 +24,19 @@ TEST(Options, GdbsKeepTheirOrderAndValues) {
                                         "--interpreter=mi2", "--args", "-odd"});
     EXPECT_THAT(options.gdb_options,
                 ElementsAre("-ex", "-q", "--batch", "-x", "file", "--interpreter=mi2"));
-    EXPECT_EQ(options.request.stop_on, preflight::StopChoice::host);
-    EXPECT_EQ(options.request.program, "-odd");
+    EXPECT_EQ(options.launch.request.stop_on, preflight::StopChoice::host);
+    EXPECT_EQ(options.launch.request.program, "-odd");
 }
 
 TEST(Options, SourceDirectoriesAddUp) {
-    EXPECT_THAT(debug({"--source-dir", "/usr", "--source-dir", "/etc", "app"}).source_directories,
-                ElementsAre("/usr", "/etc"));
+    EXPECT_THAT(
+        debug({"--source-dir", "/usr", "--source-dir", "/etc", "app"}).launch.source_directories,
+        ElementsAre("/usr", "/etc"));
 }
 
 TEST(Options, OnlyAnEditorMayLeaveOutTheProgram) {
     EXPECT_THROW(debug({"-q"}), Error);
-    EXPECT_TRUE(debug({"--interpreter=mi2"}).request.program.empty());
+    EXPECT_TRUE(debug({"--interpreter=mi2"}).launch.request.program.empty());
 }
 
 TEST(Options, EveryGdbOptionInTheHelpIsTaken) {

@@ -25,6 +25,7 @@ namespace {
 auto* volatile const hook = &gdb_offload_hook;
 
 std::atomic<pid_t> announced_pid = 0;
+void (*listener)(const std::string&) = nullptr;
 
 void announce() {
     static const int registered = pthread_atfork(nullptr, nullptr, [] { announced_pid = 0; });
@@ -62,6 +63,9 @@ void signal(Signal signal) {
 }
 
 void notify(const Notice& notice) {
+    if (!attached()) {
+        return;
+    }
     const std::string bytes = encode(notice);
     hook(static_cast<uint64_t>(Signal::notice), bytes.data(), bytes.size());
 }
@@ -70,11 +74,15 @@ void remark(const std::string& text) noexcept {
     try {
         static auto& said = lasting<Shared<std::set<std::string>>>();
         if (said.lock()->insert(text).second) {
-            notify(Remark{text});
+            listener != nullptr ? listener(text) : notify(Remark{text});
         }
     } catch (const std::exception&) {
         write_all(STDERR_FILENO, text);
     }
+}
+
+void divert_remarks(void (*to)(const std::string&)) {
+    listener = to;
 }
 
 Path run_directory() {

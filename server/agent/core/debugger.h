@@ -16,6 +16,7 @@ void signal(Signal signal);
 void notify(const Notice& notice);
 /// Tells the user, unless the same was said before.
 void remark(const std::string& text) noexcept;
+void divert_remarks(void (*to)(const std::string&));
 
 Path run_directory();
 

@@ -9,7 +9,8 @@ namespace offload::agent {
 
 /// The executable or shared library that holds an address.
 struct LoadedObject {
-    const char* name = "";
+    const char* name = ""; ///< Empty for the executable, and if there is no such object.
+    uintptr_t bias = 0;
     uintptr_t begin = UINTPTR_MAX; ///< With `end`, the extent of its writable data.
     uintptr_t end = 0;
 };
@@ -23,7 +24,7 @@ inline LoadedObject object_at(uintptr_t address) {
     dl_iterate_phdr(
         [](dl_phdr_info* info, size_t, void* data) {
             auto& search = *static_cast<Search*>(data);
-            LoadedObject object{.name = info->dlpi_name};
+            LoadedObject object{.name = info->dlpi_name, .bias = info->dlpi_addr};
             bool holds = false;
             for (const auto& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
                 const uintptr_t begin = info->dlpi_addr + segment.p_vaddr;

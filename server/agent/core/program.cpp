@@ -1,5 +1,6 @@
 #include "server/agent/core/program.h"
 
+#include "server/agent/core/analysis.h"
 #include "server/agent/core/debugger.h"
 #include "server/agent/core/shared.h"
 #include "server/common/error.h"
@@ -10,13 +11,9 @@
 
 namespace offload::agent {
 
-namespace {
-
 Exchange ask_server(const Request& request) {
     return {debugger::run_directory() / run_file::socket, encode(request)};
 }
-
-} // namespace
 
 bool Program::Slot::wanted() const {
     return std::atomic_ref(state->wanted).load(std::memory_order_relaxed) != 0;
@@ -44,7 +41,7 @@ Program::Program(uint32_t id, CompileReply compiled, bool rejected)
     : id_(id), compiled_(std::move(compiled)), states_(compiled_.manifest.kernels.size()) {
     for (const Kernel& kernel : compiled_.manifest.kernels) {
         const auto index = static_cast<uint32_t>(slots_.size());
-        slots_.emplace_back(this, index, &kernel, nullptr, &states_[index]);
+        slots_.emplace_back(this, index, &kernel, nullptr, false, &states_[index]);
     }
     const std::vector<uint64_t> functions =
         compiled_.problem.empty() ? load() : std::vector<uint64_t>();
@@ -59,7 +56,9 @@ std::vector<uint64_t> Program::load() {
         return {};
     }
     for (Slot& slot : slots_) {
-        const std::string symbol = entry_prefix + std::to_string(slot.index);
+        const std::string row = row_entry_prefix + std::to_string(slot.index);
+        slot.runs_rows = dlsym(module, row.c_str()) != nullptr;
+        const std::string symbol = slot.runs_rows ? row : entry_prefix + std::to_string(slot.index);
         slot.entry = reinterpret_cast<KernelEntry>(dlsym(module, symbol.c_str()));
     }
     const auto* table = static_cast<const uint64_t*>(dlsym(module, function_table));
@@ -75,9 +74,11 @@ Program::Slot* Program::find(const std::string& name) {
 
 PendingProgram::PendingProgram(Recipe recipe, std::string binary) {
     try {
-        exchange_ = ask_server(CompileRequest{std::move(recipe), std::move(binary),
+        exchange_ = ask_server(CompileRequest{std::move(recipe),
+                                              std::move(binary),
                                               split(read_file("/proc/self/cmdline"), {"\0", 1}),
-                                              std::filesystem::read_symlink("/proc/self/exe")});
+                                              std::filesystem::read_symlink("/proc/self/exe"),
+                                              {analysis().checks, !debugger::attached()}});
     } catch (const std::exception& error) {
         problem_ = error.what();
     }

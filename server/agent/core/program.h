@@ -21,6 +21,7 @@ public:
         uint32_t index = 0;
         const Kernel* kernel = nullptr;
         KernelEntry entry = nullptr;
+        bool runs_rows = false; ///< The entry runs a whole row of a work-group.
         KernelState* state = nullptr;
         std::atomic<bool> seen_unwanted = false;
         std::atomic<bool> seen_taken_over = false;
@@ -59,6 +60,7 @@ private:
     std::string problem_;
 };
 
+Exchange ask_server(const Request& request);
 void remember_binaries(const Recipe& recipe, const Strings& binaries);
 
 } // namespace offload::agent

@@ -115,12 +115,13 @@ void execute(const Launch& launch) {
     const FloatingPointMode mode(launch.kernel->program->compiled().manifest.flushes_denormals);
     const Running running(launch, arguments);
     WorkGroup group(launch, arguments.pointers(), *pool);
+    if (launch.observer) {
+        launch.observer->begin(launch, arguments.pointers());
+    }
     const Size3 count = group_count(launch.range);
-    for (uint64_t z = 0; z < count[2]; ++z) {
-        for (uint64_t y = 0; y < count[1]; ++y) {
-            for (uint64_t x = 0; x < count[0]; ++x) {
-                group.run({x, y, z});
-            }
+    for (uint64_t index = 0; index < count[0] * count[1] * count[2]; ++index) {
+        if (!group.run(unflatten(index, count))) {
+            break;
         }
     }
 }

@@ -3,6 +3,7 @@
 #include "server/agent/core/host_frame.h"
 
 #include <cstddef>
+#include <string_view>
 #include <vector>
 
 namespace offload::agent {
@@ -17,6 +18,10 @@ public:
     void start(std::byte* stack_top, Function function, void* argument, const HostFrame* host);
     /// Suspends the caller into this object and resumes `other`.
     void switch_to(const Fiber& other);
+    /// Its frames and saved registers, while it is suspended.
+    [[nodiscard]] std::string_view contents(const std::byte* stack_top) const {
+        return {static_cast<const char*>(stack_pointer_), reinterpret_cast<const char*>(stack_top)};
+    }
 
 private:
     void* stack_pointer_ = nullptr;

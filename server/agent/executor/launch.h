@@ -5,10 +5,16 @@
 
 #include <array>
 #include <bit>
+#include <memory>
 
 namespace offload::agent {
 
 using Size3 = std::array<uint64_t, 3>;
+
+/// The id at `index`, where dimension 0 counts fastest.
+inline Size3 unflatten(uint64_t index, const Size3& size) {
+    return {index % size[0], index / size[0] % size[1], index / size[0] / size[1]};
+}
 
 struct Range {
     uint32_t dimensions = 1;
@@ -30,6 +36,30 @@ struct Argument {
     }
 };
 
+struct Launch;
+
+/// Follows a launch as it runs, on the thread that runs it.
+class Observer {
+public:
+    Observer() = default;
+    Observer(const Observer&) = delete;
+    Observer& operator=(const Observer&) = delete;
+    virtual ~Observer() = default;
+
+    /// `arguments` is what the kernel's entry gets.
+    virtual void begin(const Launch& launch, const void* const* arguments) = 0;
+    /// `sub_groups` gives each work-item's sub-group.
+    virtual void start_group(const std::vector<uint32_t>& sub_groups) = 0;
+    /// A group or sub-group is about to go on from a collective.
+    virtual void meet(Scope scope, uint32_t sub_group, uint32_t fence) = 0;
+    /// In one of the `present` work-items, which the others did not join.
+    virtual void diverge(Scope scope, size_t present, size_t expected) = 0;
+    virtual void finish_item() = 0;
+    virtual void leave_image(bool writes, std::span<const int32_t> position,
+                             std::span<const int64_t> size) = 0;
+    virtual void end() = 0;
+};
+
 /// A launch in terms of no particular API, with all its memory reachable from the host.
 struct Launch {
     Program::Slot* kernel = nullptr;
@@ -37,6 +67,7 @@ struct Launch {
     std::vector<Argument> arguments;
     HostFrame host;
     bool deferred = false; ///< The host has moved on, so only `host.pc` still means anything.
+    std::shared_ptr<Observer> observer;
 };
 
 } // namespace offload::agent

@@ -25,6 +25,16 @@ template <typename Number> Colour load_colour(const void* data) {
     return colour;
 }
 
+void check_position(const Image& image, const Image::Position& position, bool writes) {
+    Observer* observer = WorkGroup::running().observer();
+    for (size_t axis = 0; observer != nullptr && axis < image.dimensions; ++axis) {
+        if (position[axis] < 0 || position[axis] >= image.size[axis]) {
+            return observer->leave_image(writes, std::span(position).first(image.dimensions),
+                                         std::span(image.size).first(image.dimensions));
+        }
+    }
+}
+
 std::string triple(const unsigned long* id) {
     return "[" + std::to_string(id[0]) + "," + std::to_string(id[1]) + "," + std::to_string(id[2]) +
            "]";
@@ -65,6 +75,9 @@ void gdb_offload_assert_fail(const char* expression, const char* file, uint32_t 
 
 void gdb_offload_read_image(const Image* image, uint32_t sampler, const void* coordinate,
                             uint32_t coordinate_is_float, uint32_t* result) noexcept {
+    if (coordinate_is_float == 0 && (sampler & sampler::addressing) == 0) {
+        check_position(*image, load_four<int32_t>(coordinate), false);
+    }
     const Colour colour = coordinate_is_float != 0
                               ? image->read(sampler, load_four<float>(coordinate))
                               : image->read(sampler, load_four<int32_t>(coordinate));
@@ -81,6 +94,7 @@ void gdb_offload_write_image(const Image* image, const void* coordinate,
         colour =
             image->format.is_signed() ? load_colour<int32_t>(value) : load_colour<uint32_t>(value);
     }
+    check_position(*image, load_four<int32_t>(coordinate), true);
     image->write(load_four<int32_t>(coordinate), colour);
 }
 

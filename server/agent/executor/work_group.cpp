@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+CheckState gdb_offload_state;
+
 namespace offload::agent {
 
 namespace {
@@ -34,7 +36,7 @@ Size3 group_count(const Range& range) {
 }
 
 WorkGroup::WorkGroup(const Launch& launch, const void* const* arguments, StackPool& stacks)
-    : launch_(launch), arguments_(arguments), stacks_(stacks) {
+    : launch_(launch), arguments_(arguments), stacks_(stacks), debugger_(debugger::state()) {
     const Range& range = launch.range;
     WorkItemIds& ids = gdb_offload_ids;
     ids.dimensions = range.dimensions;
@@ -47,6 +49,7 @@ WorkGroup::WorkGroup(const Launch& launch, const void* const* arguments, StackPo
         range.sub_group_size != 0
             ? range.sub_group_size
             : static_cast<uint32_t>(range.local[0] * range.local[1] * range.local[2]);
+    gdb_offload_state.site = callers_site;
     running_group = this;
 }
 
@@ -62,16 +65,18 @@ void WorkGroup::arrange(const Size3& size) {
     size_ = size;
     items_.assign(size[0] * size[1] * size[2], {});
     sub_groups_.clear();
+    sub_group_of_.clear();
     const uint32_t width = gdb_offload_ids.max_sub_group_size;
     for (size_t index = 0; index < items_.size(); ++index) {
         Item& item = items_[index];
-        item.local_id = {index % size[0], index / size[0] % size[1], index / size[0] / size[1]};
+        item.local_id = unflatten(index, size);
         if (sub_groups_.empty() || sub_groups_.back().size() == width ||
             (launch_.range.sub_groups_by_row && item.local_id[0] == 0)) {
             sub_groups_.emplace_back(&item, 0);
         }
         std::span<Item>& sub_group = sub_groups_.back();
         item.sub_group = static_cast<uint32_t>(sub_groups_.size() - 1);
+        sub_group_of_.push_back(item.sub_group);
         item.lane = static_cast<uint32_t>(sub_group.size());
         sub_group = {sub_group.data(), sub_group.size() + 1};
     }
@@ -79,7 +84,7 @@ void WorkGroup::arrange(const Size3& size) {
     gdb_offload_ids.sub_group_count = static_cast<uint32_t>(sub_groups_.size());
 }
 
-void WorkGroup::run(const Size3& group_id) {
+bool WorkGroup::run(const Size3& group_id) {
     const Range& range = launch_.range;
     Size3 size{};
     for (size_t axis = 0; axis < size.size(); ++axis) {
@@ -91,27 +96,57 @@ void WorkGroup::run(const Size3& group_id) {
         arrange(size);
     }
     std::ranges::copy(group_id, gdb_offload_ids.group_id);
+    if (Observer* watcher = observer()) {
+        watcher->start_group(sub_group_of_);
+    }
+    if (launch_.kernel->runs_rows) {
+        items_[0].state = State::fresh;
+        resume(items_[0]);
+        return true;
+    }
     for (Item& item : items_) {
         item.state = State::fresh;
         item.serial = ++last_serial;
     }
+    bool yielded = false;
     do {
+        yielded = false;
         for (const std::span<Item> sub_group : sub_groups_) {
-            run_sub_group(sub_group);
+            yielded |= run_sub_group(sub_group);
         }
-    } while (release(items_, Scope::work_group));
+    } while (!abandoned_ && (yielded || release(items_, Scope::work_group)));
+    for (size_t index = 0; abandoned_ && index < items_.size(); ++index) {
+        if (items_[index].state != State::fresh && items_[index].state != State::finished) {
+            stacks_.give_back(items_[index].stack);
+        }
+    }
+    return !abandoned_;
 }
 
-void WorkGroup::run_sub_group(std::span<Item> items) {
+bool WorkGroup::run_sub_group(std::span<Item> items) {
     gdb_offload_ids.sub_group_id = items.front().sub_group;
     gdb_offload_ids.sub_group_size = static_cast<uint32_t>(items.size());
+    bool yielded = false;
     do {
         for (Item& item : items) {
-            if (item.state == State::fresh || item.state == State::ready) {
+            if (item.state != State::waiting && item.state != State::finished && !abandoned_) {
                 resume(item);
+                yielded |= item.state == State::yielded;
             }
         }
-    } while (release(items, Scope::sub_group));
+    } while (!yielded && !abandoned_ && launch_.kernel->kernel->uses_sub_groups &&
+             release(items, Scope::sub_group));
+    return yielded;
+}
+
+void WorkGroup::enter(const Item& item) {
+    for (size_t axis = 0; axis < origin_.size(); ++axis) {
+        gdb_offload_ids.local_id[axis] = item.local_id[axis];
+        gdb_offload_ids.global_id[axis] = origin_[axis] + item.local_id[axis];
+    }
+    gdb_offload_ids.local_index = &item - items_.data();
+    gdb_offload_ids.sub_group_local_id = item.lane;
+    debugger_.item = item.serial;
 }
 
 void WorkGroup::resume(Item& item) {
@@ -120,35 +155,72 @@ void WorkGroup::resume(Item& item) {
         const bool host_waits = !launch_.deferred && launch_.host.pc != 0;
         item.fiber.start(item.stack, item_main, this, host_waits ? &launch_.host : nullptr);
     }
-    for (size_t axis = 0; axis < origin_.size(); ++axis) {
-        gdb_offload_ids.local_id[axis] = item.local_id[axis];
-        gdb_offload_ids.global_id[axis] = origin_[axis] + item.local_id[axis];
-    }
-    gdb_offload_ids.sub_group_local_id = item.lane;
-    debugger::state().item = item.serial;
+    enter(item);
     current_ = &item;
     scheduler_.switch_to(item.fiber);
     if (item.state == State::finished) {
         stacks_.give_back(item.stack);
+    } else if (item.state == State::yielded) {
+        const size_t hash = std::hash<std::string_view>()(item.fiber.contents(item.stack));
+        item.repeats = std::exchange(item.stack_hash, hash) == hash;
+    }
+}
+
+void WorkGroup::run_rows() {
+    for (size_t first = 0; first < items_.size(); first += size_[0]) {
+        enter(items_[first]);
+        launch_.kernel->entry(arguments_);
     }
 }
 
 void WorkGroup::item_main(void* group) {
     auto& self = *static_cast<WorkGroup*>(group);
-    self.launch_.kernel->entry(self.arguments_);
-    self.leave_body(any_kernel);
+    if (self.launch_.kernel->runs_rows) {
+        self.run_rows();
+    } else {
+        self.launch_.kernel->entry(self.arguments_);
+        self.leave_body(any_kernel);
+    }
+    if (Observer* watcher = self.observer()) {
+        watcher->finish_item();
+    }
     self.current_->state = State::finished;
     self.current_->fiber.switch_to(self.scheduler_);
+}
+
+void WorkGroup::suspend(State state) {
+    const uint32_t site = gdb_offload_state.site;
+    current_->state = state;
+    tell_if_in_focus(Signal::focus_waits);
+    current_->fiber.switch_to(scheduler_);
+    tell_if_in_focus(Signal::focus_resumes);
+    gdb_offload_state.site = site;
 }
 
 void WorkGroup::meet(const CollectiveCall& call, Contribution contribution) {
     Item& item = *current_;
     item.call = &call;
     item.contribution = contribution;
-    item.state = State::waiting;
-    tell_if_in_focus(Signal::focus_waits);
-    item.fiber.switch_to(scheduler_);
-    tell_if_in_focus(Signal::focus_resumes);
+    item.meeting = (uint64_t{gdb_offload_state.meeting} << 32) | gdb_offload_state.site;
+    item.fence = gdb_offload_state.meeting_fence;
+    suspend(State::waiting);
+    if (item.left_with != 0) {
+        observer()->diverge(call.scope, std::exchange(item.left_with, 0),
+                            call.scope == Scope::work_group ? items_.size()
+                                                            : sub_groups_[item.sub_group].size());
+    }
+}
+
+bool WorkGroup::yield() {
+    suspend(State::yielded);
+    return current_->repeats;
+}
+
+void WorkGroup::abandon() {
+    abandoned_ = true;
+    tell_if_in_focus(Signal::focus_ends);
+    current_->state = State::finished;
+    current_->fiber.switch_to(scheduler_);
 }
 
 void WorkGroup::leave_body(uint32_t kernel) {
@@ -159,7 +231,7 @@ void WorkGroup::leave_body(uint32_t kernel) {
 }
 
 void WorkGroup::tell_if_in_focus(Signal signal) const {
-    if (debugger::state().focus == current_->serial) {
+    if (debugger_.focus == current_->serial) {
         debugger::signal(signal);
     }
 }
@@ -169,41 +241,53 @@ uint64_t WorkGroup::position_of(uint64_t packed_id) const {
     return (((part(2) * size_[1]) + part(1)) * size_[0]) + part(0);
 }
 
-bool WorkGroup::release(std::span<Item> items, Scope scope) {
-    // Items at a barrier are waiting for any that are still exchanging values, so those go first.
-    const CollectiveCall* chosen = nullptr;
-    for (const Item& item : items) {
-        if (item.state == State::waiting && item.call->scope == scope &&
-            (chosen == nullptr || chosen->operation == Collective::barrier)) {
-            chosen = item.call;
-        }
-    }
-    if (chosen == nullptr) {
-        return false;
-    }
-    const bool barrier = chosen->operation == Collective::barrier;
-    bool everyone = true;
-    members_.clear();
-    for (Item& item : items) {
-        const bool joins = item.state == State::waiting && item.call->scope == scope &&
-                           (item.call == chosen || barrier);
-        everyone &= joins;
-        members_.push_back(joins ? item.contribution : Contribution{});
-        if (joins) {
-            item.state = State::ready;
-            members_.back().operand = scope == Scope::work_group
-                                          ? position_of(item.contribution.operand)
-                                          : item.contribution.operand;
-        }
-    }
-    if (!everyone && (scope == Scope::work_group || !barrier)) {
+void WorkGroup::announce(std::span<Item> items, Scope scope, Item& first, size_t present) {
+    const bool barrier = first.call->operation == Collective::barrier;
+    const bool diverged = present < items.size() && (first.fence & fence::optional_meeting) == 0;
+    if (Observer* watcher = observer()) {
+        first.left_with = diverged ? present : 0;
+        watcher->meet(scope, first.sub_group, first.fence);
+    } else if (diverged && (scope == Scope::work_group || !barrier)) {
         debugger::remark(
             "in kernel " + launch_.kernel->kernel->display_name + ", only part of a " +
             (scope == Scope::work_group ? "work-group" : "sub-group") + " reached a " +
             (barrier ? "barrier" : "collective function") +
             ". The executor went on with that part; the device may hang or give other results.");
     }
-    resolve_collective(*chosen, members_, gdb_offload_ids.max_sub_group_size);
+}
+
+bool WorkGroup::release(std::span<Item> items, Scope scope) {
+    // Items at a barrier are waiting for any that are still exchanging values, so those go first.
+    Item* first = nullptr;
+    for (Item& item : items) {
+        if (item.state == State::waiting && item.call->scope == scope &&
+            (first == nullptr || (first->call->operation == Collective::barrier &&
+                                  item.call->operation != Collective::barrier))) {
+            first = &item;
+        }
+    }
+    if (first == nullptr) {
+        return false;
+    }
+    const bool barrier = first->call->operation == Collective::barrier;
+    size_t present = 0;
+    members_.clear();
+    for (Item& item : items) {
+        const bool joins = item.state == State::waiting && item.call->scope == scope &&
+                           (item.call == first->call || barrier);
+        if (joins) {
+            item.state = State::ready;
+            present += item.meeting == first->meeting ? 1 : 0;
+            item.contribution.operand = scope == Scope::work_group && !barrier
+                                            ? position_of(item.contribution.operand)
+                                            : item.contribution.operand;
+        }
+        if (!barrier) {
+            members_.push_back(joins ? item.contribution : Contribution{});
+        }
+    }
+    announce(items, scope, *first, present);
+    resolve_collective(*first->call, members_, gdb_offload_ids.max_sub_group_size);
     return true;
 }
 

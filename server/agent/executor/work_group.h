@@ -3,6 +3,10 @@
 #include "server/agent/executor/collectives.h"
 #include "server/agent/executor/fiber.h"
 #include "server/agent/executor/launch.h"
+#include "server/common/check_interface.h"
+
+/// Checked code reads and writes this.
+extern "C" [[gnu::visibility("default")]] CheckState gdb_offload_state;
 
 namespace offload::agent {
 
@@ -17,17 +21,24 @@ public:
     WorkGroup& operator=(const WorkGroup&) = delete;
     ~WorkGroup();
 
-    void run(const Size3& group_id);
+    /// Returns false if the launch was abandoned.
+    bool run(const Size3& group_id);
 
     // For the running work-item.
     static WorkGroup& running();
     /// Returns when the rest of its group or sub-group has arrived.
     void meet(const CollectiveCall& call, Contribution contribution);
+    /// Lets the others run. Returns whether it was in this very state when it last did so.
+    bool yield();
+    /// Ends the launch. It does not return.
+    void abandon();
+    [[nodiscard]] Observer* observer() const { return launch_.observer.get(); }
+    [[nodiscard]] size_t item_count() const { return items_.size(); }
     void leave_body(uint32_t kernel);
     [[nodiscard]] bool is_private(uintptr_t address) const { return stacks_.holds(address); }
 
 private:
-    enum class State : uint8_t { fresh, ready, waiting, finished };
+    enum class State : uint8_t { fresh, ready, waiting, yielded, finished };
 
     struct Item {
         Size3 local_id{};
@@ -39,11 +50,21 @@ private:
         Fiber fiber;
         const CollectiveCall* call = nullptr;
         Contribution contribution;
+        uint64_t meeting = 0; ///< Which call it waits in; always 0 in unchecked code.
+        uint32_t fence = 0;
+        size_t left_with = 0; ///< If not 0, only so many came to its meeting.
+        size_t stack_hash = 0;
+        bool repeats = false;
     };
 
     static void item_main(void* group);
     void arrange(const Size3& size);
-    void run_sub_group(std::span<Item> items);
+    void run_rows();
+    /// Returns whether any of them yielded.
+    bool run_sub_group(std::span<Item> items);
+    void enter(const Item& item);
+    void suspend(State state);
+    void announce(std::span<Item> items, Scope scope, Item& first, size_t present);
     void resume(Item& item);
     /// Lets waiting items go on, if any wait at this scope.
     bool release(std::span<Item> items, Scope scope);
@@ -53,11 +74,14 @@ private:
     const Launch& launch_;
     const void* const* arguments_;
     StackPool& stacks_;
+    DebuggerState& debugger_;
     Size3 size_{};
     Size3 origin_{};
     std::vector<Item> items_;
     std::vector<std::span<Item>> sub_groups_;
+    std::vector<uint32_t> sub_group_of_;
     std::vector<Contribution> members_;
+    bool abandoned_ = false;
     Item* current_ = nullptr;
     Fiber scheduler_;
 };

@@ -1,16 +1,11 @@
-// Extension functions bypass the dispatch table: programs get their addresses by name.
+#include "server/agent/opencl/extensions.h"
+
 #include "server/agent/opencl/kernels.h"
 #include "server/agent/opencl/shared_memory.h"
-
-#include <CL/cl_ext.h>
-
-#include <atomic>
 
 namespace offload::agent::opencl {
 
 namespace {
-
-// Each hook is called with the vendor's function first.
 
 struct SetPointerArgument {
     using Function = clSetKernelArgMemPointerINTEL_fn;
@@ -53,46 +48,21 @@ struct RecordLaunch {
         track([] {
             debugger::remark(
                 "launches recorded in a command buffer are left to the vendor, so "
-                "breakpoints do not stop in them. Use clEnqueueNDRangeKernel instead.");
+                "they neither stop nor are checked. Use clEnqueueNDRangeKernel instead.");
         });
         return real(arguments...);
     }
 };
 
-/// A wrapper has no room for state, so each vendor's function gets a copy of its own.
-template <typename Hook, size_t Copy = 0> void* wrap(void* function) {
-    constexpr size_t max_copies = 8;
-    if constexpr (Copy == max_copies) {
-        return function;
-    } else {
-        using Function = Hook::Function;
-        static std::atomic<void*> real = nullptr;
-        void* taken = nullptr;
-        if (!real.compare_exchange_strong(taken, function) && taken != function) {
-            return wrap<Hook, Copy + 1>(function);
-        }
-        const Function wrapper = [](auto... arguments) {
-            return Hook::call(reinterpret_cast<Function>(real.load()), arguments...);
-        };
-        return reinterpret_cast<void*>(wrapper);
-    }
-}
-
 void* intercept(const char* name, void* function) {
-    using Entry = std::pair<std::string_view, void* (*)(void*)>;
     static constexpr auto hooks =
-        std::to_array<Entry>({{"clSetKernelArgMemPointerINTEL", wrap<SetPointerArgument>},
-                              {"clDeviceMemAllocINTEL", wrap<AllocateOnDevice>},
-                              {"clMemFreeINTEL", wrap<Free>},
-                              {"clMemBlockingFreeINTEL", wrap<Free>},
-                              {"clCreateProgramWithILKHR", wrap<CreateProgram>},
-                              {"clCommandNDRangeKernelKHR", wrap<RecordLaunch>}});
-    for (const auto& [hooked, make_wrapper] : hooks) {
-        if (function != nullptr && hooked == name) {
-            return make_wrapper(function);
-        }
-    }
-    return function;
+        std::to_array<ExtensionHook>({{"clSetKernelArgMemPointerINTEL", wrap<SetPointerArgument>},
+                                      {"clDeviceMemAllocINTEL", wrap<AllocateOnDevice>},
+                                      {"clMemFreeINTEL", wrap<Free>},
+                                      {"clMemBlockingFreeINTEL", wrap<Free>},
+                                      {"clCreateProgramWithILKHR", wrap<CreateProgram>},
+                                      {"clCommandNDRangeKernelKHR", wrap<RecordLaunch>}});
+    return apply_hooks(hooks, name, function);
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 // Decides, for each launch, between the executor and the vendor.
+#include "server/agent/opencl/launches.h"
+
 #include "server/agent/core/shared.h"
-#include "server/agent/opencl/takeover.h"
 
 #include <shared_mutex>
 
@@ -16,27 +17,6 @@ std::shared_mutex& enqueue_order() {
     return mutex;
 }
 
-/// Returns the reason if the launch has to be left to the vendor.
-std::optional<std::string> take_over(const LaunchRequest& request, Program::Slot& kernel) {
-    if (kernel.entry == nullptr) {
-        return kernel.program->compiled().problem;
-    }
-    if (!kernel.kernel->unsupported.empty()) {
-        return kernel.kernel->unsupported;
-    }
-    std::unique_ptr<Takeover> takeover;
-    try {
-        takeover = std::make_unique<Takeover>(request, kernel);
-        const std::unique_lock lock(enqueue_order());
-        takeover->enqueue(request);
-    } catch (const std::exception& error) {
-        return error.what();
-    }
-    kernel.record(Fate::taken_over);
-    Takeover::complete(std::move(takeover), request);
-    return std::nullopt;
-}
-
 template <typename Vendor> cl_int launch(const LaunchRequest& request, Vendor leave_to_vendor) {
     Program::Slot* kernel = nullptr;
     bool taken = false;
@@ -44,8 +24,12 @@ template <typename Vendor> cl_int launch(const LaunchRequest& request, Vendor le
     track([&] {
         kernel = find_kernel(request.kernel, request.queue);
         if (kernel != nullptr && kernel->wanted()) {
-            reason = take_over(request, *kernel);
-            taken = !reason;
+            Attempt attempt = try_takeover(request, *kernel, settings_of(request.kernel), nullptr);
+            taken = attempt.takeover != nullptr;
+            reason = std::move(attempt.refusal);
+            if (taken) {
+                Takeover::complete(std::move(attempt.takeover), request);
+            }
         }
     });
     if (taken) {
@@ -86,6 +70,27 @@ cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count
 }
 
 } // namespace
+
+Attempt try_takeover(const LaunchRequest& request, Program::Slot& kernel, KernelSettings settings,
+                     std::shared_ptr<Observer> observer) {
+    if (kernel.entry == nullptr) {
+        return {nullptr, kernel.program->compiled().problem};
+    }
+    if (!kernel.kernel->unsupported.empty()) {
+        return {nullptr, kernel.kernel->unsupported};
+    }
+    Attempt attempt;
+    try {
+        attempt.takeover =
+            std::make_unique<Takeover>(request, kernel, std::move(settings), std::move(observer));
+        const std::unique_lock lock(enqueue_order());
+        attempt.takeover->enqueue(request);
+    } catch (const std::exception& error) {
+        return {nullptr, error.what()};
+    }
+    kernel.record(Fate::taken_over);
+    return attempt;
+}
 
 void intercept_launches(cl_icd_dispatch& table) {
     table.clEnqueueNDRangeKernel = enqueue_range;

@@ -47,6 +47,9 @@ clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint
     intercept_launches(table);
     intercept_shared_memory(table);
     intercept_extensions(table);
+    if (analysis().checks != offload::Checks::none) {
+        add_checks(table);
+    }
     *num_entries_ret = entries;
     *layer_dispatch_ret = &table;
     debugger::attached();

@@ -1,6 +1,7 @@
 // The real OpenCL runtime below this layer, and small helpers for calling it.
 #pragma once
 
+#include "server/agent/core/analysis.h"
 #include "server/agent/core/debugger.h"
 #include "server/common/error.h"
 
@@ -50,11 +51,11 @@ inline bool is_cpu(cl_device_id device) {
             CL_DEVICE_TYPE_CPU) != 0;
 }
 
-/// Does the agent's own bookkeeping for a call: only under the debugger, and never at the expense
-/// of the call itself.
+/// Does the agent's own bookkeeping for a call: only if it is debugged or checked, and never at the
+/// expense of the call itself.
 template <typename Work> void track(Work work) noexcept {
     try {
-        if (debugger::attached()) {
+        if (debugger::attached() || is_analysed()) {
             work();
         }
     } catch (const std::exception& error) {
@@ -98,5 +99,7 @@ void intercept_events(cl_icd_dispatch& table);
 void intercept_launches(cl_icd_dispatch& table);
 void intercept_shared_memory(cl_icd_dispatch& table);
 void intercept_extensions(cl_icd_dispatch& table);
+/// Wraps what is in the table by then.
+void add_checks(cl_icd_dispatch& table);
 
 } // namespace offload::agent::opencl

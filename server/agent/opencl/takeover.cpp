@@ -18,11 +18,13 @@ Event user_event(cl_context context) {
 
 } // namespace
 
-Takeover::Takeover(const LaunchRequest& request, Program::Slot& kernel)
+Takeover::Takeover(const LaunchRequest& request, Program::Slot& kernel, KernelSettings settings,
+                   std::shared_ptr<Observer> observer)
     : launch_{.kernel = &kernel,
               .range = plan_range(request, *kernel.kernel),
-              .host = find_host_frame()},
-      memory_(request, *kernel.kernel, settings_of(request.kernel)), queue_(request.queue) {
+              .host = find_host_frame(),
+              .observer = std::move(observer)},
+      memory_(request, *kernel.kernel, std::move(settings)), queue_(request.queue) {
     if (info<cl_context>(next.clGetKernelInfo, request.kernel, CL_KERNEL_CONTEXT) !=
         request.context()) {
         throw Error("it belongs to another context than the queue");
@@ -107,6 +109,9 @@ void Takeover::run(cl_int ready_status) noexcept {
     } catch (const std::exception& error) {
         debugger::remark(std::string("a launch failed in the executor: ") + error.what());
         status = CL_OUT_OF_HOST_MEMORY;
+    }
+    if (launch_.observer) {
+        launch_.observer->end();
     }
     next.clSetUserEventStatus(gate_.get(), status);
 }

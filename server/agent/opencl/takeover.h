@@ -10,7 +10,8 @@ namespace offload::agent::opencl {
 class Takeover {
 public:
     /// Plans the launch without touching the queue. Throws Error if it cannot be taken over.
-    Takeover(const LaunchRequest& request, Program::Slot& kernel);
+    Takeover(const LaunchRequest& request, Program::Slot& kernel, KernelSettings settings,
+             std::shared_ptr<Observer> observer);
 
     /// Puts the commands in the queue. If it throws, what it did enqueue has no effect.
     void enqueue(const LaunchRequest& request);

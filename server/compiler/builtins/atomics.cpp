@@ -1,5 +1,8 @@
+#include "server/common/check_interface.h"
+#include "server/common/text.h"
 #include "server/compiler/builder.h"
 #include "server/compiler/builtins/generated.h"
+#include "server/compiler/checks/marks.h"
 
 #include <llvm/ADT/StringSwitch.h>
 
@@ -42,6 +45,32 @@ std::pair<Value*, Value*> compare_exchange(Builder& build, Value* object, Value*
                                   build.CreateBitOrPointerCast(desired, bits), {}, order, order);
     return {build.CreateBitOrPointerCast(build.CreateExtractValue(pair, 0), desired->getType()),
             build.CreateExtractValue(pair, 1)};
+}
+
+/// Leaves the order and scope that the call asks for where the checks will look for them.
+void note_ordering(llvm::Function& function, const BuiltinName& name, llvm::StringRef operation) {
+    const auto access = llvm::find_if(
+        function.getEntryBlock(), [](const auto& instruction) { return instruction.isAtomic(); });
+    Builder build(&*access);
+    const auto number = [&](auto value) -> Value* {
+        return build.getInt32(static_cast<uint32_t>(value));
+    };
+    AtomicKind kind = operation == "load" ? AtomicKind::load : AtomicKind::update;
+    if (contains(Strings{"store", "init", "flag_clear"}, operation)) {
+        kind = AtomicKind::store;
+    } else if (operation == "xchg" || operation == "exchange") {
+        kind = AtomicKind::exchange;
+    }
+    const bool scoped = contains(name.parameters, "memory_scope");
+    Value* order = number(contains(name.parameters, "_Atomic") ? MemoryOrder::sequential
+                                                               : MemoryOrder::legacy);
+    if (name.base.ends_with("_explicit")) {
+        const unsigned orders = operation.starts_with("compare_exchange") ? 2 : 1;
+        order = function.getArg(function.arg_size() - orders - (scoped ? 1 : 0));
+    }
+    build.call(mark::atomic, build.getVoidTy(),
+               {number(kind), order,
+                scoped ? function.getArg(function.arg_size() - 1) : number(MemoryScope::device)});
 }
 
 } // namespace
@@ -93,6 +122,7 @@ bool define_atomic(llvm::Function& function, const BuiltinName& name) {
         operand = counts ? llvm::ConstantInt::get(result, 1) : operand;
         build.finish(build.CreateAtomicRMW(update, object, operand, {}, order));
     }
+    note_ordering(function, name, operation);
     return true;
 }
 

@@ -80,6 +80,10 @@ llvm::Value* pack_ids(Builder& build, llvm::Function& function, unsigned first) 
 
 } // namespace
 
+bool is_collective(const BuiltinName& name) {
+    return !name.parameters.empty() && parse(name.base).has_value();
+}
+
 bool define_collective(llvm::Function& function, const BuiltinName& name) {
     std::optional<Parsed> parsed = parse(name.base);
     if (!parsed || function.arg_empty()) {

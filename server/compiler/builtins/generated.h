@@ -13,6 +13,7 @@ namespace offload::compiler {
 
 bool define_atomic(llvm::Function& function, const BuiltinName& name);
 bool define_collective(llvm::Function& function, const BuiltinName& name);
+bool is_collective(const BuiltinName& name);
 bool define_image_function(llvm::Function& function, const BuiltinName& name);
 /// Sends each call of printf, and each failed assertion, to the agent.
 void lower_printing(llvm::Module& module);

@@ -5,6 +5,7 @@
 #include "server/common/text.h"
 #include "server/compiler/builder.h"
 #include "server/compiler/builtins/generated.h"
+#include "server/compiler/checks/marks.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IRReader/IRReader.h>
@@ -159,6 +160,11 @@ void saturate_conversions(Function& function) {
 
 std::set<std::string> link_builtins(llvm::Module& module) {
     lower_printing(module);
+    for (Function& function : module) {
+        if (!function.isDeclaration()) {
+            function.addFnAttr(mark::program_code);
+        }
+    }
     generate(module);
 
     Library own = open_library("builtins.bc", module);
@@ -193,6 +199,26 @@ std::set<std::string> link_builtins(llvm::Module& module) {
         }
     }
     return missing;
+}
+
+void link_check_helpers(llvm::Module& module) {
+    if (Function* ordering = module.getFunction(mark::atomic)) {
+        while (!ordering->use_empty()) {
+            llvm::cast<llvm::Instruction>(ordering->user_back())->eraseFromParent();
+        }
+    }
+    std::vector<std::string> helpers;
+    for (const Function* function : wanted_functions(module)) {
+        if (function->getName().starts_with("gdb_offload_try_")) {
+            helpers.push_back(function->getName().str());
+        }
+    }
+    if (!helpers.empty()) {
+        link_needed(module, open_library("builtins.bc", module));
+    }
+    for (const std::string& name : helpers) {
+        module.getFunction(name)->setLinkage(Function::InternalLinkage);
+    }
 }
 
 } // namespace offload::compiler

@@ -44,8 +44,9 @@ Facts gather(const Request& request) {
         facts.program = inspect_program(request.program);
     }
 
-    const bool on_device =
-        request.device != DeviceChoice::cpu && request.stop_on != StopChoice::host;
+    const bool on_device = request.purpose == Purpose::debug &&
+                           request.device != DeviceChoice::cpu &&
+                           request.stop_on != StopChoice::host;
     const bool intel =
         request.thorough ||
         (on_device && (!facts.system.cards.empty() || request.stop_on == StopChoice::device));
@@ -54,8 +55,8 @@ Facts gather(const Request& request) {
         return contains(Path(request.gdb).filename().native(), name) ? request.gdb : name;
     };
     auto opencl = start(true, probe_opencl, facts.program, facts.system, request.device);
-    auto gdb = start(true, probe_debugger, request.gdb.empty() ? default_gdb() : request.gdb,
-                     !request.thorough);
+    auto gdb = start(request.purpose != Purpose::check, probe_debugger,
+                     request.gdb.empty() ? default_gdb() : request.gdb, !request.thorough);
     auto gdb_oneapi = start(intel, probe_debugger, chosen_or("gdb-oneapi"), false);
     auto cuda_gdb = start(nvidia, probe_debugger, chosen_or("cuda-gdb"), false);
     auto level_zero = start(intel, probe_level_zero, false);

@@ -106,7 +106,7 @@ OpenCl arrange(const std::string& loader, const std::string& vendors) {
 OpenCl probe_opencl(const Program& program, const System& system, DeviceChoice device) {
     const std::string loader =
         program.opencl_loader.empty() ? "libOpenCL.so.1" : program.opencl_loader;
-    const OpenCl registered = arrange(loader, "");
+    OpenCl registered = arrange(loader, "");
     if (device == DeviceChoice::cpu && !program.sycl) {
         return registered;
     }

@@ -13,7 +13,7 @@ static cl_context context;
 
 #define CHECK(call) check((call), __FILE__, __LINE__)
 #define SET_ARGUMENT(kernel, index, Type, value)                                                   \
-    CHECK(clSetKernelArg(kernel, index, sizeof(Type), (Type[]){value}))
+    CHECK(clSetKernelArg(kernel, index, sizeof(Type), (const void*)&(struct { Type only; }){value}))
 
 static inline void check(cl_int status, const char* file, int line) {
     if (status != CL_SUCCESS) {

@@ -23,4 +23,5 @@
 #include "work_items.cl"
 
 #include "arithmetic.cl"
+#include "checks.cl"
 #include "memory.cl"

@@ -37,6 +37,5 @@ OVERLOAD size_t get_global_linear_id(void) {
 }
 
 OVERLOAD size_t get_local_linear_id(void) {
-    return (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) +
-           get_local_id(0);
+    return gdb_offload_ids.local_index;
 }

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <pugixml.hpp>
+
+#include <initializer_list>
+#include <string>
+
+namespace offload::client {
+
+using Attributes = std::initializer_list<std::pair<const char*, std::string>>;
+
+/// Adds an element. Whatever is in the text and the attributes stays text.
+pugi::xml_node add(pugi::xml_node parent, const char* name, Attributes attributes = {},
+                   const std::string& text = {});
+std::string xml_text(const pugi::xml_document& document);
+/// Puts `body` in the page that has the styles and the script.
+std::string html_page(const pugi::xml_document& body);
+
+} // namespace offload::client

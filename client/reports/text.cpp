@@ -1,0 +1,114 @@
+#include "client/reports/reports.h"
+
+#include <fmt/core.h>
+
+namespace offload::client {
+
+namespace {
+
+/// A spreadsheet would run a cell that starts like a formula.
+std::string csv_field(const std::string& text) {
+    const bool formula = !text.empty() && contains("=+-@\t\r", text.substr(0, 1));
+    return "\"" + ((formula ? "'" : "") + replace_all(text, "\"", "\"\"")) + "\"";
+}
+
+} // namespace
+
+Strings summary_of(const Results& results) {
+    std::string headline =
+        results.findings.empty() ? "No findings" : count_of(results.findings.size(), "finding");
+    if (!results.known.empty()) {
+        headline += fmt::format(", besides {} in the baseline", results.known.size());
+    }
+    if (!results.suppressed.empty()) {
+        headline += fmt::format(", and {} suppressed", results.suppressed.size());
+    }
+    headline +=
+        fmt::format(". {} checked", count_of(results.checked, "launch was", "launches were"));
+    if (results.record.checks != Checks::all) {
+        headline +=
+            results.record.checks == Checks::memory ? " for memory faults only" : " for races only";
+    }
+    if (results.unselected > 0) {
+        headline += fmt::format(", {} not selected", results.unselected);
+    }
+    headline += fmt::format(", {} skipped", results.skipped);
+    Strings lines{headline + (results.checked == 0 ? ", so this is not a pass." : ".")};
+    for (const Skipped& skipped : results.skipped_kernels) {
+        lines.push_back(fmt::format("Not checked: {} of {}, because {}.",
+                                    count_of(skipped.count, "launch", "launches"), skipped.kernel,
+                                    skipped.reason));
+    }
+    for (const std::string& note : results.notes) {
+        lines.push_back("Note: " + note);
+    }
+    if (results.ending && results.ending->failed) {
+        lines.push_back("The program " + results.ending->description + ".");
+    }
+    return lines;
+}
+
+std::string text_report(const Results& results, bool colour) {
+    std::string text;
+    for (const Finding& finding : results.findings) {
+        text += describe(finding, colour) + "\n";
+    }
+    for (const std::string& line : summary_of(results)) {
+        text += printable(line) + "\n";
+    }
+    if (!results.findings.empty()) {
+        std::error_code ignored;
+        text += fmt::format("To stop there in gdb: gdb-offload --finding {} --result-dir {}\n",
+                            results.findings[0].id,
+                            shell_quote(std::filesystem::proximate(results.run, ignored)));
+    }
+    return text;
+}
+
+std::string csv_report(const Results& results) {
+    std::string text = "id,kind,state,count,file,line,function,kernel,launch,work_item,buffer,"
+                       "buffer_size,index,other_file,other_line,message,advice,source\r\n";
+    for (const auto& [state, findings] : lists_of(results)) {
+        for (const Finding& finding : *findings) {
+            const Location first = finding.locations.empty() ? Location{} : finding.locations[0];
+            const Place other = finding.locations.size() > 1 ? finding.locations[1].place : Place{};
+            const BufferFacts buffer = finding.buffer.value_or(BufferFacts{});
+            const auto number = [](bool present, auto value) {
+                return present ? std::to_string(value) : "";
+            };
+            text +=
+                join({finding.id, about(finding.kind).name, state, std::to_string(finding.count),
+                      csv_field(first.place.file), number(first.place.line != 0, first.place.line),
+                      csv_field(first.place.function), csv_field(finding.kernel),
+                      number(finding.launch != 0, finding.launch),
+                      csv_field(first.work_item ? format_id(*first.work_item) : ""),
+                      csv_field(buffer.name), number(finding.buffer.has_value(), buffer.size),
+                      number(buffer.index.has_value(), buffer.index.value_or(0)),
+                      csv_field(other.file), number(other.line != 0, other.line),
+                      csv_field(finding.message), csv_field(finding.advice),
+                      csv_field(first.source())},
+                     ",") +
+                "\r\n";
+        }
+    }
+    return text;
+}
+
+std::string render(const Results& results, Format format, bool colour) {
+    switch (format) {
+    case Format::json:
+        return json_report(results);
+    case Format::xml:
+        return xml_report(results);
+    case Format::csv:
+        return csv_report(results);
+    case Format::sarif:
+        return sarif_report(results);
+    case Format::html:
+        return html_report(results);
+    default:
+        return text_report(results, colour);
+    }
+}
+
+} // namespace offload::client

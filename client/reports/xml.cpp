@@ -1,0 +1,67 @@
+#include "client/reports/markup.h"
+#include "client/reports/reports.h"
+
+namespace offload::client {
+
+namespace {
+
+using std::to_string;
+
+void add_finding(pugi::xml_node parent, const Finding& finding, const char* state) {
+    const pugi::xml_node node = add(parent, "finding",
+                                    {{"id", finding.id},
+                                     {"kind", about(finding.kind).name},
+                                     {"state", state},
+                                     {"count", to_string(finding.count)},
+                                     {"kernel", finding.kernel},
+                                     {"launch", to_string(finding.launch)}});
+    add(node, "message", {}, finding.message);
+    add(node, "advice", {}, finding.advice);
+    if (const auto& buffer = finding.buffer) {
+        pugi::xml_node facts =
+            add(node, "buffer", {{"name", buffer->name}, {"size", to_string(buffer->size)}});
+        if (buffer->index) {
+            facts.append_attribute("index") = *buffer->index;
+        }
+    }
+    for (const Location& at : finding.locations) {
+        pugi::xml_node location = add(node, "location",
+                                      {{"role", at.role},
+                                       {"file", at.place.file},
+                                       {"line", to_string(at.place.line)},
+                                       {"function", at.place.function}},
+                                      at.source());
+        if (at.work_item) {
+            location.append_attribute("work_item") = format_id(*at.work_item).c_str();
+        }
+    }
+}
+
+} // namespace
+
+std::string xml_report(const Results& results) {
+    pugi::xml_document document;
+    const pugi::xml_node root =
+        add(document, "check",
+            {{"schema", "1"}, {"complete", results.is_complete() ? "true" : "false"}});
+    const pugi::xml_node launches = add(root, "launches",
+                                        {{"checked", to_string(results.checked)},
+                                         {"skipped", to_string(results.skipped)},
+                                         {"unselected", to_string(results.unselected)}});
+    for (const Skipped& skipped : results.skipped_kernels) {
+        add(launches, "not_checked",
+            {{"kernel", skipped.kernel}, {"count", to_string(skipped.count)}}, skipped.reason);
+    }
+    for (const std::string& note : results.notes) {
+        add(root, "note", {}, note);
+    }
+    const pugi::xml_node list = add(root, "findings");
+    for (const auto& [state, findings] : lists_of(results)) {
+        for (const Finding& finding : *findings) {
+            add_finding(list, finding, state);
+        }
+    }
+    return xml_text(document);
+}
+
+} // namespace offload::client

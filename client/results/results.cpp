@@ -1,0 +1,183 @@
+#include "client/results/results.h"
+
+#include "server/common/error.h"
+#include "server/common/findings/json.h"
+#include "server/common/findings/suppressions.h"
+
+namespace offload::client {
+
+namespace {
+
+void add_note(Results& results, const std::string& note) {
+    if (!contains(results.notes, note)) {
+        results.notes.push_back(note);
+    }
+}
+
+/// The lines that made the finding's buffer.
+Strings birth_of(const Finding& finding) {
+    Strings lines;
+    const auto created = std::ranges::find_if(
+        finding.locations, [](const Location& at) { return at.role.ends_with(" created"); });
+    if (created != finding.locations.end() && finding.buffer) {
+        lines = {describe(created->place), std::to_string(finding.buffer->size)};
+        std::ranges::transform(created->callers, std::back_inserter(lines),
+                               [](const Place& place) { return describe(place); });
+    }
+    return lines;
+}
+
+/// A launch that ran ahead of its producer found nothing written, which the race explains.
+void drop_consequences(std::vector<Finding>& findings) {
+    std::set<Strings> raced;
+    for (const Finding& finding : findings) {
+        if (finding.kind == FindingKind::kernel_race || finding.kind == FindingKind::host_race) {
+            raced.insert(birth_of(finding));
+        }
+    }
+    raced.erase(Strings());
+    std::erase_if(findings, [&](const Finding& finding) {
+        return finding.kind == FindingKind::uninitialized_read && raced.contains(birth_of(finding));
+    });
+}
+
+void merge(ProcessLog log, Results& results, std::vector<Finding>& all,
+           std::map<std::string, size_t>& positions) {
+    results.checked += log.counters.checked;
+    results.skipped += log.counters.skipped;
+    results.unselected += log.counters.unselected;
+    drop_consequences(log.findings);
+    for (Finding& finding : log.findings) {
+        const auto [entry, fresh] = positions.try_emplace(finding.identity(), all.size());
+        if (fresh) {
+            finding.id = "P" + std::to_string(all.size() + 1);
+            all.push_back(std::move(finding));
+        } else {
+            all[entry->second].count += finding.count;
+        }
+    }
+    for (const Skipped& skipped : log.skipped) {
+        const auto same = std::ranges::find_if(results.skipped_kernels, [&](const Skipped& other) {
+            return other.kernel == skipped.kernel && other.reason == skipped.reason;
+        });
+        (same == results.skipped_kernels.end()
+             ? results.skipped_kernels.emplace_back(skipped.kernel, skipped.reason)
+             : *same)
+            .count += skipped.count;
+    }
+    if (log.counters.lost > 0) {
+        log.damage.push_back(count_of(log.counters.lost, "record") + " of " + log.program +
+                             " could not be written; is the disk full?");
+    }
+    if (log.counters.groups != 0) {
+        log.counters.kernel.back() = '\0';
+        log.damage.push_back(log.program + " did not finish a launch of " +
+                             log.counters.kernel.data() + ", so the rest of that was not checked.");
+    } else if (log.analysed && log.counters.finished == 0 && log.counters.checked > 0) {
+        log.notes.push_back(log.program + " did not exit normally, so its leaks were not checked.");
+    }
+    results.damaged |= !log.damage.empty();
+    for (const Strings* notes : {&log.notes, &log.damage}) {
+        std::ranges::for_each(*notes, [&](const std::string& note) { add_note(results, note); });
+    }
+}
+
+void explain_silence(Results& results, const std::set<std::string>& programs, bool any_analysed) {
+    if (programs.empty()) {
+        add_note(results, "no process loaded gdb-offload's agent: the program made no OpenCL call, "
+                          "or its loader ignores OPENCL_LAYERS. Run `gdb-offload preflight`.");
+    } else if (!any_analysed) {
+        add_note(results, "no process was called " + results.record.executable +
+                              ". These used OpenCL: " +
+                              join({programs.begin(), programs.end()}, ", ") + ".");
+    } else if (results.unselected > 0) {
+        add_note(results, "no launch matched --kernel, --launch-skip and --launch-count.");
+    }
+}
+
+} // namespace
+
+int Results::exit_status() const {
+    return (ending && ending->failed ? 4 : 0) + (findings.empty() ? 0 : 8) +
+           (is_complete() ? 0 : 16);
+}
+
+const Finding& Results::finding(const std::string& id) const {
+    for (const std::vector<Finding>* list : {&findings, &known, &suppressed}) {
+        if (const auto found = std::ranges::find(*list, id, &Finding::id); found != list->end()) {
+            return *found;
+        }
+    }
+    const size_t count = findings.size() + known.size() + suppressed.size();
+    throw Error("there is no finding " + printable(id) + " in " + run.string() + ", which has " +
+                (count < 2 ? count_of(count, "finding") : "P1 to P" + std::to_string(count)));
+}
+
+Results read_results(const Path& run, const Filters& filters) {
+    Results results{.run = run, .ending = read_ending(run)};
+    try {
+        results.record = read_run(run);
+    } catch (const Error& error) {
+        if (contains(error.what(), "newer")) {
+            throw;
+        }
+        results.damaged = true;
+        add_note(results, error.what());
+    }
+    std::vector<Finding> all;
+    std::map<std::string, size_t> positions;
+    std::set<std::string> programs;
+    bool any_analysed = false;
+    for (const Path& file : find_process_logs(run)) {
+        ProcessLog log = read_process_log(file);
+        programs.insert(log.program);
+        any_analysed |= log.analysed;
+        merge(std::move(log), results, all, positions);
+    }
+    if (results.checked + results.skipped == 0) {
+        explain_silence(results, programs, any_analysed);
+    }
+    if (!results.ending) {
+        add_note(results,
+                 "the run was cut short, or is still going on. These are its findings so far.");
+    }
+
+    Strings files = suppression_files_of(run);
+    files.insert(files.end(), filters.suppression_files.begin(), filters.suppression_files.end());
+    const Suppressions suppressions(files);
+    for (Finding& finding : all) {
+        const bool known = results.record.baseline.contains(finding.fingerprint()) ||
+                           filters.baseline.contains(finding.fingerprint());
+        std::vector<Finding>& unsuppressed = known ? results.known : results.findings;
+        (suppressions.silence(finding) ? results.suppressed : unsuppressed)
+            .push_back(std::move(finding));
+    }
+    return results;
+}
+
+std::set<std::string> read_baseline(const Path& path) {
+    std::vector<Finding> findings;
+    if (std::filesystem::is_regular_file(path)) {
+        try {
+            const auto report = nlohmann::json::parse(read_file(path));
+            for (const char* list : {"findings", "known", "suppressed"}) {
+                std::ranges::copy(report.at(list), std::back_inserter(findings));
+            }
+        } catch (const nlohmann::json::exception&) {
+            throw Error("the baseline " + shell_quote(path) +
+                        " is neither a result directory nor a report in JSON");
+        }
+    } else {
+        const Results results = read_results(find_run(path));
+        for (const std::vector<Finding>* list :
+             {&results.findings, &results.known, &results.suppressed}) {
+            findings.insert(findings.end(), list->begin(), list->end());
+        }
+    }
+    std::set<std::string> fingerprints;
+    std::ranges::transform(findings, std::inserter(fingerprints, fingerprints.end()),
+                           &Finding::fingerprint);
+    return fingerprints;
+}
+
+} // namespace offload::client

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "client/results/directory.h"
+#include "server/common/findings/process_log.h"
+
+namespace offload::client {
+
+/// A run, with all of its processes merged.
+struct Results {
+    Path run;
+    RunRecord record;
+    std::optional<Ending> ending;
+    uint64_t checked = 0;
+    uint64_t skipped = 0;
+    uint64_t unselected = 0;
+    std::vector<Skipped> skipped_kernels;
+    Strings notes;
+    bool damaged = false;
+
+    // A finding has the same id whichever of these it is in.
+    std::vector<Finding> findings;
+    std::vector<Finding> known; ///< They are in the baseline too.
+    std::vector<Finding> suppressed;
+
+    [[nodiscard]] bool is_complete() const {
+        return checked > 0 && skipped == 0 && !damaged && ending;
+    }
+    [[nodiscard]] int exit_status() const;
+    /// Throws Error if there is none.
+    [[nodiscard]] const Finding& finding(const std::string& id) const;
+};
+
+struct Filters {
+    Strings suppression_files;
+    std::set<std::string> baseline;
+};
+
+/// `filters` add to those that the run was made with.
+Results read_results(const Path& run, const Filters& filters = {});
+/// `path` is a result directory, a run's folder or a JSON report.
+std::set<std::string> read_baseline(const Path& path);
+
+} // namespace offload::client

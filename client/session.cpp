@@ -1,0 +1,49 @@
+#include "client/session.h"
+
+#include "client/environment.h"
+#include "server/common/error.h"
+#include "server/common/locations.h"
+
+#include <fmt/core.h>
+
+namespace offload::client {
+
+namespace {
+
+preflight::Decision decide(const preflight::Facts& facts) {
+    preflight::Decision decision = preflight::choose_route(facts, preflight::run_checks(facts));
+    if (!decision.route) {
+        throw Error(decision.explanation);
+    }
+    fmt::print(stderr, "gdb-offload: {}\n", decision.explanation);
+    return decision;
+}
+
+/// Goes through links in the run's directory, whose path has no space or colon to be split at.
+std::string preload_list(const std::vector<Path>& libraries, const Path& run_directory) {
+    Strings list = split(environment_value("LD_PRELOAD").value_or(""), " :");
+    for (const Path& library : libraries) {
+        list.push_back(run_directory / library.filename());
+        std::filesystem::create_symlink(library, list.back());
+    }
+    return join(list, ":");
+}
+
+} // namespace
+
+Session::Session(const LaunchOptions& options)
+    : facts_(preflight::gather(options.request)), decision_(decide(facts_)),
+      server_(options.source_directories) {
+    const Setup setup = setup_for(route(), facts_, decision_);
+    environment_ = setup.environment;
+    environment_[variable::run_directory] = server_.directory();
+    if (!setup.preloads.empty()) {
+        environment_["LD_PRELOAD"] = preload_list(setup.preloads, server_.directory());
+    }
+}
+
+void Session::ask_for(const Analysis& analysis) const {
+    write_file(server_.directory() / run_file::analysis, encode(analysis));
+}
+
+} // namespace offload::client

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "client/options.h"
+#include "client/server.h"
+#include "server/preflight/route.h"
+
+namespace offload::client {
+
+/// What any run of a program needs: its route, which is announced, its server and its environment.
+class Session {
+public:
+    /// Throws Error if there is no route.
+    explicit Session(const LaunchOptions& options);
+
+    [[nodiscard]] const preflight::Facts& facts() const { return facts_; }
+    [[nodiscard]] preflight::Route route() const { return *decision_.route; }
+    [[nodiscard]] const Server& server() const { return server_; }
+    [[nodiscard]] const EnvironmentChanges& environment() const { return environment_; }
+    /// Leaves the settings where the agent and the plugin look for them.
+    void ask_for(const Analysis& analysis) const;
+
+private:
+    preflight::Facts facts_;
+    preflight::Decision decision_;
+    Server server_;
+    EnvironmentChanges environment_;
+};
+
+} // namespace offload::client

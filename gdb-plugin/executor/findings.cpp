@@ -1,0 +1,157 @@
+#include "gdb-plugin/executor/findings.h"
+
+#include "gdb-plugin/executor/backtrace.h"
+#include "server/common/findings/process_log.h"
+#include "server/common/locations.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace offload::plugin {
+
+namespace {
+
+Analysis read_analysis(const Path& run_directory) {
+    const auto bytes = try_read_file(run_directory / run_file::analysis);
+    return bytes ? decode<Analysis>(*bytes) : Analysis{};
+}
+
+bool is_users(const gdb::Frame& frame) {
+    return frame.place.line != 0 && !is_plumbing(frame) && !is_library_header(frame.place.file) &&
+           !contains(frame.library, "/libc.so");
+}
+
+} // namespace
+
+Findings::Findings(const Agent& agent, const Path& run_directory)
+    : agent_(agent), analysis_(read_analysis(run_directory)),
+      suppressions_(analysis_.suppression_files) {
+    gdb::add_command(
+        {"info offload findings",
+         "List what the checks have found so far.\nStart gdb-offload with --check to have any."},
+        [this](const std::string&) { list(); });
+}
+
+void Findings::pass_faults(bool pass) {
+    gdb::capture(pass ? "handle SIGSEGV SIGSYS nostop noprint pass"
+                      : "handle SIGSEGV SIGSYS stop print pass");
+}
+
+void Findings::start_run() {
+    made_.clear();
+    shown_ = suppressed_ = 0;
+    for (const Path& log :
+         is_checking() ? find_process_logs(analysis_.result_directory) : std::vector<Path>()) {
+        std::filesystem::remove(log);
+    }
+}
+
+void Findings::end_run() {
+    return_.reset();
+    if (is_checking()) {
+        pass_faults(false);
+    }
+}
+
+bool Findings::is_wanted(const Finding& finding) const {
+    return analysis_.stop_at.empty() ||
+           std::ranges::any_of(analysis_.stop_at, [&](const Finding& wanted) {
+               return wanted.identity() == finding.identity() ||
+                      wanted.fingerprint() == finding.fingerprint();
+           });
+}
+
+/// The check returns to the faulting code before that makes its access.
+bool Findings::stop_in_culprit(const Finding& finding) {
+    const bool in_kernel = agent_.work_item().has_value();
+    bool interrupted = false;
+    const auto culprit = gdb::find_frame([&](const gdb::Frame& frame) {
+        if (in_kernel) {
+            // The built-ins are kernel code too, but have no lines.
+            return agent_.is_kernel_code(frame.pc) &&
+                   (frame.place.line != 0 || finding.locations.at(0).place.line == 0);
+        }
+        return std::exchange(interrupted, frame.is_signal_handler) || is_users(frame);
+    });
+    if (culprit) {
+        return_.emplace(culprit->pc, [sp = gdb::read_register("sp", culprit->level)] {
+            return gdb::read_register("sp") == sp;
+        });
+    }
+    return culprit.has_value();
+}
+
+void Findings::receive(FindingMade made) {
+    if (suppressions_.silence(made.finding)) {
+        ++suppressed_;
+        return;
+    }
+    if (!is_wanted(made.finding)) {
+        return;
+    }
+    made.finding.id = analysis_.stop_at.empty() ? "P" + std::to_string(made_.size() + 1)
+                                                : analysis_.stop_at[0].id;
+    made_.push_back(made);
+    if (!return_ && !(made.can_stop && stop_in_culprit(made.finding))) {
+        gdb::print(describe(made_[shown_++].finding, false));
+    }
+}
+
+void Findings::on_stop(const gdb::Stop& stop) {
+    const bool arrived = return_ && std::ranges::count(stop.breakpoints, return_->number()) > 0;
+    return_.reset();
+    while (shown_ < made_.size()) {
+        gdb::print("\n" + describe(made_[shown_++].finding, false) + "\n");
+    }
+    if (arrived) {
+        const auto frame = gdb::find_frame(is_users);
+        gdb::execute("frame level " + std::to_string(frame ? frame->level : 0));
+    }
+}
+
+void Findings::list() {
+    if (!is_checking()) {
+        throw Error("Nothing is being checked. Start gdb-offload with --check.");
+    }
+    std::map<std::string, uint64_t> counts;
+    for (const Path& log : find_process_logs(analysis_.result_directory)) {
+        for (const Finding& finding : read_process_log(log).findings) {
+            counts[finding.identity()] += finding.count;
+        }
+    }
+    for (FindingMade& made : made_) {
+        made.finding.count = std::max(made.finding.count, counts[made.finding.identity()]);
+        gdb::print(describe(made.finding, false) + "\n");
+    }
+    gdb::print((made_.empty() ? "No findings" : count_of(made_.size(), "finding")) + " so far.\n");
+}
+
+void Findings::summarise() const {
+    if (!is_checking()) {
+        return;
+    }
+    for (size_t index = shown_; index < made_.size(); ++index) {
+        gdb::print(describe(made_[index].finding, false));
+    }
+    if (!analysis_.stop_at.empty()) {
+        if (made_.empty()) {
+            gdb::say("finding " + analysis_.stop_at[0].id +
+                     " did not come up in this run. Has the program, its input or its environment "
+                     "changed?");
+        }
+        return;
+    }
+    Counters counters;
+    for (const Path& log : find_process_logs(analysis_.result_directory)) {
+        const Counters part = read_counters(log).value_or(Counters{});
+        counters.checked += part.checked;
+        counters.skipped += part.skipped;
+    }
+    gdb::say(fmt::format("{}{}. {} checked, {} skipped{}.",
+                         made_.empty() ? "no findings" : count_of(made_.size(), "finding"),
+                         suppressed_ > 0 ? fmt::format(", and {} suppressed", suppressed_) : "",
+                         count_of(counters.checked, "launch was", "launches were"),
+                         counters.skipped, counters.checked == 0 ? ", so this is not a pass" : ""));
+}
+
+} // namespace offload::plugin

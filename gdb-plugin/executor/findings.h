@@ -1,0 +1,38 @@
+#pragma once
+
+#include "gdb-plugin/executor/agent.h"
+#include "server/common/findings/suppressions.h"
+
+namespace offload::plugin {
+
+/// Stops the program at each new finding, in the user's code that caused it.
+class Findings {
+public:
+    Findings(const Agent& agent, const Path& run_directory);
+
+    [[nodiscard]] bool is_checking() const { return analysis_.checks != Checks::none; }
+    void start_run();
+    /// The agent is in its hook.
+    void receive(FindingMade made);
+    void on_stop(const gdb::Stop& stop);
+    void end_run();
+    void summarise() const;
+
+    /// The agent traps the host's accesses by signals, which must then not stop gdb.
+    static void pass_faults(bool pass);
+
+private:
+    [[nodiscard]] bool is_wanted(const Finding& finding) const;
+    bool stop_in_culprit(const Finding& finding);
+    void list();
+
+    const Agent& agent_;
+    Analysis analysis_;
+    Suppressions suppressions_;
+    std::vector<FindingMade> made_;
+    size_t shown_ = 0;
+    size_t suppressed_ = 0;
+    std::optional<gdb::Hook> return_;
+};
+
+} // namespace offload::plugin

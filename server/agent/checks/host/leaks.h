@@ -1,0 +1,11 @@
+#pragma once
+
+#include "server/agent/checks/model/buffer.h"
+
+namespace offload::agent::checks {
+
+/// After all of the program's destructors, reports the allocations that are left, and the buffers
+/// that `live` returns. Then marks the log as finished.
+void report_leaks_at_exit(std::vector<BufferPointer> (*live)());
+
+} // namespace offload::agent::checks

@@ -1,0 +1,42 @@
+#include "server/agent/checks/host/memory_map.h"
+
+#include "server/common/files.h"
+#include "server/common/text.h"
+
+#include <algorithm>
+
+namespace offload::agent::checks {
+
+MemoryMap::MemoryMap() {
+    for (const std::string& line : split(try_read_file("/proc/self/maps").value_or(""), "\n")) {
+        const Strings words = split(line, " ");
+        const Strings ends = split(words.at(0), "-");
+        const std::string& rights = words.at(1);
+        mappings_.push_back(
+            {{parse_number(ends.at(0), 16).value_or(0), parse_number(ends.at(1), 16).value_or(0)},
+             rights.at(0) == 'r',
+             rights.at(1) == 'w',
+             rights == "rw-p" && !contains(line, " /dev/"),
+             line.substr(std::min(line.rfind('/'), line.size() - 1) + 1)});
+    }
+}
+
+const MemoryMap::Mapping* MemoryMap::find(Span span) const {
+    const auto first = std::ranges::upper_bound(
+        mappings_, span.begin, {}, [](const Mapping& mapping) { return mapping.span.end; });
+    uint64_t reached = span.begin;
+    for (auto at = first;
+         at != mappings_.end() && at->span.begin <= reached && span.begin <= span.end; ++at) {
+        if (at->readable != first->readable || at->writable != first->writable ||
+            at->ordinary != first->ordinary) {
+            break;
+        }
+        reached = at->span.end;
+        if (reached >= span.end) {
+            return &*first;
+        }
+    }
+    return nullptr;
+}
+
+} // namespace offload::agent::checks

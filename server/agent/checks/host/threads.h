@@ -1,0 +1,28 @@
+// Tells the program's threads from the runtime's. A thread blocks one real-time signal for as long
+// as it is in an API call, and the threads that the runtime starts meanwhile inherit that.
+#pragma once
+
+#include <csignal>
+
+namespace offload::agent::checks {
+
+class RuntimeMark {
+public:
+    RuntimeMark();
+    RuntimeMark(const RuntimeMark&) = delete;
+    RuntimeMark& operator=(const RuntimeMark&) = delete;
+    ~RuntimeMark();
+
+    /// The thread's mask without the mark.
+    [[nodiscard]] const sigset_t& mask() const { return mask_; }
+
+private:
+    sigset_t mask_{};
+};
+
+bool has_runtime_mark(const sigset_t& mask);
+bool program_has_other_threads();
+/// Whether each of the program's other threads is blocked until some thread wakes it.
+bool other_threads_are_blocked();
+
+} // namespace offload::agent::checks

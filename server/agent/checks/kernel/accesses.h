@@ -1,0 +1,58 @@
+#pragma once
+
+#include "server/agent/checks/host/memory_map.h"
+#include "server/agent/checks/kernel/faults.h"
+#include "server/agent/checks/kernel/unwritten.h"
+#include "server/agent/checks/model/races.h"
+#include "server/agent/executor/work_group.h"
+
+namespace offload::agent::checks {
+
+/// Checks the accesses that compiled code cannot pass by itself. Each function returns the address
+/// to use: the access's own, or a harmless one. `doubt` is the shadow code of the address.
+class Accesses {
+public:
+    Accesses(const Command& launch, Areas& areas, Findings& findings, Unwritten& unwritten,
+             RaceDetector& races)
+        : launch_(launch), areas_(areas), findings_(findings), unwritten_(unwritten),
+          races_(races) {}
+
+    void* load(Area& area, const Attempt& attempt, uint8_t doubt, uint8_t* codes,
+               bool tolerates_atomics);
+    /// `codes` is null if all of the value was written.
+    void* store(Area& area, const Attempt& attempt, uint8_t doubt, const void* value,
+                const uint8_t* codes);
+    void* atomic(Area& area, const Attempt& attempt, uint8_t doubt, AtomicKind kind,
+                 MemoryOrder order, MemoryScope scope);
+    /// For a private variable. A shadow follows the bytes that it returns.
+    void* stray(const Variable& variable, const Attempt& attempt, uint8_t doubt);
+    // These return whether to go ahead.
+    bool copy(Area& to, const Attempt& write, uint8_t to_doubt, Area& from, uintptr_t source,
+              uint8_t from_doubt);
+    bool fill(Area& area, const Attempt& attempt, uint8_t doubt, uint8_t byte);
+
+    void note_barrier() { last_barrier_ = gdb_offload_state.epoch; }
+
+private:
+    struct Target {
+        bool allowed = false;
+        Area* area = nullptr; ///< Null if the memory has no shadow.
+    };
+
+    Target admit(Area& claimed, const Attempt& attempt, uint8_t doubt);
+    Target admit_stray(const Area& area, const Attempt& attempt, bool quiet);
+    void check_races(Area& area, const Attempt& attempt, Access access);
+    void* spare(uint64_t size);
+
+    const Command& launch_;
+    Areas& areas_;
+    Findings& findings_;
+    Unwritten& unwritten_;
+    RaceDetector& races_;
+    Stamp last_barrier_ = 0;
+    std::optional<MemoryMap> memory_map_;
+    std::vector<std::max_align_t> spare_;
+    std::vector<uint8_t> bytes_;
+};
+
+} // namespace offload::agent::checks

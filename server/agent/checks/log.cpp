@@ -1,0 +1,121 @@
+#include "server/agent/checks/log.h"
+
+#include "server/agent/checks/world.h"
+#include "server/agent/core/analysis.h"
+#include "server/agent/core/debugger.h"
+#include "server/agent/core/shared.h"
+#include "server/common/error.h"
+
+#include <set>
+#include <sstream>
+#include <unistd.h>
+
+namespace offload::agent::checks {
+
+namespace {
+
+constexpr uint32_t context_lines = 3;
+constexpr size_t max_line_bytes = 400;
+
+struct Log {
+    pid_t pid = getpid();
+    std::optional<ProcessLogWriter> writer;
+    std::map<std::string, uint64_t*> tallies;
+    std::set<std::string> notes;
+    uint64_t findings = 0;
+
+    Log() {
+        const std::string program = process_name();
+        try {
+            writer.emplace(analysis().result_directory, program, is_of_interest());
+        } catch (const Error& error) {
+            write_all(STDERR_FILENO, "gdb-offload: the findings of " + program +
+                                         " are lost: " + error.what() + "\n");
+            writer.emplace(Path(), program, true);
+        }
+    }
+};
+
+/// A forked child gets a log of its own.
+Log& log() {
+    static Log* current = nullptr;
+    static const int registered = pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
+    static_cast<void>(registered);
+    if (current == nullptr) {
+        current = &lasting<Log>();
+    }
+    return *current;
+}
+
+void add_context(Location& location) {
+    const uint32_t line = location.place.line;
+    if (line == 0 || !location.context.empty()) {
+        return;
+    }
+    std::istringstream text(try_read_file(location.place.file).value_or(""));
+    location.context_line = line - std::min(context_lines, line - 1);
+    uint32_t number = 0;
+    for (std::string each; number < line + context_lines && std::getline(text, each);) {
+        if (++number >= location.context_line) {
+            location.context.push_back(each.substr(0, std::min(each.find('\r'), max_line_bytes)));
+        }
+    }
+}
+
+} // namespace
+
+bool open_log() {
+    const auto lock = lock_world();
+    log();
+    return is_of_interest();
+}
+
+Counters& counters() {
+    return log().writer->counters();
+}
+
+bool looks_for(FindingKind kind) {
+    return includes(analysis().checks, about(kind).checks);
+}
+
+uint64_t& report(Finding finding, bool can_stop) {
+    static uint64_t ignored = 0;
+    if (!looks_for(finding.kind)) {
+        return ignored;
+    }
+    const auto lock = lock_world();
+    Log& kept = log();
+    uint64_t*& tally = kept.tallies[finding.identity()];
+    if (tally != nullptr) {
+        return *tally += finding.count;
+    }
+    std::ranges::for_each(finding.locations, add_context);
+    finding.id = "P" + std::to_string(++kept.findings);
+    tally = &kept.writer->add(finding);
+    *tally = finding.count;
+    if (debugger::attached()) {
+        debugger::notify(FindingMade{std::move(finding), can_stop});
+    }
+    return *tally;
+}
+
+void report_skipped(const std::string& kernel, const std::string& reason) {
+    const auto lock = lock_world();
+    ++counters().skipped;
+    uint64_t*& tally = log().tallies["skipped\n" + kernel + "\n" + reason];
+    if (tally == nullptr) {
+        tally = &log().writer->add(Skipped{kernel, reason});
+    } else {
+        ++*tally;
+    }
+}
+
+void note(const std::string& text) {
+    const auto lock = lock_world();
+    if (log().notes.insert(text).second) {
+        log().writer->add_note(text);
+        debugger::notify(Remark{text});
+    }
+}
+
+} // namespace offload::agent::checks

@@ -1,0 +1,21 @@
+// Where findings go: to this process's log, and to gdb if it is there.
+#pragma once
+
+#include "server/common/findings/process_log.h"
+#include "server/common/messages.h"
+
+namespace offload::agent::checks {
+
+/// Opens the log. Returns false if this process is not to be analysed.
+bool open_log();
+Counters& counters();
+bool looks_for(FindingKind kind);
+
+/// Records the finding, or counts it as a repeat. Returns its tally, for counting further repeats.
+/// `can_stop` says that the code at fault is on this thread's stack.
+uint64_t& report(Finding finding, bool can_stop = true);
+void report_skipped(const std::string& kernel, const std::string& reason);
+/// Says, once, what could not be checked.
+void note(const std::string& text);
+
+} // namespace offload::agent::checks

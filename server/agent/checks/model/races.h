@@ -1,0 +1,81 @@
+#pragma once
+
+#include "server/agent/checks/model/history.h"
+#include "server/agent/checks/model/order.h"
+#include "server/agent/checks/model/releases.h"
+
+namespace offload::agent::checks {
+
+struct Access {
+    uint32_t item = 0;
+    uint32_t site = 0;
+    AccessKind kind = AccessKind::read;
+    bool local = false;
+    bool tolerates_atomics = false; ///< An atomic or volatile read.
+    bool narrow = false;            ///< An atomic whose scope is the work-group.
+    bool same_value = false;        ///< A write that changes nothing.
+};
+
+/// Decides which accesses of one launch are ordered, with each other and with earlier commands.
+/// It counts on the executor's order: one work-group after another.
+class RaceDetector {
+public:
+    /// Keeps `state` up to date for checked code. `listens` is false if no work-item can learn
+    /// anything from an atomic.
+    RaceDetector(Order& order, CommandPointer launch, CheckState& state, bool listens);
+
+    /// `sub_groups` gives each work-item's sub-group.
+    void start_group(const std::vector<uint32_t>& sub_groups);
+    void barrier(uint32_t fence);
+    void sub_group_barrier(uint32_t sub_group, uint32_t fence);
+    void fence(uint32_t item, uint32_t fence, MemoryOrder order);
+    /// Applies the ordering of an atomic operation, once its access is recorded.
+    void synchronise(uint32_t item, uint64_t address, bool local, AtomicKind kind,
+                     MemoryOrder order);
+
+    /// Records the access. Stamps below `settled` need no look, and those below `over` may be lost.
+    std::optional<Conflict> record(History& history, Span span, const Access& access, Stamp settled,
+                                   Stamp over = 0);
+    [[nodiscard]] bool is_exact() const { return !releases_.overflowed(); }
+    [[nodiscard]] Stamp group_start() const { return group_start_; }
+
+private:
+    struct Item {
+        BySpace fenced{};
+        Stamp synchronised = 0; ///< When it last learnt of others by anything but a barrier.
+        Releases::Knowledge known;
+        Releases::Knowledge glimpsed; ///< Becomes known at its next fence.
+    };
+
+    Stamp advance() { return state_.epoch = order_.advance(); }
+    void publish();
+    void learn(Item& item, const Releases::Knowledge& knowledge);
+    [[nodiscard]] bool is_ordered(Stamp stamp, const Access& access) const;
+    /// Also counts the others that the stamp stands for.
+    [[nodiscard]] std::optional<Conflict> conflict(Stamp stamp, AccessKind kind,
+                                                   const Access& access) const;
+    [[nodiscard]] Stamp stamp_for(const Access& access) const;
+    [[nodiscard]] Stamp joined(Stamp kept, const Access& access) const;
+    std::optional<Conflict> record_write(History::Cell cell, const Access& access);
+    std::optional<Conflict> record_cell(History& history, uint64_t word, History::Cell cell,
+                                        const Access& access);
+    std::optional<Conflict> record_word(History& history, Span span, const Access& access,
+                                        Stamp over);
+
+    Order& order_;
+    CommandPointer launch_;
+    CheckState& state_;
+    bool listens_;
+    Stamp settled_ = 0;
+    Stamp group_start_ = 0;
+    BySpace fenced_{};
+    std::vector<uint32_t> sub_groups_;
+    std::vector<BySpace> sub_group_fenced_;
+    std::vector<Item> items_;
+    bool items_used_ = false;
+    Releases releases_;
+    Releases::Knowledge group_known_;
+    mutable std::pair<Stamp, bool> last_answer_{0, true}; ///< About an epoch of another command.
+};
+
+} // namespace offload::agent::checks

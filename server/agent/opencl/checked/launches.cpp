@@ -1,0 +1,220 @@
+#include "server/agent/opencl/launches.h"
+
+#include "server/agent/checks/kernel/launch_check.h"
+#include "server/agent/checks/locations.h"
+#include "server/agent/checks/log.h"
+#include "server/agent/checks/world.h"
+#include "server/agent/opencl/checked/calls.h"
+#include "server/agent/opencl/checked/memory.h"
+#include "server/agent/opencl/checked/queues.h"
+
+#include <cstring>
+
+namespace offload::agent::opencl::checked {
+
+namespace {
+
+using namespace checks;
+using Fate = KernelLaunched::Fate;
+
+/// Stands for a buffer that the executor must not touch. No memory is there.
+constexpr uintptr_t unreachable = uintptr_t{0xdead} << 48;
+
+cl_mem handle_in(const void* bytes, size_t size) {
+    cl_mem handle = nullptr;
+    if (bytes != nullptr && size == sizeof(void*)) {
+        std::memcpy(static_cast<void*>(&handle), bytes, size);
+    }
+    return handle;
+}
+
+/// For a buffer that came from elsewhere, such as OpenGL, with contents of its own.
+BufferPointer describe_stranger(cl_mem memory, cl_context context) {
+    const BufferPointer buffer =
+        new_buffer(Buffer::Kind::buffer, context, 0,
+                   info<size_t>(next.clGetMemObjectInfo, memory, CL_MEM_SIZE));
+    buffer->storage = std::make_shared<Storage>(buffer->size, true);
+    return buffer;
+}
+
+Bindings bind(const LaunchRequest& request, const Program::Slot* slot, KernelSettings& settings) {
+    Bindings bindings{{}, request.context(), request.device(), is_cpu(request.device())};
+    for (KernelArgument& argument : settings.arguments) {
+        const bool has_bytes = argument.kind == KernelArgument::Kind::bytes;
+        cl_mem handle =
+            has_bytes ? handle_in(argument.bytes.data(), argument.bytes.size()) : nullptr;
+        BufferPointer buffer = find_buffer(handle);
+        if (const size_t index = bindings.buffers.size();
+            slot != nullptr && index < slot->kernel->parameters.size()) {
+            if (slot->kernel->parameters[index].kind != ParameterKind::buffer) {
+                buffer = nullptr;
+            } else if (!buffer && handle != nullptr) {
+                buffer = describe_stranger(handle, request.context());
+            }
+        }
+        bindings.buffers.push_back(buffer);
+        if (buffer && buffer->kind != Buffer::Kind::image &&
+            (buffer->freed || buffer->context != bindings.context)) {
+            argument = {.kind = KernelArgument::Kind::pointer,
+                        .pointer = reinterpret_cast<void*>(unreachable)};
+        }
+    }
+    for (const void* pointer : settings.indirect_pointers) {
+        bindings.declared.push_back(reinterpret_cast<uintptr_t>(pointer));
+    }
+    return bindings;
+}
+
+std::string parameter_name(const Kernel& kernel, size_t index) {
+    const std::string& name = kernel.parameters[index].name;
+    return "argument " + std::to_string(index) + (name.empty() ? "" : " (" + name + ")");
+}
+
+/// What a GPU would refuse, and a CPU's runtime may not; empty if nothing.
+std::string find_excess(const LaunchRequest& request, const Kernel& kernel,
+                        const KernelSettings& settings, const Bindings& bindings) {
+    const auto limit = [&](cl_device_info name) {
+        return info<cl_ulong>(next.clGetDeviceInfo, request.device(), name);
+    };
+    const auto over = [&](const std::string& what, uint64_t size, cl_device_info name) {
+        return size > limit(name) ? what + " " + count_of(size, "byte") +
+                                        ", and the device's limit is " + std::to_string(limit(name))
+                                  : "";
+    };
+    uint64_t local = kernel.local_bytes;
+    uint64_t arguments = 0;
+    for (size_t index = 0; index < std::min(kernel.parameters.size(), settings.arguments.size());
+         ++index) {
+        const Parameter& parameter = kernel.parameters[index];
+        const KernelArgument& given = settings.arguments[index];
+        arguments += parameter.size;
+        local += parameter.kind == ParameterKind::local ? given.size : 0;
+        if (parameter.kind == ParameterKind::value && given.kind == KernelArgument::Kind::bytes &&
+            given.size != parameter.size) {
+            return parameter_name(kernel, index) + " was given " + count_of(given.size, "byte") +
+                   ", but the kernel takes " + std::to_string(parameter.size);
+        }
+        const BufferPointer& buffer = bindings.buffers[index];
+        if (buffer && parameter.kind == ParameterKind::buffer && !parameter.writable &&
+            buffer->size > limit(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)) {
+            return over("the constant buffer in " + parameter_name(kernel, index) + " has",
+                        buffer->size, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
+        }
+    }
+    const std::string excess = over("its local memory takes", local, CL_DEVICE_LOCAL_MEM_SIZE);
+    return excess.empty() ? over("its arguments take", arguments, CL_DEVICE_MAX_PARAMETER_SIZE)
+                          : excess;
+}
+
+bool is_selected(const std::string& kernel) {
+    static uint64_t matching = 0;
+    const Analysis& asked = analysis();
+    if (!asked.kernels.empty() && std::ranges::none_of(asked.kernels, [&](const auto& glob) {
+            return matches_glob(glob, kernel);
+        })) {
+        return false;
+    }
+    return ++matching > asked.launch_skip && matching - asked.launch_skip <= asked.launch_count;
+}
+
+bool is_empty(const LaunchRequest& request) {
+    return request.global == nullptr ||
+           std::count(request.global, request.global + std::min(request.dimensions, 3U), 0) > 0;
+}
+
+template <typename Vendor> cl_int launch(LaunchRequest request, Vendor vendor) {
+    static uint64_t launches = 0;
+    Program::Slot* slot = nullptr;
+    track([&] { slot = find_kernel(request.kernel, request.queue); });
+    const std::string name =
+        slot != nullptr ? slot->kernel->display_name
+                        : info_text(next.clGetKernelInfo, request.kernel, CL_KERNEL_FUNCTION_NAME);
+    KernelSettings settings = settings_of(request.kernel);
+    const Bindings bindings = bind(request, slot, settings);
+
+    Submission submission({request.queue, request.wait_count, request.wait_list, request.event});
+    request.event = submission.event();
+    Command& command = *submission.command();
+    command.number = ++launches;
+    const bool selected =
+        !is_empty(request) && (is_selected(name) || (slot != nullptr && slot->wanted()));
+    const std::string excess =
+        selected && slot != nullptr ? find_excess(request, *slot->kernel, settings, bindings) : "";
+    Attempt attempt{nullptr, "gdb-offload has no copy of it"};
+    if (selected && slot != nullptr && excess.empty()) {
+        command.kernel = slot->kernel;
+        command.manifest = &slot->program->compiled().manifest;
+        attempt = try_takeover(request, *slot, std::move(settings),
+                               check_launch(submission.command(), bindings));
+    }
+    if (attempt.takeover) {
+        submission.let_others_in();
+        Takeover::complete(std::move(attempt.takeover), request);
+        return submission.finish(CL_SUCCESS);
+    }
+
+    cl_int status = CL_OUT_OF_RESOURCES;
+    if (!excess.empty() && looks_for(FindingKind::invalid_argument)) {
+        Call::current().blame({.kind = FindingKind::invalid_argument,
+                               .message = "kernel " + name + " cannot be launched: " + excess,
+                               .advice = "A GPU refuses such a launch, and so did gdb-offload. "
+                                         "Keep within the kernel's types and the device's limits.",
+                               .kernel = name,
+                               .launch = command.number});
+    } else {
+        status = vendor(request.event);
+        Call::current().add_detail(
+            selected && slot != nullptr ? "for kernel " + name + ", " + attempt.refusal : "");
+    }
+    submission.apply([bindings] { assume_written(bindings); });
+    if (status == CL_SUCCESS && selected) {
+        report_skipped(name, excess.empty() ? attempt.refusal : excess);
+    } else if (status == CL_SUCCESS) {
+        ++counters().unselected;
+    }
+    if (slot != nullptr && excess.empty()) {
+        slot->record(selected ? Fate::declined : Fate::not_wanted, attempt.refusal);
+    }
+    return submission.finish(status);
+}
+
+cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+    // One that is held back does no harm until a kernel uses it, which is then the finding.
+    cl_mem handle = handle_in(value, size);
+    if (handle != nullptr && !is_held_back(handle) && !Call::current().admits(handle)) {
+        return CL_INVALID_MEM_OBJECT;
+    }
+    const cl_int status = inner.clSetKernelArg(kernel, index, size, value);
+    if (status != CL_SUCCESS) {
+        Call::current().add_detail(
+            "argument " + std::to_string(index) + " of kernel " +
+            info_text(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME) + " was given " +
+            count_of(size, "byte"));
+    }
+    return status;
+}
+
+} // namespace
+
+void check_launches(cl_icd_dispatch& table) {
+    table.clSetKernelArg = set_argument;
+    table.clEnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                                      const size_t* offset, const size_t* global,
+                                      const size_t* local, cl_uint count, const cl_event* list,
+                                      cl_event* event) {
+        return launch({queue, kernel, dimensions, offset, global, local, count, list, event},
+                      [&](cl_event* made) {
+                          return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset,
+                                                             global, local, count, list, made);
+                      });
+    };
+    table.clEnqueueTask = [](cl_command_queue queue, cl_kernel kernel, cl_uint count,
+                             const cl_event* list, cl_event* event) {
+        const size_t one = 1;
+        return launch(
+            {queue, kernel, 1, nullptr, &one, &one, count, list, event, CL_COMMAND_TASK},
+            [&](cl_event* made) { return next.clEnqueueTask(queue, kernel, count, list, made); });
+    };
+}
+
+} // namespace offload::agent::opencl::checked

@@ -1,0 +1,19 @@
+// The JSON form of a finding, which reports, result directories and messages share.
+#pragma once
+
+#include "server/common/findings/finding.h"
+
+#include <nlohmann/json.hpp>
+
+namespace offload {
+
+void to_json(nlohmann::json& json, const Place& place);
+void from_json(const nlohmann::json& json, Place& place);
+void to_json(nlohmann::json& json, const Finding& finding);
+/// Throws Error for a kind that this version does not know.
+void from_json(const nlohmann::json& json, Finding& finding);
+
+/// Bytes that are not UTF-8 become U+FFFD. With no `indent`, it is one line.
+std::string json_text(const nlohmann::json& json, int indent = -1);
+
+} // namespace offload

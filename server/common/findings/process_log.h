@@ -1,0 +1,74 @@
+// One process's part of a result directory: a file of JSON lines, to which it appends each new
+// finding, and a mapped file of counters. Both are whole after a crash.
+#pragma once
+
+#include "server/common/files.h"
+#include "server/common/findings/finding.h"
+
+namespace offload {
+
+constexpr uint32_t result_format = 1;
+
+struct Counters {
+    static constexpr size_t max_tallies = 4000;
+
+    uint64_t format = result_format;
+    uint64_t checked = 0;
+    uint64_t skipped = 0;
+    uint64_t unselected = 0;
+    uint64_t finished = 0; ///< 1 once the process has exited normally.
+    uint64_t lost = 0;     ///< Records that could not be written.
+    uint64_t groups_done = 0;
+    uint64_t groups = 0; ///< Of the running launch; 0 between launches.
+    std::array<char, 64> kernel{};
+    std::array<uint64_t, max_tallies> tallies{}; ///< How often each record happened.
+};
+
+/// Launches of one kernel that were selected and could not be checked.
+struct Skipped {
+    std::string kernel;
+    std::string reason;
+    uint64_t count = 0;
+};
+
+class ProcessLogWriter {
+public:
+    /// Keeps the counters in memory alone if `directory` is empty. Throws Error.
+    ProcessLogWriter(const Path& directory, const std::string& program, bool analysed);
+    ProcessLogWriter(const ProcessLogWriter&) = delete;
+    ProcessLogWriter& operator=(const ProcessLogWriter&) = delete;
+    ~ProcessLogWriter();
+
+    Counters& counters() { return *counters_; }
+    // These return the record's tally, which starts at 1.
+    uint64_t& add(const Finding& finding);
+    uint64_t& add(const Skipped& skipped);
+    void add_note(const std::string& text);
+
+private:
+    uint64_t& append_tallied(const std::string& line);
+    void append(const std::string& line);
+
+    Descriptor file_;
+    Counters* counters_ = nullptr;
+    size_t tallies_ = 0;
+    uint64_t untallied_ = 0;
+};
+
+struct ProcessLog {
+    std::string program;
+    bool analysed = true;
+    Counters counters;
+    std::vector<Finding> findings;
+    std::vector<Skipped> skipped;
+    Strings notes;
+    Strings damage; ///< What could not be read.
+};
+
+/// The logs of a run's processes, oldest first.
+std::vector<Path> find_process_logs(const Path& directory);
+std::optional<Counters> read_counters(const Path& log);
+/// Reads what it can. Throws Error only for a newer format.
+ProcessLog read_process_log(const Path& log);
+
+} // namespace offload

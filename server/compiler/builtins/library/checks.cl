@@ -1,0 +1,109 @@
+// The common cases of a checked access, which a fast copy inlines. Each returns false to leave the
+// access to the agent. server/agent/checks/races.cpp has the whole rule.
+#include "server/common/check_state.h"
+
+extern __global struct CheckState gdb_offload_state;
+
+#define INLINE __attribute__((always_inline))
+#define SHADOW(Type, address) (*(__global Type*)(address))
+typedef __constant struct Region* RegionPointer;
+typedef ushort Loose2 __attribute__((aligned(1)));
+typedef uint Loose4 __attribute__((aligned(1)));
+typedef ulong Loose8 __attribute__((aligned(1)));
+
+static INLINE bool is_inside(ulong offset, ulong size, ulong limit) {
+    return offset < __builtin_elementwise_sub_sat(limit, size - 1);
+}
+
+static INLINE ulong own_stamp(void) {
+    return gdb_offload_state.epoch | gdb_offload_ids.local_index << stamp_item_shift;
+}
+
+static INLINE bool is_fenced(RegionPointer region, ulong stamp) {
+    return stamp < region->settled || stamp - gdb_offload_state.fenced_from[region->is_local] <
+                                          gdb_offload_state.fenced_span[region->is_local];
+}
+
+static INLINE bool is_own(ulong stamp) {
+    return (stamp ^ own_stamp()) >> stamp_item_shift == 0;
+}
+
+/// `mark` is the stamp's site and flags.
+static INLINE bool stamp_read(RegionPointer region, ulong offset, ulong mark) {
+    const ulong write = SHADOW(ulong, region->writes + 2 * offset);
+    const ulong read = SHADOW(ulong, region->reads + 2 * offset);
+    if (!is_fenced(region, write) && !is_own(write)) {
+        return false;
+    }
+    if (is_fenced(region, read)) {
+        SHADOW(ulong, region->reads + 2 * offset) = own_stamp() | mark;
+        return true;
+    }
+    // A negative stamp says that the word has more to it than these two.
+    if ((long)read < (long)gdb_offload_state.concurrent_from || ((read & ~mark) & stamp_qualified)) {
+        return false;
+    }
+    if (!(read & stamp_shared) && !is_own(read)) {
+        SHADOW(ulong, region->reads + 2 * offset) = read | stamp_shared;
+    }
+    return true;
+}
+
+static INLINE bool stamp_write(RegionPointer region, ulong offset, ulong mark) {
+    const ulong write = SHADOW(ulong, region->writes + 2 * offset);
+    const ulong read = SHADOW(ulong, region->reads + 2 * offset);
+    if ((is_fenced(region, write) || (is_own(write) && !(write & stamp_shared))) &&
+        (is_fenced(region, read) || (is_own(read) && !(read & stamp_shared)))) {
+        SHADOW(ulong, region->writes + 2 * offset) = own_stamp() | mark;
+        return true;
+    }
+    return false;
+}
+
+// The size is 1, 2 or a multiple of 4.
+
+INLINE bool gdb_offload_try_read(RegionPointer region, ulong address, ulong size, ulong mark,
+                                 bool races) {
+    const ulong offset = address - region->base;
+    if (!is_inside(offset, size, region->readable)) {
+        return false;
+    }
+    const ulong shadow = region->shadow + offset;
+    ulong unwritten = size == 1 ? SHADOW(uchar, shadow) : size == 2 ? SHADOW(Loose2, shadow) : 0;
+    for (ulong at = 0; at + 8 <= size; at += 8) {
+        unwritten |= SHADOW(Loose8, shadow + at);
+    }
+    if (size & 4) {
+        unwritten |= SHADOW(Loose4, shadow + size - 4);
+    }
+    if (unwritten != 0) {
+        return false;
+    }
+    if (!races || region->writes == 0) {
+        return true;
+    }
+    bool done = ((offset | size) & 3) == 0;
+    for (ulong at = 0; at < size; at += 4) {
+        done = done && stamp_read(region, offset + at, mark);
+    }
+    return done;
+}
+
+INLINE bool gdb_offload_try_write(RegionPointer region, ulong address, ulong size, ulong mark,
+                                  bool races) {
+    const ulong offset = address - region->base;
+    if (!is_inside(offset, size, region->writable)) {
+        return false;
+    }
+    if (races && region->writes != 0) {
+        bool done = ((offset | size) & 3) == 0;
+        for (ulong at = 0; at < size; at += 4) {
+            done = done && stamp_write(region, offset + at, mark);
+        }
+        if (!done) {
+            return false;
+        }
+    }
+    __builtin_memset((__global uchar*)(region->shadow + offset), 0, size);
+    return true;
+}

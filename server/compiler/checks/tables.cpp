@@ -1,0 +1,87 @@
+#include "server/compiler/checks/tables.h"
+
+#include "server/common/check_interface.h"
+#include "server/compiler/checks/marks.h"
+#include "server/compiler/debug_info.h"
+
+#include <llvm/IR/DebugInfoMetadata.h>
+
+namespace offload::compiler {
+
+namespace {
+
+constexpr unsigned local_space = 3;
+
+Variable describe_global(const llvm::GlobalVariable& global) {
+    Variable variable{.size = global.getDataLayout().getTypeAllocSize(global.getValueType()),
+                      .space = global.getAddressSpace() == local_space ? Variable::Space::local
+                                                                       : Variable::Space::constant};
+    llvm::SmallVector<llvm::DIGlobalVariableExpression*> descriptions;
+    global.getDebugInfo(descriptions);
+    if (!descriptions.empty() && descriptions[0]->getVariable()->getFile() != nullptr) {
+        const llvm::DIGlobalVariable& info = *descriptions[0]->getVariable();
+        variable.name = info.getName().str();
+        variable.place = {file_of(*info.getFile()), info.getLine()};
+    }
+    return variable;
+}
+
+} // namespace
+
+Tables::Tables(const Variant& variant, Manifest& manifest)
+    : variant_(variant), manifest_(manifest) {
+    manifest_.sites.resize(callers_site + 1);
+}
+
+uint32_t Tables::site(const llvm::Instruction& instruction, uint32_t element_bytes) {
+    const llvm::DILocation* at = instruction.getDebugLoc().get();
+    while (at != nullptr &&
+           (at->getLine() == 0 || !is_user_code(*at->getScope()->getSubprogram()))) {
+        at = at->getInlinedAt();
+    }
+    Site site{.element_bytes = element_bytes,
+              .in_library = at == nullptr && manifest_.has_debug_info};
+    if (at != nullptr) {
+        site.place = {file_of(*at->getScope()), at->getLine(),
+                      at->getScope()->getSubprogram()->getName().str()};
+    } else if (!variant_.fast && manifest_.has_debug_info) {
+        return callers_site;
+    }
+    const auto [entry, fresh] =
+        sites_.try_emplace({site.place.file, site.place.line, site.place.function, element_bytes},
+                           manifest_.sites.size());
+    if (fresh) {
+        manifest_.sites.push_back(std::move(site));
+    }
+    return entry->second;
+}
+
+uint32_t Tables::variable(const llvm::Value& storage) {
+    if (const auto marked = mark::get(&storage, mark::variable)) {
+        return *marked;
+    }
+    const auto [entry, fresh] = variables_.try_emplace(&storage, manifest_.variables.size());
+    if (!fresh) {
+        return entry->second;
+    }
+    if (const auto* slot = llvm::dyn_cast<llvm::AllocaInst>(&storage)) {
+        manifest_.variables.push_back({.size = *slot->getAllocationSize(slot->getDataLayout())});
+    } else if (const auto* argument = llvm::dyn_cast<llvm::Argument>(&storage)) {
+        manifest_.variables.push_back({.size = argument->getPassPointeeByValueCopySize(
+                                           argument->getParent()->getDataLayout())});
+    } else {
+        manifest_.variables.push_back(describe_global(llvm::cast<llvm::GlobalVariable>(storage)));
+    }
+    return entry->second;
+}
+
+llvm::GlobalVariable* Tables::mailbox(llvm::Module& module, llvm::Type* type, int position) {
+    llvm::GlobalVariable*& global = mailboxes_[{type, position}];
+    if (global == nullptr) {
+        global = new llvm::GlobalVariable(module, type, false, llvm::GlobalValue::PrivateLinkage,
+                                          llvm::Constant::getNullValue(type));
+    }
+    return global;
+}
+
+} // namespace offload::compiler

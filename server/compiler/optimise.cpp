@@ -1,0 +1,133 @@
+#include "server/compiler/optimise.h"
+
+#include "server/common/kernel_interface.h"
+#include "server/common/work_item.h"
+#include "server/compiler/builder.h"
+#include "server/compiler/checks/checks.h"
+#include "server/compiler/checks/marks.h"
+#include "server/compiler/emit.h"
+
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+namespace offload::compiler {
+
+using namespace llvm;
+
+namespace {
+
+constexpr unsigned global_space = 1;
+constexpr unsigned constant_space = 2;
+constexpr int max_depth = 100;
+/// Beyond this, calls stay calls, which are checked too but are slower.
+constexpr size_t max_inlined_calls = 50000;
+
+void allow_optimisation(Module& module) {
+    for (Function& function : module) {
+        function.removeFnAttr(Attribute::OptimizeNone);
+        function.removeFnAttr(Attribute::NoInline);
+        for (Instruction& instruction : instructions(function)) {
+            instruction.dropDbgRecords();
+            if (auto* call = dyn_cast<CallInst>(&instruction)) {
+                call->removeFnAttr(Attribute::NoInline);
+                call->removeFnAttr(Attribute::OptimizeNone);
+            }
+        }
+    }
+}
+
+Value* id_field(Builder& build, size_t offset) {
+    Type* type = ArrayType::get(build.getInt8Ty(), sizeof(WorkItemIds));
+    return build.CreatePtrAdd(build.agent_variable("gdb_offload_ids", type, global_space),
+                              build.getInt64(offset));
+}
+
+} // namespace
+
+void inline_calls(Function& caller, bool (*chosen)(const Function&)) {
+    std::vector<std::pair<CallBase*, int>> calls;
+    for (Instruction& instruction : instructions(caller)) {
+        if (auto* call = dyn_cast<CallBase>(&instruction)) {
+            calls.emplace_back(call, 0);
+        }
+    }
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile.
+    for (size_t index = 0; index < calls.size(); ++index) {
+        const auto [call, depth] = calls[index];
+        const Function* callee = call->getCalledFunction();
+        if (callee == nullptr || callee == &caller || callee->isDeclaration() || !chosen(*callee) ||
+            depth >= max_depth || calls.size() > max_inlined_calls) {
+            continue;
+        }
+        InlineFunctionInfo info;
+        InlineFunction(*call, info, false, nullptr, false);
+        for (CallBase* inner : info.InlinedCallSites) {
+            calls.emplace_back(inner, depth + 1);
+        }
+    }
+}
+
+void flatten(Module& module, const std::vector<Function*>& entries, const Emitter& emitter) {
+    allow_optimisation(module);
+    for (Function* entry : entries) {
+        inline_calls(*entry, [](const Function& callee) {
+            return callee.hasFnAttribute(mark::program_code);
+        });
+    }
+    emitter.run_passes(module, "globaldce,function(mem2reg)");
+    pin_overrun_variables(module);
+    emitter.run_passes(module, "function(sroa<preserve-cfg>)");
+}
+
+void loop_over_row(Function& entry, size_t kernel) {
+    auto* row = Function::Create(entry.getFunctionType(), Function::ExternalLinkage,
+                                 row_entry_prefix + std::to_string(kernel), entry.getParent());
+    entry.setLinkage(Function::InternalLinkage);
+    entry.addFnAttr(Attribute::AlwaysInline);
+    Builder build(*row);
+    const auto field = [&](size_t offset) {
+        return build.CreateLoad(build.getInt64Ty(), id_field(build, offset));
+    };
+    constexpr std::array advancing{offsetof(WorkItemIds, global_id),
+                                   offsetof(WorkItemIds, local_id),
+                                   offsetof(WorkItemIds, local_index)};
+    std::array<Value*, advancing.size()> firsts{};
+    std::ranges::transform(advancing, firsts.begin(), field);
+    Value* count = field(offsetof(WorkItemIds, local_size));
+    BasicBlock* before = build.GetInsertBlock();
+    BasicBlock* body = BasicBlock::Create(build.getContext(), "", row);
+    BasicBlock* after = BasicBlock::Create(build.getContext(), "", row);
+    build.CreateBr(body);
+
+    build.SetInsertPoint(body);
+    PHINode* x = build.CreatePHI(build.getInt64Ty(), 2);
+    for (const auto& [offset, first] : zip(advancing, firsts)) {
+        build.CreateStore(build.CreateAdd(first, x), id_field(build, offset));
+    }
+    build.CreateCall(&entry, {row->getArg(0)});
+    Value* next = build.CreateAdd(x, build.getInt64(1));
+    x->addIncoming(build.getInt64(0), before);
+    x->addIncoming(next, body);
+    build.CreateCondBr(build.CreateICmpULT(next, count), body, after);
+    build.SetInsertPoint(after);
+    build.CreateRetVoid();
+}
+
+void optimise(Module& module, const Emitter& emitter) {
+    StripDebugInfo(module);
+    allow_optimisation(module);
+    for (Function& function : module) {
+        for (Instruction& instruction : instructions(function)) {
+            const auto* load = dyn_cast<LoadInst>(&instruction);
+            if (load != nullptr && load->getPointerAddressSpace() == constant_space &&
+                function.getName().starts_with("gdb_offload_try_")) {
+                instruction.setMetadata(LLVMContext::MD_invariant_load,
+                                        MDNode::get(module.getContext(), {}));
+            }
+        }
+    }
+    emitter.run_passes(module, "default<O2>");
+}
+
+} // namespace offload::compiler
