@@ -83,7 +83,7 @@ void Emitter::write_shared_object(llvm::Module& module, const Path& output) cons
     const Outcome linked = run({.words = {llvm_tool("ld.lld"), "-shared", "--eh-frame-hdr", object,
                                           helper_path(agent_library), "-o", output}});
     if (!linked.succeeded()) {
-        throw Error("the linker " + linked.describe() + ": " + std::string(trim(linked.errors)));
+        throw Error("the linker " + linked.describe() + ": " + linked.errors.substr(0, linked.errors.find('\n')));
     }
 }
 

@@ -58,6 +58,11 @@ void adapt(llvm::Instruction& instruction) {
 } // namespace
 
 void adapt_to_host(llvm::Module& module) {
+    for (llvm::GlobalObject& object : module.global_objects()) {
+        if (object.isDeclaration()) {
+            object.setDSOLocal(false);
+        }
+    }
     for (llvm::Function& function : module) {
         function.setCallingConv(llvm::CallingConv::C);
         function.removeFnAttr("target-cpu");

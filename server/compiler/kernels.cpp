@@ -170,9 +170,7 @@ void stub_out_obstacles(llvm::Module& module, const std::set<std::string>& missi
 
 void hide_symbols(llvm::Module& module) {
     for (llvm::GlobalObject& object : module.global_objects()) {
-        if (object.isDeclaration()) {
-            object.setDSOLocal(false);
-        } else if (!object.getName().starts_with("llvm.") && !object.hasLocalLinkage()) {
+        if (!object.isDeclaration() && !object.getName().starts_with("llvm.") && !object.hasLocalLinkage()) {
             object.setVisibility(llvm::GlobalValue::DefaultVisibility);
             object.setLinkage(llvm::GlobalValue::InternalLinkage);
             object.setComdat(nullptr);

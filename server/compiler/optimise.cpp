@@ -27,10 +27,15 @@ void allow_optimisation(Module& module) {
     for (Function& function : module) {
         function.removeFnAttr(Attribute::OptimizeNone);
         function.removeFnAttr(Attribute::NoInline);
+        // get_global_id and its callers claim to be constant, which in a loop over a row is false.
+        if (!function.isDeclaration()) {
+            function.removeFnAttr(Attribute::Memory);
+        }
         for (Instruction& instruction : instructions(function)) {
             instruction.dropDbgRecords();
             if (auto* call = dyn_cast<CallInst>(&instruction)) {
                 call->removeFnAttr(Attribute::NoInline);
+                call->removeFnAttr(Attribute::Memory);
                 call->removeFnAttr(Attribute::OptimizeNone);
             }
         }

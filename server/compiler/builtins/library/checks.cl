@@ -25,7 +25,9 @@ static INLINE bool is_fenced(RegionPointer region, ulong stamp) {
 }
 
 static INLINE bool is_own(ulong stamp) {
-    return (stamp ^ own_stamp()) >> stamp_item_shift == 0;
+    const ulong item_bits = (1ul << stamp_epoch_shift) - (1ul << stamp_item_shift);
+    return ((stamp ^ own_stamp()) & item_bits) == 0 &&
+           (long)stamp >= (long)gdb_offload_state.fenced_from[0];
 }
 
 /// `mark` is the stamp's site and flags.
