@@ -21,14 +21,14 @@ bool is_agent(const std::string& file) {
 
 Executor::Executor(const Path& run_directory, Loader& loader)
     : run_directory_(run_directory), misses_(agent_, run_directory), libraries_(loader),
-      findings_(agent_, run_directory) {
+      findings_(agent_, libraries_, run_directory) {
     add_info_commands(agent_, misses_);
     add_sycl_support(agent_);
     gdb::on_object_loaded([this](const std::string& file) {
         if (is_agent(file) && !hook_) {
             hook_.emplace(hook_function, [this] {
                 on_signal();
-                return false;
+                return std::exchange(stop_in_hook_, false);
             });
         }
     });
@@ -106,7 +106,7 @@ void Executor::receive(const Remark& remark) {
 }
 
 void Executor::receive(FindingMade made) {
-    findings_.receive(std::move(made));
+    stop_in_hook_ = findings_.receive(std::move(made));
 }
 
 void Executor::synchronise() {

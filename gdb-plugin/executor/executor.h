@@ -41,6 +41,7 @@ private:
     Findings findings_;
     std::optional<gdb::Hook> hook_;
     std::string breakpoint_files_;
+    bool stop_in_hook_ = false;
     bool started_ = false;
     bool running_ = false;
     bool explained_pending_ = false;

@@ -23,8 +23,8 @@ bool is_users(const gdb::Frame& frame) {
 
 } // namespace
 
-Findings::Findings(const Agent& agent, const Path& run_directory)
-    : agent_(agent), analysis_(read_analysis(run_directory)),
+Findings::Findings(const Agent& agent, Libraries& libraries, const Path& run_directory)
+    : agent_(agent), libraries_(libraries), analysis_(read_analysis(run_directory)),
       suppressions_(analysis_.suppression_files) {
     gdb::add_command(
         {"info offload findings",
@@ -47,6 +47,7 @@ void Findings::start_run() {
 }
 
 void Findings::end_run() {
+    arrival_ = Arrival::none;
     return_.reset();
     if (is_checking()) {
         pass_faults(false);
@@ -61,44 +62,51 @@ bool Findings::is_wanted(const Finding& finding) const {
            });
 }
 
-/// The check returns to the faulting code before that makes its access.
-bool Findings::stop_in_culprit(const Finding& finding) {
+/// A check in a kernel returns to the faulting code before that makes its access, and so does a
+/// signal handler. An API call is best seen from inside, while its line is still the current one.
+Findings::Arrival Findings::arrange_stop(const Finding& finding) {
     const bool in_kernel = agent_.work_item().has_value();
+    if (!in_kernel) {
+        libraries_.complete_backtrace();
+    }
     bool interrupted = false;
     const auto culprit = gdb::find_frame([&](const gdb::Frame& frame) {
-        if (in_kernel) {
-            // The built-ins are kernel code too, but have no lines.
-            return agent_.is_kernel_code(frame.pc) &&
-                   (frame.place.line != 0 || finding.locations.at(0).place.line == 0);
-        }
-        return std::exchange(interrupted, frame.is_signal_handler) || is_users(frame);
+        // The built-ins are kernel code too, but have no lines.
+        return in_kernel ? agent_.is_kernel_code(frame.pc) &&
+                               (frame.place.line != 0 || finding.locations.at(0).place.line == 0)
+                         : std::exchange(interrupted, frame.is_signal_handler);
     });
-    if (culprit) {
-        return_.emplace(culprit->pc, [sp = gdb::read_register("sp", culprit->level)] {
-            return gdb::read_register("sp") == sp;
-        });
+    if (!culprit) {
+        return Arrival::now;
     }
-    return culprit.has_value();
+    return_.emplace(culprit->pc, [sp = gdb::read_register("sp", culprit->level)] {
+        return gdb::read_register("sp") == sp;
+    });
+    return Arrival::on_return;
 }
 
-void Findings::receive(FindingMade made) {
+bool Findings::receive(FindingMade made) {
     if (suppressions_.silence(made.finding)) {
         ++suppressed_;
-        return;
+        return false;
     }
     if (!is_wanted(made.finding)) {
-        return;
+        return false;
     }
     made.finding.id = analysis_.stop_at.empty() ? "P" + std::to_string(made_.size() + 1)
                                                 : analysis_.stop_at[0].id;
     made_.push_back(made);
-    if (!return_ && !(made.can_stop && stop_in_culprit(made.finding))) {
+    if (arrival_ == Arrival::none && made.can_stop) {
+        arrival_ = arrange_stop(made.finding);
+    } else if (arrival_ == Arrival::none) {
         gdb::print(describe(made_[shown_++].finding, false));
     }
+    return arrival_ == Arrival::now;
 }
 
 void Findings::on_stop(const gdb::Stop& stop) {
-    const bool arrived = return_ && std::ranges::count(stop.breakpoints, return_->number()) > 0;
+    const bool arrived = std::exchange(arrival_, Arrival::none) == Arrival::now ||
+                         (return_ && std::ranges::count(stop.breakpoints, return_->number()) > 0);
     return_.reset();
     while (shown_ < made_.size()) {
         gdb::print("\n" + describe(made_[shown_++].finding, false) + "\n");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gdb-plugin/executor/agent.h"
+#include "gdb-plugin/executor/libraries.h"
 #include "server/common/findings/suppressions.h"
 
 namespace offload::plugin {
@@ -8,12 +9,12 @@ namespace offload::plugin {
 /// Stops the program at each new finding, in the user's code that caused it.
 class Findings {
 public:
-    Findings(const Agent& agent, const Path& run_directory);
+    Findings(const Agent& agent, Libraries& libraries, const Path& run_directory);
 
     [[nodiscard]] bool is_checking() const { return analysis_.checks != Checks::none; }
     void start_run();
-    /// The agent is in its hook.
-    void receive(FindingMade made);
+    /// The agent is in its hook. Returns whether to stop there.
+    bool receive(FindingMade made);
     void on_stop(const gdb::Stop& stop);
     void end_run();
     void summarise() const;
@@ -22,16 +23,20 @@ public:
     static void pass_faults(bool pass);
 
 private:
+    enum class Arrival : uint8_t { none, now, on_return };
+
     [[nodiscard]] bool is_wanted(const Finding& finding) const;
-    bool stop_in_culprit(const Finding& finding);
+    Arrival arrange_stop(const Finding& finding);
     void list();
 
     const Agent& agent_;
+    Libraries& libraries_;
     Analysis analysis_;
     Suppressions suppressions_;
     std::vector<FindingMade> made_;
     size_t shown_ = 0;
     size_t suppressed_ = 0;
+    Arrival arrival_ = Arrival::none;
     std::optional<gdb::Hook> return_;
 };
 

@@ -10,10 +10,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, language, text, options, headers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceTraits, version, default_standard, extensions, images,
                                    defined, undefined)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, units, device, directory)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, size, writable, element_type)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, size, writable, element_type,
+                                   element_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, fast)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, place, element_bytes, in_library)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, place, size, space, unset_code)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, place, size, space, unset_code, element_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, display_name, file, line, parameters, functions,
                                    unsupported, stack_bytes, uses_sub_groups, needs_uniform_groups,
                                    local_bytes, listens)

@@ -15,6 +15,7 @@ struct Parameter {
     uint64_t size = 0;
     bool writable = true;
     std::string element_type; ///< What a pointer points to, if the debug info says.
+    uint32_t element_bytes = 0;
 };
 
 enum class Checks : uint8_t { none = 0, memory = 1, races = 2, all = 3 };
@@ -49,7 +50,8 @@ struct Variable {
     Place place;
     uint64_t size = 0;
     Space space = Space::private_memory;
-    uint8_t unset_code = 0; ///< Its shadow until it is written; 0 if it is written at once.
+    uint8_t unset_code = 0;     ///< Its shadow until it is written; 0 if it is written at once.
+    uint32_t element_bytes = 0; ///< If it is an array.
 };
 
 struct Kernel {

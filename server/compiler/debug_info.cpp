@@ -121,17 +121,20 @@ const llvm::DILocalVariable* parameter_info(const llvm::Argument& argument) {
     return nullptr;
 }
 
-std::string pointee_name(const llvm::DIType* type) {
+void describe_pointee(const llvm::DIType* type, Parameter& parameter) {
     bool pointer = false;
-    while (type != nullptr && (!pointer || type->getName().empty())) {
-        const auto* derived = llvm::dyn_cast<llvm::DIDerivedType>(type);
-        if (derived == nullptr || (pointer && type->getTag() == llvm::dwarf::DW_TAG_pointer_type)) {
-            return {};
+    for (const llvm::DIDerivedType* derived = nullptr; type != nullptr;
+         type = derived != nullptr ? derived->getBaseType() : nullptr) {
+        if (pointer && parameter.element_type.empty()) {
+            parameter.element_type = type->getName().str();
+        }
+        if (pointer && type->getSizeInBits() != 0) {
+            parameter.element_bytes = static_cast<uint32_t>(type->getSizeInBits() / 8);
+            return;
         }
         pointer |= type->getTag() == llvm::dwarf::DW_TAG_pointer_type;
-        type = derived->getBaseType();
+        derived = llvm::dyn_cast<llvm::DIDerivedType>(type);
     }
-    return type != nullptr ? type->getName().str() : "";
 }
 
 void prepare_debug_info(llvm::Module& module, Manifest& manifest) {

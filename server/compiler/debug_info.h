@@ -23,7 +23,7 @@ bool is_user_code(const llvm::Function& function);
 bool is_user_code(const llvm::DISubprogram& info);
 /// Null if there is none.
 const llvm::DILocalVariable* parameter_info(const llvm::Argument& argument);
-/// The name of what `type` points to, as an expression can spell it; empty if it is no pointer.
-std::string pointee_name(const llvm::DIType* type);
+/// Notes what `type` points to, if it is a pointer.
+void describe_pointee(const llvm::DIType* type, Parameter& parameter);
 
 } // namespace offload::compiler

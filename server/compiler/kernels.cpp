@@ -39,7 +39,7 @@ void add_debug_info(const llvm::Argument& argument, Parameter& parameter) {
     llvm::StringRef name = info->getName();
     name.consume_front("_arg_");
     parameter.name = name.str();
-    parameter.element_type = pointee_name(info->getType());
+    describe_pointee(info->getType(), parameter);
 }
 
 Parameter describe_parameter(const llvm::Argument& argument, Kernel& kernel) {
@@ -170,7 +170,8 @@ void stub_out_obstacles(llvm::Module& module, const std::set<std::string>& missi
 
 void hide_symbols(llvm::Module& module) {
     for (llvm::GlobalObject& object : module.global_objects()) {
-        if (!object.isDeclaration() && !object.getName().starts_with("llvm.") && !object.hasLocalLinkage()) {
+        if (!object.isDeclaration() && !object.getName().starts_with("llvm.") &&
+            !object.hasLocalLinkage()) {
             object.setVisibility(llvm::GlobalValue::DefaultVisibility);
             object.setLinkage(llvm::GlobalValue::InternalLinkage);
             object.setComdat(nullptr);

@@ -8,8 +8,10 @@ set(CMAKE_C_FLAGS_RELEASE "")
 set_directory_properties(PROPERTIES LINK_OPTIONS "")
 add_compile_options(-g -O0 -fno-function-sections)
 
-foreach(program devices images queues reduce run_kernel throughput)
-  add_executable(${program} opencl/${program}.c)
+foreach(file opencl/devices opencl/images opencl/queues opencl/reduce opencl/run_kernel
+             opencl/throughput checks/host_memory checks/host_order checks/kernels)
+  cmake_path(GET file FILENAME program)
+  add_executable(${program} ${file}.c)
   target_link_libraries(${program} PRIVATE ${OPENCL_LIBRARY} Threads::Threads)
 endforeach()
 
@@ -67,6 +69,7 @@ function(sycl_program name file)
 endfunction()
 
 sycl_program(transform transform.cpp -g -O0)
+sycl_program(sycl_faults ../checks/sycl_faults.cpp -g -O0)
 sycl_program(features features.cpp -g -O0)
 sycl_program(device_memory device_memory.cpp -g -O0)
 sycl_program(device_memory_release device_memory.cpp -O2)

@@ -40,10 +40,6 @@ template <typename Spell> std::string key_of(const Finding& finding, Spell spell
     for (size_t side = 0; side < std::min(sides, finding.locations.size()); ++side) {
         const Location& location = finding.locations[side];
         parts.push_back(location.kernel + "\n" + spell(location));
-        // Programs wrap their API calls, and the wrapper's line says little.
-        if (!location.callers.empty()) {
-            parts.back() += "\n" + location.callers[0].function;
-        }
     }
     std::ranges::sort(parts);
     return about(finding.kind).name + ("\n" + join(parts, "\n"));
@@ -88,8 +84,12 @@ std::string Location::source() const {
 
 std::string Finding::identity() const {
     return key_of(*this, [](const Location& at) {
-        return at.place.file + ":" + std::to_string(at.place.line) + " " +
-               (at.place.file.empty() ? at.place.function : "");
+        const auto spell = [](const Place& place) {
+            return place.file + ":" + std::to_string(place.line) + " " +
+                   (place.file.empty() ? place.function : "");
+        };
+        // Programs wrap their API calls, and the wrapper's line says little.
+        return spell(at.place) + (at.callers.empty() ? "" : spell(at.callers[0]));
     });
 }
 
@@ -97,7 +97,8 @@ std::string Finding::fingerprint() const {
     return key_of(*this, [](const Location& at) {
         const std::string source = at.source();
         return Path(at.place.file).filename().string() + " " +
-               (source.empty() ? at.place.function : join(split(source), " "));
+               (source.empty() ? at.place.function : join(split(source), " ")) +
+               (at.callers.empty() ? "" : " " + at.callers[0].function);
     });
 }
 

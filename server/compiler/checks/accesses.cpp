@@ -131,9 +131,7 @@ void Accesses::check(LoadInst& load) {
                         }));
         shadow = merge_ ? merge_(shadow, Constant::getNullValue(type)) : shadow;
     }
-    if (!mark::get(&load, mark::partial)) {
-        shadows_.set(&load, shadow);
-    }
+    shadows_.set(&load, shadow);
 }
 
 void Accesses::check(StoreInst& store) {

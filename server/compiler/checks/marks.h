@@ -13,7 +13,7 @@ namespace offload::compiler::mark {
 constexpr const char* program_code = "offload-program";
 /// On a bit operation of the source. LLVM makes others, merely to take structs apart.
 constexpr const char* computes = "offload.computes";
-/// On a load whose value goes back with some bits replaced.
+/// On the mask that keeps the neighbours of a bit-field that is being written.
 constexpr const char* partial = "offload.partial";
 /// On a load that may be a first guess for a compare-and-swap.
 constexpr const char* guess = "offload.guess";

@@ -3,6 +3,7 @@
 #include "server/compiler/builtins/name.h"
 #include "server/compiler/checks/checks.h"
 #include "server/compiler/checks/marks.h"
+#include "server/compiler/checks/tables.h"
 #include "server/compiler/debug_info.h"
 #include "server/compiler/optimise.h"
 
@@ -24,20 +25,33 @@ std::vector<Instruction*> snapshot(Function& function) {
     return all;
 }
 
+/// llvm-spirv casts pointers to their own type, so that equal ones look different.
+void remove_idle_casts(Function& function) {
+    for (Instruction* cast : snapshot(function)) {
+        if (isa<BitCastInst>(cast) && cast->getType() == cast->getOperand(0)->getType()) {
+            cast->replaceAllUsesWith(cast->getOperand(0));
+            cast->eraseFromParent();
+        }
+    }
+}
+
 /// SYCL reaches every variable through a generic pointer, which hides that it is a plain one.
 void bypass_casts(Function& function) {
-    for (Instruction* instruction : snapshot(function)) {
-        if (!isa<AddrSpaceCastInst>(instruction) || !isa<AllocaInst>(instruction->getOperand(0))) {
+    for (Instruction* cast : snapshot(function)) {
+        if (!isa<AddrSpaceCastInst>(cast) || !isa<AllocaInst>(cast->getOperand(0))) {
             continue;
         }
-        for (Use& use : make_early_inc_range(instruction->uses())) {
+        for (Use& use : make_early_inc_range(cast->uses())) {
             if (isa<LoadInst>(use.getUser()) ||
                 (isa<StoreInst>(use.getUser()) && use.getOperandNo() == 1)) {
-                use.set(instruction->getOperand(0));
+                use.set(cast->getOperand(0));
             }
         }
-        if (instruction->use_empty()) {
-            instruction->eraseFromParent();
+        for (DbgVariableRecord* record : findDVRDeclares(cast)) {
+            record->replaceVariableLocationOp(cast, cast->getOperand(0));
+        }
+        if (cast->use_empty()) {
+            cast->eraseFromParent();
         }
     }
 }
@@ -108,13 +122,13 @@ void narrow_load(ExtractElementInst& extract) {
 /// Finds `*p = (*p & MASK) | bits`, as a bit-field is written.
 void mark_partial_load(StoreInst& store) {
     const auto* merged = dyn_cast<BinaryOperator>(store.getValueOperand());
-    const auto* kept = merged != nullptr && merged->getOpcode() == Instruction::Or
-                           ? dyn_cast<BinaryOperator>(merged->getOperand(0))
-                           : nullptr;
+    auto* kept = merged != nullptr && merged->getOpcode() == Instruction::Or
+                     ? dyn_cast<BinaryOperator>(merged->getOperand(0))
+                     : nullptr;
     if (kept != nullptr && kept->getOpcode() == Instruction::And &&
         isa<Constant>(kept->getOperand(1))) {
-        if (LoadInst* load = sole_load(kept->getOperand(0), store.getPointerOperand())) {
-            mark::set(*load, mark::partial);
+        if (sole_load(kept->getOperand(0), store.getPointerOperand()) != nullptr) {
+            mark::set(*kept, mark::partial);
         }
     }
 }
@@ -180,29 +194,43 @@ bool has_users_array(const Type* type) {
     return type->isArrayTy() || (record != nullptr && any_of(record->elements(), has_users_array));
 }
 
+void leave_unwritten(Builder& build, Value* storage, Variable& variable, uint32_t& unset_count) {
+    variable.unset_code = shadow::of_variable(unset_count++);
+    Constant* unset =
+        build.module().getOrInsertGlobal(mark::unset_prefix + std::to_string(variable.unset_code),
+                                         ArrayType::get(build.getInt8Ty(), UINT32_MAX));
+    build.CreateMemCpy(storage, {}, unset, {}, variable.size);
+}
+
 void mark_variables(Function& function, Manifest& manifest, uint32_t& unset_count) {
     const DominatorTree dominators(function);
-    for (Instruction* instruction : snapshot(function)) {
+    const DISubprogram& owner = *function.getSubprogram();
+    const std::vector<Instruction*> original = snapshot(function);
+    Builder build(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    build.SetCurrentDebugLocation({});
+    // A variable that is returned may live in the caller's memory from the start.
+    if (Type* result = function.arg_empty() ? nullptr : function.getParamStructRetType(0)) {
+        Variable variable{"the result of " + owner.getName().str(),
+                          {file_of(owner), owner.getLine(), owner.getName().str()},
+                          build.size_of(result)};
+        leave_unwritten(build, function.getArg(0), variable, unset_count);
+        manifest.variables.push_back(std::move(variable));
+    }
+    for (Instruction* instruction : original) {
         auto* slot = dyn_cast<AllocaInst>(instruction);
         if (slot == nullptr || !slot->isStaticAlloca() || findDVRDeclares(slot).empty()) {
             continue;
         }
         const DILocalVariable& info = *findDVRDeclares(slot).front()->getVariable();
-        Variable variable{
-            info.getName().str(),
-            {file_of(*info.getScope()), info.getLine(), function.getSubprogram()->getName().str()},
-            *slot->getAllocationSize(function.getDataLayout())};
-        Builder build(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+        Variable variable{info.getName().str(),
+                          {file_of(*info.getScope()), info.getLine(), owner.getName().str()},
+                          *slot->getAllocationSize(function.getDataLayout())};
+        variable.element_bytes = element_bytes(slot->getAllocatedType(), function.getDataLayout());
         if (!slot->comesBefore(&*build.GetInsertPoint())) {
-            build.SetInsertPoint(slot->getNextNode());
+            slot->moveBefore(function.getEntryBlock(), function.getEntryBlock().begin());
         }
-        build.SetCurrentDebugLocation({});
         if (!info.isParameter() && !is_written_at_once(*slot, dominators)) {
-            variable.unset_code = shadow::of_variable(unset_count++);
-            Constant* unset = build.module().getOrInsertGlobal(
-                mark::unset_prefix + std::to_string(variable.unset_code),
-                ArrayType::get(build.getInt8Ty(), UINT32_MAX));
-            build.CreateMemCpy(slot, {}, unset, {}, variable.size);
+            leave_unwritten(build, slot, variable, unset_count);
         }
         if (has_users_array(slot->getAllocatedType())) {
             build.call(mark::pin, build.getVoidTy(), {slot});
@@ -227,6 +255,7 @@ void mark_for_checks(Module& module, Manifest& manifest) {
         if (function.isDeclaration()) {
             continue;
         }
+        remove_idle_casts(function);
         bypass_casts(function);
         mark_instructions(function);
         if (is_user_code(function)) {

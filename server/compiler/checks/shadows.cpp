@@ -318,8 +318,8 @@ Value* Shadows::copy(Instruction& instruction) {
 }
 
 void Shadows::propagate(Instruction& instruction) {
-    if (!suspect_.contains(&instruction) || !instruction.getType()->isSized() ||
-        picks_values(builtin_name(instruction))) {
+    if (!suspect_.contains(&instruction) || mark::get(&instruction, mark::partial) ||
+        !instruction.getType()->isSized() || picks_values(builtin_name(instruction))) {
         return;
     }
     const SmallVector<Value*> operands(instruction.operand_values());

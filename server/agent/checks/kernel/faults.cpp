@@ -51,7 +51,7 @@ std::string advise_on_race(const Area& area, AccessKind kind, const Conflict& co
 
 void report_out_of_bounds(Findings& findings, const Area& area, const Attempt& attempt) {
     findings.add(FindingKind::out_of_bounds, attempt.site, [&](Finding& finding) {
-        const uint64_t unit = findings.site(attempt.site).element_bytes;
+        const uint64_t unit = findings.unit_of(area, attempt.site);
         finding.message = begin(finding, findings, area, attempt);
         finding.message += ", but " +
                            (contains(finding.buffer->name, " ") ? "it" : finding.buffer->name) +

@@ -76,12 +76,23 @@ std::vector<Location> Findings::life_of(const Area& area) const {
                : std::vector<Location>();
 }
 
+uint32_t Findings::unit_of(const Area& area, uint32_t number) const {
+    uint32_t declared = area.variable != nullptr ? area.variable->element_bytes : 0;
+    if (area.parameter >= 0) {
+        declared = launch_.kernel->parameters[area.parameter].element_bytes;
+    }
+    return declared != 0 ? declared : site(number).element_bytes;
+}
+
 std::string Findings::element(Finding& finding, const Area& area, int64_t offset,
                               uint32_t number) const {
     const std::string name = areas_.name_of(area);
-    const int64_t unit = site(number).element_bytes;
+    const int64_t unit = unit_of(area, number);
     finding.buffer = BufferFacts{name, area.size, offset};
     std::ranges::move(life_of(area), std::back_inserter(finding.locations));
+    if (area.variable != nullptr && area.variable->element_bytes == 0 && offset == 0) {
+        return name;
+    }
     if (unit == 0) {
         return "byte " + std::to_string(offset) + " of " + name;
     }

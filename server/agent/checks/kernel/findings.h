@@ -48,6 +48,8 @@ public:
     static std::string who();
     /// As in "dst[1024]". Also sets the finding's buffer, and says where that was made.
     std::string element(Finding& finding, const Area& area, int64_t offset, uint32_t site) const;
+    /// The size of one of its elements; 0 if that is not known.
+    [[nodiscard]] uint32_t unit_of(const Area& area, uint32_t site) const;
     [[nodiscard]] std::vector<Location> life_of(const Area& area) const;
 
 private:

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "tests/support/workspace.h"
+
+#include <set>
+
+namespace offload::test {
+
+/// A finding as a test compares it.
+struct Found {
+    std::string kind;
+    std::string kernel;
+    std::string message;
+    uint64_t count = 0;
+    Strings places; ///< Each as "k.cl:12".
+};
+
+struct Report {
+    int status = 0;
+    std::string output;
+    uint64_t checked = 0;
+    uint64_t skipped = 0;
+    std::vector<Found> findings;
+};
+
+/// The lines of a file that carry a comment of the form "KIND in NAME".
+struct Expected {
+    std::string kind;
+    std::string name;
+    Strings places;
+};
+std::vector<Expected> expected_in(const std::string& file);
+
+/// A workspace with the checker's programs in it.
+class Checker : public Workspace {
+protected:
+    Checker();
+
+    /// Runs `gdb-offload check` on a test program.
+    [[nodiscard]] Transcript check(const Strings& program, const Strings& options = {}) const;
+    [[nodiscard]] Report report_on(const Strings& program, Strings options = {}) const;
+};
+
+/// The command that runs these kernels of a file, or all of them.
+Strings kernels(const std::string& file, bool faulty, const Strings& names = {});
+
+} // namespace offload::test
