@@ -9,10 +9,11 @@ set_directory_properties(PROPERTIES LINK_OPTIONS "")
 add_compile_options(-g -O0 -fno-function-sections)
 
 foreach(file opencl/devices opencl/images opencl/queues opencl/reduce opencl/run_kernel
-             opencl/throughput checks/host_memory checks/host_order checks/kernels)
+             opencl/throughput checks/host_memory checks/host_order checks/kernels
+             benchmark/workloads)
   cmake_path(GET file FILENAME program)
   add_executable(${program} ${file}.c)
-  target_link_libraries(${program} PRIVATE ${OPENCL_LIBRARY} Threads::Threads)
+  target_link_libraries(${program} PRIVATE ${OPENCL_LIBRARY} Threads::Threads m)
 endforeach()
 
 add_executable(level_zero reload/level_zero.c)

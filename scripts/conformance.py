@@ -1,0 +1,96 @@
+#!/usr/bin/env python3
+"""Runs other people's programs under `gdb-offload check`, which puts every launch in the executor.
+
+Whatever passes on the vendor's runtime has to pass here, with no finding but the real ones that
+scripts/conformance-suppressions.txt lists. Needs Debian's piglit, clpeak and python3-pyopencl.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
+TIME_LIMIT = 900
+
+
+@dataclass(frozen=True)
+class Program:
+    suite: str
+    name: str
+    command: list[str]
+    passed: str  # What it prints when it has.
+
+
+def programs(quick: bool) -> list[Program]:
+    files = sorted((PIGLIT / "tests/cl/program/execute").rglob("*.cl"))
+    files += sorted((PIGLIT / "generated_tests/cl").rglob("*.cl"))
+    found = [Program("piglit", file.stem, [str(PIGLIT / "bin/cl-program-tester"), str(file)],
+                     'PIGLIT: {"result": "pass" }') for file in files[::40 if quick else 1]]
+    script = str(ROOT / "tests/programs/python/algorithms.py")
+    algorithms = ["reduction"] if quick else ["array", "reduction", "scan", "sort", "radix_sort"]
+    found += [Program("PyOpenCL", name, [script, name], "result ok") for name in algorithms]
+    peaks = {"kernel-latency": "latency :", "global-bandwidth": "float16 :",
+             "compute-sp": "float16 :", "transfer-bandwidth": "memcpy to mapped ptr"}
+    return found + [Program("clpeak", name, ["clpeak", "--" + name], passed)
+                    for name, passed in ({} if quick else peaks).items()]
+
+
+def passes(program: Program, prefix: list[str], directory: str) -> bool:
+    try:
+        done = subprocess.run(prefix + program.command, cwd=directory, capture_output=True,
+                              text=True, errors="replace", timeout=TIME_LIMIT)
+    except subprocess.TimeoutExpired:
+        return False
+    return program.passed in done.stdout
+
+
+def judge(program: Program) -> Counter[str]:
+    with tempfile.TemporaryDirectory() as directory:
+        check = [str(ROOT / "build/bin/gdb-offload"), "check", "--format=json", "--output=report",
+                 "--suppressions", str(ROOT / "scripts/conformance-suppressions.txt"), "--"]
+        if not passes(program, check, directory):
+            if not passes(program, [], directory):
+                return Counter({"do not pass on the vendor's runtime": 1})
+            print(f"{program.suite} {program.name}: FAILS", flush=True)
+            return Counter({"fail": 1})
+        report = json.loads(Path(directory, "report").read_text())
+    for finding in report["findings"]:
+        place = finding["locations"][0]
+        print(f"{program.suite} {program.name}: {finding['kind']} at {place['file']}:"
+              f"{place['line']}: {finding['message']}", flush=True)
+    for skipped in report["not_checked"]:
+        print(f"{program.suite} {program.name}: fell back, because {skipped['reason']}", flush=True)
+    return Counter({"pass": 1, "launches checked": report["launches"]["checked"],
+                    "launches fell back": report["launches"]["skipped"],
+                    "real findings": len(report["suppressed"]),
+                    "other findings": len(report["findings"])})
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="a sample that takes half a minute")
+    parser.add_argument("filter", nargs="?", default="", help="a part of a suite's or test's name")
+    options = parser.parse_args()
+    if not PIGLIT.exists():
+        sys.exit("piglit is missing: sudo apt install piglit clpeak python3-pyopencl")
+    chosen = [each for each in programs(options.quick) if options.filter in each.suite + each.name]
+    totals: dict[str, Counter[str]] = {}
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for program, counts in zip(chosen, pool.map(judge, chosen)):
+            totals.setdefault(program.suite, Counter()).update(counts)
+    for suite, counts in totals.items():
+        print(suite + ": " + ", ".join(f"{count} {what}" for what, count in counts.items()))
+    wrong = any(counts["fail"] + counts["other findings"] for counts in totals.values())
+    return 1 if wrong or not totals else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

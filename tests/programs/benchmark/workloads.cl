@@ -1,0 +1,56 @@
+// Each takes an input, an array of indices, an output and its size.
+#define WORKLOAD(name) __kernel void name(__global const float* in, __global const int* indices, __global float* out, int n)
+
+WORKLOAD(product) {
+    const int column = get_global_id(0) % n, row = get_global_id(0) / n;
+    float sum = 0;
+    for (int k = 0; k < n; ++k) {
+        sum += in[row * n + k] * in[k * n + column];
+    }
+    out[row * n + column] = sum;
+}
+
+WORKLOAD(reduction) {
+    __local float parts[256];
+    const int slot = get_local_id(0);
+    parts[slot] = in[get_global_id(0)];
+    for (int width = 128; width > 0; width /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (slot < width) {
+            parts[slot] += parts[slot + width];
+        }
+    }
+    if (slot == 0) {
+        out[get_group_id(0)] = parts[0];
+    }
+}
+
+WORKLOAD(stencil) {
+    const int at = get_global_id(0), column = at % n, row = at / n;
+    const bool inside = column > 0 && column < n - 1 && row > 0 && row < n - 1;
+    out[at] = inside ? in[at - 1] + in[at + 1] + in[at - n] + in[at + n] - 4 * in[at] : 0;
+}
+
+WORKLOAD(histogram) {
+    atomic_inc((__global int*)out + indices[get_global_id(0)] % 256);
+}
+
+WORKLOAD(sparse) {
+    const int row = get_global_id(0);
+    float sum = 0;
+    for (int at = 16 * row; at < 16 * row + 8 + row % 9; ++at) {
+        sum += in[at] * in[indices[at] % n];
+    }
+    out[row] = sum;
+}
+
+WORKLOAD(bodies) {
+    const float3 own = vload3(get_global_id(0), in);
+    float3 pull = 0;
+    for (int other = 0; other < n; ++other) {
+        const float3 apart = vload3(other, in) - own;
+        const float nearness = rsqrt(dot(apart, apart) + 1);
+        pull += apart * (nearness * nearness * nearness);
+    }
+    vstore3(pull, get_global_id(0), out);
+}
