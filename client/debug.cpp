@@ -64,15 +64,19 @@ void debug(DebugOptions options) {
     static_cast<void>(Suppressions(options.analysis.suppression_files));
     const Session session(options.launch);
     const preflight::Facts& facts = session.facts();
-    if (options.analysis.checks != Checks::none) {
-        options.analysis.result_directory = session.server().directory();
-        session.ask_for(options.analysis);
-    }
+    options.analysis.result_directory = session.server().directory();
+    session.ask_for(options.analysis);
     // gdb hands its environment on to the program, so no path has to be spelt in a gdb command.
     Command gdb{
         .words = {debugger_for(session.route(), facts), "-ix", helper_path("gdb-offload.py")},
         .environment = session.environment()};
     gdb.environment[variable::server_pid] = std::to_string(session.server().pid());
+    if (facts.program.path.empty()) {
+        gdb.environment[variable::late_options] =
+            "--device " + name_of(options.launch.request.device) +
+            (options.launch.request.may_pose ? "" : " --no-pose");
+    }
+    gdb.environment[variable::no_rerun] = options.no_rerun ? "1" : "";
     gdb.environment[variable::all_launches] = options.all_launches ? "1" : "";
 
     const auto append = [&](const Strings& words) {

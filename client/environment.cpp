@@ -30,6 +30,14 @@ void set_up_executor(const Facts& facts, Setup& setup) {
     setup.environment["OPENCL_LAYERS"] = with_agent_layer(facts.variable("OPENCL_LAYERS"));
     // SYCL's disk cache would hand the runtime a binary, and we would never see the SPIR-V.
     setup.environment["SYCL_CACHE_PERSISTENT"] = "0";
+    // So would PyOpenCL's, if a run without us had filled it.
+    setup.environment["PYOPENCL_NO_CACHE"] = "1";
+    // Mono would otherwise find a null reference by SIGSEGV, which has to mean a crash.
+    if (const std::string options = facts.variable("MONO_DEBUG");
+        !contains(options, "explicit-null-checks")) {
+        setup.environment["MONO_DEBUG"] =
+            options + (options.empty() ? "" : ",") + "explicit-null-checks";
+    }
     if (const auto backends = preflight::selected_backends(facts);
         backends.level_zero || !backends.opencl || !backends.valid) {
         setup.environment["ONEAPI_DEVICE_SELECTOR"] = "opencl:*";

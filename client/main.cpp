@@ -1,5 +1,6 @@
 #include "client/check.h"
 #include "client/debug.h"
+#include "client/environment.h"
 #include "server/common/error.h"
 #include "server/preflight/report.h"
 
@@ -15,10 +16,29 @@ int perform(const DebugOptions& options) {
     debug(options);
 }
 
+/// NAME=VALUE or NAME on each line, and the libraries to preload as PRELOAD=PATH.
+int print_environment(const preflight::Facts& facts, const preflight::Decision& decision) {
+    if (!decision.route) {
+        throw Error(decision.explanation);
+    }
+    const Setup setup = setup_for(*decision.route, facts, decision);
+    std::string text;
+    for (const auto& [name, value] : setup.environment) {
+        text += name + (value ? "=" + *value : "") + "\n";
+    }
+    for (const Path& library : setup.preloads) {
+        text += "PRELOAD=" + library.string() + "\n";
+    }
+    return write_all(STDOUT_FILENO, text) ? 0 : 2;
+}
+
 int perform(const PreflightOptions& options) {
     const preflight::Facts facts = preflight::gather(options.request);
     const preflight::Checks checks = preflight::run_checks(facts);
     const preflight::Decision decision = preflight::choose_route(facts, checks);
+    if (options.environment) {
+        return print_environment(facts, decision);
+    }
     const bool colour = isatty(STDOUT_FILENO) != 0 && !environment_value("NO_COLOR");
     write_all(STDOUT_FILENO,
               options.json ? json_report(checks, decision) : text_report(checks, decision, colour));

@@ -107,7 +107,7 @@ void add_selection(CLI::App& app, Analysis& analysis) {
         ->type_name("N")
         ->check(CLI::NonNegativeNumber.description(""));
     app.add_option("--executable-of-interest", analysis.executable,
-                   "Check only the process of this name")
+                   "Of a launcher's processes, take only the one of this name")
         ->type_name("NAME");
 }
 
@@ -203,6 +203,7 @@ Options parse_debug(const Strings& words) {
     add_launch_options(app, options.launch);
     app.add_flag("--all-launches", options.all_launches,
                  "Run every launch in the executor, breakpoint or not");
+    app.add_flag("--no-rerun", options.no_rerun, "Do not run the program again to explain a crash");
     bool check = false;
     app.add_flag("--check", check, "Check the kernels, and stop at each new finding");
     add_selection(app, options.analysis);
@@ -229,8 +230,8 @@ Options parse_debug(const Strings& words) {
         options.launch.request.purpose = preflight::Purpose::debug_and_check;
         return options;
     }
-    for (const char* name : {"--kernel", "--launch-skip", "--launch-count",
-                             "--executable-of-interest", "--suppressions", "--result-dir"}) {
+    for (const char* name :
+         {"--kernel", "--launch-skip", "--launch-count", "--suppressions", "--result-dir"}) {
         if (app.count(name) > 0) {
             throw Error(name + std::string(" needs --check or --finding"));
         }
@@ -248,11 +249,15 @@ Options parse_preflight(const Strings& words) {
     Strings program;
     std::string loaded;
     app.add_option("PROGRAM", program, "Check this program too")->type_name("");
+    // For an editor's gdb, which learns of the program only after it has started.
+    app.add_flag("--environment", options.environment)->group("");
+    app.add_flag("--no-pose{false}", options.request.may_pose)->group("");
     // For gdb's preflight command: the program to check if the user names none.
     app.add_option("--loaded-program", loaded)->group("");
     if (auto text = parse(app, words)) {
         return *text;
     }
+    options.request.thorough = !options.environment;
     options.request.program = program.empty() ? loaded : program.front();
     return options;
 }
@@ -266,6 +271,10 @@ Options parse_check(const Strings& words) {
     add_launch_options(app, options.launch);
     add_selection(app, options.analysis);
     add_report_options(app, options.report);
+    // For the plugin, when it runs a program again to explain what it has seen.
+    add_choice(app, "--diagnose", options.analysis.diagnoses,
+               {{"crash", Symptom::crash}, {"hang", Symptom::hang}}, "");
+    app.get_option("--diagnose")->group("");
     if (auto text = parse(app, separate(app, words, options.launch, nullptr))) {
         return *text;
     }

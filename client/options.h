@@ -17,6 +17,7 @@ struct LaunchOptions {
 struct DebugOptions {
     LaunchOptions launch;
     bool all_launches = false;
+    bool no_rerun = false;
     Strings gdb_options; ///< In the order given.
     Analysis analysis;
     std::string finding;
@@ -46,6 +47,7 @@ struct SuppressOptions {
 struct PreflightOptions {
     preflight::Request request;
     bool json = false;
+    bool environment = false;
 };
 
 /// Help or the version.

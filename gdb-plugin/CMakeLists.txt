@@ -9,6 +9,7 @@ endif()
 set(OFFLOAD_PYTHON_INCLUDE ${CMAKE_MATCH_1} CACHE PATH "The headers of gdb's Python")
 set(OFFLOAD_MODULE_SUFFIX ${CMAKE_MATCH_2} CACHE STRING "How gdb's Python names its modules")
 find_path(PYBIND11_INCLUDE_DIR pybind11/pybind11.h REQUIRED)
+find_library(STB_LIBRARY stb REQUIRED)
 
 add_library(gdb_offload MODULE
   commands.cpp device.cpp loader.cpp plugin.cpp work_item.cpp
@@ -17,11 +18,16 @@ add_library(gdb_offload MODULE
   executor/focus.cpp
   executor/info.cpp executor/libraries.cpp executor/lifted_traps.cpp executor/misses.cpp
   executor/sycl.cpp
-  gdb/breakpoints.cpp gdb/events.cpp gdb/frames.cpp gdb/module.cpp gdb/program.cpp
+  executor/conditions/gates.cpp executor/conditions/operands.cpp executor/conditions/parser.cpp
+  executor/group/buffers.cpp executor/group/group.cpp executor/group/items.cpp
+  executor/group/numbers.cpp
+  executor/hosts/diagnosis.cpp executor/hosts/launcher.cpp executor/hosts/launches.cpp
+  executor/hosts/runtimes.cpp executor/hosts/step_in.cpp
+  gdb/breakpoints.cpp gdb/events.cpp gdb/expressions.cpp gdb/frames.cpp gdb/module.cpp gdb/program.cpp
   gdb/values.cpp
   vendor/intel.cpp vendor/nvidia.cpp vendor/vendor_device.cpp)
 target_include_directories(gdb_offload SYSTEM PRIVATE ${OFFLOAD_PYTHON_INCLUDE} ${PYBIND11_INCLUDE_DIR})
-target_link_libraries(gdb_offload PRIVATE offload_common fmt::fmt)
+target_link_libraries(gdb_offload PRIVATE offload_common fmt::fmt ${STB_LIBRARY})
 set_target_properties(gdb_offload PROPERTIES PREFIX "" SUFFIX ${OFFLOAD_MODULE_SUFFIX})
 offload_helper(gdb_offload)
 

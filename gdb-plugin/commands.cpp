@@ -92,39 +92,32 @@ void preflight(const std::string& argument) {
     gdb::print(outcome.output);
 }
 
-void add_prefix(const std::string& name, const std::string& help) {
-    gdb::add_command(
-        {.name = name, .help = help, .prefix = true}, [name](const std::string& argument) {
-            if (!argument.empty()) {
-                throw Error(fmt::format("Undefined {0} command: \"{1}\". Try \"help {0}\".", name,
-                                        argument));
-            }
-            gdb::execute("help " + name);
-        });
-}
-
 } // namespace
 
 void add_common_commands() {
-    add_prefix("offload", "Commands for offloaded kernels.");
-    add_prefix("info offload", "Show what is known about offloaded kernels.");
-    gdb::add_command({"preflight", "Check what kernel debugging needs on this machine.\n"
-                                   "Usage: preflight [OPTIONS] [PROGRAM]\n"
-                                   "The options are those of `gdb-offload preflight`."},
+    gdb::add_prefix("offload", "Commands for offloaded kernels.");
+    gdb::add_prefix("info offload", "Show what is known about offloaded kernels.");
+    gdb::add_command({.name = "preflight",
+                      .help = "Check what kernel debugging needs on this machine.\n"
+                              "Usage: preflight [OPTIONS] [PROGRAM]\n"
+                              "The options are those of `gdb-offload preflight`.",
+                      .completes = gdb::Completion::file},
                      preflight);
 }
 
 void add_work_item_commands(Device& device) {
     gdb::add_command(
-        {"offload item", "Show or change the work-item in focus.\n"
-                         "Usage: offload item [X[,Y[,Z]]]\n"
-                         "The numbers are its global id."},
+        {"offload item",
+         "Show or change the work-item in focus.\n"
+         "Usage: offload item [X[,Y[,Z]]]\n"
+         "The numbers are its global id. If that work-item has not started, the program runs\n"
+         "until it reaches the current line."},
         [&device](const std::string& argument) { show_or_change_item(device, argument); });
     gdb::add_command({.name = "offload break",
                       .help = "Set a breakpoint that stops in one work-item only.\n"
                               "Usage: offload break LOCATION item X[,Y[,Z]]\n"
                               "The numbers are its global id.",
-                      .completes_locations = true},
+                      .completes = gdb::Completion::location},
                      break_in_item);
 }
 

@@ -34,7 +34,7 @@ def programs(quick: bool) -> list[Program]:
     files += sorted((PIGLIT / "generated_tests/cl").rglob("*.cl"))
     found = [Program("piglit", file.stem, [str(PIGLIT / "bin/cl-program-tester"), str(file)],
                      'PIGLIT: {"result": "pass" }') for file in files[::40 if quick else 1]]
-    script = str(ROOT / "tests/programs/python/algorithms.py")
+    script = str(ROOT / "tests/programs/hosts/algorithms.py")
     algorithms = ["reduction"] if quick else ["array", "reduction", "scan", "sort", "radix_sort"]
     found += [Program("PyOpenCL", name, [script, name], "result ok") for name in algorithms]
     peaks = {"kernel-latency": "latency :", "global-bandwidth": "float16 :",
@@ -56,12 +56,16 @@ def judge(program: Program) -> Counter[str]:
     with tempfile.TemporaryDirectory() as directory:
         check = [str(ROOT / "build/bin/gdb-offload"), "check", "--format=json", "--output=report",
                  "--suppressions", str(ROOT / "scripts/conformance-suppressions.txt"), "--"]
-        if not passes(program, check, directory):
+        passed = passes(program, check, directory)
+        saved = Path(directory, "report")
+        report = json.loads(saved.read_text() or "{}") if saved.exists() else {}
+        if not passed and report.get("suppressed"):
+            return Counter({"need their own faulty access": 1})
+        if not passed:
             if not passes(program, [], directory):
                 return Counter({"do not pass on the vendor's runtime": 1})
             print(f"{program.suite} {program.name}: FAILS", flush=True)
             return Counter({"fail": 1})
-        report = json.loads(Path(directory, "report").read_text())
     for finding in report["findings"]:
         place = finding["locations"][0]
         print(f"{program.suite} {program.name}: {finding['kind']} at {place['file']}:"

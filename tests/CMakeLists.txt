@@ -16,7 +16,9 @@ add_executable(dialogues
   dialogues/check_in_gdb_test.cpp dialogues/check_reports_test.cpp dialogues/check_test.cpp
   dialogues/misses_test.cpp dialogues/preflight_test.cpp dialogues/results_test.cpp
   dialogues/session_test.cpp dialogues/sources_test.cpp dialogues/stepping_test.cpp
-  dialogues/sycl_test.cpp)
+  dialogues/sycl_test.cpp dialogues/conditions_test.cpp dialogues/crashes_test.cpp
+  dialogues/editors_test.cpp dialogues/group_test.cpp dialogues/hosts_test.cpp
+  dialogues/step_in_test.cpp)
 target_compile_definitions(dialogues PRIVATE
   OFFLOAD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" OFFLOAD_BUILD_DIR="${PROJECT_BINARY_DIR}"
   OFFLOAD_INTEL_RUNTIME="${OFFLOAD_INTEL_RUNTIME}")

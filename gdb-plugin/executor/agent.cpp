@@ -1,6 +1,7 @@
 #include "gdb-plugin/executor/agent.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace offload::plugin {
 
@@ -19,7 +20,9 @@ void Agent::attach(uint64_t state_address, uint64_t ids_address) {
 }
 
 void Agent::forget() {
+    const bool handed_over = handed_over_;
     *this = {};
+    handed_over_ = handed_over;
 }
 
 void Agent::add(ProgramBuilt program) {
@@ -85,16 +88,40 @@ std::vector<const KernelRecord*> Agent::kernels_reaching(uint64_t address) const
     return reaching;
 }
 
-void Agent::want(const std::set<uint64_t>& addresses, bool all) {
-    std::set<const KernelRecord*> wanted;
-    for (const uint64_t address : addresses) {
-        std::ranges::copy(kernels_reaching(address), std::inserter(wanted, wanted.end()));
+uint64_t Agent::function_start(uint64_t address) const {
+    return std::ranges::min(program_at(address)->functions, {},
+                            [&](uint64_t start) { return address - start; });
+}
+
+void Agent::set_interest(KernelRecord& kernel, const Interest& interest) {
+    if (std::exchange(kernel.interest, interest) != interest) {
+        gdb::write(kernel.state_address + offsetof(KernelState, interest), interest);
+    }
+}
+
+void Agent::want(const std::vector<Stop>& stops, bool all) {
+    std::map<const KernelRecord*, Interest> interests;
+    for (const auto& [address, item] : stops) {
+        for (const KernelRecord* kernel : kernels_reaching(address)) {
+            Interest& interest = interests[kernel];
+            if (item && interest.extent != Interest::Extent::all &&
+                interest.count < interest.items.size()) {
+                interest.extent = Interest::Extent::listed;
+                interest.items.at(interest.count++) = *item;
+            } else {
+                interest = {Interest::Extent::all};
+            }
+        }
     }
     for (auto& [key, kernel] : kernels_) {
-        if (kernel.wanted != (all || wanted.contains(&kernel))) {
-            gdb::write<uint64_t>(kernel.state_address + offsetof(KernelState, wanted),
-                                 kernel.wanted ? 0 : 1);
-            kernel.wanted = !kernel.wanted;
+        set_interest(kernel, all ? Interest{Interest::Extent::all} : interests[&kernel]);
+    }
+}
+
+void Agent::take_over(const KernelRecord& kernel) {
+    for (auto& [key, each] : kernels_) {
+        if (&each == &kernel) {
+            set_interest(each, {Interest::Extent::all});
         }
     }
 }
@@ -118,10 +145,13 @@ std::optional<WorkItem> Agent::work_item() const {
                     std::to_array(ids.global_offset)};
 }
 
-void Agent::set_focus(uint64_t item) const {
-    if (is_live()) {
-        gdb::write(state_address_ + offsetof(DebuggerState, focus), item);
+WorkItemIds Agent::ids() const {
+    auto ids = gdb::read<WorkItemIds>(ids_address_);
+    for (size_t axis = 0; viewed_ && axis < 3; ++axis) {
+        const uint64_t local = unflatten(*viewed_, std::to_array(ids.local_size))[axis];
+        ids.global_id[axis] += local - std::exchange(ids.local_id[axis], local);
     }
+    return ids;
 }
 
 } // namespace offload::plugin

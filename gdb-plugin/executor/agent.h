@@ -14,7 +14,7 @@ struct KernelRecord {
     const ProgramBuilt* program = nullptr;
     const Kernel* kernel = nullptr;
     uint64_t state_address = 0;
-    bool wanted = false;
+    Interest interest;
     bool launched = false;
     bool taken_over = false;
     std::string declined; ///< The latest reason.
@@ -37,20 +37,45 @@ public:
     [[nodiscard]] std::vector<const KernelRecord*> kernels() const;
     [[nodiscard]] bool is_kernel_code(uint64_t address) const;
     [[nodiscard]] std::vector<const KernelRecord*> kernels_reaching(uint64_t address) const;
-    /// Has the agent take over the kernels that reach these addresses, or else `all`.
-    void want(const std::set<uint64_t>& addresses, bool all);
+    [[nodiscard]] const KernelRecord& kernel(uint32_t program, uint32_t index) const {
+        return kernels_.at({program, index});
+    }
+    [[nodiscard]] uint64_t function_start(uint64_t address) const;
+    /// An address that can stop, with the only work-item that can stop there, if there is one.
+    using Stop = std::pair<uint64_t, std::optional<Size3>>;
+    /// Has the agent take over the kernels that reach these, or else `all`.
+    void want(const std::vector<Stop>& stops, bool all);
+    /// Also this one, until the next call of `want`.
+    void take_over(const KernelRecord& kernel);
 
     [[nodiscard]] DebuggerState state() const;
     [[nodiscard]] uint64_t ids_address() const { return ids_address_; }
     /// The selected thread's, if it is running a kernel.
     [[nodiscard]] std::optional<WorkItem> work_item() const;
-    [[nodiscard]] WorkItemIds ids() const { return gdb::read<WorkItemIds>(ids_address_); }
-    void set_focus(uint64_t item) const;
+    [[nodiscard]] WorkItemIds ids() const;
+    /// Makes the ids those of another work-item of the group, by its index.
+    void view(std::optional<uint64_t> index) { viewed_ = index; }
+    void set_focus(uint64_t item) const { write_state(&DebuggerState::focus, item); }
+    /// Does nothing if there is no agent.
+    template <typename Field>
+    void write_state(Field DebuggerState::* field, const std::type_identity_t<Field>& value) const {
+        static const DebuggerState layout;
+        if (is_live()) {
+            gdb::write(state_address_ + (reinterpret_cast<uintptr_t>(&(layout.*field)) -
+                                         reinterpret_cast<uintptr_t>(&layout)),
+                       value);
+        }
+    }
+    void note_hand_over() { handed_over_ = true; }
+    [[nodiscard]] bool was_handed_over() const { return handed_over_; }
 
 private:
     [[nodiscard]] const ProgramBuilt* program_at(uint64_t address) const;
+    static void set_interest(KernelRecord& kernel, const Interest& interest);
 
     int pid_ = 0;
+    bool handed_over_ = false;
+    std::optional<uint64_t> viewed_;
     uint64_t state_address_ = 0;
     uint64_t ids_address_ = 0;
     std::map<uint32_t, ProgramBuilt> programs_;

@@ -36,6 +36,11 @@ bool is_plumbing(const gdb::Frame& frame) {
            (frame.level > 0 && (sycl_wrapper || is_sycl_header(frame.place.file)));
 }
 
+bool is_users(const gdb::Frame& frame) {
+    return frame.place.line != 0 && !is_plumbing(frame) && !is_library_header(frame.place.file) &&
+           !contains(frame.library, "/libc.so");
+}
+
 Backtrace::Backtrace(const Agent& agent)
     : agent_(agent), switch_filter_(gdb::add_frame_filter(
                          [this](const gdb::Frame& frame) { return look(frame); })) {

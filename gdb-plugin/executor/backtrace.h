@@ -6,6 +6,8 @@ namespace offload::plugin {
 
 /// Whether a frame belongs to us or to a runtime, rather than to the user's kernel or program.
 bool is_plumbing(const gdb::Frame& frame);
+/// Whether a frame is at a line that the user wrote.
+bool is_users(const gdb::Frame& frame);
 
 /// Keeps plumbing out of `bt`, `up` and `down` while a kernel is running.
 class Backtrace {

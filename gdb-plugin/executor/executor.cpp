@@ -1,5 +1,9 @@
 #include "gdb-plugin/executor/executor.h"
 
+#include "gdb-plugin/executor/conditions/parser.h"
+#include "gdb-plugin/executor/group/buffers.h"
+#include "gdb-plugin/executor/hosts/diagnosis.h"
+#include "gdb-plugin/executor/hosts/runtimes.h"
 #include "gdb-plugin/executor/info.h"
 #include "gdb-plugin/executor/sycl.h"
 #include "gdb-plugin/work_item.h"
@@ -23,7 +27,10 @@ Executor::Executor(const Path& run_directory, Loader& loader)
     : run_directory_(run_directory), misses_(agent_, run_directory), libraries_(loader),
       findings_(agent_, libraries_, run_directory) {
     add_info_commands(agent_, misses_);
+    add_buffer_commands(agent_);
     add_sycl_support(agent_);
+    tolerate_managed_runtimes();
+    follow_late_program(run_directory);
     gdb::on_object_loaded([this](const std::string& file) {
         if (is_agent(file) && !hook_) {
             hook_.emplace(hook_function, [this] {
@@ -44,9 +51,7 @@ Executor::Executor(const Path& run_directory, Loader& loader)
 }
 
 void Executor::focus(const WorkItem& /*current*/, const Triple& global_id) {
-    throw Error(fmt::format("The executor cannot move the focus. To stop in that work-item, use: "
-                            "offload break LOCATION item {},{},{}",
-                            global_id[0], global_id[1], global_id[2]));
+    group_.move_to(global_id);
 }
 
 void Executor::on_signal() {
@@ -55,17 +60,26 @@ void Executor::on_signal() {
     switch (static_cast<Signal>(gdb::read_register("rdi"))) {
     case Signal::ready:
         agent_.attach(first, second);
+        if (!findings_.names_executable()) {
+            launcher_.withdraw();
+        }
+        launches_.synchronise(gdb::breakpoints());
         return publish_live(second);
     case Signal::notice:
         return std::visit(
             [this](auto&& notice) { this->receive(std::forward<decltype(notice)>(notice)); },
             decode<Notice>(gdb::read_memory(first, second)));
     case Signal::focus_waits:
-        return focus_.waits();
+        return group_.is_moving() ? void() : focus_.waits();
     case Signal::focus_resumes:
         return focus_.resumes();
     case Signal::focus_ends:
-        return focus_.ends();
+        stop_in_hook_ = group_.is_moving();
+        return stop_in_hook_ ? void() : focus_.ends();
+    case Signal::sought_starts:
+        return group_.on_sought_start();
+    case Signal::stepped_into_launch:
+        return step_in_.on_launch(agent_.kernel(first, second));
     case Signal::guards_memory:
         return Findings::pass_faults(true);
     case Signal::crashes:
@@ -123,14 +137,28 @@ void Executor::synchronise() {
     if (!agent_.is_live()) {
         return;
     }
-    std::set<uint64_t> addresses;
-    for (const gdb::Trap& trap : gdb::traps()) {
+    std::vector<Agent::Stop> stops;
+    const std::vector<gdb::Trap> traps = gdb::traps();
+    for (const gdb::Trap& trap : traps) {
         if (trap.enabled && trap.number > 0) {
-            addresses.insert(trap.address);
+            const auto owner =
+                std::ranges::find(breakpoints, trap.number, &gdb::Breakpoint::number);
+            stops.emplace_back(trap.address, owner != breakpoints.end()
+                                                 ? item_in_condition(owner->condition)
+                                                 : std::nullopt);
         }
     }
-    agent_.want(addresses, environment_value(variable::all_launches) == "1");
-    misses_.watch(breakpoints);
+    agent_.want(stops, environment_value(variable::all_launches) == "1");
+    // A watchpoint may stop in any of the groups still to run, which then need their lines.
+    if (const DebuggerState state = agent_.state();
+        state.thread != 0 && std::ranges::any_of(breakpoints, [](const gdb::Breakpoint& each) {
+            return each.enabled && each.kind == gdb::Breakpoint::Kind::watch;
+        })) {
+        agent_.take_over(agent_.kernel(state.program, state.kernel));
+    }
+    launches_.synchronise(breakpoints);
+    gates_.watch(breakpoints);
+    misses_.watch(breakpoints, traps);
 }
 
 void Executor::on_resume() {
@@ -139,7 +167,9 @@ void Executor::on_resume() {
         agent_.forget();
         misses_.start_run();
         findings_.start_run();
+        launcher_.offer();
     }
+    group_.on_resume();
     if (agent_.is_live()) {
         publish_live(agent_.ids_address());
     }
@@ -149,18 +179,39 @@ void Executor::on_resume() {
 
 void Executor::on_stop(const gdb::Stop& stop) {
     running_ = false;
+    if (launcher_.hand_over(stop)) {
+        return;
+    }
+    gates_.remove();
     misses_.note_stop(stop);
+    step_in_.on_stop(stop);
+    if (launches_.announce(stop)) {
+        go_to_host_line();
+    }
     if (!stop.signal.empty()) {
         go_to_kernel_line(stop.signal);
     }
     findings_.on_stop(stop);
     const std::optional<WorkItem> item = work_item();
     publish(item);
-    if (item && !stop.silent) {
+    if (item && !stop.silent && !group_.is_moving() && !step_in_.is_under_way()) {
         gdb::print(describe(*item));
     }
     backtrace_.update();
     focus_.on_stop(stop);
+    if (!stop.signal.empty() && !findings_.is_checking()) {
+        diagnose(agent_, stop.signal);
+    }
+}
+
+void Executor::go_to_host_line() {
+    libraries_.complete_backtrace();
+    const auto outside =
+        gdb::find_frame([](const gdb::Frame& frame) { return !is_plumbing(frame); });
+    const auto frame = gdb::find_frame(is_users);
+    if (frame || outside) {
+        gdb::execute("frame level " + std::to_string((frame ? frame : outside)->level));
+    }
 }
 
 /// Ctrl-C lands on any thread, and a fault may be inside a built-in.
@@ -185,6 +236,10 @@ void Executor::on_process_end() {
     agent_.detach();
     hook_.reset();
     focus_.on_process_end();
+    group_.on_process_end();
+    step_in_.on_process_end();
+    gates_.remove();
+    launcher_.withdraw();
     misses_.end_run();
     findings_.end_run();
     publish(std::nullopt);
@@ -202,7 +257,7 @@ void Executor::on_process_end() {
 void Executor::on_breakpoint_created(int number) {
     for (const gdb::Breakpoint& breakpoint : gdb::breakpoints()) {
         if (breakpoint.number == number && breakpoint.is_code() && breakpoint.locations.empty() &&
-            !std::exchange(explained_pending_, true)) {
+            !breakpoint.scripted && !std::exchange(explained_pending_, true)) {
             gdb::say("a kernel breakpoint stays pending until the program builds that kernel.");
         }
     }

@@ -1,8 +1,13 @@
 #pragma once
 
 #include "gdb-plugin/executor/backtrace.h"
+#include "gdb-plugin/executor/conditions/gates.h"
 #include "gdb-plugin/executor/findings.h"
 #include "gdb-plugin/executor/focus.h"
+#include "gdb-plugin/executor/group/group.h"
+#include "gdb-plugin/executor/hosts/launcher.h"
+#include "gdb-plugin/executor/hosts/launches.h"
+#include "gdb-plugin/executor/hosts/step_in.h"
 #include "gdb-plugin/executor/libraries.h"
 #include "gdb-plugin/executor/misses.h"
 
@@ -26,6 +31,7 @@ private:
     void on_resume();
     void on_stop(const gdb::Stop& stop);
     void go_to_kernel_line(const std::string& signal);
+    void go_to_host_line();
     void on_process_end();
     void on_breakpoint_created(int number);
     void on_object_freed(const std::string& file);
@@ -39,6 +45,11 @@ private:
     Misses misses_;
     Libraries libraries_;
     Findings findings_;
+    Gates gates_{agent_};
+    Group group_{agent_};
+    Launches launches_{agent_};
+    StepIn step_in_{agent_};
+    Launcher launcher_{agent_, run_directory_};
     std::optional<gdb::Hook> hook_;
     std::string breakpoint_files_;
     bool stop_in_hook_ = false;

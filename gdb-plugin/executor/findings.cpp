@@ -16,11 +16,6 @@ Analysis read_analysis(const Path& run_directory) {
     return bytes ? decode<Analysis>(*bytes) : Analysis{};
 }
 
-bool is_users(const gdb::Frame& frame) {
-    return frame.place.line != 0 && !is_plumbing(frame) && !is_library_header(frame.place.file) &&
-           !contains(frame.library, "/libc.so");
-}
-
 } // namespace
 
 Findings::Findings(const Agent& agent, Libraries& libraries, const Path& run_directory)

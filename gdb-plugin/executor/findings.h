@@ -12,6 +12,7 @@ public:
     Findings(const Agent& agent, Libraries& libraries, const Path& run_directory);
 
     [[nodiscard]] bool is_checking() const { return analysis_.checks != Checks::none; }
+    [[nodiscard]] bool names_executable() const { return !analysis_.executable.empty(); }
     void start_run();
     /// The agent is in its hook. Returns whether to stop there.
     bool receive(FindingMade made);

@@ -10,13 +10,6 @@ namespace offload::plugin {
 
 namespace {
 
-/// gdb has one of these while a command is waiting for a call to return or a line to be reached.
-bool serves_step(const gdb::Trap& trap) {
-    return trap.enabled &&
-           contains(Strings{"step resume", "high-priority step resume", "finish", "until"},
-                    trap.type);
-}
-
 /// Where gdb notices that a watched variable's frame has returned.
 bool ends_scope(const gdb::Trap& trap) {
     return trap.enabled && trap.type == "watchpoint scope";
@@ -27,6 +20,12 @@ bool is_users_breakpoint(const gdb::Trap& trap) {
 }
 
 } // namespace
+
+bool serves_step(const gdb::Trap& trap) {
+    return trap.enabled &&
+           contains(Strings{"step resume", "high-priority step resume", "finish", "until"},
+                    trap.type);
+}
 
 void Focus::on_stop(const gdb::Stop& stop) {
     stopped_ = true;

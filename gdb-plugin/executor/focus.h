@@ -6,6 +6,9 @@
 
 namespace offload::plugin {
 
+/// gdb has one of these while a command is waiting for a call to return or a line to be reached.
+bool serves_step(const gdb::Trap& trap);
+
 /// Keeps gdb's stepping commands and watchpoints on the work-item that last stopped.
 class Focus {
 public:

@@ -69,6 +69,7 @@ std::string file_in_spec(const std::string& spec) {
 void Misses::start_run() {
     stopped_.clear();
     seen_.clear();
+    usable_.clear();
     set_late_.clear();
     reached_.clear();
     for (const Path& file : list_directory(run_directory_)) {
@@ -86,7 +87,13 @@ bool Misses::has_stopped(const gdb::Breakpoint& breakpoint) const {
     return stopped_.contains(breakpoint.number) && breakpoint.hits > 0;
 }
 
-void Misses::watch(const std::vector<gdb::Breakpoint>& breakpoints) {
+void Misses::watch(const std::vector<gdb::Breakpoint>& breakpoints,
+                   const std::vector<gdb::Trap>& traps) {
+    for (const gdb::Trap& trap : traps) {
+        if (trap.location_enabled && agent_.is_kernel_code(trap.address)) {
+            usable_.insert(trap.number);
+        }
+    }
     for (const gdb::Breakpoint& breakpoint : breakpoints) {
         const bool fresh = breakpoint.enabled && seen_.insert(breakpoint.number).second;
         for (const gdb::Location& location : breakpoint.locations) {
@@ -124,17 +131,22 @@ std::string Misses::explain(const gdb::Breakpoint& breakpoint) const {
     const bool host_copy = is_sycl_program() && std::ranges::any_of(locations, [](const auto& at) {
                                return contains(at.place.function, "operator()");
                            });
-    return locations.empty() || host_copy ? explain_unresolved(breakpoint) : "";
+    if (!locations.empty() && !host_copy) {
+        return {};
+    }
+    const std::string elsewhere = explain_other_processes();
+    if (!elsewhere.empty() && !agent_.was_loaded()) {
+        return elsewhere;
+    }
+    return explain_unresolved(breakpoint) + (elsewhere.empty() ? "" : "; and " + elsewhere);
 }
 
 std::string Misses::explain_in_kernel(const gdb::Breakpoint& breakpoint) const {
     Kernels kernels;
     bool reached = false;
-    bool usable = false;
     for (const gdb::Location& location : breakpoint.locations) {
         std::ranges::copy(agent_.kernels_reaching(location.address), std::back_inserter(kernels));
         reached |= reached_.contains(location.address);
-        usable |= location.enabled && agent_.is_kernel_code(location.address);
     }
     if (kernels.empty()) {
         return "no kernel calls the function that it is in";
@@ -142,7 +154,7 @@ std::string Misses::explain_in_kernel(const gdb::Breakpoint& breakpoint) const {
     if (std::ranges::all_of(kernels, [](auto* record) { return record->program->rejected; })) {
         return "its program failed to build";
     }
-    if (!usable) {
+    if (!usable_.contains(breakpoint.number)) {
         return breakpoint.condition.empty() ? "its locations in the kernel are disabled"
                                             : "gdb cannot evaluate its condition in the kernel";
     }
@@ -170,19 +182,21 @@ std::string Misses::explain_in_kernel(const gdb::Breakpoint& breakpoint) const {
                                                              : "");
 }
 
-std::string Misses::explain_missing_agent() const {
+std::string Misses::explain_other_processes() const {
+    Strings names;
     for (const Path& file : list_directory(run_directory_)) {
-        const std::string name = file.filename();
-        if (name.starts_with(run_file::agent_prefix)) {
-            return fmt::format(
-                "OpenCL was used by the child process \"{}\", which gdb did not follow; "
-                "debug that program itself, or `set follow-fork-mode child`",
-                trim(try_read_file(file).value_or("")));
+        if (file.filename().string().starts_with(run_file::agent_prefix)) {
+            names.emplace_back(trim(try_read_file(file).value_or("")));
         }
     }
-    return "gdb-offload's agent was not loaded: the program made no OpenCL call, or its OpenCL "
-           "loader "
-           "ignores OPENCL_LAYERS (run `preflight`)";
+    if (names.empty() && agent_.was_handed_over()) {
+        return "gdb followed only the launcher's first child that used OpenCL. Choose another with "
+               "--executable-of-interest";
+    }
+    return names.empty()
+               ? ""
+               : "gdb did not follow these processes, which used OpenCL: " + list_of(names) +
+                     ". Choose one with --executable-of-interest";
 }
 
 /// The reason, if it lies with a program that has the file or kernel that `spec` names.
@@ -201,7 +215,7 @@ std::string Misses::explain_by_program(const std::string& file, const std::strin
             return "its program was left to the vendor: " + compiled.problem;
         }
         if (named && !file.empty()) {
-            return "that line has no code, and neither has any after it in the file";
+            return "that line has no code";
         }
     }
     // A program that we could not read may hold any file.
@@ -219,7 +233,8 @@ std::string Misses::explain_by_program(const std::string& file, const std::strin
 
 std::string Misses::explain_unresolved(const gdb::Breakpoint& breakpoint) const {
     if (!agent_.was_loaded()) {
-        return explain_missing_agent();
+        return "gdb-offload's agent was not loaded: the program made no OpenCL call, or its OpenCL "
+               "loader ignores OPENCL_LAYERS (run `preflight`)";
     }
     if (breakpoint.locations.empty() &&
         gdb::resolves(breakpoint.spec.substr(0, breakpoint.spec.find(" if ")))) {
@@ -249,7 +264,7 @@ std::string Misses::explain_unresolved(const gdb::Breakpoint& breakpoint) const 
         return "no kernel or function has that name; the kernels are " + names_of(agent_.kernels());
     }
     if (names_any(files_with_code, file)) {
-        return "that line has no code, and neither has any after it in the file";
+        return "that line has no code";
     }
     return fmt::format(
         "no kernel was built from the text of {}. The kernels came from {}. If the file is "

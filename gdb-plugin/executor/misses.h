@@ -18,7 +18,8 @@ public:
     void start_run();
     void note_stop(const gdb::Stop& stop);
     /// Finds out whether conditional breakpoints are reached at all, which gdb does not count.
-    void watch(const std::vector<gdb::Breakpoint>& breakpoints);
+    void watch(const std::vector<gdb::Breakpoint>& breakpoints,
+               const std::vector<gdb::Trap>& traps);
     void end_run() { probes_.clear(); }
 
     [[nodiscard]] bool has_stopped(const gdb::Breakpoint& breakpoint) const;
@@ -30,11 +31,12 @@ private:
     [[nodiscard]] std::string explain_unresolved(const gdb::Breakpoint& breakpoint) const;
     [[nodiscard]] std::string explain_by_program(const std::string& file,
                                                  const std::string& spec) const;
-    [[nodiscard]] std::string explain_missing_agent() const;
+    [[nodiscard]] std::string explain_other_processes() const;
 
     const Agent& agent_;
     Path run_directory_;
     std::set<int> stopped_;
+    std::set<int> usable_; ///< gdb has enabled one of its locations in a kernel.
     std::set<int> seen_;
     std::set<int> set_late_; ///< After a launch of a kernel that reaches them.
     std::set<uint64_t> reached_;

@@ -97,6 +97,36 @@ bool resolves(const std::string& location) {
     }
 }
 
+std::vector<uint64_t> addresses_of(const std::string& file, int line) {
+    return checked([&] {
+        // An explicit location, so that no character of the path means anything.
+        const py::object probe =
+            api().attr("Breakpoint")(py::arg("source") = python_text(file), py::arg("line") = line,
+                                     py::arg("internal") = true);
+        std::vector<uint64_t> addresses;
+        for (const py::handle location : probe.attr("locations")) {
+            addresses.push_back(number_of(location.attr("address")));
+        }
+        probe.attr("delete")();
+        return addresses;
+    });
+}
+
+int break_if(const std::string& function, std::function<bool(int)> stops) {
+    return checked([&] {
+        const py::object type =
+            subclass("Breakpoint", "stop", [stops = std::move(stops)](const py::object& self) {
+                bool stop = false;
+                reporting_errors([&] { stop = stops(self.attr("number").cast<int>()); });
+                return stop;
+            });
+        py::object breakpoint;
+        quietly([&] { breakpoint = type(function); });
+        breakpoint.attr("silent") = true;
+        return breakpoint.attr("number").cast<int>();
+    });
+}
+
 void set_enabled(int number, bool enabled) {
     with_breakpoint(number, [&](const py::handle& object) { object.attr("enabled") = enabled; });
 }

@@ -28,6 +28,11 @@ struct Breakpoint {
 std::vector<Breakpoint> breakpoints();
 /// Whether a location such as "k.cl:12" names any code now.
 bool resolves(const std::string& location);
+/// Where a breakpoint on that line would go.
+std::vector<uint64_t> addresses_of(const std::string& file, int line);
+/// A breakpoint that the user can list and delete. It prints nothing, and stops if `stops`, which
+/// gets its number, says so. Returns that number.
+int break_if(const std::string& function, std::function<bool(int)> stops);
 void set_enabled(int number, bool enabled);
 /// False if the Python API does not know the breakpoint, as with dprintf.
 bool set_location_enabled(int number, uint64_t address, bool enabled);

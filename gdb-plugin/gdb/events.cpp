@@ -1,6 +1,7 @@
 // The ways in which gdb calls us: commands and events.
 #include "gdb-plugin/gdb/python.h"
 
+#include <fmt/core.h>
 #include <utility>
 
 namespace offload::gdb {
@@ -40,10 +41,51 @@ void add_command(const CommandInfo& info, std::function<void(const std::string&)
         api().attr(info.name.starts_with("info ") ? "COMMAND_STATUS" : "COMMAND_USER");
     if (info.prefix) {
         type(info.name, category, py::arg("prefix") = true);
+    } else if (info.candidates) {
+        type.attr("complete") = py::cpp_function(
+            [candidates = info.candidates](const py::object&, const py::object&,
+                                           const py::object& word) {
+                py::list matches;
+                for (const std::string& candidate : candidates()) {
+                    if (candidate.starts_with(text_of(word))) {
+                        matches.append(python_text(candidate));
+                    }
+                }
+                return matches;
+            },
+            py::is_method(type));
+        type(info.name, category);
     } else {
-        type(info.name, category,
-             api().attr(info.completes_locations ? "COMPLETE_LOCATION" : "COMPLETE_NONE"));
+        constexpr std::array completers{"COMPLETE_NONE", "COMPLETE_LOCATION", "COMPLETE_EXPRESSION",
+                                        "COMPLETE_FILENAME"};
+        type(info.name, category, api().attr(completers.at(static_cast<size_t>(info.completes))));
     }
+}
+
+void quietly(const std::function<void()>& work) {
+    // Only a command's output can be captured.
+    static const std::function<void()>* current = nullptr;
+    static bool registered = false;
+    const std::string name = "maintenance offload-quietly";
+    if (!std::exchange(registered, true)) {
+        add_command({name, "For gdb-offload's own use."}, [](const std::string&) {
+            if (const auto* pending = std::exchange(current, nullptr)) {
+                (*pending)();
+            }
+        });
+    }
+    current = &work;
+    capture(name);
+}
+
+void add_prefix(const std::string& name, const std::string& help) {
+    add_command({.name = name, .help = help, .prefix = true}, [name](const std::string& argument) {
+        if (!argument.empty()) {
+            throw Error(
+                fmt::format("Undefined {0} command: \"{1}\". Try \"help {0}\".", name, argument));
+        }
+        execute("help " + name);
+    });
 }
 
 void on_stop(std::function<void(const Stop&)> handler) {
@@ -57,13 +99,17 @@ void on_resume(std::function<void()> handler) {
     struct State {
         bool running = false;
         bool new_thread = false;
+        bool in_call = false; ///< Later versions report an expression's function call as one too.
     };
     const auto state = std::make_shared<State>();
     connect("stop", [state](const py::object&) { *state = {}; });
     connect("exited", [state](const py::object&) { *state = {}; });
     connect("new_thread", [state](const py::object&) { state->new_thread = state->running; });
+    connect("inferior_call", [state](const py::object& event) {
+        state->in_call = py::isinstance(event, api().attr("InferiorCallPreEvent"));
+    });
     connect("cont", [state, handler = std::move(handler)](const py::object&) {
-        if (!std::exchange(*state, {.running = true}).new_thread) {
+        if (!state->in_call && !std::exchange(*state, {.running = true}).new_thread) {
             handler();
         }
     });

@@ -17,6 +17,8 @@ namespace offload::gdb {
 // at, so a stop handler must not run one then.
 void execute(const std::string& command);
 std::string capture(const std::string& command);
+/// Drops what gdb prints meanwhile. Runs a command.
+void quietly(const std::function<void()>& work);
 void print(const std::string& text);
 /// Prints one line under our name.
 void say(const std::string& text);
@@ -103,13 +105,18 @@ std::function<void(bool)> add_frame_filter(std::function<FrameLook(const Frame&)
 
 // Commands.
 
+enum class Completion : uint8_t { none, location, expression, file };
+
 struct CommandInfo {
     std::string name;
     std::string help;
     bool prefix = false;
-    bool completes_locations = false;
+    Completion completes = Completion::none;
+    std::function<Strings()> candidates; ///< If set, the words to complete with.
 };
 void add_command(const CommandInfo& info, std::function<void(const std::string&)> action);
+/// A command that only has others below it.
+void add_prefix(const std::string& name, const std::string& help);
 
 // Events.
 

@@ -44,7 +44,7 @@ template <typename Work> auto checked(Work work) {
 template <typename Work> void reporting_errors(Work work) {
     try {
         checked(work);
-    } catch (const Error& error) {
+    } catch (const std::runtime_error& error) {
         say(std::string("internal error: ") + error.what());
     }
 }

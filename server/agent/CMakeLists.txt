@@ -1,9 +1,12 @@
 find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)
 
 add_library(offload_executor STATIC
-  core/analysis.cpp core/debugger.cpp core/host_frame.cpp core/program.cpp core/worker.cpp
+  core/analysis.cpp core/debugger.cpp core/hand_over.cpp core/host_frame.cpp
+  core/program.cpp core/worker.cpp
   executor/collectives.cpp executor/executor.cpp executor/fiber.cpp executor/image.cpp
-  executor/pixel.cpp executor/printf.cpp executor/switch.S executor/work_group.cpp)
+  executor/pixel.cpp executor/printf.cpp executor/schedule.cpp
+  executor/interrupts.cpp executor/interrupts.S
+  executor/switch.S executor/work_group.cpp)
 target_link_libraries(offload_executor PUBLIC offload_common Threads::Threads)
 
 add_library(offload_checks STATIC
@@ -11,7 +14,7 @@ add_library(offload_checks STATIC
   checks/host/transfers.cpp checks/host/watch.cpp
   checks/kernel/accesses.cpp checks/kernel/areas.cpp checks/kernel/faults.cpp
   checks/kernel/findings.cpp checks/kernel/launch_check.cpp checks/kernel/unwritten.cpp
-  checks/kernel/waits.cpp
+  checks/kernel/diagnosis.cpp checks/kernel/waits.cpp
   checks/model/buffer.cpp checks/model/history.cpp checks/model/order.cpp checks/model/races.cpp
   checks/model/releases.cpp checks/model/shadow.cpp
   checks/locations.cpp checks/log.cpp checks/world.cpp)
@@ -22,6 +25,7 @@ add_library(gdb-offload-agent SHARED
   opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
   opencl/checked/maps.cpp opencl/checked/memory.cpp opencl/checked/quarantine.cpp
   opencl/checked/queues.cpp opencl/checked/transfers.cpp opencl/errors.cpp
+  opencl/catches.cpp opencl/history.cpp
   opencl/device_memory.cpp opencl/device_traits.cpp opencl/events.cpp opencl/extensions.cpp
   opencl/kernels.cpp opencl/launches.cpp opencl/layer.cpp opencl/posing.cpp opencl/programs.cpp
   opencl/range.cpp opencl/shared_memory.cpp opencl/takeover.cpp)

@@ -2,6 +2,15 @@
 #include "server/common/findings/json.h"
 #include "server/common/messages.h"
 
+template <typename Value> struct nlohmann::adl_serializer<std::optional<Value>> {
+    static void to_json(json& document, const std::optional<Value>& value) {
+        document = value ? json(*value) : json();
+    }
+    static void from_json(const json& document, std::optional<Value>& value) {
+        value = document.is_null() ? std::nullopt : std::optional(document.get<Value>());
+    }
+};
+
 namespace offload {
 
 using nlohmann::json;
@@ -10,8 +19,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, language, text, options, headers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceTraits, version, default_standard, extensions, images,
                                    defined, undefined)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, units, device, directory)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scalar, kind, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, size, writable, element_type,
-                                   element_bytes)
+                                   element_bytes, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, fast)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, place, element_bytes, in_library)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, place, size, space, unset_code, element_bytes)
@@ -35,7 +45,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelLaunched, program, kernel, fate, reason
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remark, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingMade, finding, can_stop)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Analysis, checks, result_directory, kernels, launch_skip,
-                                   launch_count, executable, suppression_files, stop_at)
+                                   launch_count, executable, suppression_files, stop_at, diagnoses)
 
 namespace {
 

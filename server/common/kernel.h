@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/common/gate.h"
 #include "server/common/text.h"
 
 #include <cstdint>
@@ -16,6 +17,7 @@ struct Parameter {
     bool writable = true;
     std::string element_type; ///< What a pointer points to, if the debug info says.
     uint32_t element_bytes = 0;
+    std::optional<Scalar> number; ///< If it is a number or a vector of them.
 };
 
 enum class Checks : uint8_t { none = 0, memory = 1, races = 2, all = 3 };
@@ -66,7 +68,7 @@ struct Kernel {
     bool uses_sub_groups = false;
     bool needs_uniform_groups = true;
     uint64_t local_bytes = 0; ///< Of the __local variables that it can reach.
-    bool listens = false;     ///< It looks at the result of an atomic operation.
+    bool listens = false;     ///< It looks at the result of an atomic or volatile access.
 };
 
 /// Describes one compiled shared object.

@@ -14,6 +14,9 @@ constexpr const char* route = "GDB_OFFLOAD_ROUTE";       ///< cpu, host, intel o
 constexpr const char* pose = "GDB_OFFLOAD_POSE";         ///< asked, auto or never
 constexpr const char* platform = "GDB_OFFLOAD_PLATFORM"; ///< If not empty, the only one to show.
 constexpr const char* all_launches = "GDB_OFFLOAD_ALL_LAUNCHES";
+constexpr const char* no_rerun = "GDB_OFFLOAD_NO_RERUN";
+/// Set if the program is named later: the options with which to choose its environment then.
+constexpr const char* late_options = "GDB_OFFLOAD_LATE_OPTIONS";
 } // namespace variable
 
 /// Files in a run's private directory.
@@ -21,7 +24,11 @@ namespace run_file {
 constexpr const char* socket = "socket";
 /// Files that the user's breakpoints name, one a line: the first candidates for kernel source.
 constexpr const char* breakpoint_files = "breakpoint-files";
-/// An encoded Analysis, if the run is checked.
+/// The ids of a launcher and of its gdb, for as long as gdb would rather debug one of its children.
+constexpr const char* launcher = "launcher";
+/// Followed by a process id: the same file, once that child has taken up the offer.
+constexpr const char* claim_prefix = "claim-";
+/// An encoded Analysis, whose checks are none unless the run is checked.
 constexpr const char* analysis = "analysis";
 /// Followed by a process id; holds the name of a program that loaded the agent.
 constexpr const char* agent_prefix = "agent-";

@@ -96,6 +96,11 @@ using Notice = std::variant<ProgramBuilt, KernelLaunched, Remark, FindingMade>;
 
 // From the client to the agent and the plugin.
 
+enum class Symptom : uint8_t { none, crash, hang };
+/// The notes of a diagnosis start with one of these.
+constexpr const char* cause_prefix = "the cause: ";
+constexpr const char* suspect_prefix = "the likely cause: ";
+
 struct Analysis {
     Checks checks = Checks::none;
     std::string result_directory; ///< Where this run's processes keep their logs.
@@ -104,7 +109,8 @@ struct Analysis {
     uint64_t launch_count = UINT64_MAX;
     std::string executable; ///< If not empty, the only program to analyse.
     Strings suppression_files;
-    std::vector<Finding> stop_at; ///< If not empty, gdb stops for no other finding.
+    std::vector<Finding> stop_at;      ///< If not empty, gdb stops for no other finding.
+    Symptom diagnoses = Symptom::none; ///< The process then ends after the selected launches.
 };
 
 /// CBOR, since kernel text and paths need not be UTF-8. Decoding throws Error.

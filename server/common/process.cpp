@@ -157,7 +157,9 @@ pid_t spawn(const Command& command, int input, int output, int errors, int parti
 Outcome run(const Command& command) {
     Pipe output = make_pipe();
     Pipe errors = make_pipe();
-    const pid_t child = spawn(command, -1, output.writer.get(), errors.writer.get(), SIGKILL);
+    const pid_t child =
+        spawn(command, Descriptor(open(command.input.c_str(), O_RDONLY | O_CLOEXEC)).get(),
+              output.writer.get(), errors.writer.get(), SIGKILL);
     output.writer = Descriptor();
     errors.writer = Descriptor();
 

@@ -19,6 +19,7 @@ struct Command {
     Path directory;
     EnvironmentChanges environment;
     std::chrono::milliseconds time_limit = std::chrono::minutes(10);
+    Path input; ///< For `run`: the file to read in place of /dev/null.
 };
 
 struct Outcome {

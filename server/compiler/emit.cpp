@@ -33,6 +33,7 @@ Emitter::Emitter(bool optimising) {
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmParser();
     LLVMInitializeX86AsmPrinter();
     std::string error;
     const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
@@ -80,10 +81,14 @@ void Emitter::write_shared_object(llvm::Module& module, const Path& output) cons
     write_file(object, code.str());
 
     // The agent, which is loaded already, supplies the executor's functions and brings libm.
-    const Outcome linked = run({.words = {llvm_tool("ld.lld"), "-shared", "--eh-frame-hdr", object,
+    // A fast copy has no symbols, or breakpoints on functions would land in it.
+    const bool fast = machine_->getOptLevel() != llvm::CodeGenOptLevel::None;
+    const Outcome linked = run({.words = {llvm_tool("ld.lld"), "-shared", "--eh-frame-hdr",
+                                          fast ? "--strip-all" : "--discard-locals", object,
                                           helper_path(agent_library), "-o", output}});
     if (!linked.succeeded()) {
-        throw Error("the linker " + linked.describe() + ": " + linked.errors.substr(0, linked.errors.find('\n')));
+        throw Error("the linker " + linked.describe() + ": " +
+                    linked.errors.substr(0, linked.errors.find('\n')));
     }
 }
 

@@ -51,6 +51,14 @@ Parameter describe_parameter(const llvm::Argument& argument, Kernel& kernel) {
     Parameter parameter{.name = note("kernel_arg_name"),
                         .size = function.getDataLayout().getTypeAllocSize(type)};
     add_debug_info(argument, parameter);
+    if (type->isFPOrFPVectorTy() || type->isIntOrIntVectorTy()) {
+        const bool is_unsigned =
+            note("kernel_arg_base_type").starts_with('u') || argument.hasZExtAttr();
+        const auto integer =
+            is_unsigned ? Scalar::Kind::unsigned_integer : Scalar::Kind::signed_integer;
+        parameter.number = {type->isFPOrFPVectorTy() ? Scalar::Kind::floating : integer,
+                            static_cast<uint8_t>((type->getScalarSizeInBits() + 7) / 8)};
+    }
     if (!type->isPointerTy()) {
         return parameter;
     }
@@ -263,7 +271,8 @@ void describe_code(llvm::Module& module, const std::vector<Function*>& entries,
                 kernel.stack_bytes += frame_bytes(function);
                 kernel.listens |=
                     llvm::any_of(llvm::instructions(function), [](const auto& instruction) {
-                        return instruction.isAtomic() && !instruction.use_empty();
+                        return (instruction.isAtomic() || instruction.isVolatile()) &&
+                               !instruction.use_empty();
                     });
             }
         }

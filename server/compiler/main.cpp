@@ -6,6 +6,7 @@
 #include "server/compiler/debug_info.h"
 #include "server/compiler/emit.h"
 #include "server/compiler/frontend.h"
+#include "server/compiler/gates.h"
 #include "server/compiler/gdb_convention.h"
 #include "server/compiler/host_target.h"
 #include "server/compiler/kernels.h"
@@ -43,6 +44,8 @@ void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
     adapt_to_host(module);
     if (variant.fast) {
         optimise(module, emitter);
+    } else {
+        add_gates(module);
     }
     add_function_table(module, manifest);
 }

@@ -1,5 +1,7 @@
 #include "server/daemon/source_finder.h"
 
+#include "server/daemon/generated_source.h"
+
 #include <algorithm>
 #include <deque>
 #include <set>
@@ -13,6 +15,7 @@ namespace {
 // These keep a program that is run from a home directory from stalling.
 constexpr size_t max_entries = 20'000;
 constexpr int max_depth = 6;
+constexpr uintmax_t max_host_bytes = 1 << 20;
 
 bool looks_like_kernel_source(const Path& file) {
     static const Strings endings{".cl",    ".clh", ".ocl", ".opencl",
@@ -90,6 +93,26 @@ void add_matches(const std::string& text, const Path& file, std::vector<Match>& 
     }
 }
 
+/// Finds all of `text` in a host's source, where it would be a raw string literal.
+std::optional<Match> find_literal(const std::string& text, const Path& file) {
+    static const Strings endings = split(".py .cs .cpp .cc .cxx .hpp .h .rs .go .java .jl");
+    const std::string_view core = trim(text);
+    std::error_code error;
+    // A kernel on one or two lines reads better in a file of its own.
+    if (!contains(endings, file.extension().string()) || std::ranges::count(core, '\n') < 2 ||
+        fs::file_size(file, error) > max_host_bytes) {
+        return std::nullopt;
+    }
+    const std::string contents = normalise(try_read_file(file).value_or(""));
+    const size_t at = contents.find(core);
+    if (at == std::string::npos) {
+        return std::nullopt;
+    }
+    const auto begin = static_cast<size_t>(core.data() - text.data());
+    const auto lines_before = std::ranges::count(std::string_view(contents).substr(0, at), '\n');
+    return Match{begin, begin + core.size(), file, static_cast<size_t>(1 + lines_before)};
+}
+
 } // namespace
 
 std::string normalise(std::string text) {
@@ -105,8 +128,17 @@ std::string normalise(std::string text) {
 
 std::vector<Match> find_sources(const std::string& text, const SearchPlaces& places) {
     std::vector<Match> found;
-    for (const Path& file : candidates(places)) {
+    const std::vector<Path> files = candidates(places);
+    for (const Path& file : files) {
         add_matches(text, file, found);
+    }
+    // A breakpoint may name the file that the text would be saved in.
+    if (found.empty() && !contains(places.named, generated_name(text))) {
+        for (const Path& file : files) {
+            if (const std::optional<Match> literal = find_literal(text, file)) {
+                return {*literal};
+            }
+        }
     }
     std::ranges::stable_sort(found, std::greater(),
                              [](const Match& match) { return match.end - match.begin; });

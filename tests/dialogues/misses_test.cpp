@@ -27,8 +27,7 @@ TEST_F(Misses, EachCauseInAKernelThatWasBuilt) {
                             HasSubstr("no work-item reached that line"),
                             HasSubstr("condition was never true (id == 99)"),
                             HasSubstr("cannot evaluate its condition"),
-                            HasSubstr("line has no code"),
-                            HasSubstr("has no code, so gdb moved it"),
+                            HasSubstr("line has no code"), HasSubstr("has no code"),
                             HasSubstr("no kernel was built from the text of other.cl"),
                             HasSubstr("the kernels are reduce, unused"),
                             HasSubstr("ignore count took up all 16 hits"),
@@ -52,11 +51,12 @@ TEST_F(Misses, TheAgentWasNotLoaded) {
                 ElementsAre(HasSubstr("agent was not loaded")));
 }
 
-TEST_F(Misses, TheKernelsRanInAChildProcess) {
-    write("launcher", "#!/bin/sh\n" + built("reduce").string() + "\necho over\n");
+TEST_F(Misses, TheKernelsRanInAnotherChildProcess) {
+    write("launcher", "#!/bin/sh\n" + built("devices").string() + " context\n" +
+                          built("reduce").string() + "\necho over\n");
     std::filesystem::permissions(path("launcher"), std::filesystem::perms::owner_all);
     EXPECT_THAT(reasons({"break " + at(file, "mine")}, {path("launcher")}),
-                ElementsAre(HasSubstr("child process \"reduce\"")));
+                ElementsAre(HasSubstr("with --executable-of-interest")));
 }
 
 TEST_F(Misses, ALaunchThatIsLeftToTheVendor) {

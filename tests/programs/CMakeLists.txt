@@ -9,12 +9,16 @@ set_directory_properties(PROPERTIES LINK_OPTIONS "")
 add_compile_options(-g -O0 -fno-function-sections)
 
 foreach(file opencl/devices opencl/images opencl/queues opencl/reduce opencl/run_kernel
-             opencl/throughput checks/host_memory checks/host_order checks/kernels
+             opencl/task opencl/throughput checks/host_memory checks/host_order checks/kernels
              benchmark/workloads)
   cmake_path(GET file FILENAME program)
   add_executable(${program} ${file}.c)
   target_link_libraries(${program} PRIVATE ${OPENCL_LIBRARY} Threads::Threads m)
 endforeach()
+
+add_executable(late_loader hosts/late_loader.c)
+add_library(late_reduce MODULE opencl/reduce.c)
+target_link_libraries(late_reduce PRIVATE ${OPENCL_LIBRARY})
 
 add_executable(level_zero reload/level_zero.c)
 target_link_libraries(level_zero PRIVATE ${LEVEL_ZERO_LIBRARY})

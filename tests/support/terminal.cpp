@@ -33,20 +33,31 @@ void Terminal::type(const std::string& keys) const {
     write_all(master_.get(), keys);
 }
 
-std::string Terminal::await(const std::string& text) {
+void Terminal::read_more(const std::string& awaited) {
     constexpr int patience_ms = 60'000;
-    while (!contains(unread_, text)) {
-        pollfd ready{master_.get(), POLLIN, 0};
-        std::array<char, 4096> chunk{};
-        const ssize_t count =
-            poll(&ready, 1, patience_ms) > 0 ? read(master_.get(), chunk.data(), chunk.size()) : 0;
-        if (count <= 0) {
-            throw Error("\"" + text + "\" never came; the terminal shows:\n" + unread_);
-        }
-        unread_.append(chunk.data(), static_cast<size_t>(count));
+    pollfd ready{master_.get(), POLLIN, 0};
+    std::array<char, 4096> chunk{};
+    const ssize_t count =
+        poll(&ready, 1, patience_ms) > 0 ? read(master_.get(), chunk.data(), chunk.size()) : 0;
+    if (count <= 0) {
+        throw Error("\"" + awaited + "\" never came; the terminal shows:\n" + unread_);
     }
-    std::string seen = unread_.substr(0, unread_.find(text) + text.size());
-    unread_.erase(0, seen.size());
+    unread_.append(chunk.data(), static_cast<size_t>(count));
+}
+
+std::string Terminal::await(const std::string& text) {
+    while (!contains(unread_, text)) {
+        read_more(text);
+    }
+    return take(unread_.find(text) + text.size());
+}
+
+std::string Terminal::take(size_t bytes) {
+    while (unread_.size() < bytes) {
+        read_more(count_of(bytes, "byte"));
+    }
+    std::string seen = unread_.substr(0, bytes);
+    unread_.erase(0, bytes);
     return seen;
 }
 

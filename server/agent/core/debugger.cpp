@@ -17,6 +17,16 @@ gdb_offload_hook(uint64_t /*signal*/, const void* /*first*/, uintptr_t /*second*
     asm("ret");
 }
 
+// The user's catchpoints are on these.
+#define OFFLOAD_MARKER(name)                                                                       \
+    extern "C" [[gnu::visibility("default"), gnu::naked, gnu::noinline]] void name(const char*,    \
+                                                                                   size_t) {       \
+        asm("ret");                                                                                \
+    }
+OFFLOAD_MARKER(gdb_offload_catch_launch)
+OFFLOAD_MARKER(gdb_offload_catch_api)
+OFFLOAD_MARKER(gdb_offload_catch_error)
+
 namespace offload::agent::debugger {
 
 namespace {
@@ -33,13 +43,18 @@ void announce() {
     hook(static_cast<uint64_t>(Signal::ready), &state(),
          reinterpret_cast<uintptr_t>(&gdb_offload_ids));
     announced_pid = getpid();
-    if (state().attached_pid == announced_pid || run_directory().empty()) {
+    if (run_directory().empty()) {
         return;
     }
     // This lets the plugin explain that the kernels ran in a process that gdb did not follow.
     try {
-        write_file(run_directory() / (run_file::agent_prefix + std::to_string(announced_pid)),
-                   read_file("/proc/self/comm"));
+        const Path file =
+            run_directory() / (run_file::agent_prefix + std::to_string(announced_pid));
+        if (state().attached_pid == announced_pid) {
+            std::filesystem::remove(file);
+        } else {
+            write_file(file, read_file("/proc/self/comm"));
+        }
     } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): the run is over.
     }
 }
@@ -58,8 +73,22 @@ bool attached() {
     return state().attached_pid == announced_pid;
 }
 
-void signal(Signal signal) {
-    hook(static_cast<uint64_t>(signal), nullptr, 0);
+void greet() {
+    announce();
+}
+
+void signal(Signal signal, uint64_t first, uint64_t second) {
+    hook(static_cast<uint64_t>(signal), reinterpret_cast<const void*>(first), second);
+}
+
+bool catches(Catch what) {
+    return state().catches[static_cast<size_t>(what)];
+}
+
+void tell_catchpoints(Catch what, const std::string& text) {
+    static const std::array<void (*volatile)(const char*, size_t), 3> markers{
+        gdb_offload_catch_launch, gdb_offload_catch_api, gdb_offload_catch_error};
+    markers.at(static_cast<size_t>(what))(text.data(), text.size());
 }
 
 void notify(const Notice& notice) {

@@ -12,7 +12,11 @@ namespace offload::agent::debugger {
 DebuggerState& state();
 /// Whether the plugin watches this process. If not, the agent leaves every launch alone.
 bool attached();
-void signal(Signal signal);
+/// Asks again, for a debugger that has come since.
+void greet();
+void signal(Signal signal, uint64_t first = 0, uint64_t second = 0);
+bool catches(Catch what);
+void tell_catchpoints(Catch what, const std::string& text);
 void notify(const Notice& notice);
 /// Tells the user, unless the same was said before.
 void remark(const std::string& text) noexcept;

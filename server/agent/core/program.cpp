@@ -16,7 +16,8 @@ Exchange ask_server(const Request& request) {
 }
 
 bool Program::Slot::wanted() const {
-    return std::atomic_ref(state->wanted).load(std::memory_order_relaxed) != 0;
+    return std::atomic_ref(state->interest.extent).load(std::memory_order_relaxed) !=
+           Interest::Extent::none;
 }
 
 void Program::Slot::record(KernelLaunched::Fate fate, const std::string& reason) {
@@ -37,16 +38,36 @@ void Program::Slot::record(KernelLaunched::Fate fate, const std::string& reason)
     }
 }
 
-Program::Program(uint32_t id, CompileReply compiled, bool rejected)
-    : id_(id), compiled_(std::move(compiled)), states_(compiled_.manifest.kernels.size()) {
+Program::Program(uint32_t id, CompileRequest request, CompileReply compiled, bool rejected)
+    : id_(id), request_(std::move(request)), compiled_(std::move(compiled)),
+      states_(compiled_.manifest.kernels.size()) {
     for (const Kernel& kernel : compiled_.manifest.kernels) {
         const auto index = static_cast<uint32_t>(slots_.size());
         slots_.emplace_back(this, index, &kernel, nullptr, false, &states_[index]);
     }
     const std::vector<uint64_t> functions =
         compiled_.problem.empty() ? load() : std::vector<uint64_t>();
-    debugger::notify(ProgramBuilt{id_, compiled_, rejected, functions,
-                                  reinterpret_cast<uint64_t>(states_.data())});
+    if (!request_.variant.fast) {
+        debugger::notify(ProgramBuilt{id_, compiled_, rejected, functions,
+                                      reinterpret_cast<uint64_t>(states_.data())});
+    }
+}
+
+const Program::Slot* Program::fast_copy(uint32_t kernel) const {
+    if (!fast_) {
+        CompileRequest request = request_;
+        request.variant.fast = true;
+        CompileReply reply;
+        try {
+            reply = decode<CompileReply>(ask_server(request).await_reply());
+        } catch (const Error& error) {
+            reply.problem = error.what();
+        }
+        fast_ = std::make_unique<Program>(id_, std::move(request), std::move(reply), false);
+    }
+    const Slot* slot = fast_->find(slots_[kernel].kernel->name);
+    return slot != nullptr && slot->entry != nullptr && slot->kernel->unsupported.empty() ? slot
+                                                                                          : nullptr;
 }
 
 std::vector<uint64_t> Program::load() {
@@ -74,11 +95,12 @@ Program::Slot* Program::find(const std::string& name) {
 
 PendingProgram::PendingProgram(Recipe recipe, std::string binary) {
     try {
-        exchange_ = ask_server(CompileRequest{std::move(recipe),
-                                              std::move(binary),
-                                              split(read_file("/proc/self/cmdline"), {"\0", 1}),
-                                              std::filesystem::read_symlink("/proc/self/exe"),
-                                              {analysis().checks, !debugger::attached()}});
+        request_ = {std::move(recipe),
+                    std::move(binary),
+                    split(read_file("/proc/self/cmdline"), {"\0", 1}),
+                    std::filesystem::read_symlink("/proc/self/exe"),
+                    {analysis().checks, !debugger::attached()}};
+        exchange_ = ask_server(request_);
     } catch (const std::exception& error) {
         problem_ = error.what();
     }
@@ -105,7 +127,8 @@ Program& PendingProgram::finish(const Strings& vendor_kernels, bool rejected) {
         (rejected ? "-" : "+") + (reply.module.empty() ? encode(reply) : reply.module);
     const auto known = programs.lock();
     const auto id = static_cast<uint32_t>(known->size());
-    return known->try_emplace(key, id, std::move(reply), rejected).first->second;
+    return known->try_emplace(key, id, std::move(request_), std::move(reply), rejected)
+        .first->second;
 }
 
 void remember_binaries(const Recipe& recipe, const Strings& binaries) {

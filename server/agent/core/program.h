@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <deque>
+#include <memory>
 
 namespace offload::agent {
 
@@ -31,18 +32,23 @@ public:
         void record(KernelLaunched::Fate fate, const std::string& reason = {});
     };
 
-    Program(uint32_t id, CompileReply compiled, bool rejected);
+    Program(uint32_t id, CompileRequest request, CompileReply compiled, bool rejected);
 
     [[nodiscard]] uint32_t id() const { return id_; }
     [[nodiscard]] const CompileReply& compiled() const { return compiled_; }
     [[nodiscard]] const LoadedObject& object() const { return object_; }
     Slot* find(const std::string& name);
+    /// An optimised twin, compiled when it is first asked for; null if there is none. Only the
+    /// thread that is running a launch may ask.
+    [[nodiscard]] const Slot* fast_copy(uint32_t kernel) const;
 
 private:
     std::vector<uint64_t> load();
 
     uint32_t id_;
+    CompileRequest request_;
     CompileReply compiled_;
+    mutable std::unique_ptr<Program> fast_;
     LoadedObject object_;
     std::vector<KernelState> states_;
     std::deque<Slot> slots_;
@@ -56,6 +62,7 @@ public:
     Program& finish(const Strings& vendor_kernels, bool rejected);
 
 private:
+    CompileRequest request_;
     std::optional<Exchange> exchange_;
     std::string problem_;
 };

@@ -2,6 +2,8 @@
 
 #include "server/agent/core/debugger.h"
 #include "server/agent/core/shared.h"
+#include "server/agent/executor/interrupts.h"
+#include "server/agent/executor/schedule.h"
 #include "server/agent/executor/work_group.h"
 
 #include <cstring>
@@ -32,12 +34,17 @@ public:
                 argument.local_bytes > 0 ? Argument::of(local).bytes : argument.bytes;
             std::memcpy(value->bytes.data(), bytes.data(), bytes.size());
             pointers_.push_back(value);
+            MemoryExtent& extent =
+                extents_.emplace_back(0, std::max(argument.local_bytes, argument.buffer_bytes));
+            std::memcpy(&extent.address, bytes.data(),
+                        std::min(bytes.size(), sizeof extent.address));
             value += lines_for(argument.bytes.size());
             local += lines_for(argument.local_bytes);
         }
     }
 
     [[nodiscard]] const void* const* pointers() const { return pointers_.data(); }
+    [[nodiscard]] const MemoryExtent* extents() const { return extents_.data(); }
     [[nodiscard]] bool is_local(uintptr_t address) const {
         return address - reinterpret_cast<uintptr_t>(local_.data()) < local_.size() * sizeof(Line);
     }
@@ -51,6 +58,7 @@ private:
     std::vector<Line> values_;
     std::vector<Line> local_;
     std::vector<const void*> pointers_;
+    std::vector<MemoryExtent> extents_;
 };
 
 /// A device rounds to nearest and never traps, whatever the host has chosen for itself.
@@ -81,6 +89,8 @@ public:
         state.program = running_program->id();
         state.kernel = launch.kernel->index;
         state.launch_site = launch.deferred ? launch.host.pc : 0;
+        state.buffers = reinterpret_cast<uintptr_t>(arguments.extents());
+        publish_interrupts(state);
         state.thread = gettid();
     }
     Running(const Running&) = delete;
@@ -97,20 +107,19 @@ Shared<StackPool>& stacks() {
     return pool;
 }
 
-void reserve(StackPool& pool, const Launch& launch) {
-    const Size3& local = launch.range.local;
-    pool.reserve(local[0] * local[1] * local[2], launch.kernel->kernel->stack_bytes);
+void reserve(StackPool& pool, const Range& range, const Program::Slot& kernel) {
+    pool.reserve(range.local[0] * range.local[1] * range.local[2], kernel.kernel->stack_bytes);
 }
 
 } // namespace
 
 void reserve_stacks(const Launch& launch) {
-    reserve(*stacks().lock(), launch);
+    reserve(*stacks().lock(), launch.range, *launch.kernel);
 }
 
 void execute(const Launch& launch) {
     const auto pool = stacks().lock();
-    reserve(*pool, launch);
+    reserve(*pool, launch.range, *launch.kernel);
     const ArgumentBlock arguments(launch.arguments);
     const FloatingPointMode mode(launch.kernel->program->compiled().manifest.flushes_denormals);
     const Running running(launch, arguments);
@@ -119,8 +128,12 @@ void execute(const Launch& launch) {
         launch.observer->begin(launch, arguments.pointers());
     }
     const Size3 count = group_count(launch.range);
-    for (uint64_t index = 0; index < count[0] * count[1] * count[2]; ++index) {
-        if (!group.run(unflatten(index, count))) {
+    Schedule schedule(launch);
+    while (const auto turn = schedule.next()) {
+        if (std::exchange(running_program, turn->kernel->program) != turn->kernel->program) {
+            reserve(*pool, launch.range, *turn->kernel);
+        }
+        if (!group.run(unflatten(turn->group, count), *turn->kernel)) {
             break;
         }
     }

@@ -9,13 +9,6 @@
 
 namespace offload::agent {
 
-using Size3 = std::array<uint64_t, 3>;
-
-/// The id at `index`, where dimension 0 counts fastest.
-inline Size3 unflatten(uint64_t index, const Size3& size) {
-    return {index % size[0], index / size[0] % size[1], index / size[0] / size[1]};
-}
-
 struct Range {
     uint32_t dimensions = 1;
     Size3 global{1, 1, 1};
@@ -29,10 +22,11 @@ struct Range {
 struct Argument {
     std::string bytes;
     uint64_t local_bytes = 0;
+    uint64_t buffer_bytes = 0; ///< From the pointer on; 0 if that is not known.
 
-    template <typename Value> static Argument of(const Value& value) {
+    template <typename Value> static Argument of(const Value& value, uint64_t buffer_bytes = 0) {
         const auto bytes = std::bit_cast<std::array<char, sizeof(std::array<Value, 1>)>>(value);
-        return {std::string(bytes.data(), bytes.size()), 0};
+        return {std::string(bytes.data(), bytes.size()), 0, buffer_bytes};
     }
 };
 
@@ -57,6 +51,7 @@ public:
     virtual void finish_item() = 0;
     virtual void leave_image(bool writes, std::span<const int32_t> position,
                              std::span<const int64_t> size) = 0;
+    virtual void fail_assertion(const std::string& where, const std::string& expression) = 0;
     virtual void end() = 0;
 };
 

@@ -47,7 +47,10 @@ extern "C" {
 
 void gdb_offload_collective(const CollectiveCall* call, std::byte* data,
                             uint64_t operand) noexcept {
-    WorkGroup::running().meet(*call, {data, operand});
+    WorkGroup::running().meet(*call, {data, operand},
+                              reinterpret_cast<uintptr_t>(__builtin_frame_address(0)));
+    // A tail call would give up this frame, through which the debugger finds the work-item.
+    asm volatile("");
 }
 
 void gdb_offload_body_ends(uint32_t kernel) noexcept {
@@ -70,6 +73,9 @@ void gdb_offload_assert_fail(const char* expression, const char* file, uint32_t 
                                  ": global id: " + triple(gdb_offload_ids.global_id) +
                                  ", local id: " + triple(gdb_offload_ids.local_id) +
                                  " Assertion `" + expression + "` failed.\n");
+    if (Observer* observer = WorkGroup::running().observer()) {
+        observer->fail_assertion(std::string(file) + ":" + std::to_string(line), expression);
+    }
     std::abort();
 }
 

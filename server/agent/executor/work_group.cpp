@@ -80,11 +80,14 @@ void WorkGroup::arrange(const Size3& size) {
         item.lane = static_cast<uint32_t>(sub_group.size());
         sub_group = {sub_group.data(), sub_group.size() + 1};
     }
+    debugger_.items = reinterpret_cast<uintptr_t>(static_cast<ItemRecord*>(items_.data()));
+    debugger_.item_stride = sizeof(Item);
     std::ranges::copy(size, gdb_offload_ids.local_size);
     gdb_offload_ids.sub_group_count = static_cast<uint32_t>(sub_groups_.size());
 }
 
-bool WorkGroup::run(const Size3& group_id) {
+bool WorkGroup::run(const Size3& group_id, const Program::Slot& kernel) {
+    kernel_ = &kernel;
     const Range& range = launch_.range;
     Size3 size{};
     for (size_t axis = 0; axis < size.size(); ++axis) {
@@ -99,7 +102,7 @@ bool WorkGroup::run(const Size3& group_id) {
     if (Observer* watcher = observer()) {
         watcher->start_group(sub_group_of_);
     }
-    if (launch_.kernel->runs_rows) {
+    if (kernel_->runs_rows) {
         items_[0].state = State::fresh;
         resume(items_[0]);
         return true;
@@ -108,13 +111,12 @@ bool WorkGroup::run(const Size3& group_id) {
         item.state = State::fresh;
         item.serial = ++last_serial;
     }
-    bool yielded = false;
+    interleaved_ = false;
     do {
-        yielded = false;
         for (const std::span<Item> sub_group : sub_groups_) {
-            yielded |= run_sub_group(sub_group);
+            run_sub_group(sub_group);
         }
-    } while (!abandoned_ && (yielded || release(items_, Scope::work_group)));
+    } while (!abandoned_ && (any_can_run(items_) || release(items_, Scope::work_group)));
     for (size_t index = 0; abandoned_ && index < items_.size(); ++index) {
         if (items_[index].state != State::fresh && items_[index].state != State::finished) {
             stacks_.give_back(items_[index].stack);
@@ -123,20 +125,24 @@ bool WorkGroup::run(const Size3& group_id) {
     return !abandoned_;
 }
 
-bool WorkGroup::run_sub_group(std::span<Item> items) {
-    gdb_offload_ids.sub_group_id = items.front().sub_group;
-    gdb_offload_ids.sub_group_size = static_cast<uint32_t>(items.size());
-    bool yielded = false;
+bool WorkGroup::any_can_run(std::span<const Item> items) const {
+    return interleaved_ && std::ranges::any_of(items, [](const Item& item) {
+               return item.state != State::waiting && item.state != State::finished;
+           });
+}
+
+void WorkGroup::run_sub_group(std::span<Item> items) {
     do {
         for (Item& item : items) {
             if (item.state != State::waiting && item.state != State::finished && !abandoned_) {
                 resume(item);
-                yielded |= item.state == State::yielded;
+            }
+            while (debugger_.switch_to != 0) {
+                resume(items_.at(std::exchange(debugger_.switch_to, 0) - 1));
             }
         }
-    } while (!yielded && !abandoned_ && launch_.kernel->kernel->uses_sub_groups &&
+    } while (!abandoned_ && kernel_->kernel->uses_sub_groups && !any_can_run(items) &&
              release(items, Scope::sub_group));
-    return yielded;
 }
 
 void WorkGroup::enter(const Item& item) {
@@ -145,7 +151,11 @@ void WorkGroup::enter(const Item& item) {
         gdb_offload_ids.global_id[axis] = origin_[axis] + item.local_id[axis];
     }
     gdb_offload_ids.local_index = &item - items_.data();
-    gdb_offload_ids.sub_group_local_id = item.lane;
+    if (kernel_->kernel->uses_sub_groups) {
+        gdb_offload_ids.sub_group_id = item.sub_group;
+        gdb_offload_ids.sub_group_size = static_cast<uint32_t>(sub_groups_[item.sub_group].size());
+        gdb_offload_ids.sub_group_local_id = item.lane;
+    }
     debugger_.item = item.serial;
 }
 
@@ -169,16 +179,20 @@ void WorkGroup::resume(Item& item) {
 void WorkGroup::run_rows() {
     for (size_t first = 0; first < items_.size(); first += size_[0]) {
         enter(items_[first]);
-        launch_.kernel->entry(arguments_);
+        kernel_->entry(arguments_);
     }
 }
 
 void WorkGroup::item_main(void* group) {
     auto& self = *static_cast<WorkGroup*>(group);
-    if (self.launch_.kernel->runs_rows) {
+    if (self.kernel_->runs_rows) {
         self.run_rows();
     } else {
-        self.launch_.kernel->entry(self.arguments_);
+        if (self.debugger_.seeks &&
+            std::ranges::equal(self.debugger_.sought, gdb_offload_ids.global_id)) {
+            debugger::signal(Signal::sought_starts);
+        }
+        self.kernel_->entry(self.arguments_);
         self.leave_body(any_kernel);
     }
     if (Observer* watcher = self.observer()) {
@@ -188,22 +202,23 @@ void WorkGroup::item_main(void* group) {
     self.current_->fiber.switch_to(self.scheduler_);
 }
 
-void WorkGroup::suspend(State state) {
+void WorkGroup::suspend(State state, uint64_t frame) {
     const uint32_t site = gdb_offload_state.site;
     current_->state = state;
+    current_->frame = frame;
     tell_if_in_focus(Signal::focus_waits);
     current_->fiber.switch_to(scheduler_);
     tell_if_in_focus(Signal::focus_resumes);
     gdb_offload_state.site = site;
 }
 
-void WorkGroup::meet(const CollectiveCall& call, Contribution contribution) {
+void WorkGroup::meet(const CollectiveCall& call, Contribution contribution, uint64_t frame) {
     Item& item = *current_;
     item.call = &call;
     item.contribution = contribution;
     item.meeting = (uint64_t{gdb_offload_state.meeting} << 32) | gdb_offload_state.site;
     item.fence = gdb_offload_state.meeting_fence;
-    suspend(State::waiting);
+    suspend(State::waiting, frame);
     if (item.left_with != 0) {
         observer()->diverge(call.scope, std::exchange(item.left_with, 0),
                             call.scope == Scope::work_group ? items_.size()
@@ -211,8 +226,17 @@ void WorkGroup::meet(const CollectiveCall& call, Contribution contribution) {
     }
 }
 
-bool WorkGroup::yield() {
-    suspend(State::yielded);
+void WorkGroup::preempt(uint64_t frame) {
+    // The work-item in focus is another one, which waits for this one.
+    if (debugger_.switch_to == 0) {
+        return debugger::signal(Signal::focus_waits);
+    }
+    yield(frame);
+}
+
+bool WorkGroup::yield(uint64_t frame) {
+    interleaved_ = true;
+    suspend(State::yielded, frame);
     return current_->repeats;
 }
 

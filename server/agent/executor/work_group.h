@@ -22,14 +22,17 @@ public:
     ~WorkGroup();
 
     /// Returns false if the launch was abandoned.
-    bool run(const Size3& group_id);
+    bool run(const Size3& group_id, const Program::Slot& kernel);
 
     // For the running work-item.
     static WorkGroup& running();
     /// Returns when the rest of its group or sub-group has arrived.
-    void meet(const CollectiveCall& call, Contribution contribution);
+    /// `frame` is as in ItemRecord.
+    void meet(const CollectiveCall& call, Contribution contribution, uint64_t frame);
+    /// Gives way to the work-item that the debugger has chosen.
+    void preempt(uint64_t frame);
     /// Lets the others run. Returns whether it was in this very state when it last did so.
-    bool yield();
+    bool yield(uint64_t frame);
     /// Ends the launch. It does not return.
     void abandon();
     [[nodiscard]] Observer* observer() const { return launch_.observer.get(); }
@@ -38,14 +41,12 @@ public:
     [[nodiscard]] bool is_private(uintptr_t address) const { return stacks_.holds(address); }
 
 private:
-    enum class State : uint8_t { fresh, ready, waiting, yielded, finished };
+    using State = ItemState;
 
-    struct Item {
+    struct Item : ItemRecord {
         Size3 local_id{};
         uint32_t sub_group = 0;
         uint32_t lane = 0;
-        uint64_t serial = 0;
-        State state = State::fresh;
         std::byte* stack = nullptr;
         Fiber fiber;
         const CollectiveCall* call = nullptr;
@@ -60,10 +61,10 @@ private:
     static void item_main(void* group);
     void arrange(const Size3& size);
     void run_rows();
-    /// Returns whether any of them yielded.
-    bool run_sub_group(std::span<Item> items);
+    void run_sub_group(std::span<Item> items);
     void enter(const Item& item);
-    void suspend(State state);
+    void suspend(State state, uint64_t frame);
+    [[nodiscard]] bool any_can_run(std::span<const Item> items) const;
     void announce(std::span<Item> items, Scope scope, Item& first, size_t present);
     void resume(Item& item);
     /// Lets waiting items go on, if any wait at this scope.
@@ -81,6 +82,8 @@ private:
     std::vector<std::span<Item>> sub_groups_;
     std::vector<uint32_t> sub_group_of_;
     std::vector<Contribution> members_;
+    const Program::Slot* kernel_ = nullptr;
+    bool interleaved_ = false; ///< Some work-item has given way without having to wait.
     bool abandoned_ = false;
     Item* current_ = nullptr;
     Fiber scheduler_;

@@ -12,15 +12,6 @@ namespace {
 constexpr const char* device_usm_reason = "it can reach device USM, which the host cannot read; "
                                           "allocate with malloc_shared, or use --device cpu";
 
-template <typename Handle> Handle handle_in(const KernelArgument& argument) {
-    std::array<Handle, 1> handle{};
-    if (argument.kind == KernelArgument::Kind::bytes) {
-        std::memcpy(static_cast<void*>(handle.data()), argument.bytes.data(),
-                    std::min(sizeof handle, argument.bytes.size()));
-    }
-    return handle[0];
-}
-
 template <typename Value> Value about(cl_mem memory, cl_mem_info name) {
     return info<Value>(next.clGetMemObjectInfo, memory, name);
 }
@@ -88,15 +79,15 @@ DeviceMemory::Use DeviceMemory::plan(const Parameter& parameter, const KernelArg
     }
     if (given.kind == KernelArgument::Kind::pointer) {
         plan_pointer(given.pointer);
-        return {Argument::of(given.pointer)};
+        return {Argument::of(given.pointer, extent_from(given.pointer).size)};
     }
     switch (parameter.kind) {
     case ParameterKind::buffer:
-        return plan_buffer(handle_in<cl_mem>(given), parameter.writable);
+        return plan_buffer(given.handle<cl_mem>(), parameter.writable);
     case ParameterKind::image:
-        return plan_image(handle_in<cl_mem>(given), parameter.writable);
+        return plan_image(given.handle<cl_mem>(), parameter.writable);
     case ParameterKind::sampler:
-        return {Argument::of(uint64_t{sampler_bits(handle_in<cl_sampler>(given))})};
+        return {Argument::of(uint64_t{sampler_bits(given.handle<cl_sampler>())})};
     case ParameterKind::local:
         return {{.local_bytes = std::max<size_t>(given.size, 1)}};
     default:
@@ -134,7 +125,7 @@ DeviceMemory::Use DeviceMemory::plan_buffer(cl_mem buffer, bool writable) {
         writable && (about<cl_mem_flags>(buffer, CL_MEM_FLAGS) & CL_MEM_READ_ONLY) == 0;
     region.staged = (about<cl_mem_flags>(region.memory.get(), CL_MEM_FLAGS) &
                      (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY)) != 0;
-    return {{}, &region, offset};
+    return {{.buffer_bytes = about<size_t>(buffer, CL_MEM_SIZE)}, &region, offset};
 }
 
 DeviceMemory::Use DeviceMemory::plan_image(cl_mem image, bool writable) {
@@ -148,7 +139,7 @@ DeviceMemory::Use DeviceMemory::plan_image(cl_mem image, bool writable) {
 
 void DeviceMemory::plan_pointer(const void* pointer) {
     const std::optional<Allocation> allocation = allocation_at(pointer);
-    if (shares_host_memory_ || !allocation) {
+    if (shares_host_memory_ || !allocation || allocation->kind == Allocation::Kind::shared) {
         return;
     }
     if (allocation->kind == Allocation::Kind::device_usm) {
@@ -244,7 +235,8 @@ std::vector<Argument> DeviceMemory::arguments() const {
         } else if (use.region->image) {
             arguments.push_back(Argument::of(&*use.region->image));
         } else {
-            arguments.push_back(Argument::of(use.region->host + (use.offset - use.region->begin)));
+            arguments.push_back(Argument::of(use.region->host + (use.offset - use.region->begin),
+                                             use.argument.buffer_bytes));
         }
     }
     return arguments;

@@ -18,13 +18,23 @@ struct SetPointerArgument {
     }
 };
 
-struct AllocateOnDevice {
+template <Allocation::Kind Kind> struct AllocateForDevice {
     using Function = clDeviceMemAllocINTEL_fn;
     static void* call(Function real, cl_context context, cl_device_id device,
                       const cl_mem_properties_intel* properties, size_t size, cl_uint alignment,
                       cl_int* status) {
         void* base = real(context, device, properties, size, alignment, status);
-        note_allocation({Allocation::Kind::device_usm, context, base, size});
+        note_allocation({Kind, context, base, size});
+        return base;
+    }
+};
+
+struct AllocateOnHost {
+    using Function = clHostMemAllocINTEL_fn;
+    static void* call(Function real, cl_context context, const cl_mem_properties_intel* properties,
+                      size_t size, cl_uint alignment, cl_int* status) {
+        void* base = real(context, properties, size, alignment, status);
+        note_allocation({Allocation::Kind::shared, context, base, size});
         return base;
     }
 };
@@ -55,13 +65,15 @@ struct RecordLaunch {
 };
 
 void* intercept(const char* name, void* function) {
-    static constexpr auto hooks =
-        std::to_array<ExtensionHook>({{"clSetKernelArgMemPointerINTEL", wrap<SetPointerArgument>},
-                                      {"clDeviceMemAllocINTEL", wrap<AllocateOnDevice>},
-                                      {"clMemFreeINTEL", wrap<Free>},
-                                      {"clMemBlockingFreeINTEL", wrap<Free>},
-                                      {"clCreateProgramWithILKHR", wrap<CreateProgram>},
-                                      {"clCommandNDRangeKernelKHR", wrap<RecordLaunch>}});
+    static constexpr auto hooks = std::to_array<ExtensionHook>(
+        {{"clSetKernelArgMemPointerINTEL", wrap<SetPointerArgument>},
+         {"clDeviceMemAllocINTEL", wrap<AllocateForDevice<Allocation::Kind::device_usm>>},
+         {"clSharedMemAllocINTEL", wrap<AllocateForDevice<Allocation::Kind::shared>>},
+         {"clHostMemAllocINTEL", wrap<AllocateOnHost>},
+         {"clMemFreeINTEL", wrap<Free>},
+         {"clMemBlockingFreeINTEL", wrap<Free>},
+         {"clCreateProgramWithILKHR", wrap<CreateProgram>},
+         {"clCommandNDRangeKernelKHR", wrap<RecordLaunch>}});
     return apply_hooks(hooks, name, function);
 }
 

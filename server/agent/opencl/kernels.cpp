@@ -85,6 +85,7 @@ cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* va
             argument.kind =
                 value != nullptr ? KernelArgument::Kind::bytes : KernelArgument::Kind::size_only;
             argument.size = size;
+            argument.buffer_size = 0;
             if (value != nullptr) {
                 argument.bytes.assign(static_cast<const char*>(value), size);
             }
@@ -155,6 +156,25 @@ Program::Slot* find_kernel(cl_kernel kernel, cl_command_queue queue) {
 
 KernelSettings settings_of(cl_kernel kernel) {
     return (*records())[kernel].settings;
+}
+
+void look_at_arguments(cl_kernel kernel,
+                       const std::function<void(std::span<KernelArgument>)>& look) {
+    look((*records())[kernel].settings.arguments);
+}
+
+std::string name_of_kernel(cl_kernel kernel) {
+    {
+        const auto all = records();
+        const auto found = all->find(kernel);
+        if (found == all->end() || !found->second.build) {
+            return {};
+        }
+        if (found->second.slot != nullptr) {
+            return found->second.slot->kernel->display_name;
+        }
+    }
+    return info_text(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
 }
 
 void note_pointer_argument(cl_kernel kernel, cl_uint index, const void* pointer) {

@@ -2,6 +2,8 @@
 
 #include "server/agent/opencl/programs.h"
 
+#include <functional>
+
 namespace offload::agent::opencl {
 
 /// An argument as the program last set it.
@@ -11,6 +13,15 @@ struct KernelArgument {
     std::string bytes;
     size_t size = 0;
     void* pointer = nullptr;
+    size_t buffer_size = 0; ///< Of the buffer that the bytes name, once that has been looked up.
+
+    template <typename Handle> [[nodiscard]] Handle handle() const {
+        std::array<Handle, 1> handle{};
+        if (kind == Kind::bytes) {
+            bytes.copy(reinterpret_cast<char*>(handle.data()), sizeof handle);
+        }
+        return handle[0];
+    }
 };
 
 /// All that the program has set on a cl_kernel.
@@ -23,6 +34,10 @@ struct KernelSettings {
 /// Our copy of the kernel for the queue's device; null if there is none.
 Program::Slot* find_kernel(cl_kernel kernel, cl_command_queue queue);
 KernelSettings settings_of(cl_kernel kernel);
+void look_at_arguments(cl_kernel kernel,
+                       const std::function<void(std::span<KernelArgument>)>& look);
+/// Empty for a handle that is not a live kernel's.
+std::string name_of_kernel(cl_kernel kernel);
 void note_pointer_argument(cl_kernel kernel, cl_uint index, const void* pointer);
 
 } // namespace offload::agent::opencl

@@ -2,6 +2,7 @@
 #include "server/agent/opencl/launches.h"
 
 #include "server/agent/core/shared.h"
+#include "server/agent/opencl/history.h"
 
 #include <shared_mutex>
 
@@ -23,9 +24,13 @@ template <typename Vendor> cl_int launch(const LaunchRequest& request, Vendor le
     std::optional<std::string> reason;
     track([&] {
         kernel = find_kernel(request.kernel, request.queue);
-        if (kernel != nullptr && kernel->wanted()) {
+        if (kernel == nullptr) {
+            return;
+        }
+        LaunchRecord& record = announce_launch(request, *kernel);
+        if (kernel->wanted()) {
             Attempt attempt = try_takeover(request, *kernel, settings_of(request.kernel), nullptr);
-            taken = attempt.takeover != nullptr;
+            taken = record.taken_over = attempt.takeover != nullptr;
             reason = std::move(attempt.refusal);
             if (taken) {
                 Takeover::complete(std::move(attempt.takeover), request);

@@ -1,4 +1,5 @@
 // The two functions through which an OpenCL loader installs a layer.
+#include "server/agent/core/hand_over.h"
 #include "server/agent/opencl/runtime.h"
 
 #include <CL/cl_layer.h>
@@ -50,6 +51,17 @@ clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint
     if (analysis().checks != offload::Checks::none) {
         add_checks(table);
     }
+    watch_calls(table);
+    // The first sign that a process means to use a device, and not only to list some.
+    static const cl_icd_dispatch complete = table;
+    table.clCreateContext = [](auto... arguments) {
+        ask_for_debugger();
+        return complete.clCreateContext(arguments...);
+    };
+    table.clCreateContextFromType = [](auto... arguments) {
+        ask_for_debugger();
+        return complete.clCreateContextFromType(arguments...);
+    };
     *num_entries_ret = entries;
     *layer_dispatch_ret = &table;
     debugger::attached();

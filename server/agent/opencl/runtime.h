@@ -99,7 +99,8 @@ void intercept_events(cl_icd_dispatch& table);
 void intercept_launches(cl_icd_dispatch& table);
 void intercept_shared_memory(cl_icd_dispatch& table);
 void intercept_extensions(cl_icd_dispatch& table);
-/// Wraps what is in the table by then.
+// These wrap what is in the table by then.
 void add_checks(cl_icd_dispatch& table);
+void watch_calls(cl_icd_dispatch& table);
 
 } // namespace offload::agent::opencl

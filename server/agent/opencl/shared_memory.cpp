@@ -15,9 +15,9 @@ auto allocations() {
 
 void* allocate_svm(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
     void* base = next.clSVMAlloc(context, flags, size, alignment);
-    if ((flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) == 0) {
-        note_allocation({Allocation::Kind::coarse_svm, context, base, size});
-    }
+    const bool fine = (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0;
+    note_allocation(
+        {fine ? Allocation::Kind::shared : Allocation::Kind::coarse_svm, context, base, size});
     return base;
 }
 
@@ -51,6 +51,14 @@ std::optional<Allocation> allocation_at(const void* pointer) {
     --found;
     return address - found->first < found->second.size ? std::optional(found->second)
                                                        : std::nullopt;
+}
+
+MemoryExtent extent_from(const void* pointer) {
+    const auto address = reinterpret_cast<uintptr_t>(pointer);
+    const std::optional<Allocation> allocation = allocation_at(pointer);
+    return {address,
+            allocation ? reinterpret_cast<uintptr_t>(allocation->base) + allocation->size - address
+                       : 0};
 }
 
 bool has_device_usm(cl_context context) {

@@ -61,6 +61,7 @@ private:
         const DominatorTree dominators(function_);
         const LoopInfo loops(dominators);
         for (const Loop* loop : loops.getLoopsInPreorder()) {
+            loop_heads_.insert(loop->getHeader()->getTerminator());
             if (only_waits(*loop)) {
                 waits_.insert(loop->getHeader()->getTerminator());
             }
@@ -249,6 +250,11 @@ private:
     }
 
     void check(Instruction& instruction) {
+        // So that an endless loop can be named without debug info.
+        if (loop_heads_.contains(&instruction) && tables_.variant().fast) {
+            Builder build(&instruction);
+            set_site(build, instruction);
+        }
         if (waits_.contains(&instruction)) {
             poll(instruction);
         }
@@ -283,6 +289,7 @@ private:
     Provenance provenance_;
     Accesses accesses_;
     DenseSet<Instruction*> waits_;
+    DenseSet<Instruction*> loop_heads_;
     SmallVector<Value*> ordering_;
 };
 

@@ -1,6 +1,6 @@
 // usage: workloads FILE KERNEL SCALE ROUNDS
-// Prints the least CPU and wall seconds that a launch took, and a checksum of its result. At scale 1
-// a launch takes PoCL some milliseconds. The first launch, which compiles, does not count.
+// Prints the least CPU and wall seconds that a launch took, and a checksum of its result. At scale
+// 1 a launch takes PoCL some milliseconds. The first launch, which compiles, does not count.
 #include "../opencl/harness.h"
 
 #include <math.h>
@@ -57,7 +57,8 @@ int main(int argc, char** argv) {
         values[at] = (float)(state >> 28);
         indices[at] = (int)(state >> 8);
     }
-    cl_mem buffers[] = {make_buffer(CL_MEM_READ_WRITE, bytes, values), make_buffer(CL_MEM_READ_WRITE, bytes, indices),
+    cl_mem buffers[] = {make_buffer(CL_MEM_READ_WRITE, bytes, values),
+                        make_buffer(CL_MEM_READ_WRITE, bytes, indices),
                         clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, NULL, NULL)};
     for (int index = 0; index < 3; ++index) {
         SET_ARGUMENT(kernel, index, cl_mem, buffers[index]);
@@ -66,10 +67,12 @@ int main(int argc, char** argv) {
 
     double least[2] = {INFINITY, INFINITY};
     for (long round = strtol(argv[4], NULL, 10), first = round; round >= 0; --round) {
-        CHECK(clEnqueueFillBuffer(queue, buffers[2], &(int){0}, sizeof(int), 0, bytes, 0, NULL, NULL));
+        CHECK(clEnqueueFillBuffer(queue, buffers[2], &(int){0}, sizeof(int), 0, bytes, 0, NULL,
+                                  NULL));
         CHECK(clFinish(queue));
         const double start[2] = {seconds(CLOCK_PROCESS_CPUTIME_ID), seconds(CLOCK_MONOTONIC)};
-        CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &shape.items, &(size_t){group}, 0, NULL, NULL));
+        CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &shape.items, &(size_t){group}, 0,
+                                     NULL, NULL));
         CHECK(clFinish(queue));
         if (round != first || first == 0) {
             least[0] = fmin(least[0], seconds(CLOCK_PROCESS_CPUTIME_ID) - start[0]);
@@ -77,7 +80,8 @@ int main(int argc, char** argv) {
         }
     }
     const int counts = strcmp(argv[2], "histogram") == 0;
-    CHECK(clEnqueueReadBuffer(queue, buffers[2], CL_TRUE, 0, bytes, counts ? (void*)indices : values, 0, NULL, NULL));
+    CHECK(clEnqueueReadBuffer(queue, buffers[2], CL_TRUE, 0, bytes,
+                              counts ? (void*)indices : values, 0, NULL, NULL));
     double checksum = 0;
     for (size_t at = 0; at < shape.elements; ++at) {
         checksum += (double)(1 + (at % 7)) * (counts ? indices[at] : fabs((double)values[at]));

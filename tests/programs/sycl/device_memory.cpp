@@ -6,8 +6,8 @@
 int main() {
     sycl::queue queue(sycl::gpu_selector_v);
     int* data = sycl::malloc_device<int>(4, queue);
-    queue.parallel_for<class Square>(4, [=](sycl::id<1> i) {
-        data[i] = static_cast<int>(i * i); // @square
+    queue.parallel_for<class Square>(4, [=](sycl::id<1> i) { // @launch
+        data[i] = static_cast<int>(i * i);                   // @square
     });
     queue.wait();
     int result = 0;

@@ -33,11 +33,11 @@ int with_buffers(sycl::queue& queue) {
         queue.submit([&](sycl::handler& handler) { // @submit
             const sycl::accessor in(in_buffer, handler, sycl::read_only);
             const sycl::accessor out(out_buffer, handler, sycl::write_only);
-            handler.parallel_for(sycl::range<1>(count), [=](sycl::id<1> index) {
-                const int element = in[index];          // @load
-                const size_t at = coordinate(index, 0); // @call
-                const Pair pair = split(element);       // @pair
-                out[at] = pair.whole + 50;              // @store
+            handler.parallel_for(sycl::range<1>(count), [=](sycl::id<1> index) { // @parallel_for
+                const int element = in[index];                                   // @load
+                const size_t at = coordinate(index, 0);                          // @call
+                const Pair pair = split(element);                                // @pair
+                out[at] = pair.whole + 50;                                       // @store
             });
         });
     }

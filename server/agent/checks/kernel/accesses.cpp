@@ -65,7 +65,11 @@ Accesses::Target Accesses::admit(Area& claimed, const Attempt& attempt, uint8_t 
         if (attempt.writes && area->storage) {
             findings_.spoil(area->storage.get());
         }
-        return {};
+        const bool partly =
+            !quiet && area->defect == Area::Defect::none && area->holds(attempt.address, 1);
+        return {.inside = partly && (!attempt.writes || area->writable != 0)
+                              ? area->base + area->size - attempt.address
+                              : 0};
     }
     if (attempt.size > 0 &&
         ((attempt.reads && area->readable == 0) || (attempt.writes && area->writable == 0))) {
@@ -111,12 +115,18 @@ void* Accesses::load(Area& area, const Attempt& attempt, uint8_t doubt, uint8_t*
         unwritten_.load(*target.area, attempt.address - target.area->base, {codes, attempt.size},
                         attempt.site);
     }
+    if (target.inside > 0) {
+        return std::memcpy(spare(attempt.size), pointer_to(attempt.address), target.inside);
+    }
     return target.allowed ? pointer_to(attempt.address) : spare(attempt.size);
 }
 
 void* Accesses::store(Area& area, const Attempt& attempt, uint8_t doubt, const void* value,
                       const uint8_t* codes) {
     const Target target = admit(area, attempt, doubt);
+    if (target.inside > 0) {
+        std::memmove(pointer_to(attempt.address), value, target.inside);
+    }
     if (target.area != nullptr) {
         const uint64_t offset = attempt.address - target.area->base;
         if (doubt == shadow::written && target.area->writes != 0) {

@@ -37,6 +37,7 @@ private:
     struct Target {
         bool allowed = false;
         Area* area = nullptr; ///< Null if the memory has no shadow.
+        uint64_t inside = 0;  ///< If it is not allowed: how many of its first bytes are in bounds.
     };
 
     Target admit(Area& claimed, const Attempt& attempt, uint8_t doubt);

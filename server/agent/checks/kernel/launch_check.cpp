@@ -1,8 +1,10 @@
 #include "server/agent/checks/kernel/launch_check.h"
 
 #include "server/agent/checks/host/watch.h"
+#include "server/agent/checks/kernel/diagnosis.h"
 #include "server/agent/checks/kernel/running.h"
 #include "server/agent/checks/log.h"
+#include "server/agent/core/analysis.h"
 
 namespace offload::agent::checks {
 
@@ -34,6 +36,9 @@ public:
         command_->kernel->display_name.copy(counters_->kernel.data(), counters_->kernel.size() - 1);
         counters_->groups_done = 0;
         counters_->groups = groups[0] * groups[1] * groups[2];
+        if (analysis().diagnoses != Symptom::none) {
+            start_diagnosis(*command_);
+        }
         if (!command_->manifest->has_debug_info) {
             note("some kernels have no debug info, so their findings have no lines and their "
                  "variables are not checked for being unwritten. Build with -g -O0.");
@@ -86,6 +91,12 @@ public:
             finding.advice = writes ? "Guard the coordinates."
                                     : "Guard the coordinates, or use a sampler that clamps them.";
         });
+    }
+
+    void fail_assertion(const std::string& where, const std::string& expression) override {
+        running->findings.end();
+        note(cause_prefix + Findings::who() + " of kernel " + command_->kernel->display_name +
+             " at " + where + " failed the assertion `" + expression + "`.");
     }
 
     void end() override {

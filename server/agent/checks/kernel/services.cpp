@@ -135,7 +135,9 @@ void gdb_offload_fence(uint32_t flags, MemoryOrder order) noexcept {
 
 void gdb_offload_poll(uintptr_t address, uint32_t site) noexcept {
     if (running->waits.poll(address)) {
-        give_up_if_stuck(address, site, WorkGroup::running().yield());
+        give_up_if_stuck(
+            address, site,
+            WorkGroup::running().yield(reinterpret_cast<uintptr_t>(__builtin_frame_address(0))));
     }
 }
 

@@ -1,7 +1,8 @@
 #include "server/agent/checks/kernel/waits.h"
 
+#include "server/agent/core/thread_time.h"
+
 #include <cstring>
-#include <ctime>
 
 namespace offload::agent::checks {
 
@@ -13,13 +14,6 @@ constexpr uint32_t polls_per_window = 60;
 constexpr std::chrono::seconds patience(5);
 /// For memory that another thread of the host may yet write.
 constexpr std::chrono::seconds hosts_turn(2);
-
-/// Time stopped in gdb does not count.
-std::chrono::duration<double> thread_time() {
-    timespec now{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
-}
 
 } // namespace
 

@@ -10,6 +10,7 @@
 #include "server/agent/opencl/checked/memory.h"
 #include "server/agent/opencl/checked/quarantine.h"
 #include "server/agent/opencl/checked/queues.h"
+#include "server/agent/opencl/shared_memory.h"
 
 #include <cstring>
 #include <deque>
@@ -65,6 +66,10 @@ void* allocate(const BufferPointer& buffer, cl_context context, size_t alignment
         const auto lock = lock_world();
         buffer->address = address;
         state().blocks[address] = block;
+        if (std::optional<Allocation> padded = opencl::allocation_at(block)) {
+            padded->size = address + size - base;
+            note_allocation(*padded);
+        }
         world().allocations[address] = buffer;
         if (guarded) {
             world().guarded[address] = buffer;

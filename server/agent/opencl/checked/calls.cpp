@@ -4,10 +4,10 @@
 #include "server/agent/checks/locations.h"
 #include "server/agent/checks/log.h"
 #include "server/agent/checks/world.h"
-#include "server/agent/opencl/call_list.h"
 #include "server/agent/opencl/checked/memory.h"
 #include "server/agent/opencl/checked/queues.h"
 #include "server/agent/opencl/errors.h"
+#include "server/common/opencl_calls.h"
 
 namespace offload::agent::opencl {
 
@@ -71,6 +71,8 @@ void Call::blame(Finding finding) {
 }
 
 bool Call::admits(cl_mem memory) {
+    // Programs tidy up without asking what they have made.
+    explained_ |= memory == nullptr && std::string_view(name_) == "clReleaseMemObject";
     const auto lock = lock_world();
     const BufferPointer buffer = find_buffer(memory);
     if (!buffer || !buffer->freed) {
@@ -118,7 +120,7 @@ void add_checks(cl_icd_dispatch& table) {
     check_launches(table);
 
     static const cl_icd_dispatch with_checks = table;
-#define WRAP(name)                                                                                 \
+#define WRAP(name, parameters)                                                                     \
     table.name = [](auto... arguments) {                                                           \
         return make_call<decltype(with_checks.name(arguments...))>(#name, with_checks.name,        \
                                                                    arguments...);                  \

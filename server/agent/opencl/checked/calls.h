@@ -3,6 +3,7 @@
 
 #include "server/agent/checks/host/watch.h"
 #include "server/agent/opencl/extensions.h"
+#include "server/agent/opencl/status.h"
 
 namespace offload::agent::opencl::checked {
 
@@ -43,35 +44,25 @@ void note_new_object(const void* handle);
 
 template <typename Result, typename... Arguments>
 Result make_call(const char* name, auto function, Arguments... arguments) {
-    std::tuple<Arguments...> all(arguments...);
-    auto& last = std::get<sizeof...(Arguments) - 1>(all);
-    constexpr bool has_status =
-        std::is_pointer_v<Result> && std::is_same_v<decltype(last), cl_int*&>;
-    cl_int own_status = CL_SUCCESS;
-    cl_int* status = &own_status;
-    if constexpr (has_status) {
-        status = last = last != nullptr ? last : status;
-    }
     Call call(name);
     if (!(call.admits(arguments) && ...)) {
-        *status = CL_INVALID_MEM_OBJECT;
+        std::tuple<Arguments...> all(arguments...);
+        if (cl_int** status = status_parameter<Result>(all);
+            status != nullptr && *status != nullptr) {
+            **status = CL_INVALID_MEM_OBJECT;
+        }
         if constexpr (std::is_same_v<Result, cl_int>) {
-            return *status;
+            return CL_INVALID_MEM_OBJECT;
         }
         return Result();
     }
-    if constexpr (std::is_void_v<Result>) {
-        std::apply(function, all);
-    } else {
-        const Result result = std::apply(function, all);
-        if constexpr (std::is_same_v<Result, cl_int>) {
-            own_status = result;
-        } else if constexpr (std::is_same_v<Result, cl_mem> || std::is_same_v<Result, cl_sampler>) {
-            note_new_object(result);
-        }
-        call.finish(*status);
-        return result;
+    const auto finish = [&](cl_int status) { call.finish(status); };
+    if constexpr (std::is_same_v<Result, cl_mem> || std::is_same_v<Result, cl_sampler>) {
+        const Result made = call_with_status<Result>(function, finish, arguments...);
+        note_new_object(made);
+        return made;
     }
+    return call_with_status<Result>(function, finish, arguments...);
 }
 
 template <size_t Size> struct Name {

@@ -7,8 +7,10 @@
 #include "server/agent/opencl/checked/calls.h"
 #include "server/agent/opencl/checked/memory.h"
 #include "server/agent/opencl/checked/queues.h"
+#include "server/agent/opencl/history.h"
 
 #include <cstring>
+#include <unistd.h>
 
 namespace offload::agent::opencl::checked {
 
@@ -129,6 +131,9 @@ template <typename Vendor> cl_int launch(LaunchRequest request, Vendor vendor) {
     const std::string name =
         slot != nullptr ? slot->kernel->display_name
                         : info_text(next.clGetKernelInfo, request.kernel, CL_KERNEL_FUNCTION_NAME);
+    LaunchRecord unseen;
+    LaunchRecord& record =
+        slot != nullptr && debugger::attached() ? announce_launch(request, *slot) : unseen;
     KernelSettings settings = settings_of(request.kernel);
     const Bindings bindings = bind(request, slot, settings);
 
@@ -136,6 +141,14 @@ template <typename Vendor> cl_int launch(LaunchRequest request, Vendor vendor) {
     request.event = submission.event();
     Command& command = *submission.command();
     command.number = ++launches;
+    if (analysis().diagnoses != Symptom::none && command.number > analysis().launch_count) {
+        _exit(0);
+    }
+    for (size_t index = 0; index < std::min(bindings.buffers.size(), record.arguments.size());
+         ++index) {
+        record.arguments.at(index).size = bindings.buffers[index] ? bindings.buffers[index]->size
+                                                                  : record.arguments.at(index).size;
+    }
     const bool selected =
         !is_empty(request) && (is_selected(name) || (slot != nullptr && slot->wanted()));
     const std::string excess =
@@ -148,6 +161,7 @@ template <typename Vendor> cl_int launch(LaunchRequest request, Vendor vendor) {
                                check_launch(submission.command(), bindings));
     }
     if (attempt.takeover) {
+        record.taken_over = true;
         submission.let_others_in();
         Takeover::complete(std::move(attempt.takeover), request);
         return submission.finish(CL_SUCCESS);

@@ -1,0 +1,130 @@
+#include "gdb-plugin/executor/conditions/gates.h"
+
+#include "gdb-plugin/executor/conditions/operands.h"
+#include "gdb-plugin/executor/focus.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <utility>
+
+namespace offload::plugin {
+
+namespace {
+
+/// About a second of gdb's time.
+constexpr uint64_t hits_before_hint = 2000;
+
+std::string without_macros(const std::string& condition) {
+    const std::string reply = gdb::capture("macro expand " + condition);
+    const std::string_view prefix = "expands to: ";
+    return reply.starts_with(prefix) ? std::string(trim(reply.substr(prefix.size()))) : condition;
+}
+
+} // namespace
+
+std::vector<gdb::Breakpoint> Gates::conditions_at(uint64_t address,
+                                                  const std::vector<gdb::Breakpoint>& breakpoints) {
+    std::vector<gdb::Breakpoint> here;
+    std::ranges::copy_if(breakpoints, std::back_inserter(here),
+                         [&](const gdb::Breakpoint& breakpoint) {
+                             return breakpoint.enabled &&
+                                    std::ranges::any_of(breakpoint.locations, [&](const auto& at) {
+                                        return at.enabled && at.address == address;
+                                    });
+                         });
+    const bool conditional = std::ranges::none_of(here, [](const auto& breakpoint) {
+        return breakpoint.condition.empty() || breakpoint.scripted;
+    });
+    return conditional ? here : std::vector<gdb::Breakpoint>();
+}
+
+void Gates::watch(const std::vector<gdb::Breakpoint>& breakpoints) {
+    // A breakpoint may have been set while the program runs.
+    if (std::ranges::any_of(installed_, [&](uint64_t address) {
+            return std::cmp_not_equal(conditions_at(address, breakpoints).size(),
+                                      std::ranges::count(installed_, address));
+        })) {
+        uninstall();
+    }
+    for (const gdb::Breakpoint& breakpoint : breakpoints) {
+        for (const gdb::Location& location : breakpoint.locations) {
+            const uint64_t address = location.address;
+            if (agent_.is_kernel_code(address) && !conditions_at(address, breakpoints).empty()) {
+                probes_.try_emplace(address, address, [this, address] {
+                    on_hit(address);
+                    return false;
+                });
+            }
+        }
+    }
+}
+
+void Gates::on_hit(uint64_t address) {
+    const uint64_t hits = ++slow_hits_[address];
+    if (hits != 1 && hits != hits_before_hint) {
+        return;
+    }
+    const std::vector<gdb::Breakpoint> here = conditions_at(address, gdb::breakpoints());
+    const std::vector<gdb::Trap> traps = gdb::traps();
+    // A step must not be carried past the trap that is to end it, nor a dprintf be skipped.
+    const bool shared = std::ranges::any_of(traps, [&](const gdb::Trap& trap) {
+        return serves_step(trap) ||
+               (trap.enabled && trap.address == address && trap.type == "dprintf");
+    });
+    if (here.empty() || shared || (hits == 1 && install(address, here))) {
+        probes_.at(address).disable();
+    } else if (hits == hits_before_hint) {
+        probes_.at(address).disable();
+        if (hinted_.insert(here[0].condition).second) {
+            gdb::say(fmt::format(
+                "gdb has to test `{}` itself, a few thousand times a second. A condition on ids, "
+                "arguments and scalar "
+                "variables runs in the program, and so does `offload break LOCATION item N`.",
+                here[0].condition));
+        }
+    }
+}
+
+bool Gates::install(uint64_t address, const std::vector<gdb::Breakpoint>& breakpoints) {
+    if (gdb::read<uint8_t>(address) != gate_nop ||
+        gdb::read<uint8_t>(address - gate_bytes) != gate_idle ||
+        installed_.size() + breakpoints.size() > GateTable().gates.size()) {
+        return false;
+    }
+    std::vector<Gate> gates;
+    for (const gdb::Breakpoint& breakpoint : breakpoints) {
+        const auto gate = compile_condition(
+            without_macros(breakpoint.condition), [&](const std::string& operand) {
+                return resolve_operand(operand, agent_.ids_address());
+            });
+        if (!gate) {
+            return false;
+        }
+        gates.emplace_back(*gate).address = address;
+    }
+    const uint64_t table = agent_.state().gates;
+    gdb::write_memory(table + offsetof(GateTable, gates) + (installed_.size() * sizeof(Gate)),
+                      gates.data(), gates.size() * sizeof(Gate));
+    installed_.insert(installed_.end(), gates.size(), address);
+    gdb::write<uint64_t>(table + offsetof(GateTable, count), installed_.size());
+    gdb::write(address - gate_bytes, gate_call);
+    return true;
+}
+
+void Gates::uninstall() {
+    if (agent_.is_live() && !installed_.empty()) {
+        for (const uint64_t address : installed_) {
+            gdb::write(address - gate_bytes, gate_idle);
+        }
+        gdb::write<uint64_t>(agent_.state().gates + offsetof(GateTable, count), 0);
+    }
+    installed_.clear();
+}
+
+void Gates::remove() {
+    uninstall();
+    probes_.clear();
+    slow_hits_.clear();
+}
+
+} // namespace offload::plugin

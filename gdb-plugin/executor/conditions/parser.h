@@ -1,0 +1,26 @@
+#pragma once
+
+#include "server/common/debugger_interface.h"
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace offload::plugin {
+
+/// Steps that leave one value of this type on a gate's stack.
+struct Code {
+    Scalar type;
+    std::vector<GateStep> steps;
+};
+
+/// Gives the code for a literal, or for a name with any members, constant indices and calls.
+using Resolver = std::function<std::optional<Code>(const std::string& operand)>;
+
+/// Nothing if the condition has anything but C's operators and what `resolve` knows.
+std::optional<Gate> compile_condition(const std::string& condition, const Resolver& resolve);
+/// The only work-item in which the condition can be true, if it says so as `offload break` does.
+std::optional<Size3> item_in_condition(const std::string& condition);
+
+} // namespace offload::plugin

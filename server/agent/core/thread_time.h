@@ -1,0 +1,15 @@
+#pragma once
+
+#include <chrono>
+#include <ctime>
+
+namespace offload::agent {
+
+/// The calling thread's CPU time, in which time stopped in gdb does not count.
+inline std::chrono::nanoseconds thread_time() {
+    timespec now{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+}
+
+} // namespace offload::agent

@@ -1,0 +1,12 @@
+#pragma once
+
+namespace llvm {
+class Module;
+}
+
+namespace offload::compiler {
+
+/// Starts each of the user's lines as server/common/gate.h describes.
+void add_gates(llvm::Module& module);
+
+} // namespace offload::compiler

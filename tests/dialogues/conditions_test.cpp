@@ -1,0 +1,93 @@
+// Reaching one work-item among a million. gdb alone would take minutes over each of these.
+#include "tests/support/workspace.h"
+
+namespace offload::test {
+namespace {
+
+const std::string file = "large.cl";
+
+class Conditions : public Workspace {
+protected:
+    [[nodiscard]] Transcript on(const std::string& kernel, const std::string& items,
+                                const Strings& commands) const {
+        return debug(commands, {"run_kernel", "-g", items, "-l", "64", kernel, file});
+    }
+
+    /// The work-items, of the first 512, in which the condition stops.
+    [[nodiscard]] Strings where(const std::string& condition) const {
+        write("script", "break " + at(file, "ready") + " if " + condition +
+                            "\ncommands\nsilent\nprint i\ncontinue\nend\nrun\n");
+        return on("million", "512", {"source script"}).values();
+    }
+};
+
+TEST_F(Conditions, AnItemIsReachedByItsId) {
+    const Transcript run =
+        on("million", "1048576",
+           {"offload break " + at(file, "ready") + " item 1000000", "run", "print x", "continue"});
+    EXPECT_THAT(run.stops(), ElementsAre(stop(file, "ready", 1000000)));
+    EXPECT_THAT(run.values(), ElementsAre("500000"));
+    EXPECT_THAT(run.text, HasSubstr("out: 0 1 3 5"));
+}
+
+TEST_F(Conditions, GroupsThatWereOvertakenStillRun) {
+    const Strings program{"run_kernel", "-g", "1048576", "-l", "64", "heavy", file};
+    Strings alone = program;
+    alone[0] = built(alone[0]);
+    const Transcript run = debug(
+        {"offload break " + at(file, "hashed") + " item 1000000", "run", "continue"}, program);
+    EXPECT_THAT(run.stops(), ElementsAre(stop(file, "hashed", 1000000)));
+    EXPECT_EQ(run.lines_starting("out:"), execute(alone).lines_starting("out:"));
+}
+
+TEST_F(Conditions, OrdinaryOnesAreCompiled) {
+    const std::vector<std::pair<std::string, int>> cases{{"i == 1000000", 1000000},
+                                                         {"x != x", 900001},
+                                                         {"sum > 1e12", 1000001},
+                                                         {"tally.count == 300000 && low", 900000},
+                                                         {"lanes[3] == 999 && i > 999000", 999999}};
+    for (const auto& [condition, item] : cases) {
+        const Transcript run =
+            on("million", "1048576", {"break " + at(file, "ready") + " if " + condition, "run"});
+        EXPECT_THAT(run.stops(), ElementsAre(stop(file, "ready", item))) << condition;
+    }
+}
+
+TEST_F(Conditions, OneInALongLoopIsCompiledToo) {
+    const Transcript run =
+        debug({"break " + at(file, "round") + " if round == 2999998", "run", "print total"},
+              {"run_kernel", "-g", "1", "long_loop", file});
+    EXPECT_THAT(run.values(), ElementsAre("1499999"));
+}
+
+TEST_F(Conditions, CompiledOnesAnswerAsGdbDoes) {
+    for (const std::string condition :
+         {"low + 1 > 255", "(char)low < -120", "i - 500 > 5u && i > 490",
+          "i % 100 == 7 || x == 2.5", "-i >> 1 == -3", "(i & 0x7f) == 0 ? i > 200 : 0",
+          "x / 3 > 84.9", "!i", "~low == -4"}) {
+        // A convenience function is beyond the compiler, so gdb evaluates the second one.
+        const Strings compiled = where(condition);
+        EXPECT_THAT(compiled, Not(IsEmpty())) << condition;
+        EXPECT_EQ(compiled, where("$_isvoid($nothing) && (" + condition + ")")) << condition;
+    }
+}
+
+TEST_F(Conditions, OthersAreLeftToGdbWithAHint) {
+    const Transcript run =
+        on("million", "65536",
+           {"break " + at(file, "ready") + " if out[1] == 1 && i == 30000", "run"});
+    EXPECT_THAT(run.stops(), ElementsAre(stop(file, "ready", 30000)));
+    EXPECT_EQ(run.count("gdb-offload: gdb has to test"), 1U);
+}
+
+TEST_F(Conditions, ASyclIndexIsCompiled) {
+    REQUIRE_SYCL();
+    use_intel_runtime();
+    const Transcript run = debug({"break " + at("transform.cpp", "pair") + " if index == 6", "run",
+                                  "print element", "info breakpoints"},
+                                 {"transform"});
+    EXPECT_THAT(run.values(), ElementsAre("106"));
+}
+
+} // namespace
+} // namespace offload::test
