@@ -14,6 +14,7 @@ find_library(STB_LIBRARY stb REQUIRED)
 add_library(gdb_offload MODULE
   commands.cpp device.cpp loader.cpp plugin.cpp work_item.cpp
   guard/anchored.cpp guard/guard.cpp guard/level_zero.cpp guard/modules.cpp guard/parked.cpp
+  guard/pending.cpp
   executor/agent.cpp executor/backtrace.cpp executor/executor.cpp executor/findings.cpp
   executor/focus.cpp
   executor/info.cpp executor/libraries.cpp executor/lifted_traps.cpp executor/misses.cpp

@@ -47,7 +47,7 @@ install_conda() {
 
 # usage: build [CMAKE_OPTIONS...]
 build() {
-    local spirv options=(-DOFFLOAD_SYCL_PREFIX="$(sycl_prefix)")
+    local spirv options=(-DOFFLOAD_SYCL_PREFIX="$(sycl_prefix)" -DOFFLOAD_ITT_PREFIX="$tools/ittapi")
     spirv=$(llvm_spirv)
     [[ -z $spirv ]] || options+=(-DOFFLOAD_LLVM_SPIRV="$spirv")
     [[ -z ${CI:-} ]] || options+=(-DOFFLOAD_WERROR=ON)

@@ -75,6 +75,12 @@ py::object make_hook(std::function<bool()> action, const Where&... where) {
 
 } // namespace
 
+std::optional<Breakpoint> find_breakpoint(int number) {
+    std::optional<Breakpoint> found;
+    with_breakpoint(number, [&](const py::handle& object) { found = describe(object); });
+    return found;
+}
+
 std::vector<Breakpoint> breakpoints() {
     return checked([] {
         std::vector<Breakpoint> all;

@@ -26,6 +26,7 @@ struct Breakpoint {
 };
 
 std::vector<Breakpoint> breakpoints();
+std::optional<Breakpoint> find_breakpoint(int number);
 /// Whether a location such as "k.cl:12" names any code now.
 bool resolves(const std::string& location);
 /// Where a breakpoint on that line would go.

@@ -15,6 +15,14 @@ template <typename Handler> void connect(const char* event, Handler handler) {
         }));
 }
 
+void connect_for_breakpoints(const char* event, std::function<void(int)> handler) {
+    connect(event, [handler = std::move(handler)](const py::object& breakpoint) {
+        if (breakpoint.attr("visible").cast<bool>()) {
+            handler(breakpoint.attr("number").cast<int>());
+        }
+    });
+}
+
 Stop describe_stop(const py::object& event) {
     Stop stop{.signal = text_of(py::getattr(event, "stop_signal", py::none()))};
     for (const py::handle breakpoint : py::getattr(event, "breakpoints", py::list())) {
@@ -132,11 +140,11 @@ void on_object_freed(std::function<void(const std::string&)> handler) {
 }
 
 void on_breakpoint_created(std::function<void(int)> handler) {
-    connect("breakpoint_created", [handler = std::move(handler)](const py::object& breakpoint) {
-        if (breakpoint.attr("visible").cast<bool>()) {
-            handler(breakpoint.attr("number").cast<int>());
-        }
-    });
+    connect_for_breakpoints("breakpoint_created", std::move(handler));
+}
+
+void on_breakpoint_changed(std::function<void(int)> handler) {
+    connect_for_breakpoints("breakpoint_modified", std::move(handler));
 }
 
 void on_gdb_exit(std::function<void()> handler) {

@@ -132,6 +132,7 @@ void on_process_end(std::function<void()> handler);
 void on_object_loaded(std::function<void(const std::string& file)> handler);
 void on_object_freed(std::function<void(const std::string& file)> handler);
 void on_breakpoint_created(std::function<void(int number)> handler);
+void on_breakpoint_changed(std::function<void(int number)> handler);
 void on_gdb_exit(std::function<void()> handler);
 
 } // namespace offload::gdb

@@ -17,13 +17,19 @@ Guard::Guard(Loader& loader) {
                            running_ = false;
                            modules_ = {};
                            parked_.show_enabled();
+                           pending_.restore(true);
                        }});
     for (const gdb::Breakpoint& breakpoint : gdb::breakpoints()) {
         anchored_.note_created(breakpoint.number);
     }
     gdb::on_breakpoint_created([this](int number) { anchored_.note_created(number); });
-    gdb::on_stop([this](const gdb::Stop&) { parked_.show_enabled(); });
+    gdb::on_breakpoint_changed([this](int number) { pending_.note_changed(number); });
+    gdb::on_stop([this](const gdb::Stop&) {
+        parked_.show_enabled();
+        pending_.restore(true);
+    });
     gdb::on_resume([this] {
+        pending_.restore(false);
         parked_.hide_again();
         anchored_.survey();
     });
@@ -45,6 +51,7 @@ void Guard::on_unloading() {
 void Guard::on_change() {
     const Modules::Change change = modules_.refresh();
     anchored_.take_unloaded();
+    pending_.restore(false);
     if (!change.unloaded_jit_ranges.empty()) {
         parked_.park([&](const gdb::Trap& trap) {
             return std::ranges::any_of(change.unloaded_jit_ranges, [&](auto range) {

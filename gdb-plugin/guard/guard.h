@@ -2,6 +2,7 @@
 
 #include "gdb-plugin/guard/anchored.h"
 #include "gdb-plugin/guard/parked.h"
+#include "gdb-plugin/guard/pending.h"
 #include "gdb-plugin/loader.h"
 
 namespace offload::plugin {
@@ -17,6 +18,7 @@ private:
 
     Modules modules_;
     Parked parked_;
+    Pending pending_;
     Anchored anchored_{modules_};
     bool running_ = false;
 };

@@ -15,6 +15,8 @@ namespace {
 // These keep a program that is run from a home directory from stalling.
 constexpr size_t max_entries = 20'000;
 constexpr int max_depth = 6;
+/// It holds passing copies of the very text that is being looked for.
+constexpr const char* pocl_cache = "kcache";
 constexpr uintmax_t max_host_bytes = 1 << 20;
 
 bool looks_like_kernel_source(const Path& file) {
@@ -35,7 +37,8 @@ void add_files_below(const Path& root, std::vector<Path>& files) {
                 if (depth == 0 || looks_like_kernel_source(entry)) {
                     files.push_back(entry);
                 }
-            } else if (depth < max_depth && !entry.filename().string().starts_with('.')) {
+            } else if (depth < max_depth && !entry.filename().string().starts_with('.') &&
+                       entry.filename() != pocl_cache) {
                 pending.emplace_back(entry, depth + 1);
             }
         }

@@ -53,6 +53,15 @@ TEST_F(Conditions, OrdinaryOnesAreCompiled) {
     }
 }
 
+TEST_F(Conditions, OneThatIsAddedToAPendingBreakpointHolds) {
+    const Transcript run =
+        on("million", "512",
+           {"break " + at(file, "ready"), "condition 1 i == 7", "break heavy", "condition 2 i == 1",
+            "break " + at(file, "ready"), "condition 3 i == 2", "disable 3", "run", "continue"});
+    EXPECT_THAT(run.stops(), ElementsAre(stop(file, "ready", 7)));
+    EXPECT_THAT(run.text, HasSubstr("kernel heavy was never launched"));
+}
+
 TEST_F(Conditions, OneInALongLoopIsCompiledToo) {
     const Transcript run =
         debug({"break " + at(file, "round") + " if round == 2999998", "run", "print total"},
