@@ -3,10 +3,12 @@ find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 
 add_library(offload_client STATIC
-  check.cpp debug.cpp environment.cpp inspector.cpp options.cpp server.cpp session.cpp supervisor.cpp
+  analyse.cpp control.cpp debug.cpp environment.cpp inspector.cpp options.cpp server.cpp session.cpp supervisor.cpp
+  patterns/advice.cpp patterns/documents.cpp patterns/html.cpp patterns/text.cpp
   reports/html.cpp reports/json.cpp reports/markup.cpp reports/text.cpp reports/xml.cpp
-  results/directory.cpp results/results.cpp)
+  results/collector.cpp results/directory.cpp results/results.cpp)
 configure_file(reports/report.html ${OFFLOAD_HELPER_DIR}/report.html COPYONLY)
+configure_file(include/gdb-offload.h ${PROJECT_BINARY_DIR}/include/gdb-offload.h COPYONLY)
 target_compile_definitions(offload_client PRIVATE OFFLOAD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(offload_client PUBLIC offload_preflight PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json pugixml)
 

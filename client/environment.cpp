@@ -28,6 +28,11 @@ void set_up_cpu(const Facts& facts, const preflight::Decision& decision, Setup& 
 
 void set_up_executor(const Facts& facts, Setup& setup) {
     setup.environment["OPENCL_LAYERS"] = with_agent_layer(facts.variable("OPENCL_LAYERS"));
+    if (facts.request.purpose != preflight::Purpose::debug) {
+        setup.environment[variable::collector] = helper_path(agent_library);
+        setup.environment["INTEL_LIBITTNOTIFY64"] = helper_path(agent_library);
+        setup.environment["INTEL_ITTNOTIFY_GROUPS"] = "control,model";
+    }
     // SYCL's disk cache would hand the runtime a binary, and we would never see the SPIR-V.
     setup.environment["SYCL_CACHE_PERSISTENT"] = "0";
     // So would PyOpenCL's, if a run without us had filled it.

@@ -1,4 +1,5 @@
-#include "client/check.h"
+#include "client/analyse.h"
+#include "client/control.h"
 #include "client/debug.h"
 #include "client/environment.h"
 #include "server/common/error.h"

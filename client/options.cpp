@@ -23,12 +23,18 @@ gdb's own options, with their usual meaning:
 Other commands:
   gdb-offload preflight [PROGRAM]   check what kernel debugging needs on this machine
   gdb-offload check -- PROGRAM      find bugs in its kernels, unattended
-  gdb-offload report                show a check's results again, in any format
+  gdb-offload access -- PROGRAM     show how its kernels use memory
+  gdb-offload control pause|resume|status|stop    steer either of those from elsewhere
+  gdb-offload report                show their results again, in any format
   gdb-offload suppress [ID...]      write rules that silence a check's findings)";
 
 constexpr const char* check_footer =
     R"(Exit status: 0 clean, 1 usage, 2 internal error; plus 4 if the program failed,
 8 for new findings, and 16 if no launch was checked or a selected one was skipped.)";
+
+constexpr const char* access_footer =
+    R"(Exit status: 0 done, 1 usage, 2 internal error; plus 4 if the program failed,
+and 16 if no launch was analysed or a selected one was skipped.)";
 
 template <typename Choice>
 void add_choice(CLI::App& app, const char* name, Choice& choice,
@@ -93,19 +99,41 @@ void add_suppressions(CLI::App& app, Strings& files) {
              [&](const std::string& file) { files.push_back(std::filesystem::absolute(file)); });
 }
 
+Place parse_place(const std::string& text) {
+    const size_t colon = text.rfind(':');
+    const uint64_t line = parse_number(text.substr(colon + 1)).value_or(0);
+    if (colon == std::string::npos || colon == 0 || line == 0 || line > UINT32_MAX) {
+        throw Error("--select takes FILE:LINE, and " + shell_quote(text) + " is not that");
+    }
+    const Path file = Path(text.substr(0, colon)).lexically_normal();
+    return {file.native().starts_with("..") ? std::filesystem::absolute(file).lexically_normal()
+                                            : file,
+            static_cast<uint32_t>(line)};
+}
+
 void add_selection(CLI::App& app, Analysis& analysis) {
-    add_choice(app, "--checks", analysis.checks,
-               {{"memory", Checks::memory}, {"races", Checks::races}, {"all", Checks::all}},
-               "What to look for (default: all)");
-    add_list(app, "--kernel", "GLOB", "Check only kernels of this name; may be repeated",
+    if (!analysis.traces) {
+        add_choice(app, "--checks", analysis.checks,
+                   {{"memory", Checks::memory}, {"races", Checks::races}, {"all", Checks::all}},
+                   "What to look for (default: all)");
+    }
+    add_list(app, "--kernel", "GLOB", "Analyse only kernels of this name; may be repeated",
              [&](const std::string& glob) { analysis.kernels.push_back(glob); });
-    app.add_option("--launch-skip", analysis.launch_skip,
-                   "Leave the first N of those launches unchecked")
+    app.add_option("--launch-skip", analysis.launch_skip, "Leave out the first N of those launches")
         ->type_name("N")
         ->check(CLI::NonNegativeNumber.description(""));
-    app.add_option("--launch-count", analysis.launch_count, "Then check N launches")
+    app.add_option("--launch-count", analysis.launch_count, "Then analyse N launches")
         ->type_name("N")
         ->check(CLI::NonNegativeNumber.description(""));
+    add_list(app, "--select", "FILE:LINE",
+             "Analyse only the loop at this line of a kernel; may be repeated",
+             [&](const std::string& text) { analysis.selections.push_back(parse_place(text)); });
+    app.add_option("--sample-groups", analysis.sample_groups,
+                   "Analyse only N work-groups of each launch")
+        ->type_name("N")
+        ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""));
+    app.add_flag("--start-paused", analysis.start_paused,
+                 "Wait for the program or `gdb-offload control` to resume");
     app.add_option("--executable-of-interest", analysis.executable,
                    "Of a launcher's processes, take only the one of this name")
         ->type_name("NAME");
@@ -116,20 +144,21 @@ void add_result_directory(CLI::App& app, Path& directory) {
              "Where results are kept (default: gdb-offload-results)");
 }
 
-void add_report_options(CLI::App& app, ReportOptions& options) {
+void add_report_options(CLI::App& app, ReportOptions& options, bool has_findings) {
     add_result_directory(app, options.result_directory);
-    add_choice(app, "--format", options.format,
-               {{"text", Format::text},
-                {"json", Format::json},
-                {"xml", Format::xml},
-                {"csv", Format::csv},
-                {"sarif", Format::sarif},
-                {"html", Format::html}},
-               "The report's form");
+    std::map<std::string, Format> formats{{"text", Format::text},
+                                          {"json", Format::json},
+                                          {"xml", Format::xml},
+                                          {"csv", Format::csv},
+                                          {"html", Format::html}};
+    if (has_findings) {
+        formats["sarif"] = Format::sarif;
+        add_suppressions(app, options.suppression_files);
+        add_path(app, "--baseline", options.baseline, "PATH",
+                 "Findings in this result directory or JSON report are not new");
+    }
+    add_choice(app, "--format", options.format, formats, "The report's form");
     add_path(app, "--output", options.output, "FILE", "Write the report here");
-    add_suppressions(app, options.suppression_files);
-    add_path(app, "--baseline", options.baseline, "PATH",
-             "Findings in this result directory or JSON report are not new");
 }
 
 /// Returns the text to print if the words ask for help or the version.
@@ -231,7 +260,8 @@ Options parse_debug(const Strings& words) {
         return options;
     }
     for (const char* name :
-         {"--kernel", "--launch-skip", "--launch-count", "--suppressions", "--result-dir"}) {
+         {"--kernel", "--launch-skip", "--launch-count", "--select", "--sample-groups",
+          "--start-paused", "--suppressions", "--result-dir"}) {
         if (app.count(name) > 0) {
             throw Error(name + std::string(" needs --check or --finding"));
         }
@@ -262,15 +292,17 @@ Options parse_preflight(const Strings& words) {
     return options;
 }
 
-Options parse_check(const Strings& words) {
-    CheckOptions options;
+Options parse_analysis(const Strings& words, bool traces) {
+    CheckOptions options{
+        .analysis = {.checks = traces ? Checks::none : Checks::all, .traces = traces}};
     options.launch.request.purpose = preflight::Purpose::check;
-    CLI::App app("Runs a program, and reports the bugs in its OpenCL and SYCL kernels.",
-                 "gdb-offload check");
-    app.footer(check_footer);
+    CLI::App app(traces ? "Runs a program, and reports how its OpenCL and SYCL kernels use memory."
+                        : "Runs a program, and reports the bugs in its offloaded code.",
+                 traces ? "gdb-offload access" : "gdb-offload check");
+    app.footer(traces ? access_footer : check_footer);
     add_launch_options(app, options.launch);
     add_selection(app, options.analysis);
-    add_report_options(app, options.report);
+    add_report_options(app, options.report, !traces);
     // For the plugin, when it runs a program again to explain what it has seen.
     add_choice(app, "--diagnose", options.analysis.diagnoses,
                {{"crash", Symptom::crash}, {"hang", Symptom::hang}}, "");
@@ -279,8 +311,8 @@ Options parse_check(const Strings& words) {
         return *text;
     }
     if (options.launch.request.program.empty()) {
-        throw Error(
-            "no program was given; usage: gdb-offload check [OPTIONS] -- PROGRAM [ARGS...]");
+        throw Error("no program was given; usage: " + app.get_name() +
+                    " [OPTIONS] -- PROGRAM [ARGS...]");
     }
     return options;
 }
@@ -290,7 +322,25 @@ Options parse_report(const Strings& words) {
     CLI::App app("Reports the latest run in a result directory, even one that was cut short.",
                  "gdb-offload report");
     app.footer(check_footer);
-    add_report_options(app, options);
+    add_report_options(app, options, true);
+    const std::optional<Text> text = parse(app, words);
+    return text ? Options(*text) : options;
+}
+
+Options parse_control(const Strings& words) {
+    ControlOptions options;
+    CLI::App app("Steers a check or an analysis that is going on.", "gdb-offload control");
+    app.footer(
+        "pause and resume take effect at the next launch. stop ends the program, and has the\n"
+        "run report what it has collected.");
+    add_result_directory(app, options.result_directory);
+    add_choice(app, "ACTION", options.directive,
+               {{"pause", Directive::pause},
+                {"resume", Directive::resume},
+                {"status", Directive::none},
+                {"stop", Directive::stop}},
+               "");
+    app.get_option("ACTION")->required();
     const std::optional<Text> text = parse(app, words);
     return text ? Options(*text) : options;
 }
@@ -332,7 +382,14 @@ Options parse_options(const Strings& words) {
         return parse_suppress(rest);
     }
     if (!words.empty() && (words[0] == "check" || is_inspector_option(words[0]))) {
-        return parse_check(translate_inspector_options(words[0] == "check" ? rest : words));
+        return parse_analysis(translate_inspector_options(words[0] == "check" ? rest : words),
+                              false);
+    }
+    if (!words.empty() && words[0] == "access") {
+        return parse_analysis(rest, true);
+    }
+    if (!words.empty() && words[0] == "control") {
+        return parse_control(rest);
     }
     return parse_debug(words);
 }

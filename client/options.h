@@ -1,6 +1,7 @@
 #pragma once
 
 #include "client/reports/reports.h"
+#include "server/common/findings/control.h"
 #include "server/preflight/facts.h"
 
 #include <variant>
@@ -32,9 +33,10 @@ struct ReportOptions {
     Path baseline;
 };
 
+/// For `check` and `access`.
 struct CheckOptions {
     LaunchOptions launch;
-    Analysis analysis{.checks = Checks::all};
+    Analysis analysis;
     ReportOptions report;
 };
 
@@ -42,6 +44,11 @@ struct SuppressOptions {
     Path result_directory = default_result_directory;
     Path output;
     Strings ids;
+};
+
+struct ControlOptions {
+    Path result_directory = default_result_directory;
+    Directive directive = Directive::none; ///< None asks for the status.
 };
 
 struct PreflightOptions {
@@ -56,7 +63,7 @@ struct Text {
 };
 
 using Options = std::variant<DebugOptions, PreflightOptions, CheckOptions, ReportOptions,
-                             SuppressOptions, Text>;
+                             SuppressOptions, ControlOptions, Text>;
 
 const std::map<std::string, preflight::DeviceChoice>& device_choices();
 std::string name_of(preflight::DeviceChoice choice);

@@ -3,6 +3,7 @@
 #include "client/environment.h"
 #include "server/common/error.h"
 #include "server/common/locations.h"
+#include "server/common/rank.h"
 
 #include <fmt/core.h>
 
@@ -15,7 +16,9 @@ preflight::Decision decide(const preflight::Facts& facts) {
     if (!decision.route) {
         throw Error(decision.explanation);
     }
-    fmt::print(stderr, "gdb-offload: {}\n", decision.explanation);
+    if (speaks_for_job() || facts.request.purpose != preflight::Purpose::check) {
+        fmt::print(stderr, "gdb-offload: {}\n", decision.explanation);
+    }
     return decision;
 }
 

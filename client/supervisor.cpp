@@ -1,12 +1,16 @@
 #include "client/supervisor.h"
 
 #include "server/common/error.h"
+#include "server/common/findings/control.h"
 #include "server/common/findings/process_log.h"
 
+#include <algorithm>
 #include <csignal>
+#include <cstring>
 #include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 namespace offload::client {
@@ -16,24 +20,52 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using std::chrono::seconds;
 
-void show_progress(const Path& run, Clock::duration elapsed) {
-    uint64_t launches = 0;
-    uint64_t findings = 0;
-    std::string current;
-    for (const Path& file : find_process_logs(run)) {
-        ProcessLog log = read_process_log(file);
-        Counters& counters = log.counters;
-        launches += counters.checked;
-        findings += log.findings.size();
-        if (counters.groups != 0) {
-            counters.kernel.back() = '\0';
-            current = fmt::format("; kernel {} is at {}%", printable(counters.kernel.data()),
-                                  100 * counters.groups_done / counters.groups);
+/// For a program to tidy up in, once it has been told to end.
+constexpr seconds grace(2);
+
+/// A launcher's children would otherwise outlive it.
+std::vector<pid_t> family_of(pid_t ancestor) {
+    std::multimap<pid_t, pid_t> children;
+    for (const Path& process : list_directory("/proc")) {
+        const auto id = parse_number(process.filename().string());
+        const std::string stat = id ? try_read_file(process / "stat").value_or("") : "";
+        // After the name, which may hold anything, come the state and the parent.
+        if (const Strings fields = split(stat.substr(stat.rfind(')') + 1));
+            fields.size() > 1 && fields[0] != "Z") {
+            children.emplace(parse_number(fields[1]).value_or(0), *id);
         }
     }
-    fmt::print(stderr, "gdb-offload: after {} s, {} and {}{}.\n",
-               std::chrono::duration_cast<seconds>(elapsed).count(),
-               count_of(launches, "launch", "launches"), count_of(findings, "finding"), current);
+    std::vector<pid_t> family{ancestor};
+    for (size_t index = 0; index < family.size(); ++index) {
+        const auto [first, last] = children.equal_range(family[index]);
+        std::transform(first, last, std::back_inserter(family),
+                       [](const auto& entry) { return entry.second; });
+    }
+    return family;
+}
+
+void signal_all(const std::vector<pid_t>& processes, int signal) {
+    for (const pid_t process : processes) {
+        kill(process, signal);
+    }
+}
+
+/// `signal` is 0 if the terminal has sent one already.
+void end_program(pid_t child, int signal) {
+    const std::vector<pid_t> family = family_of(child);
+    signal_all(family, signal);
+    const auto is_alive = [](pid_t process) {
+        const std::string stat = try_read_file(fmt::format("/proc/{}/stat", process)).value_or("");
+        return !stat.empty() && !stat.substr(stat.rfind(')')).starts_with(") Z");
+    };
+    const Clock::time_point deadline = Clock::now() + grace;
+    while (std::ranges::any_of(family, is_alive) && Clock::now() < deadline) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    for (const pid_t process : family) {
+        signal_all(is_alive(process) ? family_of(process) : std::vector<pid_t>(), SIGKILL);
+    }
+    waitpid(child, nullptr, 0);
 }
 
 pid_t start(const Command& program, const sigset_t& mask) {
@@ -56,7 +88,31 @@ pid_t start(const Command& program, const sigset_t& mask) {
 
 } // namespace
 
-Outcome supervise(const Command& program, const Path& run) {
+std::string progress_of(const Path& run) {
+    uint64_t launches = 0;
+    std::set<std::string> findings;
+    std::set<std::string> sites;
+    std::string current;
+    for (const Path& file : find_process_logs(run)) {
+        ProcessLog log = read_process_log(file);
+        Counters& counters = log.counters;
+        launches += counters.checked;
+        std::ranges::transform(log.findings, std::inserter(findings, findings.end()),
+                               &Finding::identity);
+        std::ranges::transform(log.patterns, std::inserter(sites, sites.end()), &Pattern::identity);
+        if (counters.groups != 0) {
+            counters.kernel.back() = '\0';
+            current = fmt::format("; kernel {} is at {}%", printable(counters.kernel.data()),
+                                  100 * counters.groups_done / counters.groups);
+        }
+    }
+    return fmt::format("{} and {}{}", count_of(launches, "launch", "launches"),
+                       sites.empty() ? count_of(findings.size(), "finding")
+                                     : count_of(sites.size(), "site"),
+                       current);
+}
+
+Ending supervise(const Command& program, const Path& run, bool shows_progress) {
     sigset_t awaited;
     sigset_t before;
     sigemptyset(&awaited);
@@ -69,22 +125,28 @@ Outcome supervise(const Command& program, const Path& run) {
     const Clock::time_point started = Clock::now();
     seconds next_progress(5);
     int status = 0;
-    int requests = 0;
     while (waitpid(child, &status, WNOHANG) == 0) {
-        const timespec tick{1, 0};
+        const timespec tick{0, 100'000'000};
         siginfo_t info{};
-        const int signal = sigtimedwait(&awaited, &info, &tick);
-        // The terminal has sent its own to the program too. One that ignores them gets three.
-        if (signal > 0 && signal != SIGCHLD && (++requests >= 3 || info.si_code != SI_KERNEL)) {
-            kill(child, requests >= 3 ? SIGKILL : signal);
+        if (const int signal = sigtimedwait(&awaited, &info, &tick);
+            signal > 0 && signal != SIGCHLD) {
+            end_program(child, info.si_code == SI_KERNEL ? 0 : signal);
+            return {false, fmt::format("was stopped by SIG{}", sigabbrev_np(signal)), true};
         }
-        if (Clock::now() - started >= next_progress) {
-            show_progress(run, Clock::now() - started);
+        if (read_control(run).directive == Directive::stop) {
+            end_program(child, SIGTERM);
+            return {false, "was stopped by `gdb-offload control stop`", true};
+        }
+        if (shows_progress && Clock::now() - started >= next_progress) {
+            fmt::print(stderr, "gdb-offload: after {} s, {}.\n", next_progress.count(),
+                       progress_of(run));
             next_progress += std::min(next_progress, seconds(60));
         }
     }
-    return WIFSIGNALED(status) ? Outcome{Outcome::End::signalled, WTERMSIG(status)}
-                               : Outcome{Outcome::End::exited, WEXITSTATUS(status)};
+    const Outcome outcome = WIFSIGNALED(status)
+                                ? Outcome{Outcome::End::signalled, WTERMSIG(status)}
+                                : Outcome{Outcome::End::exited, WEXITSTATUS(status)};
+    return {!outcome.succeeded(), outcome.describe()};
 }
 
 } // namespace offload::client

@@ -1,11 +1,13 @@
 #pragma once
 
+#include "client/results/directory.h"
 #include "server/common/process.h"
 
 namespace offload::client {
 
-/// Runs the program on our own streams and terminal, and shows how far its checks in `run` have
-/// got. A signal that would end us ends the program, so that there is still a report.
-Outcome supervise(const Command& program, const Path& run);
+/// Runs the program on this terminal, until it ends or the user stops the run.
+Ending supervise(const Command& program, const Path& run, bool shows_progress);
+/// As in "3 launches and 1 finding; kernel blur is at 40%".
+std::string progress_of(const Path& run);
 
 } // namespace offload::client

@@ -18,10 +18,10 @@ add_executable(dialogues
   dialogues/session_test.cpp dialogues/sources_test.cpp dialogues/stepping_test.cpp
   dialogues/sycl_test.cpp dialogues/conditions_test.cpp dialogues/crashes_test.cpp
   dialogues/editors_test.cpp dialogues/group_test.cpp dialogues/hosts_test.cpp
-  dialogues/step_in_test.cpp)
+  dialogues/step_in_test.cpp dialogues/access_test.cpp dialogues/collection_test.cpp)
 target_compile_definitions(dialogues PRIVATE
   OFFLOAD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" OFFLOAD_BUILD_DIR="${PROJECT_BINARY_DIR}"
-  OFFLOAD_INTEL_RUNTIME="${OFFLOAD_INTEL_RUNTIME}")
+  OFFLOAD_INTEL_RUNTIME="${OFFLOAD_INTEL_RUNTIME}" OFFLOAD_ITT_PREFIX="${OFFLOAD_ITT_PREFIX}")
 target_link_libraries(dialogues PRIVATE offload_common fmt::fmt nlohmann_json::nlohmann_json pugixml GTest::gmock_main)
 
 foreach(suite unit_tests dialogues)

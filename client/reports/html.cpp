@@ -1,8 +1,6 @@
 #include "client/reports/markup.h"
 #include "client/reports/reports.h"
 
-#include <algorithm>
-
 namespace offload::client {
 
 namespace {
@@ -42,7 +40,7 @@ void add_finding(pugi::xml_node parent, const Finding& finding, const char* stat
     where += finding.kernel.empty()
                  ? ""
                  : ", kernel " + finding.kernel + ", launch " + std::to_string(finding.launch);
-    add(heading, "span", {}, where);
+    add(heading, "span", {}, where + describe_origin(finding.annotation, finding.ranks));
     add(heading, "span", {{"class", "count"}}, count_of(finding.count, "time") + ", " + state);
     add(card, "p", {}, finding.message);
     for (const Location& at : finding.locations) {
@@ -55,14 +53,7 @@ void add_finding(pugi::xml_node parent, const Finding& finding, const char* stat
 
 std::string html_report(const Results& results) {
     pugi::xml_document body;
-    const pugi::xml_node header = add(body, "header");
-    add(header, "h1", {}, "gdb-offload check");
-    Strings command;
-    std::ranges::transform(results.record.command, std::back_inserter(command), shell_quote);
-    add(header, "p", {{"class", "command"}}, join(command, " "));
-    for (const std::string& line : summary_of(results)) {
-        add(header, "p", {}, line);
-    }
+    add_header(body, "check", results);
     const pugi::xml_node main = add(body, "main", {{"data-filters", "kind kernel state"}});
     for (const auto& [state, findings] : lists_of(results)) {
         for (const Finding& finding : *findings) {

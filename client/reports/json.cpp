@@ -1,4 +1,4 @@
-#include "server/common/findings/json.h"
+#include "client/reports/json.h"
 
 #include "client/reports/reports.h"
 #include "server/common/hash.h"
@@ -50,14 +50,15 @@ Json sarif_location(const Location& at, const std::string& root) {
 }
 
 Json sarif_result(const Finding& finding, const std::string& state, const std::string& root) {
-    Json result{{"ruleId", about(finding.kind).name},
-                {"level", finding.kind == FindingKind::leak ? "warning" : "error"},
-                {"message", sarif_message(finding.message + ". " + finding.advice)},
-                {"occurrenceCount", finding.count},
-                {"partialFingerprints", {{"sourceLine/v1", content_hash(finding.fingerprint())}}},
-                {"baselineState", state == "known" ? "unchanged" : "new"},
-                {"suppressions", Json::array()},
-                {"properties", {{"id", finding.id}, {"kernel", finding.kernel}}}};
+    Json result{
+        {"ruleId", about(finding.kind).name},
+        {"level", finding.kind == FindingKind::leak ? "warning" : "error"},
+        {"message", sarif_message(finding.message + ". " + finding.advice)},
+        {"occurrenceCount", finding.count},
+        {"partialFingerprints", {{"sourceLine/v1", content_hash(finding.fingerprint())}}},
+        {"baselineState", state == "known" ? "unchanged" : "new"},
+        {"suppressions", Json::array()},
+        {"properties", {{"id", finding.id}, {"kernel", finding.kernel}, {"ranks", finding.ranks}}}};
     if (state == "suppressed") {
         result["suppressions"].push_back({{"kind", "external"}});
     }
@@ -71,28 +72,35 @@ Json sarif_result(const Finding& finding, const std::string& state, const std::s
 
 } // namespace
 
-std::string json_report(const Results& results) {
+Json json_summary(const Results& results) {
     Json skipped = Json::array();
     for (const Skipped& entry : results.skipped_kernels) {
         skipped.push_back(
             {{"kernel", entry.kernel}, {"reason", entry.reason}, {"count", entry.count}});
     }
-    return json_text({{"schema", 1},
-                      {"command", results.record.command},
-                      {"checks", name_of(results.record.checks)},
-                      {"launches",
-                       {{"checked", results.checked},
-                        {"skipped", results.skipped},
-                        {"unselected", results.unselected}}},
-                      {"not_checked", skipped},
-                      {"notes", results.notes},
-                      {"complete", results.is_complete()},
-                      {"program", results.ending ? results.ending->description : "was cut short"},
-                      {"exit_status", results.exit_status()},
-                      {"findings", results.findings},
-                      {"known", results.known},
-                      {"suppressed", results.suppressed}},
-                     2);
+    return {{"schema", 1},
+            {"command", results.record.command},
+            {"launches",
+             {{"checked", results.checked},
+              {"skipped", results.skipped},
+              {"unselected", results.unselected},
+              {"paused", results.paused},
+              {"sampled", results.sampled}}},
+            {"sampled", results.sampled > 0},
+            {"not_checked", skipped},
+            {"notes", results.notes},
+            {"complete", results.is_complete()},
+            {"program", results.ending ? results.ending->description : "was cut short"},
+            {"exit_status", results.exit_status()}};
+}
+
+std::string json_report(const Results& results) {
+    Json report = json_summary(results);
+    report.update({{"checks", name_of(results.record.checks)},
+                   {"findings", results.findings},
+                   {"known", results.known},
+                   {"suppressed", results.suppressed}});
+    return json_text(report, 2);
 }
 
 std::string sarif_report(const Results& results) {

@@ -1,5 +1,6 @@
 #include "client/reports/markup.h"
 
+#include "client/reports/reports.h"
 #include "server/common/findings/json.h"
 #include "server/common/locations.h"
 
@@ -16,16 +17,52 @@ std::string legal(const std::string& text) {
 
 } // namespace
 
+void set_attribute(pugi::xml_node node, const char* name, const std::string& value) {
+    node.append_attribute(name) = legal(value).c_str();
+}
+
 pugi::xml_node add(pugi::xml_node parent, const char* name, Attributes attributes,
                    const std::string& text) {
     pugi::xml_node node = parent.append_child(name);
     for (const auto& [key, value] : attributes) {
-        node.append_attribute(key) = legal(value).c_str();
+        set_attribute(node, key, value);
     }
     if (!text.empty()) {
         node.text() = legal(text).c_str();
     }
     return node;
+}
+
+pugi::xml_node add_summary(pugi::xml_document& document, const char* name, const Results& results) {
+    const pugi::xml_node root = add(
+        document, name, {{"schema", "1"}, {"complete", results.is_complete() ? "true" : "false"}});
+    const pugi::xml_node launches = add(root, "launches",
+                                        {{"checked", std::to_string(results.checked)},
+                                         {"skipped", std::to_string(results.skipped)},
+                                         {"unselected", std::to_string(results.unselected)},
+                                         {"paused", std::to_string(results.paused)},
+                                         {"sampled", std::to_string(results.sampled)}});
+    for (const Skipped& skipped : results.skipped_kernels) {
+        add(launches, "not_checked",
+            {{"kernel", skipped.kernel}, {"count", std::to_string(skipped.count)}}, skipped.reason);
+    }
+    for (const std::string& note : results.notes) {
+        add(root, "note", {}, note);
+    }
+    return root;
+}
+
+pugi::xml_node add_header(pugi::xml_document& body, const std::string& name,
+                          const Results& results) {
+    const pugi::xml_node header = add(body, "header");
+    add(header, "h1", {}, "gdb-offload " + name);
+    Strings command;
+    std::ranges::transform(results.record.command, std::back_inserter(command), shell_quote);
+    add(header, "p", {{"class", "command"}}, join(command, " "));
+    for (const std::string& line : summary_of(results)) {
+        add(header, "p", {}, line);
+    }
+    return header;
 }
 
 std::string xml_text(const pugi::xml_document& document) {

@@ -6,11 +6,12 @@ namespace offload::client {
 
 enum class Format : uint8_t { text, json, xml, csv, sarif, html };
 
-std::string render(const Results& results, Format format, bool colour);
 /// What was checked and what was not, as lines of text.
 Strings summary_of(const Results& results);
 
-// One for each format.
+std::string csv_field(const std::string& text);
+
+// A check's report, in each format.
 std::string text_report(const Results& results, bool colour);
 std::string json_report(const Results& results);
 std::string sarif_report(const Results& results);

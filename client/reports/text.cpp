@@ -6,43 +6,66 @@ namespace offload::client {
 
 namespace {
 
+std::string count_results(const Results& results) {
+    if (results.record.traces) {
+        return count_of(results.patterns.size(), "site") + ", ranked by wasted traffic";
+    }
+    std::string text =
+        results.findings.empty() ? "No findings" : count_of(results.findings.size(), "finding");
+    if (!results.known.empty()) {
+        text += fmt::format(", besides {} in the baseline", results.known.size());
+    }
+    if (!results.suppressed.empty()) {
+        text += fmt::format(", and {} suppressed", results.suppressed.size());
+    }
+    return text;
+}
+
+} // namespace
+
 /// A spreadsheet would run a cell that starts like a formula.
 std::string csv_field(const std::string& text) {
     const bool formula = !text.empty() && contains("=+-@\t\r", text.substr(0, 1));
     return "\"" + ((formula ? "'" : "") + replace_all(text, "\"", "\"\"")) + "\"";
 }
 
-} // namespace
-
 Strings summary_of(const Results& results) {
     std::string headline =
-        results.findings.empty() ? "No findings" : count_of(results.findings.size(), "finding");
-    if (!results.known.empty()) {
-        headline += fmt::format(", besides {} in the baseline", results.known.size());
-    }
-    if (!results.suppressed.empty()) {
-        headline += fmt::format(", and {} suppressed", results.suppressed.size());
-    }
-    headline +=
-        fmt::format(". {} checked", count_of(results.checked, "launch was", "launches were"));
-    if (results.record.checks != Checks::all) {
+        fmt::format("{}. {} {}", count_results(results),
+                    count_of(results.checked, "launch was", "launches were"), results.verb());
+    if (!results.record.traces && results.record.checks != Checks::all) {
         headline +=
             results.record.checks == Checks::memory ? " for memory faults only" : " for races only";
     }
     if (results.unselected > 0) {
         headline += fmt::format(", {} not selected", results.unselected);
     }
+    if (results.paused > 0) {
+        headline += fmt::format(", {} in a pause", results.paused);
+    }
     headline += fmt::format(", {} skipped", results.skipped);
-    Strings lines{headline + (results.checked == 0 ? ", so this is not a pass." : ".")};
+    Strings lines{headline + (results.checked == 0 && !results.record.traces
+                                  ? ", so this is not a pass."
+                                  : ".")};
+    if (results.sampled > 0) {
+        lines.push_back(fmt::format(
+            "Sampled: in {}, only {} {}.", count_of(results.sampled, "launch", "launches"),
+            count_of(results.record.sample_groups, "work-group was", "work-groups were"),
+            results.verb()));
+    }
+    if (!results.record.selections.empty()) {
+        lines.push_back("Selected: only the loops at " + join(results.record.selections, ", ") +
+                        ".");
+    }
     for (const Skipped& skipped : results.skipped_kernels) {
-        lines.push_back(fmt::format("Not checked: {} of {}, because {}.",
+        lines.push_back(fmt::format("Not {}: {} of {}, because {}.", results.verb(),
                                     count_of(skipped.count, "launch", "launches"), skipped.kernel,
                                     skipped.reason));
     }
     for (const std::string& note : results.notes) {
         lines.push_back("Note: " + note);
     }
-    if (results.ending && results.ending->failed) {
+    if (results.ending && (results.ending->failed || results.ending->stopped)) {
         lines.push_back("The program " + results.ending->description + ".");
     }
     return lines;
@@ -66,8 +89,9 @@ std::string text_report(const Results& results, bool colour) {
 }
 
 std::string csv_report(const Results& results) {
-    std::string text = "id,kind,state,count,file,line,function,kernel,launch,work_item,buffer,"
-                       "buffer_size,index,other_file,other_line,message,advice,source\r\n";
+    std::string text =
+        "id,kind,state,count,file,line,function,kernel,launch,work_item,buffer,"
+        "buffer_size,index,other_file,other_line,message,advice,source,annotation,ranks\r\n";
     for (const auto& [state, findings] : lists_of(results)) {
         for (const Finding& finding : *findings) {
             const Location first = finding.locations.empty() ? Location{} : finding.locations[0];
@@ -76,39 +100,31 @@ std::string csv_report(const Results& results) {
             const auto number = [](bool present, auto value) {
                 return present ? std::to_string(value) : "";
             };
-            text +=
-                join({finding.id, about(finding.kind).name, state, std::to_string(finding.count),
-                      csv_field(first.place.file), number(first.place.line != 0, first.place.line),
-                      csv_field(first.place.function), csv_field(finding.kernel),
-                      number(finding.launch != 0, finding.launch),
-                      csv_field(first.work_item ? format_id(*first.work_item) : ""),
-                      csv_field(buffer.name), number(finding.buffer.has_value(), buffer.size),
-                      number(buffer.index.has_value(), buffer.index.value_or(0)),
-                      csv_field(other.file), number(other.line != 0, other.line),
-                      csv_field(finding.message), csv_field(finding.advice),
-                      csv_field(first.source())},
-                     ",") +
-                "\r\n";
+            text += join({finding.id,
+                          about(finding.kind).name,
+                          state,
+                          std::to_string(finding.count),
+                          csv_field(first.place.file),
+                          number(first.place.line != 0, first.place.line),
+                          csv_field(first.place.function),
+                          csv_field(finding.kernel),
+                          number(finding.launch != 0, finding.launch),
+                          csv_field(first.work_item ? format_id(*first.work_item) : ""),
+                          csv_field(buffer.name),
+                          number(finding.buffer.has_value(), buffer.size),
+                          number(buffer.index.has_value(), buffer.index.value_or(0)),
+                          csv_field(other.file),
+                          number(other.line != 0, other.line),
+                          csv_field(finding.message),
+                          csv_field(finding.advice),
+                          csv_field(first.source()),
+                          csv_field(finding.annotation),
+                          csv_field(format_ranks(finding.ranks))},
+                         ",") +
+                    "\r\n";
         }
     }
     return text;
-}
-
-std::string render(const Results& results, Format format, bool colour) {
-    switch (format) {
-    case Format::json:
-        return json_report(results);
-    case Format::xml:
-        return xml_report(results);
-    case Format::csv:
-        return csv_report(results);
-    case Format::sarif:
-        return sarif_report(results);
-    case Format::html:
-        return html_report(results);
-    default:
-        return text_report(results, colour);
-    }
 }
 
 } // namespace offload::client

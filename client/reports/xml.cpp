@@ -14,7 +14,9 @@ void add_finding(pugi::xml_node parent, const Finding& finding, const char* stat
                                      {"state", state},
                                      {"count", to_string(finding.count)},
                                      {"kernel", finding.kernel},
-                                     {"launch", to_string(finding.launch)}});
+                                     {"launch", to_string(finding.launch)},
+                                     {"annotation", finding.annotation},
+                                     {"ranks", format_ranks(finding.ranks)}});
     add(node, "message", {}, finding.message);
     add(node, "advice", {}, finding.advice);
     if (const auto& buffer = finding.buffer) {
@@ -41,20 +43,7 @@ void add_finding(pugi::xml_node parent, const Finding& finding, const char* stat
 
 std::string xml_report(const Results& results) {
     pugi::xml_document document;
-    const pugi::xml_node root =
-        add(document, "check",
-            {{"schema", "1"}, {"complete", results.is_complete() ? "true" : "false"}});
-    const pugi::xml_node launches = add(root, "launches",
-                                        {{"checked", to_string(results.checked)},
-                                         {"skipped", to_string(results.skipped)},
-                                         {"unselected", to_string(results.unselected)}});
-    for (const Skipped& skipped : results.skipped_kernels) {
-        add(launches, "not_checked",
-            {{"kernel", skipped.kernel}, {"count", to_string(skipped.count)}}, skipped.reason);
-    }
-    for (const std::string& note : results.notes) {
-        add(root, "note", {}, note);
-    }
+    const pugi::xml_node root = add_summary(document, "check", results);
     const pugi::xml_node list = add(root, "findings");
     for (const auto& [state, findings] : lists_of(results)) {
         for (const Finding& finding : *findings) {

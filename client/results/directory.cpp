@@ -5,19 +5,16 @@
 #include "server/common/findings/process_log.h"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 namespace offload::client {
 
 using Json = nlohmann::json;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ending, failed, description)
-
 namespace {
 
-constexpr const char* run_prefix = "run-";
+constexpr std::string_view run_prefix = "run-";
+constexpr std::string_view collector_prefix = "collector-";
 constexpr const char* record_file = "run.json";
-constexpr const char* ending_file = "ending.json";
 constexpr const char* suppressions_prefix = "suppressions-";
 
 /// Arguments and paths are bytes, and the command has to be run again as it was.
@@ -35,38 +32,60 @@ std::string from_exact(const Json& json) {
     return {bytes.begin(), bytes.end()};
 }
 
-std::optional<uint64_t> latest_number(const Path& result_directory) {
-    std::optional<uint64_t> latest;
-    for (const Path& entry : list_directory(result_directory)) {
-        if (const std::string name = entry.filename(); name.starts_with(run_prefix)) {
-            latest =
-                std::max(latest, parse_number(name.substr(std::string_view(run_prefix).size())));
+/// The entries that are `prefix` and a number, in the order of their numbers.
+std::map<uint64_t, Path> numbered(const Path& directory, std::string_view prefix) {
+    std::map<uint64_t, Path> found;
+    for (const Path& entry : list_directory(directory)) {
+        const std::string name = entry.filename();
+        if (const auto number = name.starts_with(prefix) ? parse_number(name.substr(prefix.size()))
+                                                         : std::nullopt) {
+            found[*number] = entry;
         }
     }
-    return latest;
+    return found;
 }
 
-Path run_path(const Path& result_directory, uint64_t number) {
-    return result_directory / fmt::format("{}{:03}", run_prefix, number);
+Path ending_path(const Path& run, std::optional<uint32_t> rank) {
+    return run / (rank ? fmt::format("ending-{}.json", *rank) : "ending.json");
+}
+
+std::optional<Ending> read_one_ending(const Path& path) try {
+    const Json json = Json::parse(try_read_file(path).value_or(""));
+    return Ending{json.at("failed"), json.at("description"), json.value("stopped", false)};
+} catch (const Json::exception&) {
+    return std::nullopt;
 }
 
 } // namespace
 
-Path create_run(const Path& result_directory, const RunRecord& record,
-                const Strings& suppression_files) {
-    std::error_code error;
-    std::filesystem::create_directories(result_directory, error);
-    Path run;
-    for (uint64_t number = latest_number(result_directory).value_or(0) + 1;; ++number) {
-        run = std::filesystem::absolute(run_path(result_directory, number));
-        if (!error && mkdir(run.c_str(), 0777) == 0) {
-            break;
-        }
-        if (error || errno != EEXIST) {
-            errno = error ? error.value() : errno;
-            throw_errno("cannot keep results in " + shell_quote(result_directory));
-        }
+std::vector<Path> list_runs(const Path& result_directory) {
+    std::vector<Path> runs;
+    for (auto& [number, run] : numbered(result_directory, run_prefix)) {
+        runs.push_back(std::move(run));
     }
+    return runs;
+}
+
+Path run_after(const Path& result_directory, const std::vector<Path>& runs) {
+    const std::string latest =
+        runs.empty() ? "" : runs.back().filename().string().substr(run_prefix.size());
+    return result_directory /
+           fmt::format("{}{:03}", run_prefix, parse_number(latest).value_or(0) + 1);
+}
+
+Path collector_file(const Path& run, uint32_t rank) {
+    return run / fmt::format("{}{}", collector_prefix, rank);
+}
+
+std::vector<uint32_t> collectors_of(const Path& run) {
+    std::vector<uint32_t> ranks;
+    for (const auto& [rank, file] : numbered(run, collector_prefix)) {
+        ranks.push_back(static_cast<uint32_t>(rank));
+    }
+    return ranks;
+}
+
+void write_run(const Path& run, const RunRecord& record, const Strings& suppression_files) {
     for (size_t index = 0; index < suppression_files.size(); ++index) {
         write_file(run / fmt::format("{}{}.txt", suppressions_prefix, index),
                    read_file(suppression_files[index]));
@@ -74,7 +93,7 @@ Path create_run(const Path& result_directory, const RunRecord& record,
     Json command = Json::array();
     std::ranges::transform(record.command, std::back_inserter(command), exact);
     write_file(run / record_file, json_text({{"schema", result_format},
-                                             {"analysis", "check"},
+                                             {"analysis", record.traces ? "access" : "check"},
                                              {"command", command},
                                              {"directory", exact(record.directory)},
                                              {"checks", name_of(record.checks)},
@@ -82,25 +101,31 @@ Path create_run(const Path& result_directory, const RunRecord& record,
                                              {"may_pose", record.may_pose},
                                              {"source_directories", record.source_directories},
                                              {"executable", record.executable},
-                                             {"baseline", record.baseline}},
+                                             {"baseline", record.baseline},
+                                             {"start_paused", record.start_paused},
+                                             {"selections", record.selections},
+                                             {"sample_groups", record.sample_groups},
+                                             {"ranks", record.ranks},
+                                             {"job", record.job}},
                                             1));
-    return run;
 }
 
-void record_ending(const Path& run, const Ending& ending) {
-    write_file(run / ending_file, json_text(ending));
+void write_ending(const Path& run, std::optional<uint32_t> rank, const Ending& ending) {
+    write_file(ending_path(run, rank), json_text({{"failed", ending.failed},
+                                                  {"description", ending.description},
+                                                  {"stopped", ending.stopped}}));
 }
 
 Path find_run(const Path& path) {
     if (file_exists(path / record_file) || !find_process_logs(path).empty()) {
         return path;
     }
-    const std::optional<uint64_t> number = latest_number(path);
-    if (!number) {
+    const std::vector<Path> runs = list_runs(path);
+    if (runs.empty()) {
         throw Error("there are no results in " + shell_quote(path) +
                     "; make some with `gdb-offload check`, or name their place with --result-dir");
     }
-    return run_path(path, *number);
+    return runs.back();
 }
 
 RunRecord read_run(const Path& run) {
@@ -118,7 +143,13 @@ RunRecord read_run(const Path& run) {
                          json.at("may_pose"),
                          json.at("source_directories"),
                          json.at("executable"),
-                         json.at("baseline")};
+                         json.at("baseline"),
+                         json.at("analysis") == "access",
+                         json.value("start_paused", false),
+                         json.value("selections", Strings()),
+                         json.value("sample_groups", uint64_t{0}),
+                         json.value("ranks", 0U),
+                         json.value("job", "")};
         std::ranges::transform(json.at("command"), std::back_inserter(record.command), from_exact);
         return record;
     } catch (const Json::exception&) {
@@ -126,10 +157,20 @@ RunRecord read_run(const Path& run) {
     }
 }
 
-std::optional<Ending> read_ending(const Path& run) try {
-    return Json::parse(try_read_file(run / ending_file).value_or("")).get<Ending>();
-} catch (const Json::exception&) {
-    return std::nullopt;
+std::optional<Ending> read_ending(const Path& run) {
+    std::optional<Ending> worst = read_one_ending(ending_path(run, std::nullopt));
+    for (const uint32_t rank : worst ? std::vector<uint32_t>() : collectors_of(run)) {
+        std::optional<Ending> ending = read_one_ending(ending_path(run, rank));
+        if (!ending) {
+            return std::nullopt;
+        }
+        ending->description += ending->failed ? " in rank " + std::to_string(rank) : "";
+        if (!worst ||
+            std::pair(ending->failed, ending->stopped) > std::pair(worst->failed, worst->stopped)) {
+            worst = ending;
+        }
+    }
+    return worst;
 }
 
 Strings suppression_files_of(const Path& run) {

@@ -20,22 +20,36 @@ struct RunRecord {
     Strings source_directories;
     std::string executable;
     std::set<std::string> baseline; ///< The fingerprints of findings that are not new.
+    bool traces = false;
+    bool start_paused = false;
+    Strings selections;
+    uint64_t sample_groups = 0;
+    uint32_t ranks = 0; ///< 0 unless the command was one of a parallel job's.
+    std::string job;
 };
 
 struct Ending {
     bool failed = false;
     std::string description; ///< Completes "the program ...".
+    bool stopped = false;    ///< The user ended it.
 };
 
-/// Makes the next run's folder, with copies of the suppression files. Returns its absolute path.
-Path create_run(const Path& result_directory, const RunRecord& record,
-                const Strings& suppression_files);
-void record_ending(const Path& run, const Ending& ending);
+/// Fills a run's folder, with copies of the suppression files.
+void write_run(const Path& run, const RunRecord& record, const Strings& suppression_files);
+void write_ending(const Path& run, std::optional<uint32_t> rank, const Ending& ending);
+
+/// Oldest first.
+std::vector<Path> list_runs(const Path& result_directory);
+Path run_after(const Path& result_directory, const std::vector<Path>& runs);
+/// The file that a rank's gdb-offload keeps locked while it runs.
+Path collector_file(const Path& run, uint32_t rank);
+/// The ranks that have such a file, in order.
+std::vector<uint32_t> collectors_of(const Path& run);
 
 /// `path` is a run's folder, or a result directory, which stands for its latest run.
 Path find_run(const Path& path);
 RunRecord read_run(const Path& run);
-/// Nothing if gdb-offload was killed, or is still running.
+/// The worst of its ranks'. Nothing if a gdb-offload was killed, or is still running.
 std::optional<Ending> read_ending(const Path& run);
 Strings suppression_files_of(const Path& run);
 

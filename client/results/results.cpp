@@ -41,11 +41,40 @@ void drop_consequences(std::vector<Finding>& findings) {
     });
 }
 
+void add_rank(std::vector<uint32_t>& ranks, std::optional<uint32_t> rank) {
+    if (rank && (ranks.empty() || ranks.back() != *rank)) {
+        ranks.push_back(*rank);
+    }
+}
+
+std::vector<Pattern> merge_patterns(const std::vector<ProcessLog>& logs) {
+    std::map<std::string, Pattern> merged;
+    for (const ProcessLog& log : logs) {
+        for (const Pattern& pattern : log.patterns) {
+            const auto [entry, fresh] = merged.try_emplace(pattern.identity(), pattern);
+            entry->second.measures.merge(fresh ? Measures{} : pattern.measures);
+            add_rank(entry->second.ranks, log.rank);
+        }
+    }
+    std::vector<Pattern> patterns;
+    patterns.reserve(merged.size());
+    for (auto& [identity, pattern] : merged) {
+        patterns.push_back(std::move(pattern));
+    }
+    std::ranges::stable_sort(patterns, {}, [](const Pattern& pattern) {
+        return std::tuple(~pattern.measures.wasted, ~pattern.measures.fetched,
+                          pattern.location.place.line, pattern.column);
+    });
+    return patterns;
+}
+
 void merge(ProcessLog log, Results& results, std::vector<Finding>& all,
            std::map<std::string, size_t>& positions) {
     results.checked += log.counters.checked;
     results.skipped += log.counters.skipped;
     results.unselected += log.counters.unselected;
+    results.paused += log.counters.paused_launches;
+    results.sampled += log.counters.sampled_launches;
     drop_consequences(log.findings);
     for (Finding& finding : log.findings) {
         const auto [entry, fresh] = positions.try_emplace(finding.identity(), all.size());
@@ -55,6 +84,7 @@ void merge(ProcessLog log, Results& results, std::vector<Finding>& all,
         } else {
             all[entry->second].count += finding.count;
         }
+        add_rank(all[entry->second].ranks, log.rank);
     }
     for (const Skipped& skipped : log.skipped) {
         const auto same = std::ranges::find_if(results.skipped_kernels, [&](const Skipped& other) {
@@ -72,8 +102,10 @@ void merge(ProcessLog log, Results& results, std::vector<Finding>& all,
     if (log.counters.groups != 0) {
         log.counters.kernel.back() = '\0';
         log.damage.push_back(log.program + " did not finish a launch of " +
-                             log.counters.kernel.data() + ", so the rest of that was not checked.");
-    } else if (log.analysed && log.counters.finished == 0 && log.counters.checked > 0) {
+                             log.counters.kernel.data() + ", so the rest of that was not " +
+                             results.verb() + ".");
+    } else if (!results.record.traces && log.analysed && log.counters.finished == 0 &&
+               log.counters.checked > 0) {
         log.notes.push_back(log.program + " did not exit normally, so its leaks were not checked.");
     }
     results.damaged |= !log.damage.empty();
@@ -91,7 +123,10 @@ void explain_silence(Results& results, const std::set<std::string>& programs, bo
                               ". These used OpenCL: " +
                               join({programs.begin(), programs.end()}, ", ") + ".");
     } else if (results.unselected > 0) {
-        add_note(results, "no launch matched --kernel, --launch-skip and --launch-count.");
+        add_note(results,
+                 "no launch matched --kernel, --select, --launch-skip and --launch-count.");
+    } else if (results.paused > 0) {
+        add_note(results, "collection was paused during every launch.");
     }
 }
 
@@ -128,8 +163,11 @@ Results read_results(const Path& run, const Filters& filters) {
     std::map<std::string, size_t> positions;
     std::set<std::string> programs;
     bool any_analysed = false;
-    for (const Path& file : find_process_logs(run)) {
-        ProcessLog log = read_process_log(file);
+    std::vector<ProcessLog> logs;
+    std::ranges::transform(find_process_logs(run), std::back_inserter(logs), read_process_log);
+    std::ranges::stable_sort(logs, {}, &ProcessLog::rank);
+    results.patterns = merge_patterns(logs);
+    for (ProcessLog& log : logs) {
         programs.insert(log.program);
         any_analysed |= log.analysed;
         merge(std::move(log), results, all, positions);
@@ -137,9 +175,15 @@ Results read_results(const Path& run, const Filters& filters) {
     if (results.checked + results.skipped == 0) {
         explain_silence(results, programs, any_analysed);
     }
+    if (const size_t present = collectors_of(run).size(); present < results.record.ranks) {
+        results.damaged = true;
+        add_note(results, "only " + std::to_string(present) + " of the job's " +
+                              std::to_string(results.record.ranks) +
+                              " ranks are here. Do all of them see this result directory?");
+    }
     if (!results.ending) {
         add_note(results,
-                 "the run was cut short, or is still going on. These are its findings so far.");
+                 "the run was cut short, or is still going on. These are its results so far.");
     }
 
     Strings files = suppression_files_of(run);

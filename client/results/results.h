@@ -13,6 +13,8 @@ struct Results {
     uint64_t checked = 0;
     uint64_t skipped = 0;
     uint64_t unselected = 0;
+    uint64_t paused = 0;
+    uint64_t sampled = 0; ///< Of the checked ones.
     std::vector<Skipped> skipped_kernels;
     Strings notes;
     bool damaged = false;
@@ -21,10 +23,12 @@ struct Results {
     std::vector<Finding> findings;
     std::vector<Finding> known; ///< They are in the baseline too.
     std::vector<Finding> suppressed;
+    std::vector<Pattern> patterns; ///< The most wasteful first.
 
     [[nodiscard]] bool is_complete() const {
         return checked > 0 && skipped == 0 && !damaged && ending;
     }
+    [[nodiscard]] const char* verb() const { return record.traces ? "analysed" : "checked"; }
     [[nodiscard]] int exit_status() const;
     /// Throws Error if there is none.
     [[nodiscard]] const Finding& finding(const std::string& id) const;

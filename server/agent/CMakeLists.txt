@@ -9,6 +9,14 @@ add_library(offload_executor STATIC
   executor/switch.S executor/work_group.cpp)
 target_link_libraries(offload_executor PUBLIC offload_common Threads::Threads)
 
+add_library(offload_collection STATIC collection/choice.cpp collection/log.cpp)
+target_link_libraries(offload_collection PUBLIC offload_executor)
+
+add_library(offload_patterns STATIC
+  patterns/ledger.cpp patterns/requests.cpp patterns/tally.cpp patterns/trace.cpp)
+target_compile_options(offload_patterns PRIVATE $<$<CONFIG:Release>:-O3>)
+target_link_libraries(offload_patterns PUBLIC offload_collection)
+
 add_library(offload_checks STATIC
   checks/host/guard.cpp checks/host/leaks.cpp checks/host/memory_map.cpp checks/host/threads.cpp
   checks/host/transfers.cpp checks/host/watch.cpp
@@ -17,11 +25,12 @@ add_library(offload_checks STATIC
   checks/kernel/diagnosis.cpp checks/kernel/waits.cpp
   checks/model/buffer.cpp checks/model/history.cpp checks/model/order.cpp checks/model/races.cpp
   checks/model/releases.cpp checks/model/shadow.cpp
-  checks/locations.cpp checks/log.cpp checks/world.cpp)
-target_link_libraries(offload_checks PUBLIC offload_executor)
+  checks/locations.cpp checks/world.cpp)
+target_link_libraries(offload_checks PUBLIC offload_collection)
 
 add_library(gdb-offload-agent SHARED
-  checks/kernel/services.cpp executor/services.cpp
+  checks/kernel/services.cpp collection/annotations.cpp executor/services.cpp
+  patterns/launch_trace.cpp opencl/tracing.cpp
   opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
   opencl/checked/maps.cpp opencl/checked/memory.cpp opencl/checked/quarantine.cpp
   opencl/checked/queues.cpp opencl/checked/transfers.cpp opencl/errors.cpp
@@ -29,7 +38,7 @@ add_library(gdb-offload-agent SHARED
   opencl/device_memory.cpp opencl/device_traits.cpp opencl/events.cpp opencl/extensions.cpp
   opencl/kernels.cpp opencl/launches.cpp opencl/layer.cpp opencl/posing.cpp opencl/programs.cpp
   opencl/range.cpp opencl/shared_memory.cpp opencl/takeover.cpp)
-target_link_libraries(gdb-offload-agent PRIVATE offload_checks)
+target_link_libraries(gdb-offload-agent PRIVATE offload_checks offload_patterns)
 # A vendor's runtime may need a newer libstdc++ than the system's, so the agent loads none.
 # Kernel modules find libm through the agent.
 target_link_options(gdb-offload-agent PRIVATE -static-libstdc++ -Wl,--no-as-needed -Wl,-z,defs

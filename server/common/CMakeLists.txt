@@ -2,7 +2,8 @@ find_package(nlohmann_json REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_library(offload_common STATIC
-  channel.cpp encoding.cpp files.cpp gate.cpp hash.cpp locations.cpp process.cpp spirv.cpp text.cpp
+  channel.cpp encoding.cpp files.cpp gate.cpp hash.cpp locations.cpp process.cpp rank.cpp
+  spirv.cpp text.cpp findings/control.cpp findings/pattern.cpp
   findings/finding.cpp findings/json.cpp findings/process_log.cpp findings/suppressions.cpp)
 target_include_directories(offload_common SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(offload_common PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -26,16 +26,33 @@ constexpr bool includes(Checks checks, Checks part) {
     return (static_cast<unsigned>(checks) & static_cast<unsigned>(part)) != 0;
 }
 
-/// Which copy of a program's kernels to build.
-struct Variant {
-    Checks checks = Checks::none;
-    bool fast = false; ///< Optimised, and without debug info.
-};
-
 struct Place {
     std::string file; ///< Empty if there is no debug info.
     uint32_t line = 0;
     std::string function;
+};
+
+/// Which copy of a program's kernels to build.
+struct Variant {
+    Checks checks = Checks::none;
+    bool fast = false;   ///< Optimised, and without debug info.
+    bool traces = false; ///< It leaves a trace of its accesses.
+    std::vector<Place> selections;
+};
+
+enum class AccessKind : uint8_t { read, write, atomic };
+
+/// A load or store that is traced.
+struct TracedAccess {
+    Place place;
+    uint32_t column = 0;
+    AccessKind kind = AccessKind::read;
+    uint32_t bytes = 0;
+    uint32_t grain = 1; ///< Its addresses and its size are multiples of this.
+    std::optional<uint32_t> parameter;
+    bool is_member = false;   ///< It takes part of an array's element.
+    bool is_indirect = false; ///< Its address comes from memory.
+    bool in_loop = false;
 };
 
 /// A line of a kernel at which something is checked.
@@ -69,6 +86,7 @@ struct Kernel {
     bool needs_uniform_groups = true;
     uint64_t local_bytes = 0; ///< Of the __local variables that it can reach.
     bool listens = false;     ///< It looks at the result of an atomic or volatile access.
+    bool selected = true;     ///< It reaches one of the variant's selections, if there are any.
 };
 
 /// Describes one compiled shared object.
@@ -80,9 +98,11 @@ struct Manifest {
     bool flushes_denormals = false;
     Strings files;    ///< The user's files that hold code.
     Strings includes; ///< The headers that were read.
-    // In a checked copy, which passes their indices to the agent.
+    // In a checked or traced copy, which passes their indices to the agent.
     std::vector<Site> sites;
     std::vector<Variable> variables;
+    std::vector<TracedAccess> accesses;
+    std::vector<Place> selected_lines;
 };
 
 /// Whether a source file is part of the SYCL implementation.

@@ -13,6 +13,8 @@ using KernelEntry = void (*)(const void* const* arguments);
 constexpr const char* row_entry_prefix = "gdb_offload_row_";
 /// A module exports the addresses of its functions, then the end of its code.
 constexpr const char* function_table = "gdb_offload_functions";
+/// A traced copy exports the addresses of the manifest's variables.
+constexpr const char* variable_table = "gdb_offload_variables";
 
 enum class Scope : uint32_t { work_group, sub_group };
 

@@ -14,6 +14,8 @@ constexpr const char* route = "GDB_OFFLOAD_ROUTE";       ///< cpu, host, intel o
 constexpr const char* pose = "GDB_OFFLOAD_POSE";         ///< asked, auto or never
 constexpr const char* platform = "GDB_OFFLOAD_PLATFORM"; ///< If not empty, the only one to show.
 constexpr const char* all_launches = "GDB_OFFLOAD_ALL_LAUNCHES";
+/// The library that annotations call. include/gdb-offload.h has this name too.
+constexpr const char* collector = "GDB_OFFLOAD_COLLECTOR";
 constexpr const char* no_rerun = "GDB_OFFLOAD_NO_RERUN";
 /// Set if the program is named later: the options with which to choose its environment then.
 constexpr const char* late_options = "GDB_OFFLOAD_LATE_OPTIONS";

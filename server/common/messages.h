@@ -111,6 +111,12 @@ struct Analysis {
     Strings suppression_files;
     std::vector<Finding> stop_at;      ///< If not empty, gdb stops for no other finding.
     Symptom diagnoses = Symptom::none; ///< The process then ends after the selected launches.
+    bool traces = false;               ///< It collects access patterns.
+    std::vector<Place> selections;
+    uint64_t sample_groups = 0; ///< How many work-groups of each launch to analyse; 0 for all.
+    bool start_paused = false;
+
+    [[nodiscard]] bool collects() const { return traces || checks != Checks::none; }
 };
 
 /// CBOR, since kernel text and paths need not be UTF-8. Decoding throws Error.

@@ -8,7 +8,7 @@ add_executable(gdb-offload-compiler
   checks/accesses.cpp checks/instrument.cpp checks/prepare.cpp checks/provenance.cpp
   checks/shadows.cpp checks/tables.cpp
   debug_info.cpp emit.cpp frontend.cpp gates.cpp gdb_convention.cpp host_target.cpp kernels.cpp main.cpp
-  optimise.cpp reader.cpp sycl_names.cpp)
+  optimise.cpp patterns/probes.cpp reader.cpp selection.cpp sycl_names.cpp)
 target_include_directories(gdb-offload-compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(gdb-offload-compiler PRIVATE OFFLOAD_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
 target_link_libraries(gdb-offload-compiler PRIVATE offload_common LLVM)
@@ -28,6 +28,7 @@ add_custom_command(OUTPUT ${OFFLOAD_HELPER_DIR}/builtins.bc
   COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-as builtins.ll -o ${OFFLOAD_HELPER_DIR}/builtins.bc
   DEPENDS ${library_sources} ${PROJECT_SOURCE_DIR}/server/common/work_item.h
           ${PROJECT_SOURCE_DIR}/server/common/check_state.h
+          ${PROJECT_SOURCE_DIR}/server/common/trace_state.h
   VERBATIM)
 add_custom_target(builtins ALL DEPENDS ${OFFLOAD_HELPER_DIR}/builtins.bc)
 

@@ -106,6 +106,19 @@ bool is_user_code(const llvm::Function& function) {
     return function.getSubprogram() != nullptr && is_user_code(*function.getSubprogram());
 }
 
+const llvm::DILocation* users_location(const llvm::Instruction& instruction) {
+    const llvm::DILocation* at = instruction.getDebugLoc().get();
+    while (at != nullptr &&
+           (at->getLine() == 0 || !is_user_code(*at->getScope()->getSubprogram()))) {
+        at = at->getInlinedAt();
+    }
+    return at;
+}
+
+Place place_of(const llvm::DILocation& at) {
+    return {file_of(*at.getScope()), at.getLine(), at.getScope()->getSubprogram()->getName().str()};
+}
+
 const llvm::DILocalVariable* parameter_info(const llvm::Argument& argument) {
     const llvm::Function& function = *argument.getParent();
     for (const llvm::Instruction& instruction : function.getEntryBlock()) {

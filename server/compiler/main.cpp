@@ -11,6 +11,7 @@
 #include "server/compiler/host_target.h"
 #include "server/compiler/kernels.h"
 #include "server/compiler/optimise.h"
+#include "server/compiler/patterns/probes.h"
 #include "server/compiler/reach.h"
 #include "server/compiler/reader.h"
 #include "server/compiler/sycl_names.h"
@@ -24,13 +25,19 @@ namespace {
 
 /// Turns the kernels, with their built-ins linked, into the copy that the job asks for.
 void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
-                  const Variant& variant, const Emitter& emitter, Manifest& manifest) {
+                  const Variant& variant, const Selection& selection, const Emitter& emitter,
+                  Manifest& manifest) {
     if (variant.checks != Checks::none) {
         inline_memory_builtins(module);
         if (variant.fast) {
             flatten(module, entries, emitter);
         }
         add_checks(module, variant, manifest);
+    } else if (variant.traces) {
+        inline_memory_builtins(module);
+        flatten(module, entries, emitter);
+        emitter.run_passes(module, "function(dce)");
+        add_probes(module, selection, manifest);
     }
     link_check_helpers(module);
     describe_code(module, entries, manifest);
@@ -71,11 +78,15 @@ void compile(const Path& directory) {
     if (!job.variant.fast) {
         use_gdb_calling_convention(*module, kernels);
     }
+    const Selection selection(*module, kernels, job.variant.selections, manifest);
+    if (job.variant.checks != Checks::none || job.variant.traces) {
+        expose_accesses(*module);
+    }
     if (job.variant.checks != Checks::none) {
         mark_for_checks(*module, manifest);
     }
     make_variant(*module, add_entries(*module, kernels, link_builtins(*module), manifest),
-                 job.variant, emitter, manifest);
+                 job.variant, selection, emitter, manifest);
     emitter.write_shared_object(*module, directory / "module.so");
     write_file(directory / "manifest", encode(manifest));
 }

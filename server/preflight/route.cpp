@@ -117,7 +117,7 @@ private:
                 fmt::format(
                     "the program keeps its GPU ({}); launches {} on the host, on the GPU's data.",
                     device.name,
-                    request_.purpose == Purpose::debug ? "with a breakpoint stop" : "are checked"),
+                    request_.purpose == Purpose::debug ? "with a breakpoint stop" : "are analysed"),
                 device};
     }
 
@@ -135,7 +135,7 @@ private:
         return {
             Route::cpu,
             fmt::format("kernels run and {} on the CPU ({}), {}{}.",
-                        request_.purpose == Purpose::check ? "are checked" : "stop",
+                        request_.purpose == Purpose::check ? "are analysed" : "stop",
                         trim(device->name), reason,
                         request_.may_pose ? "; it poses as a GPU if the program wants one" : ""),
             *device};

@@ -10,11 +10,19 @@ add_compile_options(-g -O0 -fno-function-sections)
 
 foreach(file opencl/devices opencl/images opencl/queues opencl/reduce opencl/run_kernel
              opencl/task opencl/throughput checks/host_memory checks/host_order checks/kernels
-             benchmark/workloads)
+             checks/phases benchmark/workloads)
   cmake_path(GET file FILENAME program)
   add_executable(${program} ${file}.c)
   target_link_libraries(${program} PRIVATE ${OPENCL_LIBRARY} Threads::Threads m)
 endforeach()
+
+set(OFFLOAD_ITT_PREFIX "" CACHE PATH "An install of Intel's ittapi")
+target_include_directories(phases PRIVATE ${PROJECT_SOURCE_DIR}/client/include)
+if(EXISTS ${OFFLOAD_ITT_PREFIX}/include/ittnotify.h)
+  target_include_directories(phases SYSTEM PRIVATE ${OFFLOAD_ITT_PREFIX}/include)
+  target_compile_definitions(phases PRIVATE WITH_ITT)
+  target_link_libraries(phases PRIVATE ${OFFLOAD_ITT_PREFIX}/lib/libittnotify.a)
+endif()
 
 add_executable(late_loader hosts/late_loader.c)
 add_library(late_reduce MODULE opencl/reduce.c)

@@ -2,8 +2,6 @@
 
 #include "server/agent/core/shared.h"
 
-#include <pthread.h>
-
 namespace offload::agent::checks {
 
 BufferPointer World::allocation_at(uintptr_t address) const {
@@ -13,15 +11,6 @@ BufferPointer World::allocation_at(uintptr_t address) const {
     }
     --found;
     return address - found->first <= found->second->size ? found->second : nullptr;
-}
-
-std::unique_lock<std::recursive_mutex> lock_world() {
-    static std::recursive_mutex mutex;
-    // Whoever held it is not there in a child.
-    static const int registered =
-        pthread_atfork(nullptr, nullptr, [] { new (&mutex) std::recursive_mutex; });
-    static_cast<void>(registered);
-    return std::unique_lock(mutex);
 }
 
 World& world() {

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "server/agent/checks/model/buffer.h"
-
-#include <mutex>
+#include "server/agent/collection/log.h"
 
 namespace offload::agent::checks {
 
@@ -19,8 +18,7 @@ struct World {
     [[nodiscard]] BufferPointer allocation_at(uintptr_t address) const;
 };
 
-/// Guards the world and the log. A launch holds it while it runs, but no wait for a device does.
-std::unique_lock<std::recursive_mutex> lock_world();
+/// Needs lock_world.
 World& world();
 
 } // namespace offload::agent::checks

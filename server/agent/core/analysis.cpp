@@ -43,7 +43,7 @@ bool is_of_interest() {
 }
 
 bool is_analysed() {
-    static const bool analysed = analysis().checks != Checks::none && is_of_interest();
+    static const bool analysed = analysis().collects() && is_of_interest();
     return analysed;
 }
 

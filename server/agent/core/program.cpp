@@ -56,7 +56,7 @@ Program::Program(uint32_t id, CompileRequest request, CompileReply compiled, boo
 const Program::Slot* Program::fast_copy(uint32_t kernel) const {
     if (!fast_) {
         CompileRequest request = request_;
-        request.variant.fast = true;
+        request.variant = {.fast = true};
         CompileReply reply;
         try {
             reply = decode<CompileReply>(ask_server(request).await_reply());
@@ -83,6 +83,7 @@ std::vector<uint64_t> Program::load() {
         slot.entry = reinterpret_cast<KernelEntry>(dlsym(module, symbol.c_str()));
     }
     const auto* table = static_cast<const uint64_t*>(dlsym(module, function_table));
+    variables_ = static_cast<const uint64_t*>(dlsym(module, variable_table));
     object_ = object_at(reinterpret_cast<uintptr_t>(table));
     return {table, table + compiled_.manifest.function_count + 1};
 }
@@ -95,11 +96,12 @@ Program::Slot* Program::find(const std::string& name) {
 
 PendingProgram::PendingProgram(Recipe recipe, std::string binary) {
     try {
-        request_ = {std::move(recipe),
-                    std::move(binary),
-                    split(read_file("/proc/self/cmdline"), {"\0", 1}),
-                    std::filesystem::read_symlink("/proc/self/exe"),
-                    {analysis().checks, !debugger::attached()}};
+        request_ = {
+            std::move(recipe),
+            std::move(binary),
+            split(read_file("/proc/self/cmdline"), {"\0", 1}),
+            std::filesystem::read_symlink("/proc/self/exe"),
+            {analysis().checks, !debugger::attached(), analysis().traces, analysis().selections}};
         exchange_ = ask_server(request_);
     } catch (const std::exception& error) {
         problem_ = error.what();

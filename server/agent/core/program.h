@@ -37,9 +37,11 @@ public:
     [[nodiscard]] uint32_t id() const { return id_; }
     [[nodiscard]] const CompileReply& compiled() const { return compiled_; }
     [[nodiscard]] const LoadedObject& object() const { return object_; }
+    /// In a traced copy, the addresses of the manifest's variables.
+    [[nodiscard]] const uint64_t* variables() const { return variables_; }
     Slot* find(const std::string& name);
-    /// An optimised twin, compiled when it is first asked for; null if there is none. Only the
-    /// thread that is running a launch may ask.
+    /// An optimised twin that analyses nothing, compiled when it is first asked for; null if there
+    /// is none. Only the thread that is running a launch may ask.
     [[nodiscard]] const Slot* fast_copy(uint32_t kernel) const;
 
 private:
@@ -50,6 +52,7 @@ private:
     CompileReply compiled_;
     mutable std::unique_ptr<Program> fast_;
     LoadedObject object_;
+    const uint64_t* variables_ = nullptr;
     std::vector<KernelState> states_;
     std::deque<Slot> slots_;
 };

@@ -133,9 +133,19 @@ void execute(const Launch& launch) {
         if (std::exchange(running_program, turn->kernel->program) != turn->kernel->program) {
             reserve(*pool, launch.range, *turn->kernel);
         }
-        if (!group.run(unflatten(turn->group, count), *turn->kernel)) {
+        Observer* observer = turn->kernel == launch.kernel ? launch.observer.get() : nullptr;
+        if (launch.observer && observer == nullptr) {
+            launch.observer->skip_group();
+        }
+        if (!group.run(unflatten(turn->group, count), *turn->kernel, observer)) {
             break;
         }
+        if (observer != nullptr) {
+            observer->end_group();
+        }
+    }
+    if (launch.observer) {
+        launch.observer->end_groups();
     }
 }
 

@@ -44,15 +44,23 @@ public:
     virtual void begin(const Launch& launch, const void* const* arguments) = 0;
     /// `sub_groups` gives each work-item's sub-group.
     virtual void start_group(const std::vector<uint32_t>& sub_groups) = 0;
+    /// In place of start_group, for a group that runs unobserved.
+    virtual void skip_group() = 0;
     /// A group or sub-group is about to go on from a collective.
     virtual void meet(Scope scope, uint32_t sub_group, uint32_t fence) = 0;
+    /// Whether it is told of a collective that only some reach.
+    [[nodiscard]] virtual bool judges_divergence() const { return false; }
     /// In one of the `present` work-items, which the others did not join.
-    virtual void diverge(Scope scope, size_t present, size_t expected) = 0;
-    virtual void finish_item() = 0;
-    virtual void leave_image(bool writes, std::span<const int32_t> position,
-                             std::span<const int64_t> size) = 0;
-    virtual void fail_assertion(const std::string& where, const std::string& expression) = 0;
-    virtual void end() = 0;
+    virtual void diverge(Scope /*scope*/, size_t /*present*/, size_t /*expected*/) {}
+    virtual void finish_item() {}
+    virtual void end_group() {}
+    /// While no other launch can run yet.
+    virtual void end_groups() {}
+    virtual void leave_image(bool /*writes*/, std::span<const int32_t> /*position*/,
+                             std::span<const int64_t> /*size*/) {}
+    virtual void fail_assertion(const std::string& /*where*/, const std::string& /*expression*/) {}
+    /// Also if the launch never began.
+    virtual void end() {}
 };
 
 /// A launch in terms of no particular API, with all its memory reachable from the host.

@@ -1,5 +1,6 @@
 #include "server/agent/executor/schedule.h"
 
+#include "server/agent/core/analysis.h"
 #include "server/agent/core/debugger.h"
 #include "server/agent/core/thread_time.h"
 #include "server/agent/executor/work_group.h"
@@ -13,9 +14,18 @@ namespace {
 constexpr std::chrono::milliseconds patience(250);
 } // namespace
 
+bool is_sampled(const Launch& launch) {
+    const Size3 groups = group_count(launch.range);
+    const uint64_t sample = analysis().sample_groups;
+    // Groups that wait for each other cannot be checked apart.
+    return launch.observer && sample != 0 && sample < groups[0] * groups[1] * groups[2] &&
+           !launch.kernel->wanted() && (analysis().traces || !launch.kernel->kernel->listens) &&
+           launch.kernel->program->fast_copy(launch.kernel->index) != nullptr;
+}
+
 Schedule::Schedule(const Launch& launch)
     : launch_(launch), state_(debugger::state()), counts_(group_count(launch.range)),
-      may_hurry_(!launch.observer) {
+      may_hurry_(!launch.observer), sampled_(is_sampled(launch)) {
     state_.next_group = 0;
     state_.early_group_count = 0;
     deadline_ = may_hurry_ ? thread_time() + patience : deadline_;
@@ -54,6 +64,13 @@ std::optional<uint64_t> Schedule::next_of_interest() const {
     return first;
 }
 
+/// The sample is spread evenly from the first group to the last, where most mistakes are.
+bool Schedule::is_in_sample(uint64_t group) const {
+    const __uint128_t steps = analysis().sample_groups - 1;
+    const uint64_t last = (counts_[0] * counts_[1] * counts_[2]) - 1;
+    return group == 0 || group * steps / last != (group - 1) * steps / last;
+}
+
 const Program::Slot* Schedule::fast_copy() {
     if (!fast_) {
         fast_ = launch_.kernel->program->fast_copy(launch_.kernel->index);
@@ -67,6 +84,9 @@ std::optional<Schedule::Turn> Schedule::next() {
     }
     if (state_.next_group >= counts_[0] * counts_[1] * counts_[2]) {
         return std::nullopt;
+    }
+    if (sampled_ && !is_in_sample(state_.next_group)) {
+        return Turn{state_.next_group++, fast_copy()};
     }
     if (!may_hurry_ || launch_.kernel->state->interest.extent == Interest::Extent::all) {
         return Turn{state_.next_group++, launch_.kernel};

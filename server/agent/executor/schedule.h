@@ -6,10 +6,13 @@
 
 namespace offload::agent {
 
+/// Whether only some of its groups are analysed.
+bool is_sampled(const Launch& launch);
+
 /// Chooses the next work-group of a launch, and the copy of the kernel that runs it.
 ///
 /// Groups run in order in the copy that gdb knows. Where that takes long, the groups that can stop
-/// go first, and the rest run in the fast copy.
+/// go first, and the rest run in the fast copy. So do the groups that a sample leaves out.
 class Schedule {
 public:
     struct Turn {
@@ -25,12 +28,14 @@ private:
     [[nodiscard]] bool has_run(uint64_t group) const;
     /// The first group still to run that can stop.
     [[nodiscard]] std::optional<uint64_t> next_of_interest() const;
+    [[nodiscard]] bool is_in_sample(uint64_t group) const;
     const Program::Slot* fast_copy();
 
     const Launch& launch_;
     DebuggerState& state_;
     Size3 counts_;
     bool may_hurry_;
+    bool sampled_;
     std::chrono::nanoseconds deadline_{};
     std::optional<const Program::Slot*> fast_;
 };

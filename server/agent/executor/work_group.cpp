@@ -86,8 +86,9 @@ void WorkGroup::arrange(const Size3& size) {
     gdb_offload_ids.sub_group_count = static_cast<uint32_t>(sub_groups_.size());
 }
 
-bool WorkGroup::run(const Size3& group_id, const Program::Slot& kernel) {
+bool WorkGroup::run(const Size3& group_id, const Program::Slot& kernel, Observer* observer) {
     kernel_ = &kernel;
+    observer_ = observer;
     const Range& range = launch_.range;
     Size3 size{};
     for (size_t axis = 0; axis < size.size(); ++axis) {
@@ -99,8 +100,8 @@ bool WorkGroup::run(const Size3& group_id, const Program::Slot& kernel) {
         arrange(size);
     }
     std::ranges::copy(group_id, gdb_offload_ids.group_id);
-    if (Observer* watcher = observer()) {
-        watcher->start_group(sub_group_of_);
+    if (observer_ != nullptr) {
+        observer_->start_group(sub_group_of_);
     }
     if (kernel_->runs_rows) {
         items_[0].state = State::fresh;
@@ -268,9 +269,11 @@ uint64_t WorkGroup::position_of(uint64_t packed_id) const {
 void WorkGroup::announce(std::span<Item> items, Scope scope, Item& first, size_t present) {
     const bool barrier = first.call->operation == Collective::barrier;
     const bool diverged = present < items.size() && (first.fence & fence::optional_meeting) == 0;
-    if (Observer* watcher = observer()) {
+    if (observer_ != nullptr) {
+        observer_->meet(scope, first.sub_group, first.fence);
+    }
+    if (observer_ != nullptr && observer_->judges_divergence()) {
         first.left_with = diverged ? present : 0;
-        watcher->meet(scope, first.sub_group, first.fence);
     } else if (diverged && (scope == Scope::work_group || !barrier)) {
         debugger::remark(
             "in kernel " + launch_.kernel->kernel->display_name + ", only part of a " +

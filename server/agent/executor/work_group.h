@@ -22,7 +22,7 @@ public:
     ~WorkGroup();
 
     /// Returns false if the launch was abandoned.
-    bool run(const Size3& group_id, const Program::Slot& kernel);
+    bool run(const Size3& group_id, const Program::Slot& kernel, Observer* observer);
 
     // For the running work-item.
     static WorkGroup& running();
@@ -35,7 +35,7 @@ public:
     bool yield(uint64_t frame);
     /// Ends the launch. It does not return.
     void abandon();
-    [[nodiscard]] Observer* observer() const { return launch_.observer.get(); }
+    [[nodiscard]] Observer* observer() const { return observer_; }
     [[nodiscard]] size_t item_count() const { return items_.size(); }
     void leave_body(uint32_t kernel);
     [[nodiscard]] bool is_private(uintptr_t address) const { return stacks_.holds(address); }
@@ -83,6 +83,7 @@ private:
     std::vector<uint32_t> sub_group_of_;
     std::vector<Contribution> members_;
     const Program::Slot* kernel_ = nullptr;
+    Observer* observer_ = nullptr;
     bool interleaved_ = false; ///< Some work-item has given way without having to wait.
     bool abandoned_ = false;
     Item* current_ = nullptr;

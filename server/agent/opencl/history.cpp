@@ -48,7 +48,7 @@ LaunchRecord& announce_launch(const LaunchRequest& request, const Program::Slot&
             // Asked once, since by a later launch the program may have released it.
             if (parameters[index].kind == ParameterKind::buffer &&
                 given.kind == KernelArgument::Kind::bytes && given.buffer_size == 0 &&
-                !is_analysed()) {
+                analysis().checks == Checks::none) {
                 cl_mem buffer = given.handle<cl_mem>();
                 given.buffer_size = buffer != nullptr
                                         ? info<size_t>(next.clGetMemObjectInfo, buffer, CL_MEM_SIZE)

@@ -18,7 +18,7 @@ std::shared_mutex& enqueue_order() {
     return mutex;
 }
 
-template <typename Vendor> cl_int launch(const LaunchRequest& request, Vendor leave_to_vendor) {
+cl_int launch(const LaunchRequest& request) {
     Program::Slot* kernel = nullptr;
     bool taken = false;
     std::optional<std::string> reason;
@@ -41,12 +41,11 @@ template <typename Vendor> cl_int launch(const LaunchRequest& request, Vendor le
         return CL_SUCCESS;
     }
     if (kernel == nullptr) {
-        return leave_to_vendor();
+        return leave_to_vendor(request);
     }
     // Recorded first, in case the vendor's code crashes.
     track([&] { kernel->record(reason ? Fate::declined : Fate::not_wanted, reason.value_or("")); });
-    const std::shared_lock lock(enqueue_order());
-    const cl_int status = leave_to_vendor();
+    const cl_int status = leave_to_vendor(request);
     if (status != CL_SUCCESS && reason) {
         track([&] {
             debugger::remark("the runtime refused a launch of " + kernel->kernel->display_name +
@@ -56,25 +55,23 @@ template <typename Vendor> cl_int launch(const LaunchRequest& request, Vendor le
     return status;
 }
 
-cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
-                     const size_t* offset, const size_t* global, const size_t* local,
-                     cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
-    return launch({queue, kernel, dimensions, offset, global, local, wait_count, wait_list, event},
-                  [&] {
-                      return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global,
-                                                         local, wait_count, wait_list, event);
-                  });
-}
-
-cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
-                    const cl_event* wait_list, cl_event* event) {
-    const size_t one = 1;
-    return launch(
-        {queue, kernel, 1, nullptr, &one, &one, wait_count, wait_list, event, CL_COMMAND_TASK},
-        [&] { return next.clEnqueueTask(queue, kernel, wait_count, wait_list, event); });
-}
-
 } // namespace
+
+cl_int leave_to_vendor(const LaunchRequest& request) {
+    const std::shared_lock lock(enqueue_order());
+    return request.type == CL_COMMAND_TASK
+               ? next.clEnqueueTask(request.queue, request.kernel, request.wait_count,
+                                    request.wait_list, request.event)
+               : next.clEnqueueNDRangeKernel(request.queue, request.kernel, request.dimensions,
+                                             request.offset, request.global, request.local,
+                                             request.wait_count, request.wait_list, request.event);
+}
+
+std::string name_for_results(const LaunchRequest& request, const Program::Slot* kernel) {
+    return kernel != nullptr
+               ? kernel->kernel->display_name
+               : info_text(next.clGetKernelInfo, request.kernel, CL_KERNEL_FUNCTION_NAME);
+}
 
 Attempt try_takeover(const LaunchRequest& request, Program::Slot& kernel, KernelSettings settings,
                      std::shared_ptr<Observer> observer) {
@@ -98,8 +95,7 @@ Attempt try_takeover(const LaunchRequest& request, Program::Slot& kernel, Kernel
 }
 
 void intercept_launches(cl_icd_dispatch& table) {
-    table.clEnqueueNDRangeKernel = enqueue_range;
-    table.clEnqueueTask = enqueue_task;
+    route_launches<launch>(table);
 }
 
 } // namespace offload::agent::opencl

@@ -1,4 +1,5 @@
 // The two functions through which an OpenCL loader installs a layer.
+#include "server/agent/collection/log.h"
 #include "server/agent/core/hand_over.h"
 #include "server/agent/opencl/runtime.h"
 
@@ -50,6 +51,8 @@ clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint
     intercept_extensions(table);
     if (analysis().checks != offload::Checks::none) {
         add_checks(table);
+    } else if (analysis().traces && open_log()) {
+        add_tracing(table);
     }
     watch_calls(table);
     // The first sign that a process means to use a device, and not only to list some.

@@ -2,6 +2,8 @@
 
 #include "server/agent/opencl/runtime.h"
 
+#include <algorithm>
+
 namespace offload::agent::opencl {
 
 /// The arguments of clEnqueueNDRangeKernel, as the program gave them.
@@ -17,6 +19,9 @@ struct LaunchRequest {
     cl_event* event = nullptr;
     cl_command_type type = CL_COMMAND_NDRANGE_KERNEL;
 
+    [[nodiscard]] bool is_empty() const {
+        return global == nullptr || std::count(global, global + std::min(dimensions, 3U), 0) > 0;
+    }
     [[nodiscard]] cl_device_id device() const {
         return info<cl_device_id>(next.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
     }

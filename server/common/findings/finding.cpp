@@ -114,6 +114,24 @@ std::string format_id(const std::array<uint64_t, 3>& id) {
            ")";
 }
 
+std::string format_ranks(const std::vector<uint32_t>& ranks) {
+    Strings runs;
+    for (size_t first = 0, last = 0; first < ranks.size(); first = ++last) {
+        while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1) {
+            ++last;
+        }
+        runs.push_back(std::to_string(ranks[first]) +
+                       (last > first ? "-" + std::to_string(ranks[last]) : ""));
+    }
+    return join(runs, ", ");
+}
+
+std::string describe_origin(const std::string& annotation, const std::vector<uint32_t>& ranks) {
+    const std::string noun = ranks.size() == 1 ? ", rank " : ", ranks ";
+    return (annotation.empty() ? "" : ", site " + annotation) +
+           (ranks.empty() ? "" : noun + format_ranks(ranks));
+}
+
 std::string describe(const Finding& finding, bool colour) {
     const auto paint = [&](const char* code, const std::string& text) {
         return colour ? "\033[" + (code + ("m" + printable(text))) + "\033[0m" : printable(text);
@@ -126,6 +144,7 @@ std::string describe(const Finding& finding, bool colour) {
         text +=
             ", kernel " + printable(finding.kernel) + ", launch " + std::to_string(finding.launch);
     }
+    text += printable(describe_origin(finding.annotation, finding.ranks));
     text += "\n  " + printable(finding.message) + "\n";
     for (const Location& location : finding.locations) {
         text += "  " + printable(location.role + " at " + describe(location.place));

@@ -70,6 +70,8 @@ struct Finding {
     uint64_t count = 1;
     std::vector<Location> locations; ///< The first is where it happened.
     std::optional<BufferFacts> buffer;
+    std::string annotation;      ///< The name of the site that the host was in.
+    std::vector<uint32_t> ranks; ///< Of the processes that had it, in a parallel job.
 
     /// Equal for repeats of one fault.
     [[nodiscard]] std::string identity() const;
@@ -81,6 +83,10 @@ struct Finding {
 std::string describe(const Place& place);
 /// "(5,0,0)"
 std::string format_id(const std::array<uint64_t, 3>& id);
+/// "0-2, 5", from numbers in order.
+std::string format_ranks(const std::vector<uint32_t>& ranks);
+/// As in ", site solve, ranks 0-3"; empty if there is neither.
+std::string describe_origin(const std::string& annotation, const std::vector<uint32_t>& ranks);
 /// Several lines for a person to read.
 std::string describe(const Finding& finding, bool colour);
 

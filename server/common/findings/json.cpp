@@ -69,6 +69,12 @@ void to_json(Json& json, const Finding& finding) {
             {"kernel", finding.kernel},   {"launch", finding.launch},
             {"count", finding.count},     {"locations", finding.locations}};
     put(json, "buffer", finding.buffer);
+    if (!finding.annotation.empty()) {
+        json["annotation"] = finding.annotation;
+    }
+    if (!finding.ranks.empty()) {
+        json["ranks"] = finding.ranks;
+    }
 }
 
 void from_json(const Json& json, Finding& finding) {
@@ -80,6 +86,31 @@ void from_json(const Json& json, Finding& finding) {
                json.at("kernel"), json.at("launch"), json.at("count")};
     json.at("locations").get_to(finding.locations);
     take(json, "buffer", finding.buffer);
+    finding.annotation = json.value("annotation", "");
+}
+
+Json description_of(const Pattern& pattern) {
+    return {{"location", pattern.location},
+            {"column", pattern.column},
+            {"kind", pattern.kind},
+            {"bytes", pattern.bytes},
+            {"member", pattern.is_member},
+            {"indirect", pattern.is_indirect},
+            {"buffer", pattern.buffer},
+            {"space", pattern.space},
+            {"annotation", pattern.annotation}};
+}
+
+Pattern pattern_from(const Json& description) {
+    Pattern pattern{
+        description.at("location"), description.at("column"), description.at("kind"),
+        description.at("bytes"),    description.at("member"), description.at("indirect"),
+        description.at("buffer"),   description.at("space"),  description.at("annotation")};
+    if (pattern.kind > AccessKind::atomic || pattern.space > MemorySpace::constant ||
+        pattern.bytes == 0) {
+        throw Error("an access is of an unknown kind");
+    }
+    return pattern;
 }
 
 std::string json_text(const Json& json, int indent) {

@@ -1,7 +1,7 @@
 // The JSON form of a finding, which reports, result directories and messages share.
 #pragma once
 
-#include "server/common/findings/finding.h"
+#include "server/common/findings/pattern.h"
 
 #include <nlohmann/json.hpp>
 
@@ -12,6 +12,9 @@ void from_json(const nlohmann::json& json, Place& place);
 void to_json(nlohmann::json& json, const Finding& finding);
 /// Throws Error for a kind that this version does not know.
 void from_json(const nlohmann::json& json, Finding& finding);
+/// All but its measures.
+nlohmann::json description_of(const Pattern& pattern);
+Pattern pattern_from(const nlohmann::json& description);
 
 /// Bytes that are not UTF-8 become U+FFFD. With no `indent`, it is one line.
 std::string json_text(const nlohmann::json& json, int indent = -1);

@@ -2,7 +2,9 @@
 
 #include "server/common/error.h"
 #include "server/common/findings/json.h"
+#include "server/common/rank.h"
 
+#include <bit>
 #include <chrono>
 #include <climits>
 #include <fcntl.h>
@@ -22,6 +24,34 @@ Path counters_path(Path log) {
     return log.replace_extension(".counters");
 }
 
+Path measures_path(Path log) {
+    return log.replace_extension(".measures");
+}
+
+struct StoredMeasures {
+    Measures measures;
+    uint64_t checksum = 0;
+
+    /// FNV-1a, by words.
+    [[nodiscard]] uint64_t computed_checksum() const {
+        uint64_t sum = 0xcbf29ce484222325;
+        for (const uint64_t word :
+             std::bit_cast<std::array<uint64_t, sizeof measures / sizeof(uint64_t)>>(measures)) {
+            sum = (sum ^ word) * 0x100000001b3;
+        }
+        return sum;
+    }
+};
+
+Measures measures_at(std::string_view file, size_t slot) {
+    StoredMeasures stored;
+    if (slot < file.size() / sizeof stored) {
+        file.copy(reinterpret_cast<char*>(&stored), sizeof stored, slot * sizeof stored);
+    }
+    return stored.checksum == stored.computed_checksum() ? stored.measures
+                                                         : throw Error("damaged measures");
+}
+
 /// Sorts by time, and is unique among machines that share the directory.
 std::string new_log_name() {
     std::array<char, HOST_NAME_MAX + 1> host{};
@@ -39,7 +69,8 @@ Descriptor create(const Path& path, int flags) {
     return file;
 }
 
-void read_record(const Json& record, bool has_counters, ProcessLog& log) {
+void read_record(const Json& record, bool has_counters, std::string_view measures,
+                 ProcessLog& log) {
     const auto tally = [&] {
         const size_t index = record.at("tally");
         const bool kept = has_counters && index < Counters::max_tallies;
@@ -51,11 +82,18 @@ void read_record(const Json& record, bool has_counters, ProcessLog& log) {
         log.findings.push_back(std::move(finding));
     } else if (record.contains("skipped")) {
         log.skipped.push_back({record.at("skipped"), record.at("reason"), tally()});
+    } else if (record.contains("pattern")) {
+        Pattern pattern = pattern_from(record.at("pattern"));
+        pattern.measures = measures_at(measures, record.at("slot"));
+        log.patterns.push_back(std::move(pattern));
     } else if (record.contains("note")) {
         log.notes.push_back(record.at("note"));
     } else {
         log.program = record.at("program");
         log.analysed = record.at("analysed");
+        if (record.contains("rank")) {
+            log.rank = record.at("rank").get<uint32_t>();
+        }
     }
 }
 
@@ -65,9 +103,9 @@ ProcessLogWriter::ProcessLogWriter(const Path& directory, const std::string& pro
                                    bool analysed) {
     Descriptor counters;
     if (!directory.empty()) {
-        const Path path = directory / new_log_name();
-        file_ = create(path, O_WRONLY | O_APPEND);
-        counters = create(counters_path(path), O_RDWR);
+        path_ = directory / new_log_name();
+        file_ = create(path_, O_WRONLY | O_APPEND);
+        counters = create(counters_path(path_), O_RDWR);
         // Written out now, or a full disk would raise SIGBUS later.
         if (!write_all(counters.get(), std::string(sizeof(Counters), '\0'))) {
             throw_errno("cannot write to " + directory.string());
@@ -79,7 +117,11 @@ ProcessLogWriter::ProcessLogWriter(const Path& directory, const std::string& pro
         throw_errno("cannot map a file in " + directory.string());
     }
     counters_ = new (memory) Counters;
-    append(json_text({{"schema", result_format}, {"program", program}, {"analysed", analysed}}));
+    Json header{{"schema", result_format}, {"program", program}, {"analysed", analysed}};
+    if (const std::optional<Rank> rank = own_rank()) {
+        header["rank"] = rank->number;
+    }
+    append(json_text(header));
 }
 
 ProcessLogWriter::~ProcessLogWriter() {
@@ -113,6 +155,25 @@ void ProcessLogWriter::add_note(const std::string& text) {
     append(json_text({{"note", text}}));
 }
 
+size_t ProcessLogWriter::add(const Pattern& pattern) {
+    if (file_ && !measures_) {
+        measures_ =
+            Descriptor(open(measures_path(path_).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+    }
+    update(patterns_, pattern.measures);
+    append(json_text({{"pattern", description_of(pattern)}, {"slot", patterns_}}));
+    return patterns_++;
+}
+
+void ProcessLogWriter::update(size_t slot, const Measures& measures) {
+    StoredMeasures stored{measures};
+    stored.checksum = stored.computed_checksum();
+    if (file_ && pwrite(measures_.get(), &stored, sizeof stored,
+                        static_cast<off_t>(slot * sizeof stored)) != sizeof stored) {
+        ++counters_->lost;
+    }
+}
+
 std::vector<Path> find_process_logs(const Path& directory) {
     std::vector<Path> logs = list_directory(directory);
     std::erase_if(logs, [](const Path& file) {
@@ -140,6 +201,7 @@ ProcessLog read_process_log(const Path& path) {
                              " is missing or damaged, so its counts are lost");
     }
     const Strings lines = split(try_read_file(path).value_or(""), "\n");
+    const std::string measures = try_read_file(measures_path(path)).value_or("");
     uint64_t unreadable = 0;
     for (const std::string& line : lines) {
         const Json record = Json::parse(line, nullptr, false);
@@ -148,7 +210,7 @@ ProcessLog read_process_log(const Path& path) {
                         " was written by a newer gdb-offload; read it with that one");
         }
         try {
-            read_record(record, counters.has_value(), log);
+            read_record(record, counters.has_value(), measures, log);
         } catch (const std::exception&) {
             ++unreadable;
         }

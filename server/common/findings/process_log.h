@@ -1,16 +1,16 @@
 // One process's part of a result directory: a file of JSON lines, to which it appends each new
-// finding, and a mapped file of counters. Both are whole after a crash.
+// finding, a mapped file of counters, and a file of measures. All are whole after a crash.
 #pragma once
 
 #include "server/common/files.h"
-#include "server/common/findings/finding.h"
+#include "server/common/findings/pattern.h"
 
 namespace offload {
 
 constexpr uint32_t result_format = 1;
 
 struct Counters {
-    static constexpr size_t max_tallies = 4000;
+    static constexpr size_t max_tallies = 3997;
 
     uint64_t format = result_format;
     uint64_t checked = 0;
@@ -22,6 +22,9 @@ struct Counters {
     uint64_t groups = 0; ///< Of the running launch; 0 between launches.
     std::array<char, 64> kernel{};
     std::array<uint64_t, max_tallies> tallies{}; ///< How often each record happened.
+    uint64_t paused_launches = 0;
+    uint64_t sampled_launches = 0;
+    uint64_t pause_state = 0; ///< Twice the serial of the last directive seen, plus 1 if paused.
 };
 
 /// Launches of one kernel that were selected and could not be checked.
@@ -44,12 +47,18 @@ public:
     uint64_t& add(const Finding& finding);
     uint64_t& add(const Skipped& skipped);
     void add_note(const std::string& text);
+    /// Returns the slot for its measures.
+    size_t add(const Pattern& pattern);
+    void update(size_t slot, const Measures& measures);
 
 private:
     uint64_t& append_tallied(const std::string& line);
     void append(const std::string& line);
 
+    Path path_;
     Descriptor file_;
+    Descriptor measures_;
+    size_t patterns_ = 0;
     Counters* counters_ = nullptr;
     size_t tallies_ = 0;
     uint64_t untallied_ = 0;
@@ -58,8 +67,10 @@ private:
 struct ProcessLog {
     std::string program;
     bool analysed = true;
+    std::optional<uint32_t> rank;
     Counters counters;
     std::vector<Finding> findings;
+    std::vector<Pattern> patterns;
     std::vector<Skipped> skipped;
     Strings notes;
     Strings damage; ///< What could not be read.

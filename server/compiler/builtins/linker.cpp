@@ -202,9 +202,9 @@ std::set<std::string> link_builtins(llvm::Module& module) {
 }
 
 void link_check_helpers(llvm::Module& module) {
-    if (Function* ordering = module.getFunction(mark::atomic)) {
-        while (!ordering->use_empty()) {
-            llvm::cast<llvm::Instruction>(ordering->user_back())->eraseFromParent();
+    for (Function* marker : {module.getFunction(mark::atomic), module.getFunction(mark::pin)}) {
+        while (marker != nullptr && !marker->use_empty()) {
+            llvm::cast<llvm::Instruction>(marker->user_back())->eraseFromParent();
         }
     }
     std::vector<std::string> helpers;

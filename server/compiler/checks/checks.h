@@ -9,6 +9,8 @@ class Module;
 
 namespace offload::compiler {
 
+/// Leaves each access with the variable and the lanes that the source gives it.
+void expose_accesses(llvm::Module& module);
 /// Records what the source says, before built-ins and inlining blur it.
 void mark_for_checks(llvm::Module& module, Manifest& manifest);
 /// Gives the accesses of built-ins that take pointers the line of their call.

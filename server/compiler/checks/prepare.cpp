@@ -153,18 +153,12 @@ bool swaps(const Instruction& instruction) {
 
 void mark_instructions(Function& function) {
     const bool guesses = any_of(instructions(function), swaps);
-    // Only what stands before an instruction is ever erased with it.
     for (Instruction* instruction : snapshot(function)) {
         const bool converts_bool = instruction->getType()->isIntOrIntVectorTy(1) ||
                                    (isa<CastInst>(instruction) &&
                                     instruction->getOperand(0)->getType()->isIntOrIntVectorTy(1));
         if (auto* store = dyn_cast<StoreInst>(instruction)) {
             mark_partial_load(*store);
-            if (!isa<AllocaInst>(store->getPointerOperand())) {
-                narrow_store(*store);
-            }
-        } else if (auto* extract = dyn_cast<ExtractElementInst>(instruction)) {
-            narrow_load(*extract);
         } else if (auto* call = dyn_cast<CallInst>(instruction)) {
             mark_printed_values(*call);
         } else if (isa<LoadInst>(instruction) && guesses) {
@@ -249,14 +243,28 @@ bool reaches_memory(const Function& builtin) {
 
 } // namespace
 
+void expose_accesses(Module& module) {
+    for (Function& function : module) {
+        remove_idle_casts(function);
+        bypass_casts(function);
+        // Only what stands before an instruction is ever erased with it.
+        for (Instruction* instruction : snapshot(function)) {
+            if (auto* store = dyn_cast<StoreInst>(instruction);
+                store != nullptr && !isa<AllocaInst>(store->getPointerOperand())) {
+                narrow_store(*store);
+            } else if (auto* extract = dyn_cast<ExtractElementInst>(instruction)) {
+                narrow_load(*extract);
+            }
+        }
+    }
+}
+
 void mark_for_checks(Module& module, Manifest& manifest) {
     uint32_t unset_count = 0;
     for (Function& function : module) {
         if (function.isDeclaration()) {
             continue;
         }
-        remove_idle_casts(function);
-        bypass_casts(function);
         mark_instructions(function);
         if (is_user_code(function)) {
             mark_variables(function, manifest, unset_count);

@@ -12,6 +12,8 @@ namespace {
 
 constexpr unsigned local_space = 3;
 
+} // namespace
+
 Variable describe_global(const llvm::GlobalVariable& global) {
     Variable variable{.size = global.getDataLayout().getTypeAllocSize(global.getValueType()),
                       .space = global.getAddressSpace() == local_space ? Variable::Space::local
@@ -26,8 +28,6 @@ Variable describe_global(const llvm::GlobalVariable& global) {
     }
     return variable;
 }
-
-} // namespace
 
 uint32_t element_bytes(llvm::Type* type, const llvm::DataLayout& layout) {
     if (!type->isArrayTy()) {
@@ -44,16 +44,11 @@ Tables::Tables(const Variant& variant, Manifest& manifest)
 }
 
 uint32_t Tables::site(const llvm::Instruction& instruction, uint32_t element_bytes) {
-    const llvm::DILocation* at = instruction.getDebugLoc().get();
-    while (at != nullptr &&
-           (at->getLine() == 0 || !is_user_code(*at->getScope()->getSubprogram()))) {
-        at = at->getInlinedAt();
-    }
+    const llvm::DILocation* at = users_location(instruction);
     Site site{.element_bytes = element_bytes,
               .in_library = at == nullptr && manifest_.has_debug_info};
     if (at != nullptr) {
-        site.place = {file_of(*at->getScope()), at->getLine(),
-                      at->getScope()->getSubprogram()->getName().str()};
+        site.place = place_of(*at);
     } else if (!variant_.fast && manifest_.has_debug_info) {
         return callers_site;
     }

@@ -35,6 +35,7 @@ private:
     uint32_t meetings_ = 0;
 };
 
+Variable describe_global(const llvm::GlobalVariable& global);
 /// The size of what an array holds, through all of its dimensions; 0 if `type` is no array.
 uint32_t element_bytes(llvm::Type* type, const llvm::DataLayout& layout);
 

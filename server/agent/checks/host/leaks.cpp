@@ -2,8 +2,8 @@
 
 #include "server/agent/checks/host/watch.h"
 #include "server/agent/checks/locations.h"
-#include "server/agent/checks/log.h"
 #include "server/agent/checks/world.h"
+#include "server/agent/collection/log.h"
 
 #include <cxxabi.h>
 #include <unistd.h>

@@ -3,8 +3,8 @@
 #include "server/agent/checks/host/guard.h"
 #include "server/agent/checks/host/memory_map.h"
 #include "server/agent/checks/locations.h"
-#include "server/agent/checks/log.h"
 #include "server/agent/checks/world.h"
+#include "server/agent/collection/log.h"
 #include "server/agent/core/debugger.h"
 #include "server/agent/core/shared.h"
 

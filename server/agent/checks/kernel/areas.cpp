@@ -1,7 +1,7 @@
 #include "server/agent/checks/kernel/areas.h"
 
-#include "server/agent/checks/log.h"
 #include "server/agent/checks/world.h"
+#include "server/agent/collection/log.h"
 #include "server/agent/executor/work_group.h"
 
 #include <cstring>

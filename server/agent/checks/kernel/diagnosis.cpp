@@ -1,7 +1,7 @@
 #include "server/agent/checks/kernel/diagnosis.h"
 
 #include "server/agent/checks/kernel/running.h"
-#include "server/agent/checks/log.h"
+#include "server/agent/collection/log.h"
 #include "server/agent/core/analysis.h"
 
 #include <atomic>

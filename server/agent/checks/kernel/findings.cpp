@@ -1,7 +1,7 @@
 #include "server/agent/checks/kernel/findings.h"
 
 #include "server/agent/checks/locations.h"
-#include "server/agent/checks/log.h"
+#include "server/agent/collection/log.h"
 #include "server/agent/core/debugger.h"
 
 namespace offload::agent::checks {
@@ -11,11 +11,21 @@ namespace {
 constexpr auto max_hold = std::chrono::seconds(3);
 } // namespace
 
+bool Findings::is_selected(const Finding& finding) const {
+    const std::vector<Place>& lines = launch_.manifest->selected_lines;
+    return lines.empty() || std::ranges::any_of(finding.locations, [&](const Location& at) {
+               return std::ranges::any_of(lines, [&](const Place& line) {
+                   return line.line == at.place.line && line.file == at.place.file;
+               });
+           });
+}
+
 void Findings::file(const Key& key, Finding finding, const Storage* origin) {
     const bool may_follow =
         finding.kind == FindingKind::data_race || finding.kind == FindingKind::uninitialized_read;
-    if (may_follow && (site(std::get<1>(key)).in_library || derailed_ ||
-                       (origin != nullptr && is_spoiled(origin)))) {
+    const bool follows = may_follow && (site(std::get<1>(key)).in_library || derailed_ ||
+                                        (origin != nullptr && is_spoiled(origin)));
+    if (follows || !is_selected(finding)) {
         tallies_[key] = &ignored_;
     } else if (may_follow && !debugger::attached()) {
         held_since_ = held_.empty() ? std::chrono::steady_clock::now() : held_since_;

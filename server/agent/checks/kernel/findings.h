@@ -24,8 +24,10 @@ public:
             ++*found->second;
             return;
         }
-        Finding finding{
-            .kind = kind, .kernel = launch_.kernel->display_name, .launch = launch_.number};
+        Finding finding{.kind = kind,
+                        .kernel = launch_.kernel->display_name,
+                        .launch = launch_.number,
+                        .annotation = launch_.annotation};
         word(finding);
         file(key, std::move(finding), origin);
     }
@@ -61,6 +63,7 @@ private:
     };
 
     void file(const Key& key, Finding finding, const Storage* origin);
+    [[nodiscard]] bool is_selected(const Finding& finding) const;
     void release(bool all);
 
     const Command& launch_;

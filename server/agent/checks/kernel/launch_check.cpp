@@ -3,7 +3,7 @@
 #include "server/agent/checks/host/watch.h"
 #include "server/agent/checks/kernel/diagnosis.h"
 #include "server/agent/checks/kernel/running.h"
-#include "server/agent/checks/log.h"
+#include "server/agent/collection/progress.h"
 #include "server/agent/core/analysis.h"
 
 namespace offload::agent::checks {
@@ -29,13 +29,7 @@ public:
     void begin(const Launch& launch, const void* const* arguments) override {
         command_->range = launch.range;
         running = &running_.emplace(launch, arguments, command_, bindings_);
-        const Size3 groups = group_count(launch.range);
-        counters_ = &counters();
-        ++counters_->checked;
-        counters_->kernel = {};
-        command_->kernel->display_name.copy(counters_->kernel.data(), counters_->kernel.size() - 1);
-        counters_->groups_done = 0;
-        counters_->groups = groups[0] * groups[1] * groups[2];
+        progress_.emplace(launch);
         if (analysis().diagnoses != Symptom::none) {
             start_diagnosis(*command_);
         }
@@ -49,8 +43,16 @@ public:
         running->findings.end_group();
         running->races.start_group(sub_groups);
         running->areas.start_group();
-        ++counters_->groups_done;
+        progress_->start_group();
     }
+
+    void skip_group() override {
+        running->races.skip_group();
+        progress_->start_group();
+        sampled_ = true;
+    }
+
+    [[nodiscard]] bool judges_divergence() const override { return true; }
 
     void meet(Scope scope, uint32_t sub_group, uint32_t fence) override {
         running->waits.note_barrier();
@@ -101,9 +103,11 @@ public:
 
     void end() override {
         const auto lock = lock_world();
-        if (running_) {
+        const bool began = running_.has_value();
+        if (began) {
             conclude();
-        } else {
+        }
+        if (!began || sampled_) {
             assume_written(bindings_);
         }
         world().order.mark_run(*command_);
@@ -125,7 +129,7 @@ private:
                  " synchronises through too many atomics to follow, so some of its races may be "
                  "missed.");
         }
-        counters_->groups = 0;
+        progress_->finish();
         running = nullptr;
         running_.reset();
     }
@@ -133,7 +137,8 @@ private:
     CommandPointer command_;
     Bindings bindings_;
     std::optional<Running> running_;
-    Counters* counters_ = nullptr;
+    std::optional<Progress> progress_;
+    bool sampled_ = false;
 };
 
 } // namespace

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "server/agent/checks/model/pages.h"
 #include "server/agent/checks/model/stamp.h"
+#include "server/agent/core/pages.h"
+#include "server/common/kernel.h"
 
 #include <functional>
 #include <map>
@@ -9,8 +10,6 @@
 #include <vector>
 
 namespace offload::agent::checks {
-
-enum class AccessKind : uint8_t { read, write, atomic };
 
 /// An earlier access that is not ordered with the one at hand.
 struct Conflict {

@@ -37,6 +37,7 @@ struct Command {
     const Kernel* kernel = nullptr;
     const Manifest* manifest = nullptr;
     uint64_t number = 0;
+    std::string annotation;
     Range range;
     GroupEpochs groups;
 

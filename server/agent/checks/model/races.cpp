@@ -54,6 +54,10 @@ void RaceDetector::start_group(const std::vector<uint32_t>& sub_groups) {
     publish();
 }
 
+void RaceDetector::skip_group() {
+    launch_->groups.add(advance());
+}
+
 void RaceDetector::barrier(uint32_t fence) {
     fence_spaces(fenced_, fence, advance());
     publish();

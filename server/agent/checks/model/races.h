@@ -26,6 +26,7 @@ public:
 
     /// `sub_groups` gives each work-item's sub-group.
     void start_group(const std::vector<uint32_t>& sub_groups);
+    void skip_group();
     void barrier(uint32_t fence);
     void sub_group_barrier(uint32_t sub_group, uint32_t fence);
     void fence(uint32_t item, uint32_t fence, MemoryOrder order);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/agent/checks/model/pages.h"
 #include "server/agent/checks/model/stamp.h"
+#include "server/agent/core/pages.h"
 
 #include <cstddef>
 

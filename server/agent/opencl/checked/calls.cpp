@@ -2,8 +2,8 @@
 
 #include "server/agent/checks/host/leaks.h"
 #include "server/agent/checks/locations.h"
-#include "server/agent/checks/log.h"
 #include "server/agent/checks/world.h"
+#include "server/agent/collection/log.h"
 #include "server/agent/opencl/checked/memory.h"
 #include "server/agent/opencl/checked/queues.h"
 #include "server/agent/opencl/errors.h"
@@ -106,10 +106,10 @@ void Call::finish(cl_int status) {
 
 void add_checks(cl_icd_dispatch& table) {
     using namespace checked;
-    if (!checks::open_log()) {
+    if (!open_log()) {
         return;
     }
-    debugger::divert_remarks(checks::note);
+    debugger::divert_remarks(note);
     checks::report_leaks_at_exit(live_memory_objects);
     inner = table;
     check_queues(table);

@@ -2,8 +2,8 @@
 
 #include "server/agent/checks/kernel/launch_check.h"
 #include "server/agent/checks/locations.h"
-#include "server/agent/checks/log.h"
 #include "server/agent/checks/world.h"
+#include "server/agent/collection/choice.h"
 #include "server/agent/opencl/checked/calls.h"
 #include "server/agent/opencl/checked/memory.h"
 #include "server/agent/opencl/checked/queues.h"
@@ -108,29 +108,11 @@ std::string find_excess(const LaunchRequest& request, const Kernel& kernel,
                           : excess;
 }
 
-bool is_selected(const std::string& kernel) {
-    static uint64_t matching = 0;
-    const Analysis& asked = analysis();
-    if (!asked.kernels.empty() && std::ranges::none_of(asked.kernels, [&](const auto& glob) {
-            return matches_glob(glob, kernel);
-        })) {
-        return false;
-    }
-    return ++matching > asked.launch_skip && matching - asked.launch_skip <= asked.launch_count;
-}
-
-bool is_empty(const LaunchRequest& request) {
-    return request.global == nullptr ||
-           std::count(request.global, request.global + std::min(request.dimensions, 3U), 0) > 0;
-}
-
-template <typename Vendor> cl_int launch(LaunchRequest request, Vendor vendor) {
+cl_int launch(LaunchRequest request) {
     static uint64_t launches = 0;
     Program::Slot* slot = nullptr;
     track([&] { slot = find_kernel(request.kernel, request.queue); });
-    const std::string name =
-        slot != nullptr ? slot->kernel->display_name
-                        : info_text(next.clGetKernelInfo, request.kernel, CL_KERNEL_FUNCTION_NAME);
+    const std::string name = name_for_results(request, slot);
     LaunchRecord unseen;
     LaunchRecord& record =
         slot != nullptr && debugger::attached() ? announce_launch(request, *slot) : unseen;
@@ -149,8 +131,12 @@ template <typename Vendor> cl_int launch(LaunchRequest request, Vendor vendor) {
         record.arguments.at(index).size = bindings.buffers[index] ? bindings.buffers[index]->size
                                                                   : record.arguments.at(index).size;
     }
-    const bool selected =
-        !is_empty(request) && (is_selected(name) || (slot != nullptr && slot->wanted()));
+    command.annotation = current_site();
+    Choice choice = request.is_empty()
+                        ? Choice::unselected
+                        : choose_launch(name, slot != nullptr ? slot->kernel : nullptr);
+    choice = !request.is_empty() && slot != nullptr && slot->wanted() ? Choice::selected : choice;
+    const bool selected = choice == Choice::selected;
     const std::string excess =
         selected && slot != nullptr ? find_excess(request, *slot->kernel, settings, bindings) : "";
     Attempt attempt{nullptr, "gdb-offload has no copy of it"};
@@ -176,15 +162,13 @@ template <typename Vendor> cl_int launch(LaunchRequest request, Vendor vendor) {
                                .kernel = name,
                                .launch = command.number});
     } else {
-        status = vendor(request.event);
+        status = leave_to_vendor(request);
         Call::current().add_detail(
             selected && slot != nullptr ? "for kernel " + name + ", " + attempt.refusal : "");
     }
     submission.apply([bindings] { assume_written(bindings); });
-    if (status == CL_SUCCESS && selected) {
-        report_skipped(name, excess.empty() ? attempt.refusal : excess);
-    } else if (status == CL_SUCCESS) {
-        ++counters().unselected;
+    if (status == CL_SUCCESS) {
+        count_unanalysed(choice, name, excess.empty() ? attempt.refusal : excess);
     }
     if (slot != nullptr && excess.empty()) {
         slot->record(selected ? Fate::declined : Fate::not_wanted, attempt.refusal);
@@ -212,23 +196,7 @@ cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* va
 
 void check_launches(cl_icd_dispatch& table) {
     table.clSetKernelArg = set_argument;
-    table.clEnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
-                                      const size_t* offset, const size_t* global,
-                                      const size_t* local, cl_uint count, const cl_event* list,
-                                      cl_event* event) {
-        return launch({queue, kernel, dimensions, offset, global, local, count, list, event},
-                      [&](cl_event* made) {
-                          return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset,
-                                                             global, local, count, list, made);
-                      });
-    };
-    table.clEnqueueTask = [](cl_command_queue queue, cl_kernel kernel, cl_uint count,
-                             const cl_event* list, cl_event* event) {
-        const size_t one = 1;
-        return launch(
-            {queue, kernel, 1, nullptr, &one, &one, count, list, event, CL_COMMAND_TASK},
-            [&](cl_event* made) { return next.clEnqueueTask(queue, kernel, count, list, made); });
-    };
+    route_launches<launch>(table);
 }
 
 } // namespace offload::agent::opencl::checked

@@ -25,3 +25,4 @@
 #include "arithmetic.cl"
 #include "checks.cl"
 #include "memory.cl"
+#include "traces.cl"

@@ -1,5 +1,7 @@
-#include "client/check.h"
+#include "client/analyse.h"
 
+#include "client/patterns/reports.h"
+#include "client/results/collector.h"
 #include "client/session.h"
 #include "client/supervisor.h"
 #include "server/common/error.h"
@@ -27,11 +29,55 @@ Descriptor open_output(const Path& path, int flags = 0) {
     return file;
 }
 
+std::string render(const Results& results, Format format, bool colour) {
+    const bool traces = results.record.traces;
+    switch (format) {
+    case Format::json:
+        return (traces ? patterns::json_report : json_report)(results);
+    case Format::xml:
+        return (traces ? patterns::xml_report : xml_report)(results);
+    case Format::csv:
+        return (traces ? patterns::csv_report : csv_report)(results);
+    case Format::sarif:
+        return traces ? throw Error("SARIF is for findings, and this run has access patterns; "
+                                    "choose another --format")
+                      : sarif_report(results);
+    case Format::html:
+        return (traces ? patterns::html_report : html_report)(results);
+    default:
+        return (traces ? patterns::text_report : text_report)(results, colour);
+    }
+}
+
+RunRecord record_of(const CheckOptions& options, const Filters& filters) {
+    const LaunchOptions& launch = options.launch;
+    const Analysis& analysis = options.analysis;
+    RunRecord record{
+        .command = {launch.request.program},
+        .directory = std::filesystem::current_path(),
+        .checks = analysis.checks,
+        .device = name_of(launch.request.device),
+        .may_pose = launch.request.may_pose,
+        .source_directories = {launch.source_directories.begin(), launch.source_directories.end()},
+        .executable = analysis.executable,
+        .baseline = filters.baseline,
+        .traces = analysis.traces,
+        .start_paused = analysis.start_paused,
+        .sample_groups = analysis.sample_groups};
+    record.command.insert(record.command.end(), launch.arguments.begin(), launch.arguments.end());
+    for (const Place& place : analysis.selections) {
+        record.selections.push_back(describe(place));
+    }
+    return record;
+}
+
 void deliver(const Results& results, const ReportOptions& options, int text_stream) {
-    const Descriptor file = open_output(options.output, O_TRUNC);
     const int standard = options.format == Format::text ? text_stream : STDOUT_FILENO;
+    const std::string report =
+        render(results, options.format, options.output.empty() && wants_colour(standard));
+    const Descriptor file = open_output(options.output, O_TRUNC);
     const int stream = file ? file.get() : standard;
-    if (!write_all(stream, render(results, options.format, wants_colour(stream)))) {
+    if (!write_all(stream, report)) {
         throw std::system_error(errno, std::generic_category(),
                                 "cannot write the report; the results are in " +
                                     results.run.string());
@@ -56,37 +102,33 @@ int perform(const CheckOptions& options) {
     const Filters filters = filters_of(options.report);
     open_output(options.report.output);
     const Session session(options.launch);
-    RunRecord record{
-        {options.launch.request.program},
-        std::filesystem::current_path(),
-        options.analysis.checks,
-        name_of(options.launch.request.device),
-        options.launch.request.may_pose,
-        {options.launch.source_directories.begin(), options.launch.source_directories.end()},
-        options.analysis.executable,
-        filters.baseline};
-    record.command.insert(record.command.end(), options.launch.arguments.begin(),
-                          options.launch.arguments.end());
-    const Path run = create_run(options.report.result_directory, record, filters.suppression_files);
+    RunRecord record = record_of(options, filters);
+    const Collector collector(options.report.result_directory, record, filters.suppression_files);
 
     Analysis analysis = options.analysis;
-    analysis.result_directory = run;
+    analysis.result_directory = collector.run();
     session.ask_for(analysis);
     record.command[0] = session.facts().program.path;
-    const Outcome outcome =
-        supervise({.words = record.command, .environment = session.environment()}, run);
-    const Ending ending{!outcome.succeeded(), outcome.describe()};
+    const Ending ending = supervise({.words = record.command, .environment = session.environment()},
+                                    collector.run(), speaks_for_job());
     std::string lost;
     try {
-        record_ending(run, ending);
+        collector.record_ending(ending);
     } catch (const Error& error) {
         lost = error.what();
     }
-    Results results = read_results(run);
+    // mpirun ends every rank as soon as one fails, so only the one that reports may.
+    if (!collector.claim_report(ending.failed || !lost.empty())) {
+        return 0;
+    }
+    Results results = read_results(collector.run());
     if (!lost.empty()) {
         results.notes.push_back(lost);
     }
-    results.ending = ending;
+    if (!results.ending) {
+        results.damaged |= collector.has_company();
+        results.ending = ending;
+    }
     deliver(results, options.report, STDERR_FILENO);
     return results.exit_status();
 }

@@ -1,16 +1,17 @@
-#include "server/agent/checks/log.h"
+#include "server/agent/collection/log.h"
 
-#include "server/agent/checks/world.h"
+#include "server/agent/collection/choice.h"
 #include "server/agent/core/analysis.h"
 #include "server/agent/core/debugger.h"
 #include "server/agent/core/shared.h"
 #include "server/common/error.h"
 
+#include <algorithm>
 #include <set>
 #include <sstream>
 #include <unistd.h>
 
-namespace offload::agent::checks {
+namespace offload::agent {
 
 namespace {
 
@@ -36,15 +37,27 @@ struct Log {
     }
 };
 
+Log* current = nullptr;
+
 /// A forked child gets a log of its own.
 Log& log() {
-    static Log* current = nullptr;
     static const int registered = pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
     static_cast<void>(registered);
     if (current == nullptr) {
         current = &lasting<Log>();
     }
     return *current;
+}
+
+} // namespace
+
+std::unique_lock<std::recursive_mutex> lock_world() {
+    static std::recursive_mutex mutex;
+    // Whoever held it is not there in a child.
+    static const int registered =
+        pthread_atfork(nullptr, nullptr, [] { new (&mutex) std::recursive_mutex; });
+    static_cast<void>(registered);
+    return std::unique_lock(mutex);
 }
 
 void add_context(Location& location) {
@@ -62,16 +75,25 @@ void add_context(Location& location) {
     }
 }
 
-} // namespace
-
 bool open_log() {
     const auto lock = lock_world();
     log();
+    is_paused();
     return is_of_interest();
 }
 
+ProcessLogWriter& log_writer() {
+    return *log().writer;
+}
+
 Counters& counters() {
-    return log().writer->counters();
+    return log_writer().counters();
+}
+
+void show_paused(bool paused, uint64_t serial) {
+    if (current != nullptr) {
+        counters().pause_state = (serial * 2) + (paused ? 1 : 0);
+    }
 }
 
 bool looks_for(FindingKind kind) {
@@ -80,9 +102,12 @@ bool looks_for(FindingKind kind) {
 
 uint64_t& report(Finding finding, bool can_stop) {
     static uint64_t ignored = 0;
-    if (!looks_for(finding.kind)) {
+    // A launch that was selected has its say even if a pause has begun since.
+    const bool on_host = finding.launch == 0 && finding.kind != FindingKind::leak;
+    if (!looks_for(finding.kind) || (on_host && is_paused())) {
         return ignored;
     }
+    finding.annotation = on_host ? current_site() : finding.annotation;
     const auto lock = lock_world();
     Log& kept = log();
     uint64_t*& tally = kept.tallies[finding.identity()];
@@ -118,4 +143,4 @@ void note(const std::string& text) {
     }
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::agent

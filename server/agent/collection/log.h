@@ -4,11 +4,22 @@
 #include "server/common/findings/process_log.h"
 #include "server/common/messages.h"
 
-namespace offload::agent::checks {
+#include <mutex>
+
+namespace offload::agent {
+
+/// Guards the log, and what the checks know. A checked launch holds it while it runs, but no wait
+/// for a device does.
+std::unique_lock<std::recursive_mutex> lock_world();
 
 /// Opens the log. Returns false if this process is not to be analysed.
 bool open_log();
+ProcessLogWriter& log_writer();
 Counters& counters();
+/// For `gdb-offload control status`, with the serial of the last directive that was obeyed.
+void show_paused(bool paused, uint64_t serial);
+/// Adds the lines around it.
+void add_context(Location& location);
 bool looks_for(FindingKind kind);
 
 /// Records the finding, or counts it as a repeat. Returns its tally, for counting further repeats.
@@ -18,4 +29,4 @@ void report_skipped(const std::string& kernel, const std::string& reason);
 /// Says, once, what could not be checked.
 void note(const std::string& text);
 
-} // namespace offload::agent::checks
+} // namespace offload::agent

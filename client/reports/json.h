@@ -1,0 +1,11 @@
+#pragma once
+
+#include "client/results/results.h"
+#include "server/common/findings/json.h"
+
+namespace offload::client {
+
+/// The fields that every analysis's report has.
+nlohmann::json json_summary(const Results& results);
+
+} // namespace offload::client

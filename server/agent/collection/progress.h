@@ -1,0 +1,31 @@
+#pragma once
+
+#include "server/agent/collection/log.h"
+#include "server/agent/executor/schedule.h"
+#include "server/agent/executor/work_group.h"
+
+namespace offload::agent {
+
+/// Counts an analysed launch, and shows how far it is to whoever reads the results.
+class Progress {
+public:
+    explicit Progress(const Launch& launch) {
+        const Size3 groups = group_count(launch.range);
+        ++counters_.checked;
+        counters_.sampled_launches += is_sampled(launch) ? 1 : 0;
+        counters_.kernel = {};
+        launch.kernel->kernel->display_name.copy(counters_.kernel.data(),
+                                                 counters_.kernel.size() - 1);
+        counters_.groups_done = 0;
+        counters_.groups = groups[0] * groups[1] * groups[2];
+    }
+
+    void start_group() { ++counters_.groups_done; }
+    [[nodiscard]] uint64_t groups_started() const { return counters_.groups_done; }
+    void finish() { counters_.groups = 0; }
+
+private:
+    Counters& counters_ = counters();
+};
+
+} // namespace offload::agent

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace offload {
+
+/// This process's place in a job that mpirun or srun started.
+struct Rank {
+    uint32_t number = 0;
+    uint32_t count = 0;
+    std::string job; ///< The same in all of the job's ranks; empty if the launcher does not say.
+};
+
+std::optional<Rank> own_rank();
+
+/// Whether this process is the one to say what all ranks would.
+inline bool speaks_for_job() {
+    return own_rank().value_or(Rank{}).number == 0;
+}
+
+} // namespace offload

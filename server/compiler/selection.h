@@ -1,0 +1,30 @@
+#pragma once
+
+#include "server/common/kernel.h"
+
+#include <set>
+
+namespace llvm {
+class Function;
+class Instruction;
+class Module;
+} // namespace llvm
+
+namespace offload::compiler {
+
+/// The loops that `--select FILE:LINE` names. A line that is in no loop stands for itself.
+class Selection {
+public:
+    /// Notes in `manifest` which kernels and lines are selected.
+    Selection(llvm::Module& module, const std::vector<llvm::Function*>& kernels,
+              const std::vector<Place>& wanted, Manifest& manifest);
+
+    /// Whether it is in such a loop, or was inlined there. With nothing wanted, everything is.
+    [[nodiscard]] bool covers(const llvm::Instruction& instruction) const;
+
+private:
+    bool everything_;
+    std::set<std::pair<std::string, uint32_t>> lines_;
+};
+
+} // namespace offload::compiler
