@@ -19,12 +19,15 @@ Advice advise_on_local(const Pattern& pattern) {
     if (pattern.measures.wasted == 0) {
         return {};
     }
-    const bool regular = pattern.measures.across_items.commonest() == StrideClass::constant;
+    const std::string pad = "Pad each row of " + pattern.buffer + " by one element";
+    const std::array<std::string, 4> fixes{"Let the group's rows take different banks.",
+                                           "Make each row of " + pattern.buffer +
+                                               " as long as the group is wide.",
+                                           pad + ", or let neighbours take neighbouring elements.",
+                                           "Let neighbours take neighbouring elements."};
     return {"bank-conflict",
-            regular
-                ? "Work-items meet in the same banks. Pad each row of " + pattern.buffer +
-                      " by one element, or let neighbours take neighbouring elements."
-                : "Work-items meet in the same banks. Let neighbours take neighbouring elements."};
+            "Work-items meet in the same banks. " +
+                fixes.at(static_cast<size_t>(pattern.measures.across_items.commonest()))};
 }
 
 } // namespace

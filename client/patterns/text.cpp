@@ -15,8 +15,9 @@ std::string text_report(const Results& results, bool colour) {
         const Advice advice = advise(pattern);
         text += paint(advice.text.empty() ? "1" : "1;33",
                       id_of(results, pattern) + " " + title_of(pattern)) +
-                printable(": " + describe(pattern.location.place) + ", kernel " +
-                          pattern.location.kernel +
+                printable(": " + describe(pattern.location.place) +
+                          (pattern.column != 0 ? ":" + std::to_string(pattern.column) : "") +
+                          ", kernel " + pattern.location.kernel +
                           describe_origin(pattern.annotation, pattern.ranks)) +
                 "\n";
         if (const std::string source = pattern.location.source(); !source.empty()) {
