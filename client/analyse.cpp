@@ -101,7 +101,7 @@ Filters filters_of(const ReportOptions& options) {
 int perform(const CheckOptions& options) {
     const Filters filters = filters_of(options.report);
     open_output(options.report.output);
-    const Session session(options.launch);
+    Session session(options.launch);
     RunRecord record = record_of(options, filters);
     const Collector collector(options.report.result_directory, record, filters.suppression_files);
 

@@ -62,7 +62,7 @@ void debug(DebugOptions options) {
     }
     // Read now, while a mistake in one can still be an error.
     static_cast<void>(Suppressions(options.analysis.suppression_files));
-    const Session session(options.launch);
+    Session session(options.launch);
     const preflight::Facts& facts = session.facts();
     options.analysis.result_directory = session.server().directory();
     session.ask_for(options.analysis);

@@ -1,5 +1,6 @@
 #include "client/environment.h"
 
+#include "client/openmp.h"
 #include "server/common/locations.h"
 #include "server/preflight/rules/rules.h"
 
@@ -20,7 +21,7 @@ void set_up_cpu(const Facts& facts, const preflight::Decision& decision, Setup& 
     setup.environment["ONEAPI_DEVICE_SELECTOR"] = "opencl:*";
     // DPC++'s default list drops a posing CPU, whose driver version is not a GPU's.
     setup.environment["SYCL_DEVICE_ALLOWLIST"] = "BackendName:opencl";
-    setup.environment[variable::platform] = program.sycl ? decision.device.platform : "";
+    setup.environment[variable::platform] = program.needs_spirv() ? decision.device.platform : "";
     if (may_pose && program.selects_cpu && program.selects_gpu) {
         setup.preloads.push_back(helper_path("libgdb-offload-selector.so"));
     }
@@ -84,6 +85,7 @@ Setup setup_for(Route route, const Facts& facts, const preflight::Decision& deci
     if (route == Route::cpu) {
         set_up_cpu(facts, decision, setup);
     }
+    set_up_openmp(facts, setup);
     return setup;
 }
 

@@ -11,7 +11,7 @@
 namespace offload::client {
 namespace {
 
-using client::perform;
+using client::perform; // NOLINT(misc-unused-using-decls): the generic visitor below uses it.
 
 int perform(const DebugOptions& options) {
     debug(options);

@@ -90,6 +90,8 @@ void add_launch_options(CLI::App& app, LaunchOptions& launch) {
         ->check(CLI::ExistingDirectory.description(""));
     app.add_flag("--no-pose{false}", launch.request.may_pose, "Never let the CPU pose as a GPU")
         ->disable_flag_override();
+    app.add_flag("--openmp", launch.request.openmp,
+                 "The program starts another that has target regions");
     app.add_option("PROGRAM", "The program and its arguments")->type_name("")->expected(0, -1);
 }
 
@@ -226,7 +228,8 @@ Strings separate(const CLI::App& app, const Strings& words, LaunchOptions& launc
 
 Options parse_debug(const Strings& words) {
     DebugOptions options;
-    CLI::App app("Debugs a program's OpenCL and SYCL kernels in gdb.", "gdb-offload");
+    CLI::App app("Debugs a program's OpenCL and SYCL kernels and OpenMP target regions in gdb.",
+                 "gdb-offload");
     app.footer(debug_footer);
     app.set_version_flag("--version", "gdb-offload " OFFLOAD_VERSION);
     add_launch_options(app, options.launch);

@@ -1,6 +1,7 @@
 #include "client/session.h"
 
 #include "client/environment.h"
+#include "client/openmp.h"
 #include "server/common/error.h"
 #include "server/common/locations.h"
 #include "server/common/rank.h"
@@ -10,6 +11,13 @@
 namespace offload::client {
 
 namespace {
+
+preflight::Facts gather(const LaunchOptions& options) {
+    preflight::Facts facts = preflight::gather(options.request);
+    facts.request.openmp =
+        facts.request.openmp || launches_openmp(facts.program, options.arguments);
+    return facts;
+}
 
 preflight::Decision decide(const preflight::Facts& facts) {
     preflight::Decision decision = preflight::choose_route(facts, preflight::run_checks(facts));
@@ -35,8 +43,7 @@ std::string preload_list(const std::vector<Path>& libraries, const Path& run_dir
 } // namespace
 
 Session::Session(const LaunchOptions& options)
-    : facts_(preflight::gather(options.request)), decision_(decide(facts_)),
-      server_(options.source_directories) {
+    : facts_(gather(options)), decision_(decide(facts_)), server_(options.source_directories) {
     const Setup setup = setup_for(route(), facts_, decision_);
     environment_ = setup.environment;
     environment_[variable::run_directory] = server_.directory();
@@ -45,7 +52,10 @@ Session::Session(const LaunchOptions& options)
     }
 }
 
-void Session::ask_for(const Analysis& analysis) const {
+void Session::ask_for(const Analysis& analysis) {
+    if (analysis.collects() && environment_.contains(variable::openmp)) {
+        environment_["TSAN_OPTIONS"] = sanitizer_options(analysis);
+    }
     write_file(server_.directory() / run_file::analysis, encode(analysis));
 }
 

@@ -17,7 +17,7 @@ public:
     [[nodiscard]] const Server& server() const { return server_; }
     [[nodiscard]] const EnvironmentChanges& environment() const { return environment_; }
     /// Leaves the settings where the agent and the plugin look for them.
-    void ask_for(const Analysis& analysis) const;
+    void ask_for(const Analysis& analysis);
 
 private:
     preflight::Facts facts_;

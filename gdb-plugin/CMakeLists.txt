@@ -24,7 +24,9 @@ add_library(gdb_offload MODULE
   executor/group/numbers.cpp
   executor/hosts/diagnosis.cpp executor/hosts/launcher.cpp executor/hosts/launches.cpp
   executor/hosts/runtimes.cpp executor/hosts/step_in.cpp
-  gdb/breakpoints.cpp gdb/events.cpp gdb/expressions.cpp gdb/frames.cpp gdb/module.cpp gdb/program.cpp
+  executor/openmp/commands.cpp executor/openmp/races.cpp executor/openmp/regions.cpp
+  executor/openmp/stepping.cpp
+  gdb/breakpoints.cpp gdb/commands.cpp gdb/events.cpp gdb/expressions.cpp gdb/frames.cpp gdb/module.cpp gdb/program.cpp
   gdb/values.cpp
   vendor/intel.cpp vendor/nvidia.cpp vendor/vendor_device.cpp)
 target_include_directories(gdb_offload SYSTEM PRIVATE ${OFFLOAD_PYTHON_INCLUDE} ${PYBIND11_INCLUDE_DIR})

@@ -10,22 +10,6 @@ namespace offload::plugin {
 
 namespace {
 
-/// "5", "5,2" or "(5, 2, 0)". Missing coordinates are 0.
-Triple parse_id(const std::string& text) {
-    const Strings parts = split(text, "(,) \t");
-    Triple id{};
-    bool valid = !parts.empty() && parts.size() <= id.size();
-    for (size_t axis = 0; valid && axis < parts.size(); ++axis) {
-        const auto number = parse_number(parts[axis]);
-        valid = number.has_value();
-        id[axis] = number.value_or(0);
-    }
-    if (!valid) {
-        throw Error("\"" + text + "\" is not a work-item; give its global id as X[,Y[,Z]].");
-    }
-    return id;
-}
-
 void show_or_change_item(Device& device, const std::string& argument) {
     std::optional<WorkItem> item = device.work_item();
     if (!item) {
@@ -57,6 +41,9 @@ void break_in_item(const std::string& argument) {
     Strings tests;
     for (size_t axis = 0; axis < id.size(); ++axis) {
         tests.push_back(fmt::format("$_workitem_global_id[{}] == {}", axis, id[axis]));
+    }
+    if (environment_value(variable::openmp) == "1") {
+        tests = {fmt::format("$_omp_thread() == {} && $_omp_team() == {}", id[0], id[1])};
     }
     gdb::execute(fmt::format("break {} if {}", argument.substr(0, keyword), join(tests, " && ")));
 }

@@ -5,6 +5,8 @@
 
 namespace offload::plugin {
 
+/// "5", "5,2" or "(5, 2, 0)". Missing coordinates are 0.
+Triple parse_id(const std::string& text);
 /// The line that follows each stop in a kernel.
 std::string describe(const WorkItem& item);
 /// Sets $_workitem_global_id and its siblings, or makes them void.

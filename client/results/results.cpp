@@ -2,6 +2,7 @@
 
 #include "server/common/error.h"
 #include "server/common/findings/json.h"
+#include "server/common/findings/sanitizer.h"
 #include "server/common/findings/suppressions.h"
 
 namespace offload::client {
@@ -114,10 +115,30 @@ void merge(ProcessLog log, Results& results, std::vector<Finding>& all,
     }
 }
 
+/// As logs of their own, since ThreadSanitizer writes them.
+void read_races(Results& results, std::vector<ProcessLog>& logs) {
+    for (const Path& file : list_directory(results.run)) {
+        const Strings parts = split(file.stem().string(), "-");
+        if (parts.empty() || parts[0] != sanitizer_log_name) {
+            continue;
+        }
+        SanitizerReports reports = parse_sanitizer_log(try_read_file(file).value_or(""));
+        ProcessLog& log = logs.emplace_back();
+        log.analysed = false;
+        log.rank = parts.size() > 1 ? parse_number(parts[1]) : std::nullopt;
+        log.findings = std::move(reports.in_regions);
+        if (reports.elsewhere > 0) {
+            add_note(results, "ThreadSanitizer made " + count_of(reports.elsewhere, "report") +
+                                  " outside target regions; see " + file.string() + ".");
+        }
+    }
+}
+
 void explain_silence(Results& results, const std::set<std::string>& programs, bool any_analysed) {
     if (programs.empty()) {
         add_note(results, "no process loaded gdb-offload's agent: the program made no OpenCL call, "
-                          "or its loader ignores OPENCL_LAYERS. Run `gdb-offload preflight`.");
+                          "or its loader ignores OPENCL_LAYERS. Run `gdb-offload preflight`. If it "
+                          "starts a program that has OpenMP target regions, add --openmp.");
     } else if (!any_analysed) {
         add_note(results, "no process was called " + results.record.executable +
                               ". These used OpenCL: " +
@@ -165,10 +186,13 @@ Results read_results(const Path& run, const Filters& filters) {
     bool any_analysed = false;
     std::vector<ProcessLog> logs;
     std::ranges::transform(find_process_logs(run), std::back_inserter(logs), read_process_log);
+    read_races(results, logs);
     std::ranges::stable_sort(logs, {}, &ProcessLog::rank);
     results.patterns = merge_patterns(logs);
     for (ProcessLog& log : logs) {
-        programs.insert(log.program);
+        if (!log.program.empty()) {
+            programs.insert(log.program);
+        }
         any_analysed |= log.analysed;
         merge(std::move(log), results, all, positions);
     }

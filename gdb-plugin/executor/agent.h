@@ -31,10 +31,13 @@ public:
     [[nodiscard]] bool is_live() const { return pid_ != 0 && pid_ == gdb::process_id(); }
 
     void add(ProgramBuilt program);
+    void add(const RegionLaunched& region) { regions_[region.name] = region.place; }
     const KernelRecord& record(const KernelLaunched& launch);
 
     [[nodiscard]] const std::map<uint32_t, ProgramBuilt>& programs() const { return programs_; }
     [[nodiscard]] std::vector<const KernelRecord*> kernels() const;
+    /// The target regions that have been launched.
+    [[nodiscard]] const std::map<std::string, Place>& regions() const { return regions_; }
     [[nodiscard]] bool is_kernel_code(uint64_t address) const;
     [[nodiscard]] std::vector<const KernelRecord*> kernels_reaching(uint64_t address) const;
     [[nodiscard]] const KernelRecord& kernel(uint32_t program, uint32_t index) const {
@@ -79,6 +82,7 @@ private:
     uint64_t state_address_ = 0;
     uint64_t ids_address_ = 0;
     std::map<uint32_t, ProgramBuilt> programs_;
+    std::map<std::string, Place> regions_;
     std::map<std::pair<uint32_t, uint32_t>, KernelRecord> kernels_;
 };
 

@@ -41,31 +41,41 @@ bool is_users(const gdb::Frame& frame) {
            !contains(frame.library, "/libc.so");
 }
 
-Backtrace::Backtrace(const Agent& agent)
-    : agent_(agent), switch_filter_(gdb::add_frame_filter(
-                         [this](const gdb::Frame& frame) { return look(frame); })) {
-    gdb::add_command(
-        {"maintenance offload-skip-frames", "Pass the frames that `bt` hides, for `up` or `down`."},
-        [this](const std::string& direction) { skip_plumbing(direction == "up"); });
-    for (const std::string direction : {"up", "down"}) {
-        gdb::execute(
-            replace_all("define hook-@\nmaintenance offload-skip-frames @\nend", "@", direction));
-    }
+Backtrace::Backtrace(const Agent& agent, const Regions& regions)
+    : agent_(agent), regions_(regions),
+      switch_filter_(
+          gdb::add_frame_filter([this](const gdb::Frame& frame) { return look(frame); })) {
+    gdb::before_command("up", [this] { skip_plumbing(true); });
+    gdb::before_command("down", [this] { skip_plumbing(false); });
 }
 
-void Backtrace::update() const {
-    switch_filter_(agent_.state().thread != 0);
+void Backtrace::update() {
+    region_of_thread_.clear();
+    switch_filter_(agent_.state().thread != 0 || regions_.current());
+}
+
+const std::optional<RegionThread>& Backtrace::region() const {
+    const auto [entry, fresh] = region_of_thread_.try_emplace(gdb::thread_id());
+    return entry->second = fresh ? regions_.current() : entry->second;
+}
+
+bool Backtrace::hides(const gdb::Frame& frame) const {
+    return region() ? region()->hides(frame) : is_plumbing(frame) && agent_.work_item();
 }
 
 gdb::FrameLook Backtrace::look(const gdb::Frame& frame) const {
-    if (frame.place.function == "offload_start_alone") {
-        // The launch had to wait, and the host has moved on; all that is left is where it was made.
-        gdb::Place site = gdb::place_of(agent_.state().launch_site - 1);
+    // The host has moved on, or is another thread; all that is left is where it made the launch.
+    if (frame.place.function == (region() ? "start_thread" : "offload_start_alone")) {
+        gdb::Place site = gdb::place_of(
+            (region() ? region()->launch.return_address : agent_.state().launch_site) - 1);
         site.function = "launched from " + without_template_arguments(site.function);
         return {site.file.empty(), site};
     }
-    if (is_plumbing(frame)) {
-        return {.hidden = agent_.work_item().has_value()};
+    if (region() && is_outlined(frame.place.function) && !hides(frame)) {
+        return {.shown_as = gdb::Place{region()->launch.name.text()}};
+    }
+    if (is_plumbing(frame) || hides(frame)) {
+        return {.hidden = hides(frame)};
     }
     const std::string& name = frame.place.function;
     if (name.empty()) {
@@ -77,14 +87,14 @@ gdb::FrameLook Backtrace::look(const gdb::Frame& frame) const {
 
 /// Selects the last hidden frame in that direction, so that gdb's own move lands on a visible one.
 void Backtrace::skip_plumbing(bool upwards) const {
-    if (!agent_.work_item()) {
+    if (!agent_.work_item() && !regions_.current()) {
         return;
     }
     const int from = gdb::selected_level();
     int below = from;
     const auto above = gdb::find_frame([&](const gdb::Frame& frame) {
-        below = frame.level < from && !is_plumbing(frame) ? frame.level : below;
-        return frame.level > from && !is_plumbing(frame);
+        below = frame.level < from && !hides(frame) ? frame.level : below;
+        return frame.level > from && !hides(frame);
     });
     if (upwards ? above.has_value() : below < from) {
         gdb::execute("select-frame level " +

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gdb-plugin/executor/agent.h"
+#include "gdb-plugin/executor/openmp/regions.h"
 
 namespace offload::plugin {
 
@@ -12,14 +12,19 @@ bool is_users(const gdb::Frame& frame);
 /// Keeps plumbing out of `bt`, `up` and `down` while a kernel is running.
 class Backtrace {
 public:
-    explicit Backtrace(const Agent& agent);
-    void update() const;
+    Backtrace(const Agent& agent, const Regions& regions);
+    void update();
 
 private:
     [[nodiscard]] gdb::FrameLook look(const gdb::Frame& frame) const;
     void skip_plumbing(bool upwards) const;
 
+    [[nodiscard]] const std::optional<RegionThread>& region() const;
+    [[nodiscard]] bool hides(const gdb::Frame& frame) const;
+
     const Agent& agent_;
+    const Regions& regions_;
+    mutable std::map<int, std::optional<RegionThread>> region_of_thread_; ///< At this stop.
     std::function<void(bool)> switch_filter_;
 };
 

@@ -5,6 +5,7 @@
 #include "gdb-plugin/executor/hosts/diagnosis.h"
 #include "gdb-plugin/executor/hosts/runtimes.h"
 #include "gdb-plugin/executor/info.h"
+#include "gdb-plugin/executor/openmp/commands.h"
 #include "gdb-plugin/executor/sycl.h"
 #include "gdb-plugin/work_item.h"
 #include "server/common/locations.h"
@@ -27,7 +28,8 @@ Executor::Executor(const Path& run_directory, Loader& loader)
     : run_directory_(run_directory), misses_(agent_, run_directory), libraries_(loader),
       findings_(agent_, libraries_, run_directory) {
     add_info_commands(agent_, misses_);
-    add_buffer_commands(agent_);
+    add_buffer_commands(agent_, regions_);
+    add_region_commands(agent_, regions_);
     add_sycl_support(agent_);
     tolerate_managed_runtimes();
     follow_late_program(run_directory);
@@ -44,10 +46,7 @@ Executor::Executor(const Path& run_directory, Loader& loader)
     gdb::on_stop([this](const gdb::Stop& stop) { on_stop(stop); });
     gdb::on_process_end([this] { on_process_end(); });
     gdb::on_breakpoint_created([this](int number) { on_breakpoint_created(number); });
-    gdb::add_command({"maintenance offload-read-symbols",
-                      "Read the symbols of the vendor's libraries in the backtrace."},
-                     [this](const std::string&) { libraries_.complete_backtrace(); });
-    gdb::execute("define hook-backtrace\nmaintenance offload-read-symbols\nend");
+    gdb::before_command("backtrace", [this] { libraries_.complete_backtrace(); });
 }
 
 void Executor::focus(const WorkItem& /*current*/, const Triple& global_id) {
@@ -64,6 +63,7 @@ void Executor::on_signal() {
             launcher_.withdraw();
         }
         launches_.synchronise(gdb::breakpoints());
+        step_in_.tell_agent();
         return publish_live(second);
     case Signal::notice:
         return std::visit(
@@ -80,6 +80,8 @@ void Executor::on_signal() {
         return group_.on_sought_start();
     case Signal::stepped_into_launch:
         return step_in_.on_launch(agent_.kernel(first, second));
+    case Signal::stepped_into_region:
+        return step_in_.on_launch(regions_.launch(first));
     case Signal::guards_memory:
         return Findings::pass_faults(true);
     case Signal::crashes:
@@ -117,6 +119,10 @@ void Executor::receive(const KernelLaunched& launch) {
 
 void Executor::receive(const Remark& remark) {
     gdb::say(remark.text);
+}
+
+void Executor::receive(const RegionLaunched& region) {
+    agent_.add(region);
 }
 
 void Executor::receive(FindingMade made) {
@@ -174,12 +180,14 @@ void Executor::on_resume() {
         publish_live(agent_.ids_address());
     }
     focus_.on_resume();
+    region_stepping_.on_resume();
     synchronise();
 }
 
 void Executor::on_stop(const gdb::Stop& stop) {
     running_ = false;
-    if (launcher_.hand_over(stop)) {
+    regions_.remove_probes();
+    if (launcher_.hand_over(stop) || region_stepping_.on_stop(stop)) {
         return;
     }
     gates_.remove();
@@ -192,10 +200,11 @@ void Executor::on_stop(const gdb::Stop& stop) {
         go_to_kernel_line(stop.signal);
     }
     findings_.on_stop(stop);
-    const std::optional<WorkItem> item = work_item();
+    const std::optional<RegionThread> region = regions_.current();
+    const std::optional<WorkItem> item = region ? region->as_work_item() : work_item();
     publish(item);
     if (item && !stop.silent && !group_.is_moving() && !step_in_.is_under_way()) {
-        gdb::print(describe(*item));
+        gdb::print(region ? region->describe() : describe(*item));
     }
     backtrace_.update();
     focus_.on_stop(stop);
@@ -238,6 +247,8 @@ void Executor::on_process_end() {
     focus_.on_process_end();
     group_.on_process_end();
     step_in_.on_process_end();
+    region_stepping_.release();
+    region_races_.on_process_end();
     gates_.remove();
     launcher_.withdraw();
     misses_.end_run();

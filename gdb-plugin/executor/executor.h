@@ -10,6 +10,8 @@
 #include "gdb-plugin/executor/hosts/step_in.h"
 #include "gdb-plugin/executor/libraries.h"
 #include "gdb-plugin/executor/misses.h"
+#include "gdb-plugin/executor/openmp/races.h"
+#include "gdb-plugin/executor/openmp/stepping.h"
 
 namespace offload::plugin {
 
@@ -27,6 +29,7 @@ private:
     void receive(ProgramBuilt program);
     void receive(const KernelLaunched& launch);
     static void receive(const Remark& remark);
+    void receive(const RegionLaunched& region);
     void receive(FindingMade made);
     void on_resume();
     void on_stop(const gdb::Stop& stop);
@@ -40,15 +43,18 @@ private:
 
     Path run_directory_;
     Agent agent_;
+    Regions regions_{agent_};
+    RegionStepping region_stepping_{regions_};
     Focus focus_{agent_};
-    Backtrace backtrace_{agent_};
+    Backtrace backtrace_{agent_, regions_};
     Misses misses_;
     Libraries libraries_;
     Findings findings_;
+    RegionRaces region_races_{findings_, run_directory_};
     Gates gates_{agent_};
     Group group_{agent_};
     Launches launches_{agent_};
-    StepIn step_in_{agent_};
+    StepIn step_in_{agent_, regions_};
     Launcher launcher_{agent_, run_directory_};
     std::optional<gdb::Hook> hook_;
     std::string breakpoint_files_;

@@ -1,5 +1,6 @@
 #include "gdb-plugin/executor/misses.h"
 
+#include "gdb-plugin/executor/openmp/regions.h"
 #include "server/common/locations.h"
 
 #include <algorithm>
@@ -127,6 +128,11 @@ std::string Misses::explain(const gdb::Breakpoint& breakpoint) const {
         }
         return reason;
     }
+    if (const auto outlined = std::ranges::find_if(
+            locations, [](const auto& at) { return is_outlined(at.place.function); });
+        outlined != locations.end()) {
+        return explain_in_region(breakpoint, region_name(outlined->place.function));
+    }
     // SYCL compiles each kernel for the host too, where it never runs.
     const bool host_copy = is_sycl_program() && std::ranges::any_of(locations, [](const auto& at) {
                                return contains(at.place.function, "operator()");
@@ -134,7 +140,7 @@ std::string Misses::explain(const gdb::Breakpoint& breakpoint) const {
     if (!locations.empty() && !host_copy) {
         return {};
     }
-    const std::string elsewhere = explain_other_processes();
+    std::string elsewhere = explain_other_processes();
     if (!elsewhere.empty() && !agent_.was_loaded()) {
         return elsewhere;
     }
@@ -180,6 +186,20 @@ std::string Misses::explain_in_kernel(const gdb::Breakpoint& breakpoint) const {
     return fmt::format("kernel {} ran, but no work-item reached that line{}", names_of(kernels),
                        set_late_.contains(breakpoint.number) ? " after the breakpoint was set"
                                                              : "");
+}
+
+std::string Misses::explain_in_region(const gdb::Breakpoint& breakpoint,
+                                      const std::string& region) const {
+    // GCC's names do not say which directive they are from.
+    if (!region.ends_with("_0") && !agent_.regions().empty() &&
+        !agent_.regions().contains(region)) {
+        return "region " + region + " was never launched";
+    }
+    if (breakpoint.hits > 0) {
+        return fmt::format("its ignore count took up all {} hits", breakpoint.hits);
+    }
+    return "no thread reached that line" +
+           (breakpoint.condition.empty() ? "" : " with " + breakpoint.condition);
 }
 
 std::string Misses::explain_other_processes() const {

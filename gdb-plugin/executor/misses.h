@@ -31,6 +31,8 @@ private:
     [[nodiscard]] std::string explain_unresolved(const gdb::Breakpoint& breakpoint) const;
     [[nodiscard]] std::string explain_by_program(const std::string& file,
                                                  const std::string& spec) const;
+    [[nodiscard]] std::string explain_in_region(const gdb::Breakpoint& breakpoint,
+                                                const std::string& region) const;
     [[nodiscard]] std::string explain_other_processes() const;
 
     const Agent& agent_;

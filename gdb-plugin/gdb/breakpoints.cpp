@@ -205,6 +205,19 @@ int break_at(const std::string& location, bool temporary, int thread) {
     });
 }
 
+bool confine(int number, bool confined) {
+    bool changed = false;
+    with_breakpoint(number, [&](const py::handle& object) {
+        changed = object.attr("thread").is_none() == confined;
+        if (changed) {
+            object.attr("thread") =
+                confined ? py::object(api().attr("selected_thread")().attr("global_num"))
+                         : py::none();
+        }
+    });
+    return changed;
+}
+
 void delete_breakpoint(int number) {
     with_breakpoint(number, [](const py::handle& object) { object.attr("delete")(); });
 }

@@ -37,6 +37,8 @@ int break_if(const std::string& function, std::function<bool(int)> stops);
 void set_enabled(int number, bool enabled);
 /// False if the Python API does not know the breakpoint, as with dprintf.
 bool set_location_enabled(int number, uint64_t address, bool enabled);
+/// Makes it the selected thread's alone, or every thread's. Returns false if it is so already.
+bool confine(int number, bool confined);
 void delete_breakpoint(int number);
 
 /// What a breakpoint has besides its place.

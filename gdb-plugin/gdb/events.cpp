@@ -1,7 +1,5 @@
-// The ways in which gdb calls us: commands and events.
 #include "gdb-plugin/gdb/python.h"
 
-#include <fmt/core.h>
 #include <utility>
 
 namespace offload::gdb {
@@ -37,64 +35,6 @@ Stop describe_stop(const py::object& event) {
 }
 
 } // namespace
-
-void add_command(const CommandInfo& info, std::function<void(const std::string&)> action) {
-    const auto invoke = [action = std::move(action)](const py::object&, const py::object& argument,
-                                                     const py::object&) {
-        raising_errors([&] { action(std::string(trim(text_of(argument)))); });
-    };
-    const py::object type =
-        subclass("Command", "invoke", invoke, py::dict(py::arg("__doc__") = info.help));
-    const py::object category =
-        api().attr(info.name.starts_with("info ") ? "COMMAND_STATUS" : "COMMAND_USER");
-    if (info.prefix) {
-        type(info.name, category, py::arg("prefix") = true);
-    } else if (info.candidates) {
-        type.attr("complete") = py::cpp_function(
-            [candidates = info.candidates](const py::object&, const py::object&,
-                                           const py::object& word) {
-                py::list matches;
-                for (const std::string& candidate : candidates()) {
-                    if (candidate.starts_with(text_of(word))) {
-                        matches.append(python_text(candidate));
-                    }
-                }
-                return matches;
-            },
-            py::is_method(type));
-        type(info.name, category);
-    } else {
-        constexpr std::array completers{"COMPLETE_NONE", "COMPLETE_LOCATION", "COMPLETE_EXPRESSION",
-                                        "COMPLETE_FILENAME"};
-        type(info.name, category, api().attr(completers.at(static_cast<size_t>(info.completes))));
-    }
-}
-
-void quietly(const std::function<void()>& work) {
-    // Only a command's output can be captured.
-    static const std::function<void()>* current = nullptr;
-    static bool registered = false;
-    const std::string name = "maintenance offload-quietly";
-    if (!std::exchange(registered, true)) {
-        add_command({name, "For gdb-offload's own use."}, [](const std::string&) {
-            if (const auto* pending = std::exchange(current, nullptr)) {
-                (*pending)();
-            }
-        });
-    }
-    current = &work;
-    capture(name);
-}
-
-void add_prefix(const std::string& name, const std::string& help) {
-    add_command({.name = name, .help = help, .prefix = true}, [name](const std::string& argument) {
-        if (!argument.empty()) {
-            throw Error(
-                fmt::format("Undefined {0} command: \"{1}\". Try \"help {0}\".", name, argument));
-        }
-        execute("help " + name);
-    });
-}
 
 void on_stop(std::function<void(const Stop&)> handler) {
     connect("stop", [handler = std::move(handler)](const py::object& event) {

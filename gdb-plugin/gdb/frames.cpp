@@ -42,6 +42,16 @@ Place place_of(uint64_t pc) {
     });
 }
 
+uint64_t function_start(uint64_t pc) {
+    return checked([&] {
+        py::object block = api().attr("block_for_pc")(pc);
+        while (!block.is_none() && block.attr("function").is_none()) {
+            block = block.attr("superblock");
+        }
+        return block.is_none() ? pc : number_of(block.attr("start"));
+    });
+}
+
 std::string library_at(uint64_t address) {
     return checked(
         [&] { return text_of(api().attr("current_progspace")().attr("solib_name")(address)); });

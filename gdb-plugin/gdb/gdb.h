@@ -88,6 +88,8 @@ struct Frame {
 };
 
 Place place_of(uint64_t pc);
+/// Where the function that holds `pc` starts.
+uint64_t function_start(uint64_t pc);
 /// The shared library that holds `address`; empty if none does.
 std::string library_at(uint64_t address);
 uint64_t read_register(const std::string& name, int level = 0);
@@ -115,6 +117,13 @@ struct CommandInfo {
     std::function<Strings()> candidates; ///< If set, the words to complete with.
 };
 void add_command(const CommandInfo& info, std::function<void(const std::string&)> action);
+/// `action` sees the command's argument first, and returns whether it has dealt with it.
+void take_command(const std::string& name, std::function<bool(const std::string&)> action);
+/// Runs `action` before one of gdb's own commands.
+void before_command(const std::string& name, std::function<void()> action);
+/// A convenience function with no arguments, such as `$name()`.
+void add_function(const std::string& name, const std::string& help,
+                  std::function<uint64_t()> value);
 /// A command that only has others below it.
 void add_prefix(const std::string& name, const std::string& help);
 

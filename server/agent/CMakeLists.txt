@@ -1,4 +1,6 @@
 find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)
+find_library(ZYDIS_LIBRARY Zydis REQUIRED)
+find_path(OMPT_INCLUDE_DIR omp-tools.h PATHS /usr/lib/llvm-19/lib/clang/19/include REQUIRED NO_DEFAULT_PATH)
 
 add_library(offload_executor STATIC
   core/analysis.cpp core/debugger.cpp core/hand_over.cpp core/host_frame.cpp
@@ -18,7 +20,8 @@ target_compile_options(offload_patterns PRIVATE $<$<CONFIG:Release>:-O3>)
 target_link_libraries(offload_patterns PUBLIC offload_collection)
 
 add_library(offload_checks STATIC
-  checks/host/guard.cpp checks/host/leaks.cpp checks/host/memory_map.cpp checks/host/threads.cpp
+  checks/host/guard.cpp checks/host/instruction.cpp
+  checks/host/leaks.cpp checks/host/memory_map.cpp checks/host/threads.cpp
   checks/host/transfers.cpp checks/host/watch.cpp
   checks/kernel/accesses.cpp checks/kernel/areas.cpp checks/kernel/faults.cpp
   checks/kernel/findings.cpp checks/kernel/launch_check.cpp checks/kernel/unwritten.cpp
@@ -26,7 +29,17 @@ add_library(offload_checks STATIC
   checks/model/buffer.cpp checks/model/history.cpp checks/model/order.cpp checks/model/races.cpp
   checks/model/releases.cpp checks/model/shadow.cpp
   checks/locations.cpp checks/world.cpp)
-target_link_libraries(offload_checks PUBLIC offload_collection)
+target_link_libraries(offload_checks PUBLIC offload_collection PRIVATE ${ZYDIS_LIBRARY})
+
+add_library(offload_openmp OBJECT
+  openmp/checks/arena.cpp openmp/checks/device.cpp openmp/checks/device_code.cpp
+  openmp/checks/host.cpp openmp/checks/host_pointers.cpp openmp/checks/mapping.cpp
+  openmp/checks/mappings.cpp openmp/checks/wording.cpp openmp/gnu/calls.cpp openmp/gnu/names.cpp
+  openmp/llvm/allocator.cpp openmp/llvm/calls.cpp openmp/llvm/images.cpp openmp/llvm/tool.cpp
+  openmp/regions.cpp)
+# The folder holds clang's own standard headers too, which must not hide the compiler's.
+target_compile_options(offload_openmp PRIVATE -idirafter ${OMPT_INCLUDE_DIR})
+target_compile_definitions(offload_openmp PRIVATE OFFLOAD_LLVM_LIB="${OMPT_INCLUDE_DIR}/../../..")
 
 add_library(gdb-offload-agent SHARED
   checks/kernel/services.cpp collection/annotations.cpp executor/services.cpp
@@ -38,7 +51,7 @@ add_library(gdb-offload-agent SHARED
   opencl/device_memory.cpp opencl/device_traits.cpp opencl/events.cpp opencl/extensions.cpp
   opencl/kernels.cpp opencl/launches.cpp opencl/layer.cpp opencl/posing.cpp opencl/programs.cpp
   opencl/range.cpp opencl/shared_memory.cpp opencl/takeover.cpp)
-target_link_libraries(gdb-offload-agent PRIVATE offload_checks offload_patterns)
+target_link_libraries(gdb-offload-agent PRIVATE offload_openmp offload_checks offload_patterns)
 # A vendor's runtime may need a newer libstdc++ than the system's, so the agent loads none.
 # Kernel modules find libm through the agent.
 target_link_options(gdb-offload-agent PRIVATE -static-libstdc++ -Wl,--no-as-needed -Wl,-z,defs

@@ -3,7 +3,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_library(offload_common STATIC
   channel.cpp encoding.cpp files.cpp gate.cpp hash.cpp locations.cpp process.cpp rank.cpp
-  spirv.cpp text.cpp findings/control.cpp findings/pattern.cpp
+  openmp_interface.cpp spirv.cpp text.cpp findings/control.cpp findings/pattern.cpp findings/sanitizer.cpp
   findings/finding.cpp findings/json.cpp findings/process_log.cpp findings/suppressions.cpp)
 target_include_directories(offload_common SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(offload_common PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

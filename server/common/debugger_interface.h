@@ -84,6 +84,8 @@ struct DebuggerState {
     /// It does the same for the work-item whose registers are in `real`.
     uint64_t rejoin = 0;
 
+    uint64_t openmp = 0; ///< An OpenMpState, once the program has used OpenMP's offloading.
+
     // The agent writes these at each launch.
     uint64_t launches = 0;
     int64_t launched_at = 0; ///< In nanoseconds of the monotonic clock.
@@ -138,6 +140,7 @@ enum class Signal : uint8_t {
     crashes,       ///< The next SIGSEGV is not one of those.
     sought_starts,
     stepped_into_launch, ///< Then the program and the kernel.
+    stepped_into_region, ///< Then the launch's number.
 };
 
 constexpr const char* hook_function = "gdb_offload_hook";

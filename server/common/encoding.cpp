@@ -45,6 +45,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, recipe, include_directories, vari
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CachedModule, manifest, module_hash, stamps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramBuilt, id, compiled, rejected, functions, kernel_states)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelLaunched, program, kernel, fate, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceImage, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RegionLaunched, name, place)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remark, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingMade, finding, can_stop)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Analysis, checks, result_directory, kernels, launch_skip,
@@ -114,5 +116,6 @@ OFFLOAD_MESSAGE(Recipe);
 OFFLOAD_MESSAGE(Notice);
 OFFLOAD_MESSAGE(LocateReply);
 OFFLOAD_MESSAGE(Analysis);
+OFFLOAD_MESSAGE(DeviceImage);
 
 } // namespace offload

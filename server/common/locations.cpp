@@ -37,9 +37,9 @@ Path user_cache() {
 
 bool is_runtime_library(std::string_view path) {
     path.remove_prefix(path.rfind('/') + 1);
-    return std::ranges::any_of(
-        std::array{"libgdb-offload", "libOpenCL.", "libsycl", "libur_", "libpi_"},
-        [&](const char* name) { return path.starts_with(name); });
+    return std::ranges::any_of(std::array{"libgdb-offload", "libOpenCL.", "libsycl", "libur_",
+                                          "libpi_", "libomp", "libgomp", "libffi"},
+                               [&](const char* name) { return path.starts_with(name); });
 }
 
 Path helper_path(const std::string& name) {

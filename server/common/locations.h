@@ -16,6 +16,7 @@ constexpr const char* platform = "GDB_OFFLOAD_PLATFORM"; ///< If not empty, the 
 constexpr const char* all_launches = "GDB_OFFLOAD_ALL_LAUNCHES";
 /// The library that annotations call. include/gdb-offload.h has this name too.
 constexpr const char* collector = "GDB_OFFLOAD_COLLECTOR";
+constexpr const char* openmp = "GDB_OFFLOAD_OPENMP"; ///< 1 if the program has target regions alone.
 constexpr const char* no_rerun = "GDB_OFFLOAD_NO_RERUN";
 /// Set if the program is named later: the options with which to choose its environment then.
 constexpr const char* late_options = "GDB_OFFLOAD_LATE_OPTIONS";

@@ -41,7 +41,12 @@ struct LocateReply {
     std::vector<Frame> frames; ///< Inlined calls add to them.
 };
 
-using Request = std::variant<CompileRequest, RememberRequest, LocateRequest>;
+/// An image of OpenMP's target regions. The reply is the same, tidied for gdb.
+struct DeviceImage {
+    std::string bytes;
+};
+
+using Request = std::variant<CompileRequest, RememberRequest, LocateRequest, DeviceImage>;
 
 struct CompileReply {
     std::string problem; ///< Why there is no module; empty if there is one.
@@ -83,6 +88,12 @@ struct KernelLaunched {
     std::string reason;
 };
 
+/// Sent the first time that a target region is launched.
+struct RegionLaunched {
+    std::string name;
+    Place place;
+};
+
 struct Remark {
     std::string text;
 };
@@ -92,7 +103,7 @@ struct FindingMade {
     bool can_stop = true; ///< The code that caused it is on this thread's stack.
 };
 
-using Notice = std::variant<ProgramBuilt, KernelLaunched, Remark, FindingMade>;
+using Notice = std::variant<ProgramBuilt, KernelLaunched, Remark, FindingMade, RegionLaunched>;
 
 // From the client to the agent and the plugin.
 

@@ -4,6 +4,7 @@
 #include "server/common/hash.h"
 #include "server/common/locations.h"
 #include "server/common/process.h"
+#include "server/daemon/openmp/device_image.h"
 #include "server/daemon/source_map.h"
 
 namespace offload::server {
@@ -41,6 +42,9 @@ std::string CompileService::respond(const std::string& request) const {
         const auto decoded = decode<Request>(request);
         if (const auto* stack = std::get_if<LocateRequest>(&decoded)) {
             return encode(locator_.locate(*stack));
+        }
+        if (const auto* image = std::get_if<DeviceImage>(&decoded)) {
+            return encode(DeviceImage{tidy_device_image(image->bytes)});
         }
         if (const auto* remember = std::get_if<RememberRequest>(&decoded)) {
             for (const std::string& binary : remember->binaries) {

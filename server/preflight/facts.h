@@ -18,6 +18,7 @@ struct Request {
     Path program;
     Path sysroot = "/";
     bool may_pose = true;
+    bool openmp = false;   ///< The program starts another that has target regions.
     bool thorough = false; ///< Probe everything afresh, and leave even the cache alone.
 };
 
@@ -88,6 +89,23 @@ struct Debugger {
 
 enum class Answer : uint8_t { unknown, no, yes };
 
+enum class OpenMpBuild : uint8_t {
+    none,
+    llvm,          ///< With an image for the CPU, as far as can be seen.
+    llvm_for_gpus, ///< With none.
+    llvm_inline,   ///< With -fopenmp alone, which makes regions ordinary code.
+    gnu,
+    intel, ///< Its regions are SPIR-V kernels.
+};
+
+/// Whether the agent can follow its regions.
+inline bool runs_on_cpu(OpenMpBuild build) {
+    return build == OpenMpBuild::llvm || build == OpenMpBuild::gnu;
+}
+
+/// None for anything but a program.
+OpenMpBuild openmp_build_of(const Path& file);
+
 struct Program {
     Path path;
     Strings interpreter; ///< From a script's first line.
@@ -95,6 +113,7 @@ struct Program {
     bool sycl = false;
     bool cuda = false;
     bool openmp = false;
+    OpenMpBuild openmp_build = OpenMpBuild::none;
     bool level_zero = false;
     bool selects_cpu = false; ///< It uses sycl::cpu_selector_v.
     bool selects_gpu = false;
@@ -107,6 +126,10 @@ struct Program {
     Strings missing_libraries;
 
     [[nodiscard]] bool offloads() const { return opencl || sycl || cuda || openmp || level_zero; }
+    [[nodiscard]] bool needs_spirv() const { return sycl || openmp_build == OpenMpBuild::intel; }
+    [[nodiscard]] bool needs_no_opencl() const {
+        return openmp_build != OpenMpBuild::none && !opencl && !cuda && !needs_spirv();
+    }
 };
 
 struct Facts {

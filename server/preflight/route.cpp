@@ -21,6 +21,9 @@ public:
         if (checks && request_.stop_on == StopChoice::device) {
             return refuse("kernels are checked on the host, so --stop-on device cannot work");
         }
+        if (facts_.program.needs_no_opencl()) {
+            return for_regions();
+        }
         const bool on_host_only = checks || request_.stop_on == StopChoice::host;
         if (request_.device == DeviceChoice::cpu) {
             return request_.stop_on == StopChoice::device
@@ -45,7 +48,7 @@ public:
                                                ? " They cannot stop on the GPU itself: " + no_device
                                                : "";
         Decision decision = refuse("--device gpu cannot work: " + why_no_gpu());
-        if (find_device(true)) {
+        if (find_device(true) && facts_.program.openmp_build != OpenMpBuild::intel) {
             decision = on_host();
         } else if (!gpu_required) {
             decision = on_cpu("because " + why_no_gpu());
@@ -81,7 +84,8 @@ private:
     [[nodiscard]] std::optional<Device> find_device(bool gpu) const {
         std::optional<Device> best;
         for (const Device& device : facts_.opencl.arranged.devices) {
-            if (device.gpu == gpu && (device.takes_spirv || !facts_.program.sycl) && !best) {
+            if (device.gpu == gpu && (device.takes_spirv || !facts_.program.needs_spirv()) &&
+                !best) {
                 best = device;
             }
         }
@@ -105,6 +109,24 @@ private:
                     : fmt::format("kernels run and stop on the GPU ({}), under gdb-oneapi, because "
                                   "preflight passed.",
                                   facts_.level_zero_debugging.devices.front().name),
+                {}};
+    }
+
+    [[nodiscard]] Decision for_regions() const {
+        if (request_.device == DeviceChoice::gpu || request_.stop_on == StopChoice::device) {
+            return refuse(
+                "clang's and GCC's target regions stop on the CPU only; use --device cpu");
+        }
+        if (const std::string why = obstacle(Route::cpu); !why.empty()) {
+            return refuse(why);
+        }
+        const Check& device = *std::ranges::find(checks_, "openmp-device", &Check::id);
+        return {Route::cpu,
+                device.status == Status::pass
+                    ? fmt::format("target regions run and {} on LLVM's CPU device, which has "
+                                  "memory of its own.",
+                                  request_.purpose == Purpose::check ? "are analysed" : "stop")
+                    : device.found + ".",
                 {}};
     }
 

@@ -2,7 +2,7 @@
 
 #include "gdb-plugin/executor/group/items.h"
 #include "gdb-plugin/executor/group/numbers.h"
-#include "gdb-plugin/gdb/expressions.h"
+#include "gdb-plugin/executor/openmp/commands.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -67,9 +67,22 @@ std::vector<Buffer> arguments_of(const Agent& agent) {
     return buffers;
 }
 
+/// The devices' copies.
+std::vector<Buffer> mapped_in(const Regions& regions) {
+    std::vector<Buffer> buffers;
+    for (const MappingRecord& mapping : regions.mappings()) {
+        const std::optional<gdb::Type> type = element_of(mapping.name.text());
+        buffers.push_back({without_section(mapping.name.text()),
+                           {mapping.device, mapping.size},
+                           type ? type->name.substr(0, type->name.find(" [")) : "byte",
+                           type ? type->element->bytes : 1U,
+                           type ? type->element : std::nullopt});
+    }
+    return buffers;
+}
+
 /// An argument, an array, or a pointer into an argument.
-Buffer find_buffer(const Agent& agent, const std::string& name) {
-    const std::vector<Buffer> arguments = arguments_of(agent);
+Buffer find_buffer(const std::vector<Buffer>& arguments, const std::string& name) {
     const std::optional<gdb::Inspected> value = gdb::inspect(name);
     const auto named = std::ranges::find(arguments, name, &Buffer::name);
     const auto pointed_to = std::ranges::find_if(arguments, [&](const Buffer& buffer) {
@@ -144,9 +157,11 @@ void save(const Numbers& numbers, const std::string& file, uint64_t width) {
     gdb::print("Saved " + file + ".\n");
 }
 
-void show_buffer(const Agent& agent, const std::string& text) {
+void show_buffer(const Agent& agent, const Regions& regions, const std::string& text) {
     const Request request = parse(text);
-    const Buffer buffer = find_buffer(agent, request.name);
+    const Buffer buffer = find_buffer(
+        regions.are_used() && !agent.work_item() ? mapped_in(regions) : arguments_of(agent),
+        request.name);
     const uint64_t count = buffer.extent.size / buffer.element_bytes;
     const uint64_t first = request.slice ? request.slice->first : 0;
     const uint64_t end = std::min(request.slice ? request.slice->second : count, count);
@@ -179,7 +194,7 @@ void show_buffer(const Agent& agent, const std::string& text) {
     gdb::print(report + (shown < numbers.size() ? ", ...\n" : "\n"));
     if (!request.file.empty()) {
         // One element for each work-item of a 2-D launch is a picture of that shape.
-        const Triple size = agent.work_item()->global_size;
+        const Triple size = agent.work_item().value_or(WorkItem{}).global_size;
         const bool like_launch =
             size[1] * size[2] > 1 && end - first == size[0] * size[1] * size[2];
         const uint64_t natural = like_launch
@@ -191,7 +206,7 @@ void show_buffer(const Agent& agent, const std::string& text) {
 
 } // namespace
 
-void add_buffer_commands(const Agent& agent) {
+void add_buffer_commands(const Agent& agent, const Regions& regions) {
     gdb::add_command(
         {.name = "offload buffer",
          .help =
@@ -200,7 +215,7 @@ void add_buffer_commands(const Agent& agent) {
              "\nNAME is one of the kernel's arguments, a pointer into one, or an array.\n"
              "A .png file is a heat map, and a .npy file is for NumPy. N is the length of a row.",
          .completes = gdb::Completion::expression},
-        [&agent](const std::string& text) { show_buffer(agent, text); });
+        [&](const std::string& text) { show_buffer(agent, regions, text); });
     gdb::add_command({"info offload buffers", "List the buffers of the launch that is stopped."},
                      [&agent](const std::string&) {
                          std::string text;

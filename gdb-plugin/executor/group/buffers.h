@@ -1,10 +1,10 @@
 #pragma once
 
-#include "gdb-plugin/executor/agent.h"
+#include "gdb-plugin/executor/openmp/regions.h"
 
 namespace offload::plugin {
 
 /// `offload buffer` and `info offload buffers`.
-void add_buffer_commands(const Agent& agent);
+void add_buffer_commands(const Agent& agent, const Regions& regions);
 
 } // namespace offload::plugin

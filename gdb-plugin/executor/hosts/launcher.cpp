@@ -11,9 +11,7 @@ namespace offload::plugin {
 
 Launcher::Launcher(Agent& agent, Path run_directory)
     : agent_(agent), run_directory_(std::move(run_directory)) {
-    gdb::add_command({"maintenance offload-run", "Go back to the launcher, for `run`."},
-                     [this](const std::string&) { go_back(); });
-    gdb::execute("define hook-run\nmaintenance offload-run\nend");
+    gdb::before_command("run", [this] { go_back(); });
     gdb::on_gdb_exit([this] { finish(); });
 }
 

@@ -151,7 +151,7 @@ void Launches::add_catchpoint(Catch what, const std::string& pattern) {
             return false;
         }
         const uint64_t launch = agent_.state().launches;
-        caught_[own] = what == Catch::launch
+        caught_[own] = what == Catch::launch && end + 1 == text.size()
                            ? fmt::format("launch {}, {}", launch, describe(launch))
                            : text.substr(end + 1);
         return true;

@@ -34,17 +34,29 @@ bool line_records_kernel() {
 
 } // namespace
 
-StepIn::StepIn(Agent& agent) : agent_(agent) {
-    gdb::add_command({"maintenance offload-step", "Prepare for `step` to enter a kernel."},
-                     [this](const std::string&) { before_step(); });
-    gdb::execute("define hook-step\nmaintenance offload-step\nend");
+StepIn::StepIn(Agent& agent, const Regions& regions) : agent_(agent), regions_(regions) {
+    gdb::before_command("step", [this] { before_step(); });
+}
+
+void StepIn::tell_agent() const {
+    agent_.write_state(&DebuggerState::stepping_thread, thread_);
+}
+
+void StepIn::end_wait() {
+    thread_ = 0;
+    tell_agent();
+}
+
+bool StepIn::is_inside() const {
+    return agent_.work_item() || regions_.current();
 }
 
 void StepIn::before_step() {
-    if (!agent_.is_live() || gdb::thread_is_running() || agent_.work_item()) {
+    if (gdb::process_id() == 0 || gdb::thread_is_running() || is_inside()) {
         return;
     }
-    agent_.write_state(&DebuggerState::stepping_thread, gdb::thread_id());
+    thread_ = gdb::thread_id();
+    tell_agent();
     const bool at_catchpoint =
         gdb::extent_of(catch_functions.at(static_cast<size_t>(Catch::launch)))
             .value_or(gdb::Extent{})
@@ -62,7 +74,7 @@ void StepIn::before_step() {
         throw;
     }
     runs_on_ = false;
-    if (!agent_.work_item()) {
+    if (!is_inside()) {
         throw Error("The program stopped before the kernel began.");
     }
 }
@@ -74,7 +86,7 @@ void StepIn::on_launch(const KernelRecord& record) {
     if (from_library) {
         return;
     }
-    agent_.write_state(&DebuggerState::stepping_thread, 0);
+    end_wait();
     for (const uint64_t address :
          kernel.file.empty() ? std::vector<uint64_t>()
                              : gdb::addresses_of(kernel.file, static_cast<int>(kernel.line))) {
@@ -92,8 +104,33 @@ void StepIn::on_launch(const KernelRecord& record) {
     }
 }
 
+void StepIn::on_launch(const RegionLaunchRecord& region) {
+    end_wait();
+    // A combined directive makes a function for each part, and the loop's own line is in them all.
+    // The body is in the innermost, which comes last.
+    const std::string library = gdb::library_at(region.code);
+    std::optional<uint64_t> first;
+    for (const uint64_t address :
+         region.line == 0
+             ? std::vector<uint64_t>()
+             : gdb::addresses_of(region.file.text(), static_cast<int>(region.line) + 1)) {
+        const std::string function = gdb::place_of(address).function;
+        if (gdb::library_at(address) == library &&
+            (is_outlined(function) || function.starts_with(region.name.text())) &&
+            (!first || gdb::function_start(address) > gdb::function_start(*first))) {
+            first = address;
+        }
+    }
+    if (first) {
+        entry_.emplace(runs_on_ ? gdb::function_start(*first) : *first, [] { return true; });
+    } else {
+        gdb::say("cannot step into region " + region.name.text() +
+                 ": it has no debug info; build it with -g -O0.");
+    }
+}
+
 void StepIn::on_stop(const gdb::Stop& stop) {
-    agent_.write_state(&DebuggerState::stepping_thread, 0);
+    end_wait();
     if (!entry_) {
         return;
     }
@@ -101,7 +138,7 @@ void StepIn::on_stop(const gdb::Stop& stop) {
     entry_.reset();
     if (arrived && !runs_on_ && stop.breakpoints.size() == 1) {
         gdb::execute("frame");
-    } else if (!arrived && !agent_.work_item() && stop.breakpoints.empty() && stop.signal.empty()) {
+    } else if (!arrived && !is_inside() && stop.breakpoints.empty() && stop.signal.empty()) {
         gdb::say("the step did not enter the kernel, whose launch waits for an event or was left "
                  "to the vendor. A breakpoint in it will tell.");
     }

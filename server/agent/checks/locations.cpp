@@ -14,15 +14,14 @@ namespace {
 constexpr size_t max_callers = 2;
 using Frames = std::vector<LocateReply::Frame>;
 
-const Frames& frames_of(const HostStack& stack) {
+const Frames& frames_of(std::span<const uintptr_t> stack) {
     static auto& known = lasting<std::map<std::vector<uintptr_t>, Frames>>();
-    const auto [entry, fresh] =
-        known.try_emplace({stack.addresses().begin(), stack.addresses().end()});
+    const auto [entry, fresh] = known.try_emplace({stack.begin(), stack.end()});
     if (!fresh) {
         return entry->second;
     }
     LocateRequest request;
-    for (const uintptr_t address : stack.addresses()) {
+    for (const uintptr_t address : stack) {
         const LoadedObject object = object_at(address);
         std::error_code ignored;
         if (!path_ends_with(object.name, agent_library)) {
@@ -48,7 +47,8 @@ bool is_system_code(const LocateReply::Frame& frame) {
     const std::string library = Path(frame.object).filename();
     const std::string& file = frame.place.file;
     return is_runtime_library(library) || library.starts_with("libc.so") ||
-           library.starts_with("libstdc++") || is_library_header(file) ||
+           library.starts_with("libstdc++") || library.starts_with("libgfortran") ||
+           library.starts_with("libclang_rt") || is_library_header(file) ||
            file.starts_with("/usr/include/") || contains(file, "/CL/") ||
            (file.empty() && frame.place.function.starts_with("sycl::"));
 }
@@ -74,7 +74,7 @@ Size3 global_id(const Command& launch, Stamp stamp) {
 Location host_location(const HostStack& stack, std::string role) {
     Location location{.role = std::move(role)};
     bool found = false;
-    for (const LocateReply::Frame& frame : frames_of(stack)) {
+    for (const LocateReply::Frame& frame : frames_of(stack.addresses())) {
         if (is_system_code(frame)) {
             continue;
         }
@@ -91,9 +91,14 @@ Location host_location(const HostStack& stack, std::string role) {
     return location;
 }
 
+Place place_at(uintptr_t address) {
+    const Frames& frames = frames_of({&address, 1});
+    return frames.empty() ? Place{} : frames[0].place;
+}
+
 bool is_runtimes_own(const HostStack& stack) {
     std::string entry_point;
-    for (const LocateReply::Frame& frame : frames_of(stack)) {
+    for (const LocateReply::Frame& frame : frames_of(stack.addresses())) {
         if (!is_system_code(frame)) {
             break;
         }

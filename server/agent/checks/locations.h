@@ -7,6 +7,8 @@ namespace offload::agent::checks {
 
 /// The innermost line of the user's that is on the stack.
 Location host_location(const HostStack& stack, std::string role);
+/// The innermost line at an address.
+Place place_at(uintptr_t address);
 /// Whether an offload runtime made the call for purposes of its own, and not as an allocator.
 bool is_runtimes_own(const HostStack& stack);
 /// The access that `conflict` records.

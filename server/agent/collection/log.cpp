@@ -8,15 +8,11 @@
 
 #include <algorithm>
 #include <set>
-#include <sstream>
 #include <unistd.h>
 
 namespace offload::agent {
 
 namespace {
-
-constexpr uint32_t context_lines = 3;
-constexpr size_t max_line_bytes = 400;
 
 struct Log {
     pid_t pid = getpid();
@@ -58,21 +54,6 @@ std::unique_lock<std::recursive_mutex> lock_world() {
         pthread_atfork(nullptr, nullptr, [] { new (&mutex) std::recursive_mutex; });
     static_cast<void>(registered);
     return std::unique_lock(mutex);
-}
-
-void add_context(Location& location) {
-    const uint32_t line = location.place.line;
-    if (line == 0 || !location.context.empty()) {
-        return;
-    }
-    std::istringstream text(try_read_file(location.place.file).value_or(""));
-    location.context_line = line - std::min(context_lines, line - 1);
-    uint32_t number = 0;
-    for (std::string each; number < line + context_lines && std::getline(text, each);) {
-        if (++number >= location.context_line) {
-            location.context.push_back(each.substr(0, std::min(each.find('\r'), max_line_bytes)));
-        }
-    }
 }
 
 bool open_log() {

@@ -18,8 +18,6 @@ ProcessLogWriter& log_writer();
 Counters& counters();
 /// For `gdb-offload control status`, with the serial of the last directive that was obeyed.
 void show_paused(bool paused, uint64_t serial);
-/// Adds the lines around it.
-void add_context(Location& location);
 bool looks_for(FindingKind kind);
 
 /// Records the finding, or counts it as a repeat. Returns its tally, for counting further repeats.

@@ -99,6 +99,13 @@ void notify(const Notice& notice) {
     hook(static_cast<uint64_t>(Signal::notice), bytes.data(), bytes.size());
 }
 
+void notify_once(const Notice& notice) {
+    static auto& sent = lasting<Shared<std::set<std::string>>>();
+    if (attached() && sent.lock()->insert(encode(notice)).second) {
+        notify(notice);
+    }
+}
+
 void remark(const std::string& text) noexcept {
     try {
         static auto& said = lasting<Shared<std::set<std::string>>>();

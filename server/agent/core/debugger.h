@@ -18,6 +18,7 @@ void signal(Signal signal, uint64_t first = 0, uint64_t second = 0);
 bool catches(Catch what);
 void tell_catchpoints(Catch what, const std::string& text);
 void notify(const Notice& notice);
+void notify_once(const Notice& notice);
 /// Tells the user, unless the same was said before.
 void remark(const std::string& text) noexcept;
 void divert_remarks(void (*to)(const std::string&));

@@ -53,7 +53,7 @@ inline bool is_cpu(cl_device_id device) {
 
 /// Does the agent's own bookkeeping for a call: only if it is debugged or checked, and never at the
 /// expense of the call itself.
-template <typename Work> void track(Work work) noexcept {
+template <typename Work> void track(const Work& work) noexcept {
     try {
         if (debugger::attached() || is_analysed()) {
             work();

@@ -3,10 +3,14 @@
 #include "server/common/files.h"
 
 #include <algorithm>
+#include <sstream>
 
 namespace offload {
 
 namespace {
+
+constexpr uint32_t context_lines = 3;
+constexpr size_t max_line_bytes = 400;
 
 constexpr auto kinds = std::to_array<KindInfo>({
     {"out-of-bounds", "An access outside the buffer or array that its pointer came from",
@@ -28,6 +32,8 @@ constexpr auto kinds = std::to_array<KindInfo>({
     {"invalid-free", "A release of something that is not allocated", Checks::memory},
     {"division-by-zero", "An integer division by zero", Checks::memory},
     {"leak", "Memory that was never released", Checks::memory},
+    {"stale-mapping", "A read of data that is newer on the other side of a mapping",
+     Checks::memory},
 });
 
 bool has_two_sides(FindingKind kind) {
@@ -80,6 +86,21 @@ std::optional<Checks> checks_named(std::string_view name) {
 std::string Location::source() const {
     const size_t index = place.line - context_line;
     return index < context.size() ? std::string(trim(context[index])) : "";
+}
+
+void add_context(Location& location) {
+    const uint32_t line = location.place.line;
+    if (line == 0 || !location.context.empty()) {
+        return;
+    }
+    std::istringstream text(try_read_file(location.place.file).value_or(""));
+    location.context_line = line - std::min(context_lines, line - 1);
+    uint32_t number = 0;
+    for (std::string each; number < line + context_lines && std::getline(text, each);) {
+        if (++number >= location.context_line) {
+            location.context.push_back(each.substr(0, std::min(each.find('\r'), max_line_bytes)));
+        }
+    }
 }
 
 std::string Finding::identity() const {
@@ -141,8 +162,8 @@ std::string describe(const Finding& finding, bool colour) {
         text += ": " + paint("1", describe(finding.locations[0].place));
     }
     if (!finding.kernel.empty()) {
-        text +=
-            ", kernel " + printable(finding.kernel) + ", launch " + std::to_string(finding.launch);
+        text += ", kernel " + printable(finding.kernel) +
+                (finding.launch != 0 ? ", launch " + std::to_string(finding.launch) : "");
     }
     text += printable(describe_origin(finding.annotation, finding.ranks));
     text += "\n  " + printable(finding.message) + "\n";

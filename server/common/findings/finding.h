@@ -24,6 +24,7 @@ enum class FindingKind : uint8_t {
     invalid_free,
     division_by_zero,
     leak,
+    stale_mapping,
 };
 
 struct KindInfo {
@@ -52,6 +53,9 @@ struct Location {
     /// Without indentation; empty if it is not known.
     [[nodiscard]] std::string source() const;
 };
+
+/// Reads the lines around it from its file.
+void add_context(Location& location);
 
 struct BufferFacts {
     std::string name;

@@ -54,7 +54,8 @@ Facts gather(const Request& request) {
     const auto chosen_or = [&](const std::string& name) {
         return contains(Path(request.gdb).filename().native(), name) ? request.gdb : name;
     };
-    auto opencl = start(true, probe_opencl, facts.program, facts.system, request.device);
+    auto opencl = start(!facts.program.needs_no_opencl(), probe_opencl, facts.program, facts.system,
+                        request.device);
     auto gdb = start(request.purpose != Purpose::check, probe_debugger,
                      request.gdb.empty() ? default_gdb() : request.gdb, !request.thorough);
     auto gdb_oneapi = start(intel, probe_debugger, chosen_or("gdb-oneapi"), false);

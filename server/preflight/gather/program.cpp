@@ -58,7 +58,28 @@ bool has_cuda_debug_image(std::string_view section) {
     return false;
 }
 
+/// What a section says about the build, if it says more than is `known`.
+OpenMpBuild refine(OpenMpBuild known, std::string_view name, std::string_view bytes) {
+    using namespace std::string_view_literals;
+    if (name.starts_with("__CLANG_OFFLOAD_BUNDLE__openmp")) {
+        return OpenMpBuild::intel;
+    }
+    if (name == ".llvm.offloading" && known == OpenMpBuild::llvm) {
+        return contains(bytes, "\0x86_64-"sv) ? known : OpenMpBuild::llvm_for_gpus;
+    }
+    if (known == OpenMpBuild::none && name == ".dynstr" && contains(bytes, "__tgt_register_lib")) {
+        return OpenMpBuild::llvm;
+    }
+    if (known == OpenMpBuild::none && name == ".dynstr" && contains(bytes, "GOMP_target")) {
+        return OpenMpBuild::gnu;
+    }
+    return known == OpenMpBuild::none && name == ".strtab" && contains(bytes, "__omp_offloading_")
+               ? OpenMpBuild::llvm_inline
+               : known;
+}
+
 void inspect_section(std::string_view name, std::string_view bytes, Program& program) {
+    program.openmp_build = refine(program.openmp_build, name, bytes);
     if (name.starts_with("__CLANG_OFFLOAD_BUNDLE__sycl")) {
         program.sycl = true;
         program.cuda |= contains(name, "nvptx");
@@ -72,13 +93,9 @@ void inspect_section(std::string_view name, std::string_view bytes, Program& pro
         program.cuda = true;
         program.kernel_debug_info = answer(has_cuda_debug_image(bytes));
         program.optimised = answer(program.kernel_debug_info == Answer::no);
-    } else if (name == "omp_offloading_entries" ||
-               name.starts_with("__CLANG_OFFLOAD_BUNDLE__openmp")) {
-        program.openmp = true;
     } else if (name == ".dynstr") {
         program.selects_cpu = contains(bytes, "_V114cpu_selector_v");
         program.selects_gpu = contains(bytes, "_V114gpu_selector_v");
-        program.openmp |= contains(bytes, "GOMP_target");
     }
 }
 
@@ -153,8 +170,11 @@ void inspect_libraries(Program& program) {
             program.sycl_library = path;
         }
         program.level_zero |= name.starts_with("libze_loader.");
-        program.openmp |= name.starts_with("libomptarget.");
+        if (name.starts_with("libomptarget.") && program.openmp_build == OpenMpBuild::none) {
+            program.openmp_build = OpenMpBuild::llvm;
+        }
     }
+    program.openmp = program.openmp_build != OpenMpBuild::none;
     // SYCL opens its loader later, from beside its own library if there is one there.
     const Path beside = program.sycl_library.parent_path() / "libOpenCL.so.1";
     if (program.opencl_loader.empty() && beside.is_absolute() && file_exists(beside)) {
@@ -163,6 +183,16 @@ void inspect_libraries(Program& program) {
 }
 
 } // namespace
+
+OpenMpBuild openmp_build_of(const Path& file) try {
+    Program program{.path = file};
+    if (is_executable(file) && std::filesystem::is_regular_file(file)) {
+        inspect_elf(Descriptor(open(file.c_str(), O_RDONLY | O_CLOEXEC)), program);
+    }
+    return program.openmp_build;
+} catch (const std::exception&) {
+    return OpenMpBuild::none;
+}
 
 Program inspect_program(const Path& given) {
     Program program{.path = locate(given)};

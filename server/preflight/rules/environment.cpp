@@ -84,6 +84,9 @@ Check check_openmp(const Facts& facts) {
     if (!facts.program.openmp) {
         return skipped(id, "the program does not use OpenMP offload");
     }
+    if (facts.program.needs_no_opencl()) {
+        return skipped(id, "the program does not use Intel's OpenMP runtime");
+    }
     const auto upper = [&](const char* name) {
         std::string value = facts.variable(name);
         std::ranges::transform(value, value.begin(),

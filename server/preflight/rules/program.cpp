@@ -15,6 +15,10 @@ std::string rebuild_command(const Program& program) {
 Check check_model(const Program& program) {
     const char* id = "program-model";
     if (!program.missing_libraries.empty()) {
+        const bool lacks_llvms = program.missing_libraries[0].starts_with("libomptarget.so.19");
+        const char* fix = lacks_llvms ? "export LD_LIBRARY_PATH=/usr/lib/llvm-19/lib, or link it "
+                                        "with -Wl,-rpath,/usr/lib/llvm-19/lib"
+                                      : "install them, or add their directory to LD_LIBRARY_PATH";
         return {
             id,
             Status::fail,
@@ -22,7 +26,7 @@ Check check_model(const Program& program) {
             "all of its libraries",
             program.sycl
                 ? "source the compiler's setvars.sh, or add its lib directory to LD_LIBRARY_PATH"
-                : "install them, or add their directory to LD_LIBRARY_PATH",
+                : fix,
             {Route::cpu, Route::host, Route::intel, Route::nvidia}};
     }
     Strings models;
@@ -49,7 +53,9 @@ Check check_model(const Program& program) {
                 {Route::cpu, Route::host}};
     }
     Check check = passed(id, "the program uses " + join(models, " and "));
-    if (!program.sycl && !program.opencl) {
+    if (program.needs_no_opencl()) {
+        check.blocks = {Route::intel};
+    } else if (!program.needs_spirv() && !program.opencl) {
         check.found += ", which the executor does not run";
         check.blocks = {Route::cpu, Route::host};
     }
@@ -89,6 +95,46 @@ Check check_optimisation(const Program& program) {
             "no optimisation, or lines and variables go missing", rebuild_command(program)};
 }
 
+Check check_openmp_device(const Facts& facts) {
+    const char* id = "openmp-device";
+    const char* needed = "a device with memory of its own, or mapping bugs do not show";
+    const char* rebuild = "clang-19 -g -O0 -fopenmp -fopenmp-targets=x86_64-pc-linux-gnu ...";
+    switch (facts.program.openmp_build) {
+    case OpenMpBuild::none:
+        return skipped(id, "the program has no target regions");
+    case OpenMpBuild::llvm_for_gpus:
+        return {id,
+                Status::fail,
+                "the program's target regions were built for GPUs alone",
+                "an image for the CPU too",
+                rebuild,
+                facts.program.needs_no_opencl() ? std::set{Route::cpu, Route::host}
+                                                : std::set<Route>()};
+    case OpenMpBuild::llvm_inline:
+        return {id, Status::warn,
+                "target regions fall back to the host, since the program was built without "
+                "-fopenmp-targets",
+                needed, rebuild};
+    case OpenMpBuild::gnu:
+        return {id, Status::warn,
+                "target regions fall back to the host, unless libgomp finds a GPU", needed,
+                "`gdb-offload check` finds stale mappings and leaks even so; for the rest, build "
+                "with clang"};
+    case OpenMpBuild::intel:
+        return passed(id, "the program's target regions are SPIR-V kernels");
+    default:
+        break;
+    }
+    if (facts.request.device != DeviceChoice::cpu &&
+        contains(Strings{"disabled", "DISABLED"}, facts.variable("OMP_TARGET_OFFLOAD"))) {
+        return {
+            id, Status::warn,
+            "target regions fall back to the host, since OMP_TARGET_OFFLOAD disables offloading",
+            needed, "unset OMP_TARGET_OFFLOAD, or use --device cpu"};
+    }
+    return passed(id, "target regions can run on LLVM's CPU device");
+}
+
 } // namespace
 
 void check_program(const Facts& facts, Checks& checks) {
@@ -97,6 +143,7 @@ void check_program(const Facts& facts, Checks& checks) {
         checks.push_back(facts.program.path.empty() ? skipped(check.id, "no program was given")
                                                     : check);
     }
+    checks.push_back(check_openmp_device(facts));
 }
 
 } // namespace offload::preflight

@@ -112,7 +112,7 @@ Check check_llvm_spirv(const Facts& facts) {
     if (!facts.llvm_spirv.empty()) {
         return passed("llvm-spirv", facts.llvm_spirv);
     }
-    const bool needed = facts.program.sycl;
+    const bool needed = facts.program.needs_spirv();
     return {"llvm-spirv",
             needed ? Status::fail : Status::warn,
             "llvm-spirv-19 was not found",
@@ -126,9 +126,12 @@ Check check_llvm_spirv(const Facts& facts) {
 void check_tools(const Facts& facts, Checks& checks) {
     checks.push_back(check_debugger(
         "gdb", facts.gdb, "sudo apt install gdb, or name one with --gdb", executor_routes));
-    checks.push_back(check_platforms(facts));
-    checks.push_back(check_layers(facts.opencl));
-    checks.push_back(check_llvm_spirv(facts));
+    for (const Check& check :
+         {check_platforms(facts), check_layers(facts.opencl), check_llvm_spirv(facts)}) {
+        checks.push_back(facts.program.needs_no_opencl()
+                             ? skipped(check.id, "the program needs no OpenCL")
+                             : check);
+    }
 }
 
 void check_vendor_debuggers(const Facts& facts, Checks& checks) {

@@ -1,5 +1,6 @@
 #include "server/agent/checks/host/guard.h"
 
+#include "server/agent/checks/host/instruction.h"
 #include "server/agent/checks/host/threads.h"
 #include "server/agent/core/debugger.h"
 
@@ -7,6 +8,7 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <linux/futex.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -24,6 +26,7 @@ constexpr int sys_user_dispatch = 2;
 constexpr size_t handler_stack_bytes = size_t{512} << 10;
 constexpr int steps_per_raise = 5000;
 constexpr int steps_per_process = 100000;
+constexpr int step_cost_under_gdb = 5;
 
 // The handlers use nothing on the heap, which may be what is protected.
 struct Guarded : Range {
@@ -36,9 +39,11 @@ std::atomic<uint64_t> generation = 0;
 std::atomic<int> steps_left = 0;
 std::atomic<int> steps_ever_left = steps_per_process;
 std::atomic<bool> starved = false;
+std::atomic<bool> lapsed = false;
 std::atomic<bool> sharing = false;
 std::atomic_flag changing;
 Judge judge = nullptr;
+bool (*first_handler)(const siginfo_t&, mcontext_t&) = nullptr;
 std::array<struct sigaction, NSIG> previous;
 
 struct ThreadState {
@@ -50,8 +55,12 @@ struct ThreadState {
     size_t stepping_count;
     uint64_t stepping_generation;
     std::pair<uintptr_t, uint64_t> last_stray;
+    // Under gdb, a step is made by a copy of the instruction.
+    Instruction::Bytes* copy;
+    uintptr_t after_copy;
+    Instruction::Loan loan;
 };
-[[gnu::tls_model("initial-exec")]] thread_local ThreadState self;
+[[gnu::tls_model("initial-exec")]] constinit thread_local ThreadState self{};
 
 std::span<Guarded> ranges() {
     return std::span(all).first(raised ? count.load() : 0);
@@ -78,15 +87,24 @@ int rights_of(Span page) {
 void set_shared_pages(bool open) {
     for (const Guarded& range : ranges()) {
         if (range.shared_page) {
-            protect(range.pages, open ? open_rights : rights_of(range.pages));
+            protect(range.pages, open_rights);
+        }
+    }
+    for (const Guarded& range : open ? std::span<Guarded>() : ranges()) {
+        if (range.shared_page && range.active) {
+            protect(range.pages, rights_of(range.pages));
         }
     }
 }
 
 void give_up(Span page) {
+    lapsed = true;
     for (Guarded& range : ranges()) {
-        range.active = range.active && !(range.shared_page && range.pages.overlaps(page));
+        if (range.shared_page && range.pages.overlaps(page)) {
+            range.active = false;
+        }
     }
+    set_shared_pages(false);
     protect(page, open_rights);
 }
 
@@ -121,18 +139,72 @@ void pass_on(int signal, siginfo_t* info, void* context) {
     }
 }
 
+void end_step() {
+    for (const uintptr_t page :
+         std::span(self.stepping).first(std::exchange(self.stepping_count, 0))) {
+        if (self.stepping_generation == generation) {
+            protect(page_of(page), rights_of(page_of(page)));
+        }
+    }
+}
+
+bool is_in_copy(const mcontext_t& machine) {
+    return machine.gregs[REG_RIP] - reinterpret_cast<uintptr_t>(self.copy) < sizeof *self.copy &&
+           self.copy != nullptr;
+}
+
+/// gdb would take a single step's trap for its own. Returns false if it is stepping here itself.
+bool step_by_copy(mcontext_t& machine) {
+    const auto pc = static_cast<uintptr_t>(machine.gregs[REG_RIP]);
+    if (is_in_copy(machine)) {
+        return true;
+    }
+    if (self.copy == nullptr) {
+        void* memory =
+            mmap(nullptr, page_size, open_rights | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        self.copy = memory != MAP_FAILED ? static_cast<Instruction::Bytes*>(memory) : nullptr;
+    }
+    const auto instruction = Instruction::decode(reinterpret_cast<const void*>(pc), pc);
+    if (self.copy == nullptr || !instruction || instruction->first_byte() == breakpoint_byte) {
+        return false;
+    }
+    if (instruction->is_branch()) {
+        set_shared_pages(true);
+        instruction->take_branch(machine);
+        set_shared_pages(false);
+        end_step();
+        return true;
+    }
+    self.loan = instruction->copy_with_trap(*self.copy, machine);
+    self.after_copy = instruction->next();
+    machine.gregs[REG_RIP] = reinterpret_cast<greg_t>(self.copy);
+    return true;
+}
+
+void end_copy(mcontext_t& machine) {
+    if (self.loan.index >= 0) {
+        machine.gregs[self.loan.index] = self.loan.value;
+    }
+    machine.gregs[REG_RIP] = static_cast<greg_t>(self.after_copy);
+    end_step();
+}
+
 void step(Span page, ucontext_t& context) {
-    // gdb would take the trap for its own.
-    const bool affordable =
-        debugger::state().attached_pid == 0 && self.stepping_count < self.stepping.size();
-    if (!affordable || --steps_left < 0 || --steps_ever_left < 0) {
+    const bool under_gdb = debugger::state().attached_pid != 0;
+    if (self.stepping_count == self.stepping.size() || --steps_left < 0 ||
+        (steps_ever_left -= under_gdb ? step_cost_under_gdb : 1) < 0) {
         starved = starved || steps_ever_left < 0;
         return give_up(page);
     }
     protect(page, open_rights);
     self.stepping.at(self.stepping_count++) = page.begin;
     self.stepping_generation = generation;
-    context.uc_mcontext.gregs[REG_EFL] |= trap_flag;
+    if (!under_gdb) {
+        context.uc_mcontext.gregs[REG_EFL] |= trap_flag;
+    } else if (!step_by_copy(context.uc_mcontext)) {
+        self.stepping_count = 0;
+        give_up(page);
+    }
 }
 
 void carry_out(Verdict verdict, Guarded& range, Span page, ucontext_t& context) {
@@ -140,9 +212,10 @@ void carry_out(Verdict verdict, Guarded& range, Span page, ucontext_t& context) 
         for (Guarded& part : ranges()) {
             if (part.bytes.begin == range.bytes.begin) {
                 part.active = false;
-                protect(part.pages, part.shared_page ? rights_of(part.pages) : open_rights);
+                protect(part.pages, open_rights);
             }
         }
+        set_shared_pages(false);
     } else if (verdict == Verdict::step || range.shared_page) {
         step(page, context);
     } else {
@@ -153,6 +226,12 @@ void carry_out(Verdict verdict, Guarded& range, Span page, ucontext_t& context) 
 void on_fault(int signal, siginfo_t* info, void* data) {
     const Handling handling;
     auto& context = *static_cast<ucontext_t*>(data);
+    if (info->si_code == SI_KERNEL && is_in_copy(context.uc_mcontext)) {
+        return end_copy(context.uc_mcontext);
+    }
+    if (first_handler != nullptr && first_handler(*info, context.uc_mcontext)) {
+        return;
+    }
     const auto address = reinterpret_cast<uintptr_t>(info->si_addr);
     const Span page = page_of(address);
     Guarded* hit = nullptr;
@@ -193,21 +272,25 @@ void on_step(int signal, siginfo_t* info, void* data) {
         return pass_on(signal, info, data);
     }
     static_cast<ucontext_t*>(data)->uc_mcontext.gregs[REG_EFL] &= ~trap_flag;
-    for (const uintptr_t page :
-         std::span(self.stepping).first(std::exchange(self.stepping_count, 0))) {
-        if (self.stepping_generation == generation) {
-            protect(page_of(page), rights_of(page_of(page)));
-        }
-    }
+    end_step();
 }
 
 /// Whether the call does the same from a signal handler, and leaves the mappings as they are.
-bool is_plain(long call) {
+bool is_plain(long call, const mcontext_t& machine) {
+    if (call == SYS_mmap || call == SYS_brk) {
+        return call == SYS_mmap
+                   ? (machine.gregs[REG_R10] & MAP_FIXED) == 0
+                   : machine.gregs[REG_RDI] == 0 || machine.gregs[REG_RDI] >= syscall(SYS_brk, 0);
+    }
+    const greg_t operation = machine.gregs[REG_RSI] & FUTEX_CMD_MASK;
+    if (call == SYS_futex) {
+        return operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET;
+    }
     constexpr auto plain = std::to_array<long>(
         {SYS_read,       SYS_write,       SYS_pread64,   SYS_pwrite64,        SYS_readv,
          SYS_writev,     SYS_openat,      SYS_close,     SYS_lseek,           SYS_fstat,
          SYS_newfstatat, SYS_ioctl,       SYS_nanosleep, SYS_clock_nanosleep, SYS_clock_gettime,
-         SYS_futex,      SYS_sched_yield, SYS_getpid,    SYS_gettid,          SYS_getrandom,
+         SYS_getrusage,  SYS_sched_yield, SYS_getpid,    SYS_gettid,          SYS_getrandom,
          SYS_poll});
     return std::ranges::find(plain, call) != plain.end();
 }
@@ -220,22 +303,26 @@ void on_system_call(int signal, siginfo_t* info, void* data) {
     auto& registers = static_cast<ucontext_t*>(data)->uc_mcontext.gregs;
     const uint64_t before = generation;
     set_shared_pages(true);
-    if (is_plain(info->si_syscall)) {
+    const bool wakes =
+        info->si_syscall == SYS_futex && (registers[REG_RSI] & FUTEX_CMD_MASK) == FUTEX_WAKE;
+    if (wakes || is_plain(info->si_syscall, static_cast<ucontext_t*>(data)->uc_mcontext)) {
         const long result =
             syscall(info->si_syscall, registers[REG_RDI], registers[REG_RSI], registers[REG_RDX],
                     registers[REG_R10], registers[REG_R8], registers[REG_R9]);
         registers[REG_RAX] = result == -1 ? -errno : result;
-        if (generation == before) {
-            set_shared_pages(false);
+        // A thread that has woken would make calls that are not diverted.
+        if (!wakes || result == 0) {
+            return generation == before ? set_shared_pages(false) : void();
         }
-        return;
+    } else {
+        registers[REG_RAX] = info->si_syscall;
+        registers[REG_RIP] -= 2;
     }
     for (Guarded& range : ranges()) {
         range.active = range.active && !range.shared_page;
     }
+    lapsed = true;
     handling.stop_diverting();
-    registers[REG_RAX] = info->si_syscall;
-    registers[REG_RIP] -= 2;
 }
 
 /// Again each time, since runtimes and programs install handlers of their own.
@@ -320,6 +407,11 @@ void prepare(std::span<const Range> wanted, Judge new_judge) {
     }
 }
 
+void look_first(bool (*handler)(const siginfo_t&, mcontext_t&)) {
+    first_handler = handler;
+    install(SIGSEGV, on_fault);
+}
+
 void raise() {
     if (count == 0) {
         return;
@@ -332,6 +424,7 @@ void raise() {
     static_cast<void>(registered);
     const Change change;
     raised = true;
+    lapsed = false;
     steps_left = steps_per_raise;
     for (const Guarded& range : ranges()) {
         sharing = sharing || range.shared_page;
@@ -358,6 +451,10 @@ void lower() {
 
 bool shares_pages() {
     return sharing;
+}
+
+bool has_lapsed() {
+    return lapsed;
 }
 
 bool ran_out_of_steps() {

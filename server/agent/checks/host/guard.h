@@ -7,6 +7,7 @@
 
 #include "server/agent/checks/model/stamp.h"
 
+#include <csignal>
 #include <span>
 
 namespace offload::agent::checks::guard {
@@ -18,7 +19,7 @@ struct Range {
     Span bytes;
     Span pages;
     bool allows_reads = false;
-    bool shared_page = false; ///< It is one page, which holds other data too.
+    bool shared_page = false; ///< Its pages hold other data too.
 };
 
 enum class Verdict : uint8_t { step, allow_reads_of_page, open_page, open_range };
@@ -29,9 +30,13 @@ using Judge = Verdict (*)(uintptr_t address, bool writes, uintptr_t pc);
 bool can_share_pages();
 /// Stages the ranges. `raise` comes last of all, since the caller's own stack may be among them.
 void prepare(std::span<const Range> ranges, Judge judge);
+/// `handler` sees each SIGSEGV first, and returns whether it has dealt with it.
+void look_first(bool (*handler)(const siginfo_t&, mcontext_t&));
 void raise();
 void lower();
 [[nodiscard]] bool shares_pages();
+/// Whether some access may have passed unseen since it was raised.
+[[nodiscard]] bool has_lapsed();
 /// Whether it has had to let pages go, because too many accesses had to be stepped.
 [[nodiscard]] bool ran_out_of_steps();
 

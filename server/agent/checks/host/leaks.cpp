@@ -13,6 +13,7 @@ namespace offload::agent::checks {
 namespace {
 
 std::vector<BufferPointer> (*live_buffers)() = nullptr;
+void (*other_search)(bool) = nullptr;
 pid_t owner = 0;
 int exit_status = 0;
 
@@ -42,8 +43,12 @@ void conclude(void* /*unused*/) try {
     stop_watching();
     const auto lock = lock_world();
     // A program that gives up does not tidy up, and a child owns nothing.
-    if (getpid() == owner && exit_status == 0) {
+    const bool clean = getpid() == owner && exit_status == 0;
+    if (clean && live_buffers != nullptr) {
         report_leaks();
+    }
+    if (other_search != nullptr) {
+        other_search(clean);
     }
     if (getpid() == owner) {
         counters().finished = 1;
@@ -55,17 +60,26 @@ void conclude(void* /*unused*/) try {
 
 /// Libraries' destructors run together with this one. What is registered now runs after them all.
 [[gnu::destructor]] void conclude_last() {
-    if (live_buffers != nullptr) {
+    if (owner != 0) {
         abi::__cxa_atexit(conclude, nullptr, nullptr);
     }
+}
+
+void await_exit() {
+    owner = getpid();
+    on_exit([](int status, void*) { exit_status = status; }, nullptr);
 }
 
 } // namespace
 
 void report_leaks_at_exit(std::vector<BufferPointer> (*live)()) {
     live_buffers = live;
-    owner = getpid();
-    on_exit([](int status, void*) { exit_status = status; }, nullptr);
+    await_exit();
+}
+
+void look_for_leaks_at_exit(void (*search)(bool clean)) {
+    other_search = search;
+    await_exit();
 }
 
 } // namespace offload::agent::checks

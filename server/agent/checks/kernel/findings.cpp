@@ -96,7 +96,7 @@ uint32_t Findings::unit_of(const Area& area, uint32_t number) const {
 
 std::string Findings::element(Finding& finding, const Area& area, int64_t offset,
                               uint32_t number) const {
-    const std::string name = areas_.name_of(area);
+    std::string name = areas_.name_of(area);
     const int64_t unit = unit_of(area, number);
     finding.buffer = BufferFacts{name, area.size, offset};
     std::ranges::move(life_of(area), std::back_inserter(finding.locations));

@@ -120,8 +120,12 @@ void Order::begin(const CommandPointer& command) {
 }
 
 CommandPointer Order::in_flight_at(Stamp stamp) const {
-    auto found = by_epoch_.upper_bound(stamp);
-    return found == by_epoch_.begin() || is_complete(*(--found)->second) ? nullptr : found->second;
+    const auto later = by_epoch_.upper_bound(stamp);
+    if (later == by_epoch_.begin()) {
+        return nullptr;
+    }
+    const CommandPointer& command = std::prev(later)->second;
+    return is_complete(*command) ? nullptr : command;
 }
 
 } // namespace offload::agent::checks

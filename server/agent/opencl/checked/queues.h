@@ -51,7 +51,7 @@ bool settle();
 
 /// The common case: makes the call, and applies its effect if it succeeds.
 template <typename Real, typename Effect>
-cl_int submit(const Waiting& waiting, bool blocking, Real real, Effect effect) {
+cl_int submit(const Waiting& waiting, bool blocking, Real real, const Effect& effect) {
     Submission submission(waiting);
     const cl_int status = real(submission.event());
     submission.apply(

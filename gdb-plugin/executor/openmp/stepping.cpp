@@ -1,0 +1,65 @@
+#include "gdb-plugin/executor/openmp/stepping.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <utility>
+
+namespace offload::plugin {
+
+RegionStepping::RegionStepping(const Regions& regions) : regions_(regions) {
+    for (const char* command : {"step", "next", "until", "advance", "finish"}) {
+        gdb::before_command(command, [this] {
+            asked_ = gdb::thread_is_running() ? std::nullopt : regions_.current();
+        });
+    }
+    gdb::before_command("continue", [this] { asked_.reset(); });
+}
+
+void RegionStepping::on_resume() {
+    if (!asked_) {
+        return;
+    }
+    stepping_ = std::exchange(asked_, std::nullopt);
+    for (const gdb::Breakpoint& breakpoint : gdb::breakpoints()) {
+        if (gdb::confine(breakpoint.number, true)) {
+            held_.push_back(breakpoint.number);
+        }
+    }
+}
+
+void RegionStepping::release() {
+    stepping_.reset();
+    arrival_.reset();
+    for (const int number : std::exchange(held_, {})) {
+        gdb::confine(number, false);
+    }
+}
+
+bool RegionStepping::on_stop(const gdb::Stop& stop) {
+    const std::optional<RegionThread> thread = std::exchange(stepping_, std::nullopt);
+    if (thread && stop.breakpoints.empty() && stop.signal.empty() &&
+        thread->hides(*gdb::find_frame([](const gdb::Frame&) { return true; }))) {
+        run_on(*thread);
+        return true;
+    }
+    const bool arrived = arrival_ && std::ranges::count(stop.breakpoints, arrival_->number()) > 0;
+    release();
+    if (arrived) {
+        gdb::execute("frame");
+    }
+    return false;
+}
+
+void RegionStepping::run_on(const RegionThread& thread) {
+    gdb::print(fmt::format("Thread {} of team {} has finished its part.\n", thread.position.thread,
+                           thread.position.team));
+    const auto caller = gdb::find_frame([&](const gdb::Frame& frame) {
+        return !thread.hides(frame) && frame.place.function != "start_thread";
+    });
+    const int id = caller ? gdb::thread_id() : thread.launch.thread;
+    arrival_.emplace(caller ? caller->pc : thread.launch.return_address,
+                     [id] { return gdb::thread_id() == id; });
+    gdb::execute("continue");
+}
+
+} // namespace offload::plugin

@@ -1,0 +1,91 @@
+#include "server/agent/openmp/checks/arena.h"
+
+#include "server/agent/collection/log.h"
+
+#include <cstring>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+namespace offload::agent::openmp {
+
+namespace {
+/// As the runtime's own allocator has it.
+constexpr uint64_t alignment = 16;
+constexpr uint64_t least_gap = uint64_t{1} << 20;
+} // namespace
+
+Span pages_of(Span bytes) {
+    return {bytes.begin / page_size * page_size,
+            (bytes.end + page_size - 1) / page_size * page_size};
+}
+
+void set_open(Span pages, bool open) {
+    mprotect(reinterpret_cast<void*>(pages.begin), pages.size(),
+             open ? PROT_READ | PROT_WRITE : PROT_NONE);
+}
+
+Arena* Arena::instance() {
+    static Arena* const arena = []() -> Arena* {
+        const Descriptor file(memfd_create("gdb-offload-device", MFD_CLOEXEC));
+        rlimit limit{};
+        getrlimit(RLIMIT_FSIZE, &limit);
+        const auto view = [&](int rights) {
+            return mmap(nullptr, bytes, rights, MAP_SHARED | MAP_NORESERVE, file.get(), 0);
+        };
+        void* first = limit.rlim_cur >= bytes && ftruncate(file.get(), bytes) == 0 ? view(PROT_NONE)
+                                                                                   : MAP_FAILED;
+        void* twin = first != MAP_FAILED ? view(PROT_READ | PROT_WRITE) : MAP_FAILED;
+        if (twin == MAP_FAILED) {
+            note("regions' accesses were not checked, for want of address space. Lift `ulimit -v` "
+                 "and `ulimit -f`.");
+            return nullptr;
+        }
+        for (void* memory : {first, twin}) {
+            madvise(memory, bytes, MADV_DONTDUMP);
+        }
+        return new Arena(reinterpret_cast<uintptr_t>(first), reinterpret_cast<uintptr_t>(twin));
+    }();
+    return arena;
+}
+
+uintptr_t Arena::allocate(uint64_t size) {
+    const auto lock = lock_world();
+    const uint64_t length = pages_of({0, size}).end;
+    const uint64_t gap = std::max(least_gap, length);
+    // Addresses are used again as late as can be, so that a use after release shows.
+    for (int laps = 0; laps < 2 && size < bytes;) {
+        const Span pages{next_ + gap, next_ + gap + length};
+        const auto neighbour = blocks_.lower_bound(next_);
+        if (!holds(pages.end + gap)) {
+            next_ = begin_;
+            ++laps;
+        } else if (neighbour != blocks_.end() && neighbour->second.begin < pages.end + gap) {
+            next_ = neighbour->second.end;
+        } else {
+            if (mprotect(reinterpret_cast<void*>(pages.begin), length, PROT_READ | PROT_WRITE) !=
+                0) {
+                break;
+            }
+            next_ = pages.end + gap;
+            const uintptr_t block = (pages.end - size) / alignment * alignment;
+            std::memset(reinterpret_cast<void*>(block), unwritten_byte, size);
+            blocks_[block] = pages;
+            return block;
+        }
+    }
+    note("some device memory did not fit in the checker's, and accesses to it were not checked.");
+    return 0;
+}
+
+bool Arena::release(uintptr_t block) {
+    const auto lock = lock_world();
+    if (const auto node = blocks_.extract(block)) {
+        set_open(node.mapped(), false);
+        madvise(reinterpret_cast<void*>(node.mapped().begin + distance_to_twin()),
+                node.mapped().size(), MADV_REMOVE);
+    }
+    return holds(block);
+}
+
+} // namespace offload::agent::openmp

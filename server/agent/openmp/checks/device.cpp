@@ -1,0 +1,323 @@
+#include "server/agent/openmp/checks/device.h"
+
+#include "server/agent/checks/host/guard.h"
+#include "server/agent/collection/log.h"
+#include "server/agent/core/debugger.h"
+#include "server/agent/core/shared.h"
+#include "server/agent/openmp/checks/arena.h"
+#include "server/agent/openmp/checks/host_pointers.h"
+#include "server/agent/openmp/checks/mappings.h"
+#include "server/agent/openmp/checks/wording.h"
+#include "server/agent/openmp/regions.h"
+
+#include <algorithm>
+#include <asm/prctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace offload::agent::openmp {
+
+namespace {
+
+using checks::Instruction;
+
+// Each access that is looked at costs a signal: microseconds, and far more under gdb.
+constexpr int64_t looks_per_launch = 100'000;
+constexpr int64_t looks_per_launch_under_gdb = 5'000;
+constexpr int64_t looks_per_page = 8192;
+constexpr int64_t looks_per_probe = 32;
+/// A region's later launches get fewer and fewer.
+constexpr uint64_t full_launches = 4;
+
+std::deque<DeviceCode>& loaded_code() {
+    static auto& all = lasting<std::deque<DeviceCode>>();
+    return all;
+}
+
+const DeviceCode* code_at(uintptr_t address) {
+    const auto found = std::ranges::find_if(
+        loaded_code(), [&](const DeviceCode& code) { return code.holds(address); });
+    return found != loaded_code().end() ? &*found : nullptr;
+}
+
+/// The one that `address` is in or nearest to, present or not.
+MappingPointer nearest_mapping(uintptr_t address) {
+    MappingPointer best = mappings().at(address);
+    const auto distance = [&](const MappingPointer& mapping) {
+        const Span bytes = mapping->on_device();
+        return address < bytes.begin ? bytes.begin - address
+                                     : address - std::min(address, bytes.end);
+    };
+    const auto consider = [&](const MappingPointer& mapping) {
+        best = !best || distance(mapping) < distance(best) ? mapping : best;
+    };
+    if (!best) {
+        std::ranges::for_each(mappings().present(), consider,
+                              &Mappings::ByAddress::value_type::second);
+        std::ranges::for_each(mappings().ended(), consider);
+    }
+    return best;
+}
+
+class Watch {
+public:
+    explicit Watch(const Directive& region) : region_(region), code_(code_at(region.code)) {
+        static auto& launches = lasting<std::map<std::string, uint64_t>>();
+        const auto age = static_cast<int64_t>((launches[region.name]++ / full_launches) + 1);
+        edge_looks_ = inner_looks_ =
+            (debugger::attached() ? looks_per_launch_under_gdb : looks_per_launch) /
+            (age * age * age);
+        for (const auto& [address, mapping] : mappings().present()) {
+            if (arena_ != nullptr && arena_->holds(address)) {
+                protect(*mapping);
+            }
+        }
+        // Then only at ever longer intervals.
+        if (code_ != nullptr && std::has_single_bit(static_cast<uint64_t>(age))) {
+            code_->arm();
+            shown().probes = reinterpret_cast<uintptr_t>(code_->records().data());
+            shown().probe_count = code_->records().size();
+        }
+    }
+
+    Watch(const Watch&) = delete;
+    Watch& operator=(const Watch&) = delete;
+
+    ~Watch() {
+        shown().probe_count = 0;
+        if (code_ != nullptr) {
+            code_->disarm();
+        }
+        for (const uintptr_t page : opened_) {
+            set_open({page, page + page_size}, false);
+        }
+        for (const Span& pages : protected_) {
+            set_open(pages, true);
+        }
+        if (ran_out_) {
+            note("in long or frequent regions, only the first accesses to each page and by each "
+                 "instruction were checked for unwritten or stale data.");
+        }
+    }
+
+    /// These return false for a fault that is none of ours.
+    bool on_page_fault(uintptr_t address, mcontext_t& machine) {
+        if (arena_ == nullptr || !arena_->holds(address)) {
+            return false;
+        }
+        const auto pc = static_cast<uintptr_t>(machine.gregs[REG_RIP]);
+        const DeviceCode* code = code_at(pc);
+        const Instruction* instruction = code != nullptr ? code->at(pc) : nullptr;
+        if (instruction != nullptr) {
+            if (judge(*instruction, machine) ||
+                (may_look_at(address) && detour(*instruction, machine))) {
+                return true;
+            }
+        } else if (const MappingPointer mapping = nearest_mapping(address);
+                   mapping && !pages_of(mapping->on_device()).overlaps({address, address + 1})) {
+            // Libraries read past what they need, but never into another page.
+            const Use use{region_, {address, address + 1}, (machine.gregs[REG_ERR] & 2) != 0};
+            file(FindingKind::out_of_bounds, pc, [&] { return beyond_section(use, *mapping); });
+        }
+        open_page(address);
+        return true;
+    }
+
+    bool on_probe(mcontext_t& machine) {
+        const auto pc = static_cast<uintptr_t>(machine.gregs[REG_RIP]);
+        const Instruction* instruction = code_ != nullptr ? code_->at(pc) : nullptr;
+        if (instruction == nullptr) {
+            return false;
+        }
+        const int64_t looks = ++looks_[pc];
+        // The instruction is whole again by the time that gdb stops on it.
+        if (looks >= looks_per_probe || !instruction->is_movable()) {
+            DeviceCode::disarm(*instruction);
+        }
+        if (judge(*instruction, machine) || !detour(*instruction, machine)) {
+            DeviceCode::disarm(*instruction);
+        }
+        // Other threads may have been on their way here. More than that is a fault of its own.
+        return looks < looks_per_probe + static_cast<int64_t>(shown().threads.size());
+    }
+
+private:
+    void protect(const Mapping& mapping) {
+        const Span bytes = mapping.on_device();
+        const Span pages = protected_.emplace_back(pages_of(bytes));
+        for (uintptr_t begin = pages.begin, page = begin; page <= pages.end; page += page_size) {
+            const bool doubtful =
+                page < pages.end &&
+                (page < bytes.begin || page + page_size > bytes.end ||
+                 mapping.device != region_.device ||
+                 mapping.doubts_in({page - bytes.begin, page - bytes.begin + page_size},
+                                   doubt::on_device) != 0);
+            if (!doubtful) {
+                if (begin < page) {
+                    set_open({begin, page}, false);
+                }
+                begin = page + page_size;
+            }
+        }
+    }
+
+    bool may_look_at(uintptr_t address) {
+        const Span page = pages_of({address, address + 1});
+        const MappingPointer mapping = mappings().at(page.begin);
+        const bool inner = mapping && page.end <= mapping->on_device().end;
+        const bool may =
+            --(inner ? inner_looks_ : edge_looks_) >= 0 && ++looks_[page.begin] <= looks_per_page;
+        ran_out_ |= !may;
+        return may;
+    }
+
+    void open_page(uintptr_t address) {
+        const Span page = pages_of({address, address + 1});
+        set_open(page, true);
+        opened_.push_back(page.begin);
+        // What is written there from now on cannot be told from what was.
+        if (const MappingPointer mapping = mappings().at(address)) {
+            const uint64_t begin = page.begin - std::min(page.begin, mapping->device_address);
+            mapping->clear({begin, page.end - mapping->device_address},
+                           doubt::host_newer | doubt::lost);
+        }
+    }
+
+    bool detour(const Instruction& instruction, mcontext_t& machine) const {
+        thread_local bool has_gs = false;
+        const uintptr_t address = instruction.target(machine).begin;
+        const bool to_twin = arena_ != nullptr && arena_->holds(address);
+        has_gs = has_gs ||
+                 (to_twin && syscall(SYS_arch_prctl, ARCH_SET_GS, arena_->distance_to_twin()) == 0);
+        // A crash has to happen at the instruction itself, and gdb may be waiting for it there.
+        const bool is_there =
+            to_twin
+                ? has_gs
+                : msync(reinterpret_cast<void*>(address / page_size * page_size), 1, MS_ASYNC) == 0;
+        const bool awaited =
+            *reinterpret_cast<const uint8_t*>(instruction.address()) == checks::breakpoint_byte;
+        const uintptr_t copy = is_there && !awaited ? detour_for(instruction, to_twin) : 0;
+        if (copy != 0) {
+            machine.gregs[REG_RIP] = static_cast<greg_t>(copy);
+        }
+        return copy != 0;
+    }
+
+    /// Returns whether gdb is about to stop for it.
+    template <typename Word> bool file(FindingKind kind, uintptr_t pc, Word word) {
+        uint64_t*& tally = tallies_[{kind, pc}];
+        if (tally != nullptr) {
+            ++*tally;
+            return false;
+        }
+        if (const Instruction* probe =
+                code_ != nullptr && debugger::attached() ? code_->at(pc) : nullptr) {
+            DeviceCode::disarm(*probe);
+        }
+        tally = &report(word());
+        return debugger::attached() && *tally == 1;
+    }
+
+    bool judge(const Instruction& instruction, const mcontext_t& machine) {
+        const Use use{region_, instruction.target(machine), instruction.writes()};
+        const uintptr_t pc = instruction.address();
+        const bool in_arena = arena_ != nullptr && arena_->holds(use.bytes.begin);
+        if (const MappingPointer mapping =
+                in_arena ? nearest_mapping(use.bytes.begin) : mappings().at(use.bytes.begin)) {
+            return judge_mapped(use, instruction, *mapping,
+                                in_arena ? arena_->distance_to_twin() : 0);
+        }
+        if (instruction.is_movable() && use.bytes.begin < page_size) {
+            return file(FindingKind::null_dereference, pc, [&] { return null_pointer(use); });
+        }
+        const HostPointers::Source* source =
+            host_pointers_ ? host_pointers_->find(instruction.base(machine), use.bytes.begin)
+                           : nullptr;
+        return source != nullptr && file(FindingKind::host_pointer_on_device, pc, [&] {
+                   return unmapped_pointer(use, source->name, source->holder.get());
+               });
+    }
+
+    bool judge_mapped(const Use& use, const Instruction& instruction, Mapping& mapping,
+                      uintptr_t to_twin) {
+        const uintptr_t pc = instruction.address();
+        if (mapping.ended) {
+            return file(FindingKind::use_after_free, pc,
+                        [&] { return after_unmapping(use, mapping); });
+        }
+        if (mapping.device != region_.device) {
+            return file(FindingKind::wrong_device_pointer, pc,
+                        [&] { return on_other_device(use, mapping); });
+        }
+        if (use.bytes.begin < mapping.device_address || use.bytes.end > mapping.on_device().end) {
+            return file(FindingKind::out_of_bounds, pc,
+                        [&] { return beyond_section(use, mapping); });
+        }
+        const Span span{use.bytes.begin - mapping.device_address,
+                        use.bytes.end - mapping.device_address};
+        uint8_t doubts = instruction.reads() ? mapping.doubts_in(span, doubt::on_device) : 0;
+        // Part of a wide load may be padding.
+        if ((doubts & doubt::unwritten) != 0 && !mapping.is_all(span, doubt::unwritten)) {
+            doubts &= ~doubt::unwritten;
+        }
+        const bool stops =
+            doubts != 0 &&
+            mapping.device_is_unchanged(span, reinterpret_cast<void*>(use.bytes.begin + to_twin)) &&
+            file((doubts & doubt::unwritten) != 0 ? FindingKind::uninitialized_read
+                                                  : FindingKind::stale_mapping,
+                 pc, [&] { return doubtful_read({region_, use.bytes}, mapping, doubts); });
+        if (instruction.writes()) {
+            // Only a few of the writes to a declared variable are seen.
+            mapping.clear(to_twin != 0 ? span : Span{0, mapping.size()}, doubt::on_device);
+        }
+        return stops;
+    }
+
+    const Directive& region_;
+    const DeviceCode* code_;
+    const Arena* arena_ = Arena::instance();
+    std::optional<HostPointers> host_pointers_ =
+        shares_host_memory ? std::nullopt : std::optional(HostPointers(region_));
+    std::vector<Span> protected_;
+    std::vector<uintptr_t> opened_;
+    std::map<uintptr_t, int64_t> looks_; ///< By page, and by probe.
+    std::map<std::pair<FindingKind, uintptr_t>, uint64_t*> tallies_;
+    int64_t edge_looks_ = 0;
+    int64_t inner_looks_ = 0;
+    bool ran_out_ = false;
+};
+
+Watch* watch = nullptr;
+
+bool on_fault(const siginfo_t& info, mcontext_t& machine) {
+    const auto address = reinterpret_cast<uintptr_t>(info.si_addr);
+    if (watch == nullptr || (info.si_code != SI_KERNEL && info.si_code != SEGV_ACCERR)) {
+        return false;
+    }
+    const auto lock = lock_world();
+    return watch != nullptr && (info.si_code == SI_KERNEL ? watch->on_probe(machine)
+                                                          : watch->on_page_fault(address, machine));
+}
+
+} // namespace
+
+bool shares_host_memory = false;
+
+void add_device_code(DeviceCode code) {
+    const auto lock = lock_world();
+    loaded_code().push_back(std::move(code));
+}
+
+void watch_device(const Directive& region) {
+    const auto lock = lock_world();
+    checks::guard::look_first(on_fault);
+    watch = new Watch(region);
+}
+
+void unwatch_device() {
+    const auto lock = lock_world();
+    delete std::exchange(watch, nullptr);
+}
+
+} // namespace offload::agent::openmp

@@ -1,0 +1,105 @@
+#include "server/agent/openmp/checks/device_code.h"
+
+#include "server/agent/collection/log.h"
+#include "server/agent/core/shared.h"
+#include "server/agent/openmp/checks/arena.h"
+
+#include <algorithm>
+#include <atomic>
+#include <elf.h>
+#include <span>
+#include <sys/mman.h>
+
+namespace offload::agent::openmp {
+
+using checks::Instruction;
+
+namespace {
+
+constexpr int all_rights = PROT_READ | PROT_WRITE | PROT_EXEC;
+constexpr size_t max_detours = size_t{1} << 18;
+
+/// Leaves a breakpoint of gdb's alone.
+void swap_byte(uintptr_t address, uint8_t from, uint8_t to) {
+    std::atomic_ref(*reinterpret_cast<uint8_t*>(address)).compare_exchange_strong(from, to);
+}
+
+const Elf64_Shdr* text_section(std::string_view image) {
+    const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(image.data());
+    const std::span sections(reinterpret_cast<const Elf64_Shdr*>(image.data() + header.e_shoff),
+                             header.e_shnum);
+    const auto text = std::ranges::find_if(sections, [&](const Elf64_Shdr& section) {
+        return std::string_view(&image[sections[header.e_shstrndx].sh_offset + section.sh_name]) ==
+               ".text";
+    });
+    return text != sections.end() ? &*text : nullptr;
+}
+
+} // namespace
+
+DeviceCode::DeviceCode(std::string_view image, uintptr_t bias) {
+    const Elf64_Shdr* text = text_section(image);
+    if (text == nullptr) {
+        return;
+    }
+    text_ = {bias + text->sh_addr, bias + text->sh_addr + text->sh_size};
+    const Span pages = pages_of(text_);
+    const bool writable =
+        mprotect(reinterpret_cast<void*>(pages.begin), pages.size(), all_rights) == 0;
+    if (!writable) {
+        note("this system does not let code be changed, so unmapped pointers were not looked for.");
+    }
+    for (uintptr_t address = text_.begin; address < text_.end;) {
+        const auto instruction =
+            Instruction::decode(&image[text->sh_offset + address - text_.begin], address);
+        if (instruction && instruction->size() != 0 && !instruction->is_in_frame() &&
+            !instruction->is_branch()) {
+            instructions_.push_back(*instruction);
+            if (writable) {
+                records_.push_back({address, instruction->first_byte()});
+            }
+        }
+        address = instruction ? instruction->next() : address + 1;
+    }
+}
+
+const Instruction* DeviceCode::at(uintptr_t address) const {
+    const auto found = std::ranges::lower_bound(instructions_, address, {}, &Instruction::address);
+    return found != instructions_.end() && found->address() == address ? &*found : nullptr;
+}
+
+void DeviceCode::arm() const {
+    for (const ProbeRecord& probe : records_) {
+        swap_byte(probe.address, probe.byte, checks::trap_byte);
+    }
+}
+
+void DeviceCode::disarm() const {
+    for (const ProbeRecord& probe : records_) {
+        swap_byte(probe.address, checks::trap_byte, probe.byte);
+    }
+}
+
+void DeviceCode::disarm(const Instruction& instruction) {
+    if (*reinterpret_cast<const uint8_t*>(instruction.address()) == checks::trap_byte) {
+        swap_byte(instruction.address(), checks::trap_byte, instruction.first_byte());
+    }
+}
+
+uintptr_t detour_for(const Instruction& instruction, bool through_gs) {
+    static auto& made = lasting<std::map<std::pair<uintptr_t, bool>, uintptr_t>>();
+    static void* const memory = mmap(nullptr, max_detours * sizeof(Instruction::Bytes), all_rights,
+                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED || made.size() == max_detours || !instruction.is_movable()) {
+        return 0;
+    }
+    Instruction::Bytes& place = static_cast<Instruction::Bytes*>(memory)[made.size()];
+    const auto [entry, fresh] =
+        made.try_emplace({instruction.address(), through_gs}, reinterpret_cast<uintptr_t>(&place));
+    if (fresh) {
+        instruction.copy_to(place, through_gs);
+    }
+    return entry->second;
+}
+
+} // namespace offload::agent::openmp

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "server/agent/checks/host/instruction.h"
+#include "server/agent/openmp/checks/mapping.h"
+
+namespace offload::agent::openmp {
+
+/// The instructions of a loaded device image that reach beyond their frames. Each can be made a
+/// probe, which traps before it runs.
+class DeviceCode {
+public:
+    /// `image` is the file that was loaded `bias` bytes from its own addresses.
+    DeviceCode(std::string_view image, uintptr_t bias);
+
+    [[nodiscard]] bool holds(uintptr_t address) const {
+        return text_.overlaps({address, address + 1});
+    }
+    /// As the compiler wrote it; null if it is none of those.
+    [[nodiscard]] const checks::Instruction* at(uintptr_t address) const;
+    [[nodiscard]] const std::vector<ProbeRecord>& records() const { return records_; }
+    void arm() const;
+    void disarm() const;
+    static void disarm(const checks::Instruction& instruction);
+
+private:
+    Span text_;
+    std::vector<checks::Instruction> instructions_;
+    std::vector<ProbeRecord> records_;
+};
+
+/// A copy of the instruction that goes on where the original would; 0 if there is no room.
+uintptr_t detour_for(const checks::Instruction& instruction, bool through_gs);
+
+} // namespace offload::agent::openmp

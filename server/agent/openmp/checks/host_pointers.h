@@ -1,0 +1,31 @@
+#pragma once
+
+#include "server/agent/checks/host/memory_map.h"
+#include "server/agent/openmp/checks/mapping.h"
+
+namespace offload::agent::openmp {
+
+/// Tells the host's memory from that which a region on the CPU may use: its own stacks and data,
+/// and what it or the runtime allocates.
+class HostPointers {
+public:
+    struct Source {
+        Span reach;
+        std::string name;
+        MappingPointer holder; ///< Null for one of the region's arguments.
+    };
+
+    /// On the thread that launches the region.
+    explicit HostPointers(const Directive& region);
+    /// Null unless `address`, reached from `base`, is surely the host's.
+    [[nodiscard]] const Source* find(uintptr_t base, uintptr_t address) const;
+
+private:
+    void consider(const checks::MemoryMap& map, uintptr_t pointer, const std::string& name,
+                  const MappingPointer& holder);
+
+    std::vector<Source> sources_;
+    std::vector<Source> surely_hosts_;
+};
+
+} // namespace offload::agent::openmp

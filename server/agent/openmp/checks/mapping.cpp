@@ -1,0 +1,211 @@
+#include "server/agent/openmp/checks/mapping.h"
+
+#include <algorithm>
+#include <cstring>
+#include <sys/mman.h>
+
+namespace offload::agent::openmp {
+
+namespace {
+
+constexpr uint64_t word = 4;
+
+const char* bytes_at(uintptr_t address) {
+    return reinterpret_cast<const char*>(address);
+}
+
+/// The program may free what is still mapped.
+bool is_there(Span span) {
+    const uintptr_t begin = span.begin / page_size * page_size;
+    return span.size() != 0 &&
+           msync(reinterpret_cast<void*>(begin), span.end - begin, MS_ASYNC) == 0;
+}
+
+/// Visits the offsets at which `now` differs from `seen`, and then makes them the same.
+template <typename Visit> void for_each_change(std::string& seen, const char* now, Visit visit) {
+    for (uint64_t block = 0; block < seen.size(); block += page_size) {
+        const uint64_t size = std::min(page_size, seen.size() - block);
+        if (std::memcmp(&seen[block], now + block, size) == 0) {
+            continue;
+        }
+        for (uint64_t offset = block; offset < block + size; ++offset) {
+            if (seen[offset] != now[offset]) {
+                visit(offset);
+            }
+        }
+        std::memcpy(&seen[block], now + block, size);
+    }
+}
+
+} // namespace
+
+std::string read_host(Span span) {
+    return is_there(span) ? std::string(bytes_at(span.begin), span.size()) : "";
+}
+
+std::string Mapping::title() const {
+    if (!clause.name.empty()) {
+        return clause.name;
+    }
+    return (origin == Origin::allocation ? "an allocation of " : "a variable of ") +
+           count_of(size(), "byte");
+}
+
+void Mapping::follow(std::string host_before) {
+    const bool fresh = origin != Origin::declared && !is_shared();
+    host_seen_ = host_before.empty() ? read_host(on_host()) : std::move(host_before);
+    device_seen_.assign(bytes_at(device_address), size());
+    doubts_.assign(size(), fresh ? doubt::unwritten : 0);
+    block_doubts_.assign((size() / page_size) + 1, fresh ? doubt::unwritten : 0);
+}
+
+void Mapping::add(uint64_t offset, uint8_t doubts) {
+    doubts_[offset] |= doubts;
+    block_doubts_[offset / page_size] |= doubts;
+}
+
+void Mapping::for_each_suspect(Span span, uint8_t doubts,
+                               const std::function<void(Span)>& visit) const {
+    const uint64_t end = std::min<uint64_t>(span.end, doubts_.size());
+    for (uint64_t begin = span.begin; begin < end; begin = (begin / page_size + 1) * page_size) {
+        if ((block_doubts_[begin / page_size] & doubts) != 0) {
+            visit({begin, std::min(end, (begin / page_size + 1) * page_size)});
+        }
+    }
+}
+
+void Mapping::clear(Span span, uint8_t doubts) {
+    for_each_suspect(span, doubts, [&](Span part) {
+        std::for_each(&doubts_[part.begin], &doubts_[part.begin] + part.size(),
+                      [&](uint8_t& byte) { byte &= ~doubts; });
+        if (part.begin % page_size == 0 && (part.size() == page_size || part.end == size())) {
+            block_doubts_[part.begin / page_size] &= ~doubts;
+        }
+    });
+}
+
+uint8_t Mapping::doubts_in(Span span, uint8_t doubts) const {
+    uint8_t found = 0;
+    for_each_suspect(span, doubts, [&](Span part) {
+        std::for_each(&doubts_[part.begin], &doubts_[part.begin] + part.size(),
+                      [&](uint8_t byte) { found |= byte; });
+    });
+    return found & doubts;
+}
+
+bool Mapping::is_all(Span span, uint8_t doubts) const {
+    return span.end <= doubts_.size() &&
+           std::all_of(&doubts_[span.begin], &doubts_[span.begin] + span.size(),
+                       [&](uint8_t byte) { return (byte & doubts) != 0; });
+}
+
+Span Mapping::extent_of(uint8_t doubts) const {
+    Span extent;
+    for_each_suspect({0, size()}, doubts, [&](Span part) {
+        // Whole parts are near enough, except at the very start.
+        for (uint64_t offset = part.begin; offset < part.end; ++offset) {
+            if ((doubts_[offset] & doubts) != 0) {
+                extent = {extent.size() == 0 ? offset : extent.begin, part.end};
+                return;
+            }
+        }
+    });
+    return extent;
+}
+
+void Mapping::synchronise(Span span, bool to_device) {
+    if (span.end > doubts_.size()) {
+        return;
+    }
+    clear(span, to_device ? doubt::any : doubt::any & ~doubt::unwritten);
+    std::memcpy(&device_seen_[span.begin], bytes_at(device_address + span.begin), span.size());
+    if (!host_seen_.empty()) {
+        std::memcpy(&host_seen_[span.begin], bytes_at(clause.host + span.begin), span.size());
+    }
+    for_each_suspect(span, doubt::unwritten, [&](Span part) {
+        for (uint64_t offset = part.begin; offset < part.end; ++offset) {
+            add(offset, (doubts_[offset] & doubt::unwritten) != 0 ? doubt::garbage : 0);
+        }
+    });
+}
+
+void Mapping::find_host_changes() {
+    if (host_seen_.empty() || !is_there(on_host())) {
+        return;
+    }
+    const char* host = bytes_at(clause.host);
+    for_each_change(host_seen_, host, [&](uint64_t offset) {
+        doubts_[offset] &= ~(doubt::on_host | doubt::host_newer);
+        add(offset, host[offset] != device_seen_[offset] || is_shared() ? doubt::host_newer : 0);
+    });
+    if (is_shared()) {
+        device_seen_ = host_seen_;
+    }
+}
+
+bool Mapping::find_device_changes(bool checked) {
+    if (is_shared() && !is_there(on_host())) {
+        return false;
+    }
+    bool any = false;
+    const char* now = bytes_at(device_address);
+    for_each_change(device_seen_, now, [&](uint64_t offset) {
+        any = true;
+        // The other bytes of a number may be written with what they already held.
+        const uint64_t first = offset / (2 * word) * (2 * word);
+        for (uint64_t near = first; near < std::min(first + (2 * word), size()); ++near) {
+            doubts_[near] &= ~(near / word == offset / word ? doubt::on_device
+                                                            : doubt::host_newer | doubt::lost);
+        }
+        doubts_[offset] &= ~doubt::device_newer;
+        const bool differs =
+            !host_seen_.empty() && (is_shared() || now[offset] != host_seen_[offset]);
+        add(offset, checked && differs ? doubt::device_newer : 0);
+    });
+    if (!checked) {
+        clear({0, size()}, doubt::on_device);
+    }
+    if (any && is_shared()) {
+        host_seen_ = device_seen_;
+    }
+    return any;
+}
+
+void Mapping::inherit(const std::shared_ptr<const Mapping>& before, Span span) {
+    const uint64_t shift = clause.host - before->clause.host;
+    const uint64_t first = std::max(clause.host + span.begin, before->clause.host);
+    const uint64_t end = std::min(clause.host + span.end, before->on_host().end);
+    if (first >= end || host_seen_.empty()) {
+        return;
+    }
+    const Span theirs{first - before->clause.host, end - before->clause.host};
+    if (before->doubts_in(theirs, doubt::device_newer) == 0 || !before->host_is_unchanged(theirs)) {
+        return;
+    }
+    forerunner = before;
+    for (uint64_t offset = theirs.begin; offset < theirs.end; ++offset) {
+        add(offset - shift, (before->doubts_[offset] & doubt::device_newer) != 0 ? doubt::lost : 0);
+    }
+}
+
+void Mapping::let_device_go() {
+    device_seen_ = std::string();
+    forerunner = nullptr;
+    if (doubts_in({0, size()}, doubt::on_host) == 0) {
+        host_seen_ = std::string();
+        doubts_ = std::vector<uint8_t>();
+    }
+}
+
+bool Mapping::device_is_unchanged(Span span, const void* bytes) const {
+    return span.end <= device_seen_.size() &&
+           std::memcmp(&device_seen_[span.begin], bytes, span.size()) == 0;
+}
+
+bool Mapping::host_is_unchanged(Span span) const {
+    return span.end <= host_seen_.size() &&
+           std::memcmp(&host_seen_[span.begin], bytes_at(clause.host + span.begin), span.size()) ==
+               0;
+}
+
+} // namespace offload::agent::openmp

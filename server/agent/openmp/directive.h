@@ -1,0 +1,45 @@
+// A directive that is being carried out, in terms of neither LLVM's runtime nor GCC's.
+#pragma once
+
+#include "server/common/kernel.h"
+#include "server/common/openmp_interface.h"
+
+namespace offload::agent::openmp {
+
+struct Clause {
+    std::string name; ///< As in "a[0:n]"; empty if it is not known.
+    uintptr_t host = 0;
+    uint64_t size = 0;
+    bool to = false;
+    bool from = false;
+    bool always = false;
+    bool deletes = false;
+    bool implicit = false;
+    bool is_private = false; ///< The region gets a copy that is tied to nothing.
+    bool is_value = false;   ///< `host` is the value itself.
+
+    /// As in "tofrom".
+    [[nodiscard]] std::string type() const {
+        if (is_private || is_value) {
+            return "firstprivate";
+        }
+        return to || from ? std::string(to ? "to" : "") + (from ? "from" : "") : "alloc";
+    }
+};
+
+struct Directive {
+    enum class Kind : uint8_t { region, enter, exit, update };
+
+    Kind kind = Kind::region;
+    Place place;
+    int32_t device = no_device;
+    std::vector<Clause> clauses;
+
+    // For a region.
+    std::string name;
+    uintptr_t return_address = 0;
+    uintptr_t code = 0; ///< An address in the object that holds its code.
+    uint64_t number = 0;
+};
+
+} // namespace offload::agent::openmp

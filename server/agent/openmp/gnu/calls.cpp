@@ -1,0 +1,286 @@
+// The functions of libgomp's that the agent stands in for, when it is preloaded. libgomp runs
+// regions on the host's own memory, so the agent keeps the table of mappings that a device would
+// have.
+#include "server/agent/checks/locations.h"
+#include "server/agent/collection/choice.h"
+#include "server/agent/collection/log.h"
+#include "server/agent/core/analysis.h"
+#include "server/agent/openmp/checks/host.h"
+#include "server/agent/openmp/checks/mappings.h"
+#include "server/agent/openmp/gnu/names.h"
+#include "server/agent/openmp/next.h"
+#include "server/agent/openmp/regions.h"
+
+#include <algorithm>
+
+namespace offload::agent::openmp::gnu {
+
+namespace {
+
+using Kind = Directive::Kind;
+using Function = void(void*);
+
+constexpr unsigned nowait_flag = 1;
+constexpr unsigned exit_flag = 2;
+/// What `if (.false.)` asks for.
+constexpr int host_on_purpose = -2;
+
+struct Maps {
+    size_t count;
+    void** addresses;
+    const size_t* sizes;
+    const uint16_t* kinds;
+};
+
+struct Launching {
+    Function* body;
+    Directive region;
+};
+thread_local Launching* launching = nullptr;
+thread_local bool in_region = false;
+thread_local std::vector<Directive> data_regions;
+
+bool follows(int device) {
+    static auto* const count = runtime_function<int()>("omp_get_num_devices");
+    return is_watched() && device != host_on_purpose && count() == 0;
+}
+
+Place place_at(uintptr_t address) {
+    const auto lock = lock_world();
+    return checks::place_at(address);
+}
+
+/// Descriptors, pointers and values are left out.
+Directive describe(Kind kind, Place place, const Maps& maps) {
+    constexpr unsigned implicit = 0x60;
+    constexpr unsigned always = 0x10;
+    constexpr unsigned deletes = 0x7;
+    constexpr unsigned releases = 0x17;
+    Directive directive{kind, std::move(place)};
+    for (size_t index = 0; index < maps.count; ++index) {
+        const bool is_implicit = (maps.kinds[index] & implicit) == implicit;
+        const unsigned type = maps.kinds[index] & 0xff & ~(is_implicit ? implicit : 0);
+        const bool copies = (type & ~always) <= 3 && type != always;
+        if ((copies || type == deletes || type == releases) && maps.sizes[index] != 0 &&
+            maps.addresses[index] != nullptr) {
+            directive.clauses.push_back({.host = reinterpret_cast<uintptr_t>(maps.addresses[index]),
+                                         .size = maps.sizes[index],
+                                         .to = copies && (type & 1) != 0,
+                                         .from = copies && (type & 2) != 0,
+                                         .always = copies && (type & always) != 0,
+                                         .deletes = type == deletes,
+                                         .implicit = is_implicit});
+        }
+    }
+    name_clauses(directive);
+    return directive;
+}
+
+void enter(const Directive& directive) {
+    for (const Clause& clause : directive.clauses) {
+        MappingPointer mapping = mappings().at(clause.host);
+        if (!mapping) {
+            mapping = std::make_shared<Mapping>();
+            mapping->clause = clause;
+            mapping->device_address = clause.host;
+            mapping->mapped = {directive.place, mapping->title() + " mapped"};
+            mappings().add(mapping);
+        }
+        if ((++mapping->references == 1 || clause.always) && clause.to) {
+            mappings().transfer({clause.host, clause.host + clause.size}, true);
+        }
+    }
+}
+
+void leave(const Directive& directive) {
+    for (const Clause& clause : directive.clauses) {
+        const MappingPointer mapping = mappings().at(clause.host);
+        if (!mapping) {
+            continue;
+        }
+        const bool last = --mapping->references == 0 || clause.deletes;
+        if ((last || clause.always) && clause.from) {
+            mappings().transfer({clause.host, clause.host + clause.size}, false);
+        }
+        if (last) {
+            mappings().remove(mapping->device_address, &directive);
+        }
+    }
+}
+
+void run_region(void* data) {
+    const Launching& launch = *launching;
+    const RuntimeCall call(launch.region.return_address, true);
+    std::optional<RunningRegion> running;
+    track([&] {
+        enter(launch.region);
+        running.emplace(launch.region);
+    });
+    const bool outer = std::exchange(in_region, true);
+    launch.body(data);
+    in_region = outer;
+    track([&] {
+        running.reset();
+        leave(launch.region);
+    });
+}
+
+void say_what_is_missed() {
+    debugger::remark(is_analysed() ? "libgomp has no device, so regions fall back to the host's "
+                                     "memory. Only stale mappings and "
+                                     "leaks were checked: not accesses beyond a section, unmapped "
+                                     "pointers, unwritten memory or "
+                                     "`declare target` variables."
+                                   : "libgomp has no device, so regions fall back to the host's "
+                                     "memory, where mapping bugs do not "
+                                     "show. `gdb-offload check` finds some of them.");
+}
+
+struct Team {
+    Function* body;
+    void* data;
+    ThreadPosition league;
+};
+
+void run_in_team(void* given) {
+    static auto* const thread = runtime_function<int()>("omp_get_thread_num");
+    static auto* const threads = runtime_function<int()>("omp_get_num_threads");
+    const Team& team = *static_cast<const Team*>(given);
+    enter_team({team.league.team, team.league.teams, static_cast<uint32_t>(thread()),
+                static_cast<uint32_t>(threads())});
+    const bool outer = std::exchange(in_region, true);
+    team.body(team.data);
+    in_region = outer;
+    leave_team();
+}
+
+} // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): GCC's names.
+#pragma GCC visibility push(default)
+extern "C" {
+
+void GOMP_target_ext(int device, Function* body, size_t count, void** addresses, size_t* sizes,
+                     uint16_t* kinds, unsigned flags, void** dependences, void** arguments) {
+    static auto* const real = runtime_function<decltype(GOMP_target_ext)>(__func__);
+    const uintptr_t caller = OFFLOAD_CALLER;
+    const RuntimeCall call(caller, false);
+    Launching launch{body};
+    track([&] {
+        if (!is_watched() || device == host_on_purpose) {
+            return;
+        }
+        const Place place = place_at(reinterpret_cast<uintptr_t>(body));
+        Directive& region = launch.region =
+            describe(Kind::region, place, {count, addresses, sizes, kinds});
+        region.name = region_name(
+            contains(place.function, "._omp_fn.") ? place.function : "a._omp_fn.", place.line);
+        region.return_address = caller;
+        region.code = reinterpret_cast<uintptr_t>(body);
+        announce(region);
+        if (follows(device)) {
+            say_what_is_missed();
+        } else if (is_analysed()) {
+            count_unanalysed(choose_launch(region.name, nullptr), region.name,
+                             "libgomp runs it on a GPU");
+        }
+    });
+    if (!follows(device) || launch.region.code == 0) {
+        return real(device, body, count, addresses, sizes, kinds, flags, dependences, arguments);
+    }
+    // Run at once, as `nowait` allows, the region finds its launch on its own thread.
+    Launching* outer = std::exchange(launching, &launch);
+    real(device, run_region, count, addresses, sizes, kinds, flags & ~nowait_flag, dependences,
+         arguments);
+    launching = outer;
+}
+
+void GOMP_target_data_ext(int device, size_t count, void** addresses, size_t* sizes,
+                          uint16_t* kinds) {
+    const uintptr_t caller = OFFLOAD_CALLER;
+    const RuntimeCall call(caller, true);
+    track([&] {
+        enter(data_regions.emplace_back(
+            follows(device)
+                ? describe(Kind::enter, place_at(caller - 1), {count, addresses, sizes, kinds})
+                : Directive{}));
+    });
+    runtime_function<decltype(GOMP_target_data_ext)>(__func__)(device, count, addresses, sizes,
+                                                               kinds);
+}
+
+void GOMP_target_end_data() {
+    const RuntimeCall call(OFFLOAD_CALLER, true);
+    runtime_function<decltype(GOMP_target_end_data)>(__func__)();
+    if (!data_regions.empty()) {
+        track([&] { leave(data_regions.back()); });
+        data_regions.pop_back();
+    }
+}
+
+void GOMP_target_update_ext(int device, size_t count, void** addresses, size_t* sizes,
+                            uint16_t* kinds, unsigned flags, void** dependences) {
+    const uintptr_t caller = OFFLOAD_CALLER;
+    const RuntimeCall call(caller, false);
+    runtime_function<decltype(GOMP_target_update_ext)>(__func__)(device, count, addresses, sizes,
+                                                                 kinds, flags, dependences);
+    track([&] {
+        for (const Clause& clause :
+             follows(device) ? describe(Kind::update, {}, {count, addresses, sizes, kinds}).clauses
+                             : std::vector<Clause>()) {
+            mappings().transfer({clause.host, clause.host + clause.size}, clause.to);
+        }
+    });
+}
+
+void GOMP_target_enter_exit_data(int device, size_t count, void** addresses, size_t* sizes,
+                                 uint16_t* kinds, unsigned flags, void** dependences) {
+    const uintptr_t caller = OFFLOAD_CALLER;
+    const RuntimeCall call(caller, false);
+    runtime_function<decltype(GOMP_target_enter_exit_data)>(__func__)(
+        device, count, addresses, sizes, kinds, flags, dependences);
+    track([&] {
+        if (follows(device)) {
+            const bool exits = (flags & exit_flag) != 0;
+            (exits ? leave : enter)(describe(exits ? Kind::exit : Kind::enter, place_at(caller - 1),
+                                             {count, addresses, sizes, kinds}));
+        }
+    });
+}
+
+/// The teams run one after another, and each begins when this returns true.
+bool GOMP_teams4(unsigned least, unsigned most, unsigned thread_limit, bool first) {
+    static auto* const real = runtime_function<decltype(GOMP_teams4)>(__func__);
+    static auto* const team = runtime_function<int()>("omp_get_team_num");
+    static auto* const teams = runtime_function<int()>("omp_get_num_teams");
+    const bool begins = real(least, most, thread_limit, first);
+    if (in_region) {
+        leave_team();
+        enter_team({static_cast<uint32_t>(team()), static_cast<uint32_t>(teams())});
+    }
+    return begins;
+}
+
+// Each takes a function, its data and at most six more integers.
+#define OFFLOAD_PARALLEL(name)                                                                     \
+    void name(Function* body, void* data, long a, long b, long c, long d, long e, long f) {        \
+        static auto* const real = runtime_function<decltype(name)>(__func__);                      \
+        Team team{body, data, own_position()};                                                     \
+        in_region ? real(run_in_team, &team, a, b, c, d, e, f)                                     \
+                  : real(body, data, a, b, c, d, e, f);                                            \
+    }
+OFFLOAD_PARALLEL(GOMP_parallel)
+OFFLOAD_PARALLEL(GOMP_parallel_sections)
+OFFLOAD_PARALLEL(GOMP_parallel_loop_dynamic)
+OFFLOAD_PARALLEL(GOMP_parallel_loop_guided)
+OFFLOAD_PARALLEL(GOMP_parallel_loop_runtime)
+OFFLOAD_PARALLEL(GOMP_parallel_loop_nonmonotonic_dynamic)
+OFFLOAD_PARALLEL(GOMP_parallel_loop_nonmonotonic_guided)
+OFFLOAD_PARALLEL(GOMP_parallel_loop_nonmonotonic_runtime)
+OFFLOAD_PARALLEL(GOMP_parallel_loop_maybe_nonmonotonic_runtime)
+
+} // extern "C"
+#pragma GCC visibility pop
+// NOLINTEND(readability-identifier-naming)
+
+} // namespace offload::agent::openmp::gnu

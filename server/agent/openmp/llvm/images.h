@@ -1,0 +1,25 @@
+// The device images that the program registers, and where the runtime has loaded them.
+#pragma once
+
+#include "server/agent/openmp/llvm/abi.h"
+
+#include <string>
+
+namespace offload::agent::openmp::llvm {
+
+/// What to register in its place: the CPU's images alone, tidied for gdb. It lasts for good.
+Binary* adopt(Binary* binary);
+/// What `adopt` returned for it.
+Binary* adopted(Binary* binary);
+
+struct Region {
+    std::string name;
+    uintptr_t code = 0; ///< In its image on the device; 0 if the device is not the CPU.
+};
+
+/// Has the runtime load the device's images, and follows their declared variables from now on.
+void load_images(int32_t device);
+/// `handle` is what the host knows the region by.
+Region find_region(const void* handle, int32_t device);
+
+} // namespace offload::agent::openmp::llvm

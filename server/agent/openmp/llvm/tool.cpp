@@ -1,0 +1,199 @@
+#include "server/agent/openmp/llvm/tool.h"
+
+#include "server/agent/openmp/checks/mappings.h"
+#include "server/agent/openmp/checks/wording.h"
+#include "server/agent/openmp/llvm/allocator.h"
+#include "server/agent/openmp/next.h"
+#include "server/agent/openmp/regions.h"
+
+#include <algorithm>
+#include <omp-tools.h>
+
+namespace offload::agent::openmp::llvm {
+
+thread_local const Directive* current_directive = nullptr;
+
+namespace {
+
+constexpr uint64_t max_padding = 16;
+
+thread_local std::optional<RunningRegion> running;
+bool active = false;
+
+// A runtime takes one tool, so Archer is started from here, and shares the callbacks.
+ompt_start_tool_result_t* archer = nullptr;
+ompt_callback_implicit_task_t archers_implicit_task = nullptr;
+ompt_function_lookup_t real_lookup = nullptr;
+ompt_set_callback_t set_callback = nullptr;
+
+uintptr_t number(const void* pointer) {
+    return reinterpret_cast<uintptr_t>(pointer);
+}
+
+/// For a struct whose members are mapped, the clause of the whole has no name, and the next one
+/// has.
+Clause clause_for(const Directive& directive, uintptr_t host, uint64_t size) {
+    const std::vector<Clause>& clauses = directive.clauses;
+    const auto own = std::ranges::find_if(clauses, [&](const Clause& clause) {
+        return !clause.is_value && clause.host == host && size - clause.size < max_padding;
+    });
+    Clause found =
+        own != clauses.end() ? *own : Clause{.host = host, .size = size, .is_private = host == 0};
+    if (own != clauses.end() && own->name.empty() && own + 1 != clauses.end()) {
+        found.name = own[1].name.substr(0, std::min(own[1].name.find('.'), own[1].name.find("->")));
+    }
+    return found;
+}
+
+void note_allocation(uintptr_t host, uintptr_t block, uint64_t size, int32_t device) {
+    const auto mapping = std::make_shared<Mapping>();
+    mapping->device = device;
+    if (current_directive == nullptr) {
+        mapping->origin = Mapping::Origin::allocation;
+        mapping->clause.size = size;
+        mapping->mapped = here("allocated");
+    } else {
+        mapping->clause = clause_for(*current_directive, host, size);
+        mapping->mapped = {current_directive->place, mapping->title() + " mapped"};
+    }
+    if (mapping->clause.is_private) {
+        mapping->origin = Mapping::Origin::temporary;
+        mapping->clause.host = 0;
+    }
+    mapping->device_address = block + size - mapping->size();
+    mappings().add(mapping);
+}
+
+void note_release(uintptr_t block) {
+    for (uint64_t padding = 0; padding < max_padding; ++padding) {
+        if (const MappingPointer mapping = mappings().at(block + padding)) {
+            return mappings().remove(mapping->device_address, current_directive);
+        }
+    }
+}
+
+void on_data(ompt_scope_endpoint_t endpoint, ompt_data_t* /*task*/, ompt_data_t* /*target*/,
+             ompt_id_t* /*id*/, ompt_target_data_op_t operation, void* source,
+             int /*source_device*/, void* destination, int destination_device, size_t size,
+             const void* /*caller*/) {
+    const bool ends = endpoint == ompt_scope_end;
+    track([&] {
+        if (operation == ompt_target_data_alloc) {
+            expect_allocation(ends || !is_checked() ? 0 : size);
+            if (ends && destination != nullptr && size != 0) {
+                note_allocation(number(source), number(destination), size, destination_device);
+            }
+        } else if (operation == ompt_target_data_delete && !ends) {
+            note_release(number(source));
+        } else if (operation == ompt_target_data_transfer_to_device && ends) {
+            mappings().transfer({number(destination), number(destination) + size}, true);
+        } else if (operation == ompt_target_data_transfer_from_device && ends) {
+            mappings().transfer({number(source), number(source) + size}, false);
+            // From one device to another, if it is that.
+            mappings().transfer({number(destination), number(destination) + size}, true);
+        }
+    });
+}
+
+void on_submit(ompt_scope_endpoint_t endpoint, ompt_data_t* /*target*/, ompt_id_t* /*id*/,
+               unsigned /*teams*/) {
+    track([&] {
+        if (endpoint == ompt_scope_end) {
+            running.reset();
+        } else if (current_directive != nullptr && current_directive->code != 0) {
+            running.emplace(*current_directive);
+        }
+    });
+}
+
+void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t* parallel, ompt_data_t* task,
+                      unsigned count, unsigned index, int flags) {
+    if (archers_implicit_task != nullptr) {
+        archers_implicit_task(endpoint, parallel, task, count, index, flags);
+    }
+    if (endpoint == ompt_scope_end) {
+        return leave_team();
+    }
+    if ((flags & ompt_task_initial) != 0) {
+        // The program's own first task comes with the index 1.
+        return enter_team({index < count ? index : 0, count});
+    }
+    static auto* const team = runtime_function<int()>("omp_get_team_num");
+    static auto* const teams = runtime_function<int()>("omp_get_num_teams");
+    enter_team({static_cast<uint32_t>(team()), static_cast<uint32_t>(teams()), index, count});
+}
+
+ompt_interface_fn_t lookup_for_archer(const char* name) {
+    const ompt_set_callback_t set_for_archer = [](ompt_callbacks_t event,
+                                                  ompt_callback_t callback) {
+        if (event != ompt_callback_implicit_task) {
+            return set_callback(event, callback);
+        }
+        archers_implicit_task = reinterpret_cast<ompt_callback_implicit_task_t>(callback);
+        return ompt_set_always;
+    };
+    return std::string_view(name) == "ompt_set_callback"
+               ? reinterpret_cast<ompt_interface_fn_t>(set_for_archer)
+               : real_lookup(name);
+}
+
+int initialise(ompt_function_lookup_t lookup, int host_device, ompt_data_t* /*data*/) {
+    real_lookup = lookup;
+    set_callback = reinterpret_cast<ompt_set_callback_t>(lookup("ompt_set_callback"));
+    if (archer != nullptr &&
+        archer->initialize(lookup_for_archer, host_device, &archer->tool_data) == 0) {
+        archer = nullptr;
+    }
+    set_callback(ompt_callback_target_data_op_emi, reinterpret_cast<ompt_callback_t>(on_data));
+    set_callback(ompt_callback_target_submit_emi, reinterpret_cast<ompt_callback_t>(on_submit));
+    set_callback(ompt_callback_implicit_task, reinterpret_cast<ompt_callback_t>(on_implicit_task));
+    active = true;
+    return 1;
+}
+
+void finalise(ompt_data_t* /*data*/) {
+    if (archer != nullptr) {
+        archer->finalize(&archer->tool_data);
+    }
+}
+
+void start_archer(unsigned version, const char* runtime) {
+    Dl_info libomp{};
+    dladdr(dlsym(RTLD_DEFAULT, "__kmpc_fork_call"), &libomp);
+    std::error_code ignored;
+    const Path beside =
+        std::filesystem::canonical(libomp.dli_fname != nullptr ? libomp.dli_fname : "", ignored)
+            .parent_path();
+    for (const Path& file :
+         {beside / "libarcher.so", Path("libarcher.so"), Path(OFFLOAD_LLVM_LIB) / "libarcher.so"}) {
+        if (void* library = dlopen(file.c_str(), RTLD_LAZY)) {
+            archer = reinterpret_cast<decltype(&ompt_start_tool)>(
+                dlsym(library, "ompt_start_tool"))(version, runtime);
+            return;
+        }
+    }
+    debugger::remark("libarcher.so was not found, so ThreadSanitizer will report races that are "
+                     "none. Install libomp-19-dev.");
+}
+
+} // namespace
+
+bool tool_is_active() {
+    return active;
+}
+
+} // namespace offload::agent::openmp::llvm
+
+extern "C" [[gnu::visibility("default")]] ompt_start_tool_result_t*
+ompt_start_tool(unsigned omp_version, const char* runtime_version) {
+    using namespace offload::agent::openmp;
+    static ompt_start_tool_result_t tool{llvm::initialise, llvm::finalise, {}};
+    bool wanted = false;
+    track([&] {
+        wanted = runtime_function<void()>("__tgt_register_lib") != nullptr && is_watched();
+        if (wanted && dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr) {
+            llvm::start_archer(omp_version, runtime_version);
+        }
+    });
+    return wanted ? &tool : nullptr;
+}

@@ -1,0 +1,13 @@
+// The agent as an OMPT tool, which hears of allocations, transfers and teams.
+#pragma once
+
+#include "server/agent/openmp/directive.h"
+
+namespace offload::agent::openmp::llvm {
+
+/// The one that this thread is carrying out; null if there is none.
+extern thread_local const Directive* current_directive;
+/// Whether the runtime has accepted the agent as its tool.
+bool tool_is_active();
+
+} // namespace offload::agent::openmp::llvm

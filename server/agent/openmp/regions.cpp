@@ -1,0 +1,190 @@
+#include "server/agent/openmp/regions.h"
+
+#include "server/agent/collection/choice.h"
+#include "server/agent/collection/log.h"
+#include "server/agent/core/analysis.h"
+#include "server/agent/core/debugger.h"
+#include "server/agent/core/hand_over.h"
+#include "server/agent/openmp/checks/device.h"
+#include "server/agent/openmp/checks/host.h"
+#include "server/agent/openmp/checks/mappings.h"
+
+#include <algorithm>
+#include <atomic>
+#include <dlfcn.h>
+#include <unistd.h>
+
+namespace offload::agent::openmp {
+
+namespace {
+
+struct OwnTeams {
+    std::array<ThreadPosition, 8> positions;
+    size_t depth = 0;
+    ThreadRecord* record = nullptr;
+};
+thread_local OwnTeams own;
+
+void show_position() {
+    OpenMpState& state = shown();
+    if (own.record == nullptr) {
+        // Threads that have ended leave theirs behind, so the oldest are taken over.
+        own.record =
+            &state.threads.at(std::atomic_ref(state.thread_count)++ % state.threads.size());
+    }
+    *own.record = {gettid(), own_position()};
+}
+
+std::string describe_launch(const Directive& region) {
+    Strings clauses;
+    for (const Clause& clause : region.clauses) {
+        if (!clause.name.empty() || clause.size != 0) {
+            clauses.push_back(clause.type() + ": " +
+                              (clause.name.empty() ? "" : clause.name + " of ") +
+                              count_of(clause.size, "byte"));
+        }
+    }
+    return region.name + "(" + join(clauses, ", ") + ") at " + describe(region.place) + ", on " +
+           (region.device == no_device ? "the host" : "device " + std::to_string(region.device));
+}
+
+bool start() {
+    if (debugger::run_directory().empty()) {
+        return false;
+    }
+    ask_for_debugger();
+    if (analysis().collects() && open_log()) {
+        debugger::divert_remarks(note);
+        conclude_at_exit();
+    }
+    debugger::state().openmp = reinterpret_cast<uintptr_t>(&shown());
+    return debugger::attached() || is_analysed();
+}
+
+/// Says what this run cannot find, and returns why it can find nothing; empty if it can.
+std::string judge_coverage(const Directive& region) {
+    if (analysis().traces) {
+        return "access patterns are collected for OpenCL and SYCL only";
+    }
+    const bool sanitized =
+        dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr && region.device != no_device;
+    const std::string build = region.device == no_device
+                                  ? "that takes clang's ThreadSanitizer and Archer"
+                                  : "build with -fsanitize=thread -shared-libsan";
+    if (!sanitized && analysis().checks == Checks::races) {
+        return "races cannot be found in this build; " + build;
+    }
+    if (!sanitized && looks_for(FindingKind::data_race)) {
+        note("target regions were not checked for races; " + build + ".");
+    }
+    if (!analysis().selections.empty() || analysis().sample_groups != 0) {
+        note("--select and --sample-groups do not apply to target regions.");
+    }
+    return {};
+}
+
+bool choose(const Directive& region) {
+    const Choice choice = choose_launch(region.name, nullptr);
+    const std::string obstacle = choice == Choice::selected ? judge_coverage(region) : "";
+    if (choice != Choice::selected || !obstacle.empty()) {
+        count_unanalysed(choice, region.name, obstacle);
+        return false;
+    }
+    Counters& counts = counters();
+    ++counts.checked;
+    counts.kernel = FixedText<sizeof counts.kernel>(region.name).letters;
+    counts.groups_done = 0;
+    counts.groups = 1;
+    return true;
+}
+
+} // namespace
+
+bool is_watched() {
+    static const bool watched = start();
+    return watched;
+}
+
+bool is_checked() {
+    return is_watched() && is_analysed() && includes(analysis().checks, Checks::memory);
+}
+
+OpenMpState& shown() {
+    static OpenMpState state;
+    return state;
+}
+
+void announce(Directive& region) {
+    OpenMpState& state = shown();
+    region.number = ++std::atomic_ref(state.launches);
+    if (!debugger::attached()) {
+        return;
+    }
+    const std::string description = describe_launch(region);
+    state.history.at(region.number % state.history.size()) = {
+        false,       gettid(),    region.device,     region.place.line, region.return_address,
+        region.code, region.name, region.place.file, description};
+    debugger::notify_once(RegionLaunched{region.name, region.place});
+    if (debugger::catches(Catch::launch)) {
+        debugger::tell_catchpoints(Catch::launch, region.name + "\nlaunch " +
+                                                      std::to_string(region.number) + ", " +
+                                                      description);
+    }
+}
+
+void report_fall_back(const Directive& region, const std::string& reason) {
+    if (is_analysed()) {
+        count_unanalysed(choose_launch(region.name, nullptr), region.name,
+                         "it fell back to the host: " + reason);
+    }
+    debugger::notify_once(
+        Remark{"region " + region.name + " (" + describe(region.place) +
+               ") falls back to the host, where mapping bugs do not show: " + reason + "."});
+}
+
+void enter_team(const ThreadPosition& position) {
+    own.positions.at(std::min(own.depth++, own.positions.size() - 1)) = position;
+    show_position();
+}
+
+void leave_team() {
+    own.depth -= std::min<size_t>(own.depth, 1);
+    show_position();
+}
+
+ThreadPosition own_position() {
+    return own.depth == 0 ? ThreadPosition{}
+                          : own.positions.at(std::min(own.depth, own.positions.size()) - 1);
+}
+
+RunningRegion::RunningRegion(const Directive& region)
+    : record_(shown().history.at(region.number % shown().history.size())) {
+    enter_team({});
+    record_.running = true;
+    // A region with `nowait` is launched by one of the runtime's threads, not by the one that
+    // steps.
+    if (debugger::state().stepping_thread != 0) {
+        debugger::signal(Signal::stepped_into_region, region.number);
+    }
+    checked_ = is_analysed() && choose(region);
+    if (is_checked()) {
+        mappings().begin_region(region);
+        if (checked_ && region.device != no_device) {
+            watch_device(region);
+        }
+    }
+}
+
+RunningRegion::~RunningRegion() {
+    record_.running = false;
+    leave_team();
+    if (is_checked()) {
+        unwatch_device();
+        mappings().end_region(checked_);
+    }
+    if (checked_) {
+        counters().groups = 0;
+    }
+}
+
+} // namespace offload::agent::openmp

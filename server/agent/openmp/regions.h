@@ -1,0 +1,35 @@
+// Tells gdb and the results about regions and their threads.
+#pragma once
+
+#include "server/agent/openmp/directive.h"
+
+namespace offload::agent::openmp {
+
+/// Whether this process is being debugged or analysed. If not, every call is passed on.
+bool is_watched();
+bool is_checked();
+OpenMpState& shown();
+
+/// Numbers the launch, and stops for catchpoints.
+void announce(Directive& region);
+/// For a region that the runtime leaves to the host's own copy.
+void report_fall_back(const Directive& region, const std::string& reason);
+
+void enter_team(const ThreadPosition& position);
+void leave_team();
+ThreadPosition own_position();
+
+/// For as long as the region's code runs.
+class RunningRegion {
+public:
+    explicit RunningRegion(const Directive& region);
+    RunningRegion(const RunningRegion&) = delete;
+    RunningRegion& operator=(const RunningRegion&) = delete;
+    ~RunningRegion();
+
+private:
+    RegionLaunchRecord& record_;
+    bool checked_ = false;
+};
+
+} // namespace offload::agent::openmp
