@@ -1,0 +1,73 @@
+# What `cmake --install` and CPack put where.
+#
+# The component `common` goes into both, `tree` into an installed tree alone, and `deb` into the
+# package alone. Neither gets the build's link to llvm-spirv-19, which leads into one user's cache.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME common)
+set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
+# Not GNUInstallDirs: the command and its helpers find each other by these very names.
+set(helper_directory lib/gdb-offload)
+set(doc_directory share/doc/gdb-offload)
+set(helpers gdb-offload-agent gdb-offload-compiler gdb-offload-probe gdb-offload-selector
+  gdb-offload-server gdb_offload)
+
+# Keeps the paths to libraries outside the system's folders. Left to rewrite a path while
+# installing, CMake would pad the build's with an empty entry, which is the working directory.
+set_target_properties(gdb-offload ${helpers} PROPERTIES
+  INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+# Debian's /usr/lib/llvm-19/lib has only a link from the -dev package. Given that path,
+# dpkg-shlibdeps drops libllvm19 in some runs.
+find_library(OFFLOAD_SYSTEM_LLVM LLVM-19 PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH)
+if(OFFLOAD_SYSTEM_LLVM)
+  set_target_properties(gdb-offload-compiler PROPERTIES INSTALL_RPATH_USE_LINK_PATH OFF)
+endif()
+
+install(TARGETS gdb-offload DESTINATION bin)
+install(TARGETS ${helpers} DESTINATION ${helper_directory})
+foreach(file builtins.bc describe_gdb.py gdb-offload.py libclc.bc report.html)
+  install(FILES ${OFFLOAD_HELPER_DIR}/${file} DESTINATION ${helper_directory})
+endforeach()
+# What scripts/build-plugin has added. The package is for the distribution's gdb.
+install(DIRECTORY ${OFFLOAD_HELPER_DIR}/ DESTINATION ${helper_directory} COMPONENT tree
+  FILES_MATCHING PATTERN "gdb_offload.*.so" PATTERN "gdb_offload${OFFLOAD_MODULE_SUFFIX}" EXCLUDE)
+
+install(FILES client/include/gdb-offload.h DESTINATION include)
+install(FILES docs/gdb-offload.1 DESTINATION share/man/man1)
+install(FILES README.md DESTINATION ${doc_directory})
+install(DIRECTORY docs DESTINATION ${doc_directory} FILES_MATCHING PATTERN "*.md")
+# libclc.bc is a copy of libclc.
+install(FILES /usr/share/doc/libclc-19/copyright DESTINATION ${doc_directory}
+  RENAME copyright.libclc OPTIONAL)
+
+install(FILES scripts/completion/gdb-offload.bash DESTINATION share/bash-completion/completions
+  RENAME gdb-offload)
+install(FILES scripts/completion/_gdb-offload DESTINATION share/zsh/site-functions COMPONENT tree)
+# Debian's zsh reads site-functions under /usr/local only.
+install(FILES scripts/completion/_gdb-offload DESTINATION share/zsh/vendor-completions
+  COMPONENT deb EXCLUDE_FROM_ALL)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_INSTALL_CMAKE_PROJECTS
+  ${PROJECT_BINARY_DIR} ${PROJECT_NAME} common /
+  ${PROJECT_BINARY_DIR} ${PROJECT_NAME} deb /)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS ${CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS})
+set(CPACK_PACKAGE_CONTACT ${PROJECT_NAME})
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "debugger and checker for OpenCL, SYCL and OpenMP kernels")
+set(CPACK_PACKAGE_DESCRIPTION
+"Stops gdb on kernel lines, with the right values, on a CPU or on a GPU's data.
+Finds memory errors and races in kernels, and shows how they access memory.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+
+# shlibdeps cannot see what is run or dlopened. ocl-icd has layers from version 2.3 on.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gdb (>= 13), clang-19, lld-19, ocl-icd-libopencl1 (>= 2.3)")
+if(OFFLOAD_MODULE_SUFFIX MATCHES "cpython-3([0-9]+)")
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libpython3.${CMAKE_MATCH_1}")
+endif()
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd, llvm-spirv-19")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libomp-19-dev, libclang-rt-19-dev, libze1")
+include(CPack)

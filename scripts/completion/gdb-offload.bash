@@ -1,0 +1,96 @@
+# shellcheck shell=bash
+# bash completion for gdb-offload. It works with or without the bash-completion package.
+
+# usage: _gdb_offload_options COMMAND    Debugging is the command with no name.
+_gdb_offload_options() {
+    local route='--device --stop-on --sysroot'
+    local launch="$route --source-dir --no-pose --openmp"
+    local selection='--kernel --launch-skip --launch-count --select --sample-groups --start-paused
+        --executable-of-interest'
+    local report='--result-dir --format --output'
+    local filters='--suppressions --baseline'
+    local gdb='-batch -ex -x -iex -ix -q -nx -nh -tui -tty -return-child-result -fullname
+        --interpreter --args'
+    case $1 in
+        preflight) echo "$route --gdb --format" ;;
+        check) echo "$launch $selection $report $filters --checks --jobs" ;;
+        access) echo "$launch $selection $report" ;;
+        report) echo "$report $filters" ;;
+        control) echo --result-dir ;;
+        suppress) echo --result-dir --output ;;
+        *) echo "$launch $selection $gdb --gdb --all-launches --no-rerun --check --checks
+            --suppressions --finding --result-dir --version" ;;
+    esac
+    echo --help
+}
+
+# usage: _gdb_offload_value COMMAND OPTION
+# Prints what the option takes: a flag of compgen's, or the words. Fails if it takes nothing.
+_gdb_offload_value() {
+    case $2 in
+        --device) echo auto cpu gpu ;;
+        --stop-on) echo auto host device ;;
+        --checks) echo memory races all ;;
+        --interpreter) echo mi mi2 mi3 dap ;;
+        --format)
+            echo text json
+            [[ $1 == preflight ]] || echo xml csv html
+            [[ $1 == preflight || $1 == access ]] || echo sarif
+            ;;
+        --sysroot | --source-dir | --result-dir) echo -d ;;
+        --gdb | --output | --suppressions | --baseline | --select | -x | -ix | -tty) echo -f ;;
+        --kernel | --launch-skip | --launch-count | --sample-groups | --jobs) ;;
+        --executable-of-interest | --finding | -ex | -iex) ;;
+        *) return 1 ;;
+    esac
+}
+
+_gdb_offload() {
+    local commands='preflight check access report control suppress'
+    local current=${COMP_WORDS[COMP_CWORD]} command='' option='' index=1 word value
+    local offer=() options_ended='' has_program=''
+    if ((COMP_CWORD > 1)) && [[ " $commands " == *" ${COMP_WORDS[1]} "* ]]; then
+        command=${COMP_WORDS[index++]}
+    fi
+    for (( ; index < COMP_CWORD; ++index)); do
+        word=${COMP_WORDS[index]}
+        # bash makes three words of --device=cpu, and of k.cl:9.
+        if [[ $word == = ]]; then
+            continue
+        elif [[ $word == : ]]; then
+            option=--kernel
+        elif [[ -n $option ]]; then
+            option=''
+        elif [[ -n $options_ended || $word != -* ]]; then
+            has_program=1
+            [[ $command != '' && $command != check && $command != access ]] || break
+        elif [[ $word == -- || $word == --args ]]; then
+            options_ended=1
+        elif _gdb_offload_value "$command" "$word" >/dev/null; then
+            option=$word
+        fi
+    done
+
+    if [[ -n $option ]]; then
+        [[ $current != = ]] || current=''
+        value=$(_gdb_offload_value "$command" "$option")
+        if [[ $value == -? ]]; then offer=("$value"); else offer=(-W "$value"); fi
+    elif ((index < COMP_CWORD)); then
+        offer=(-f)
+    elif [[ $current == -* && -z $options_ended ]]; then
+        offer=(-W "$(_gdb_offload_options "$command")")
+    elif [[ $command == control && -z $has_program ]]; then
+        offer=(-W 'pause resume status stop')
+    elif [[ $command == control || $command == report || $command == suppress ]]; then
+        offer=(-W '')
+    elif ((COMP_CWORD == 1)) && compgen -W "$commands" -- "$current" >/dev/null; then
+        offer=(-f -W "$commands")
+    elif [[ -z $current || $current == */* ]]; then
+        offer=(-f)
+    else
+        offer=(-f -c)
+    fi
+    mapfile -t COMPREPLY < <(compgen "${offer[@]}" -- "$current")
+}
+
+complete -o filenames -F _gdb_offload gdb-offload
