@@ -305,6 +305,12 @@ Options parse_analysis(const Strings& words, bool traces) {
     app.footer(traces ? access_footer : check_footer);
     add_launch_options(app, options.launch);
     add_selection(app, options.analysis);
+    if (!traces) {
+        app.add_option("--jobs", options.analysis.jobs,
+                       "Run work-groups on N threads (default: as many cores as are of use)")
+            ->type_name("N")
+            ->check(CLI::Range(1, 1024).description(""));
+    }
     add_report_options(app, options.report, !traces);
     // For the plugin, when it runs a program again to explain what it has seen.
     add_choice(app, "--diagnose", options.analysis.diagnoses,

@@ -25,7 +25,7 @@ add_library(gdb_offload MODULE
   executor/hosts/diagnosis.cpp executor/hosts/launcher.cpp executor/hosts/launches.cpp
   executor/hosts/runtimes.cpp executor/hosts/step_in.cpp
   executor/openmp/commands.cpp executor/openmp/races.cpp executor/openmp/regions.cpp
-  executor/openmp/stepping.cpp
+  executor/openmp/directives.cpp executor/openmp/stepping.cpp
   gdb/breakpoints.cpp gdb/commands.cpp gdb/events.cpp gdb/expressions.cpp gdb/frames.cpp gdb/module.cpp gdb/program.cpp
   gdb/values.cpp
   vendor/intel.cpp vendor/nvidia.cpp vendor/vendor_device.cpp)

@@ -123,6 +123,7 @@ void Executor::receive(const Remark& remark) {
 
 void Executor::receive(const RegionLaunched& region) {
     agent_.add(region);
+    directives_.trim();
 }
 
 void Executor::receive(FindingMade made) {
@@ -180,6 +181,7 @@ void Executor::on_resume() {
         publish_live(agent_.ids_address());
     }
     focus_.on_resume();
+    directives_.trim();
     region_stepping_.on_resume();
     synchronise();
 }
@@ -201,6 +203,9 @@ void Executor::on_stop(const gdb::Stop& stop) {
     }
     findings_.on_stop(stop);
     const std::optional<RegionThread> region = regions_.current();
+    if (!region) {
+        directives_.note_host_stop(stop);
+    }
     const std::optional<WorkItem> item = region ? region->as_work_item() : work_item();
     publish(item);
     if (item && !stop.silent && !group_.is_moving() && !step_in_.is_under_way()) {

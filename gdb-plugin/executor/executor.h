@@ -10,6 +10,7 @@
 #include "gdb-plugin/executor/hosts/step_in.h"
 #include "gdb-plugin/executor/libraries.h"
 #include "gdb-plugin/executor/misses.h"
+#include "gdb-plugin/executor/openmp/directives.h"
 #include "gdb-plugin/executor/openmp/races.h"
 #include "gdb-plugin/executor/openmp/stepping.h"
 
@@ -45,6 +46,7 @@ private:
     Agent agent_;
     Regions regions_{agent_};
     RegionStepping region_stepping_{regions_};
+    DirectiveBreakpoints directives_{agent_};
     Focus focus_{agent_};
     Backtrace backtrace_{agent_, regions_};
     Misses misses_;

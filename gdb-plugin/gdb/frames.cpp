@@ -26,10 +26,15 @@ void show_as(const py::object& decorator, const Place& place) {
         answer("filename", python_text(place.file));
         answer("line", py::int_(place.line));
         answer("address", py::none());
+        answer("frame_args", py::list());
     }
 }
 
 } // namespace
+
+uint64_t line_start(uint64_t pc) {
+    return checked([&] { return api().attr("find_pc_line")(pc).attr("pc").cast<uint64_t>(); });
+}
 
 Place place_of(uint64_t pc) {
     return checked([&] {

@@ -90,6 +90,8 @@ struct Frame {
 Place place_of(uint64_t pc);
 /// Where the function that holds `pc` starts.
 uint64_t function_start(uint64_t pc);
+/// Where the line table's entry for `pc` begins.
+uint64_t line_start(uint64_t pc);
 /// The shared library that holds `address`; empty if none does.
 std::string library_at(uint64_t address);
 uint64_t read_register(const std::string& name, int level = 0);

@@ -4,7 +4,8 @@ find_path(OMPT_INCLUDE_DIR omp-tools.h PATHS /usr/lib/llvm-19/lib/clang/19/inclu
 
 add_library(offload_executor STATIC
   core/analysis.cpp core/debugger.cpp core/hand_over.cpp core/host_frame.cpp
-  core/program.cpp core/worker.cpp
+  core/imports.cpp core/program.cpp core/worker.cpp
+  executor/arguments.cpp executor/runners.cpp
   executor/collectives.cpp executor/executor.cpp executor/fiber.cpp executor/image.cpp
   executor/pixel.cpp executor/printf.cpp executor/schedule.cpp
   executor/interrupts.cpp executor/interrupts.S
@@ -26,8 +27,9 @@ add_library(offload_checks STATIC
   checks/kernel/accesses.cpp checks/kernel/areas.cpp checks/kernel/faults.cpp
   checks/kernel/findings.cpp checks/kernel/launch_check.cpp checks/kernel/unwritten.cpp
   checks/kernel/diagnosis.cpp checks/kernel/waits.cpp
+  checks/kernel/group_check.cpp checks/kernel/parallel.cpp checks/kernel/trial.cpp
   checks/model/buffer.cpp checks/model/history.cpp checks/model/order.cpp checks/model/races.cpp
-  checks/model/releases.cpp checks/model/shadow.cpp
+  checks/model/footprint.cpp checks/model/releases.cpp checks/model/shadow.cpp
   checks/locations.cpp checks/world.cpp)
 target_link_libraries(offload_checks PUBLIC offload_collection PRIVATE ${ZYDIS_LIBRARY})
 

@@ -12,7 +12,17 @@ struct Region {
     unsigned long reads;   ///< Likewise.
     unsigned long settled; ///< Smaller stamps are from commands that precede this launch.
     unsigned long is_local;
+    /// While several threads run a launch that writes it, these take the place of its sizes above.
+    unsigned long marked_readable;
+    unsigned long marked_writable;
+    /// This thread's bytes of its Footprint. One for each block, which is 0 until the agent has
+    /// saved that; and one for each word.
+    unsigned long entered;
+    unsigned long read_marks;
+    unsigned long write_marks;
 };
+
+enum { mark_block_shift = 13 };
 
 /// A stamp records an access. From the top: the epoch, which every synchronisation advances, the
 /// work-item's index in its group, the site, and two flags.

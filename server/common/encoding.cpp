@@ -51,7 +51,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remark, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingMade, finding, can_stop)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Analysis, checks, result_directory, kernels, launch_skip,
                                    launch_count, executable, suppression_files, stop_at, diagnoses,
-                                   traces, selections, sample_groups, start_paused)
+                                   traces, selections, sample_groups, start_paused, jobs)
 
 namespace {
 

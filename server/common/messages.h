@@ -126,6 +126,7 @@ struct Analysis {
     std::vector<Place> selections;
     uint64_t sample_groups = 0; ///< How many work-groups of each launch to analyse; 0 for all.
     bool start_paused = false;
+    uint64_t jobs = 0; ///< The threads that run a launch; 0 for as many as are of use.
 
     [[nodiscard]] bool collects() const { return traces || checks != Checks::none; }
 };

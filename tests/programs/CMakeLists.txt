@@ -60,6 +60,8 @@ foreach(api ze zet zes)
   endforeach()
 endforeach()
 
+add_subdirectory(openmp)
+
 set(OFFLOAD_SYCL_PREFIX "" CACHE PATH "A DPC++ install with Intel's CPU runtime")
 if(NOT EXISTS ${OFFLOAD_SYCL_PREFIX}/bin/icpx)
   message(STATUS "No SYCL toolchain: its tests will be skipped")

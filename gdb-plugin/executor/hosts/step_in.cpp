@@ -1,6 +1,7 @@
 #include "gdb-plugin/executor/hosts/step_in.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace offload::plugin {
 
@@ -32,6 +33,51 @@ bool line_records_kernel() {
     return false;
 }
 
+/// If `pc` is where the host begins to carry out a `target` directive.
+std::optional<uint64_t> host_copy_of_region_at(uint64_t pc) {
+    const gdb::Place here = gdb::place_of(pc);
+    const std::vector<uint64_t> all =
+        here.line == 0 || is_outlined(here.function)
+            ? std::vector<uint64_t>()
+            : gdb::addresses_of(here.file, static_cast<int>(here.line));
+    const auto entry = std::ranges::find_if(all, [&](uint64_t address) {
+        return is_entry(gdb::place_of(address)) && gdb::library_at(address) == gdb::library_at(pc);
+    });
+    return entry != all.end() && std::ranges::count(all, pc) > 0 ? std::optional(*entry)
+                                                                 : std::nullopt;
+}
+
+/// In the function that holds the region's body.
+std::optional<uint64_t> first_line_of(const RegionLaunchRecord& region) {
+    const auto addresses = [&](uint32_t lines_on) {
+        return gdb::addresses_of(region.file.text(), static_cast<int>(region.line + lines_on));
+    };
+    // A combined directive makes a function for each part, and the loop's own line is in them all.
+    // The body is in the innermost, which comes last.
+    const std::string library = gdb::library_at(region.code);
+    std::optional<uint64_t> first;
+    for (const uint64_t address : addresses(1)) {
+        const std::string function = gdb::place_of(address).function;
+        if (gdb::library_at(address) == library &&
+            (is_outlined(function) || function.starts_with(region.name.text())) &&
+            (!first || gdb::function_start(address) > gdb::function_start(*first))) {
+            first = address;
+        }
+    }
+    // A function that begins on that line is the loop's, and works out this thread's share there.
+    const uint64_t start = first ? gdb::function_start(*first) : 0;
+    if (first && std::cmp_equal(gdb::place_of(start).line, region.line + 1) &&
+        std::ranges::any_of(addresses(0),
+                            [&](uint64_t at) { return gdb::function_start(at) == start; })) {
+        for (const uint64_t address : addresses(2)) {
+            if (gdb::function_start(address) == start) {
+                return address;
+            }
+        }
+    }
+    return first;
+}
+
 } // namespace
 
 StepIn::StepIn(Agent& agent, const Regions& regions) : agent_(agent), regions_(regions) {
@@ -52,7 +98,14 @@ bool StepIn::is_inside() const {
 }
 
 void StepIn::before_step() {
-    if (gdb::process_id() == 0 || gdb::thread_is_running() || is_inside()) {
+    if (gdb::process_id() == 0 || gdb::thread_is_running()) {
+        return;
+    }
+    const uint64_t pc = gdb::read_register("pc");
+    if (const auto region = regions_.current(); region && is_entry(gdb::place_of(pc))) {
+        return run_on([&] { on_launch(region->launch); });
+    }
+    if (is_inside()) {
         return;
     }
     thread_ = gdb::thread_id();
@@ -60,14 +113,23 @@ void StepIn::before_step() {
     const bool at_catchpoint =
         gdb::extent_of(catch_functions.at(static_cast<size_t>(Catch::launch)))
             .value_or(gdb::Extent{})
-            .address == gdb::read_register("pc");
-    if (!at_catchpoint && !line_records_kernel()) {
-        return;
+            .address == pc;
+    if (at_catchpoint || line_records_kernel()) {
+        run_on([] {});
+    } else if (const auto host_copy =
+                   regions_.are_used() ? host_copy_of_region_at(pc) : std::nullopt) {
+        // The host goes through the lines of the loop's bounds first, and may run the region
+        // itself.
+        const gdb::Hook fall_back(*host_copy, [] { return true; });
+        run_on([] {});
     }
-    // This ends at the kernel's very first instruction, and the step itself goes on to its first
-    // line.
+}
+
+/// This ends at the kernel's very first instruction, and the step itself goes on to its first line.
+void StepIn::run_on(const std::function<void()>& prepare) {
     runs_on_ = true;
     try {
+        prepare();
         gdb::execute("continue");
     } catch (const std::exception&) {
         runs_on_ = false;
@@ -106,23 +168,8 @@ void StepIn::on_launch(const KernelRecord& record) {
 
 void StepIn::on_launch(const RegionLaunchRecord& region) {
     end_wait();
-    // A combined directive makes a function for each part, and the loop's own line is in them all.
-    // The body is in the innermost, which comes last.
-    const std::string library = gdb::library_at(region.code);
-    std::optional<uint64_t> first;
-    for (const uint64_t address :
-         region.line == 0
-             ? std::vector<uint64_t>()
-             : gdb::addresses_of(region.file.text(), static_cast<int>(region.line) + 1)) {
-        const std::string function = gdb::place_of(address).function;
-        if (gdb::library_at(address) == library &&
-            (is_outlined(function) || function.starts_with(region.name.text())) &&
-            (!first || gdb::function_start(address) > gdb::function_start(*first))) {
-            first = address;
-        }
-    }
-    if (first) {
-        entry_.emplace(runs_on_ ? gdb::function_start(*first) : *first, [] { return true; });
+    if (const auto first = region.line != 0 ? first_line_of(region) : std::nullopt) {
+        entry_.emplace(runs_on_ ? gdb::line_start(*first - 1) : *first, [] { return true; });
     } else {
         gdb::say("cannot step into region " + region.name.text() +
                  ": it has no debug info; build it with -g -O0.");

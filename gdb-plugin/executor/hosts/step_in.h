@@ -25,6 +25,7 @@ public:
 
 private:
     void before_step();
+    void run_on(const std::function<void()>& prepare);
     void end_wait();
     [[nodiscard]] bool is_inside() const;
 

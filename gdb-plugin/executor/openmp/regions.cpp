@@ -33,6 +33,12 @@ bool is_outlined(const std::string& function) {
     return contains(function, "__omp_offloading_") || contains(function, "._omp_fn.");
 }
 
+bool is_entry(const gdb::Place& place) {
+    return place.function.starts_with("__omp_offloading_") &&
+           place.function.substr(0, place.function.find('('))
+               .ends_with("_l" + std::to_string(place.line));
+}
+
 WorkItem RegionThread::as_work_item() const {
     return {launch.name.text(),    {position.thread, position.team, 0},   {position.thread, 0, 0},
             {position.team, 0, 0}, {position.threads, position.teams, 1}, {position.threads, 1, 1}};

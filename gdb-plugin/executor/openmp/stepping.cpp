@@ -44,6 +44,11 @@ bool RegionStepping::on_stop(const gdb::Stop& stop) {
     }
     const bool arrived = arrival_ && std::ranges::count(stop.breakpoints, arrival_->number()) > 0;
     release();
+    // The rest of the directive is of no interest, and clang may have given it another's line.
+    if (arrived && !regions_.current()) {
+        gdb::execute("next");
+        return true;
+    }
     if (arrived) {
         gdb::execute("frame");
     }

@@ -21,6 +21,9 @@ public:
     }
 
     void start_group() { ++counters_.groups_done; }
+    /// From any thread.
+    void count_groups(uint64_t count) { std::atomic_ref(counters_.groups_done) += count; }
+    void start_again() { counters_.groups_done = 0; }
     [[nodiscard]] uint64_t groups_started() const { return counters_.groups_done; }
     void finish() { counters_.groups = 0; }
 

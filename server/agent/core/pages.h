@@ -11,7 +11,7 @@ namespace offload::agent {
 template <typename Element> class Pages {
 public:
     Pages() = default;
-    explicit Pages(size_t count) : bytes_((count + 1) * sizeof(Element)) {
+    explicit Pages(size_t count, bool huge = true) : bytes_((count + 1) * sizeof(Element)) {
         void* memory = bytes_ < mapped_from
                            ? std::calloc(bytes_, 1)
                            : mmap(nullptr, bytes_, PROT_READ | PROT_WRITE,
@@ -20,7 +20,7 @@ public:
             throw std::bad_alloc();
         }
         if (bytes_ >= mapped_from) {
-            madvise(memory, bytes_, MADV_HUGEPAGE);
+            madvise(memory, bytes_, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
         }
         data_ = static_cast<Element*>(memory);
     }

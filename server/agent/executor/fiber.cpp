@@ -7,7 +7,6 @@
 #include <sys/mman.h>
 
 extern "C" {
-void offload_switch(void** save, void* resume);
 void offload_start_below_host();
 void offload_start_alone();
 }
@@ -41,10 +40,6 @@ void Fiber::start(std::byte* stack_top, Function function, void* argument, const
                                  host != nullptr ? offload_start_below_host : offload_start_alone};
     stack_pointer_ = stack_top - sizeof frame;
     std::memcpy(stack_pointer_, &frame, sizeof frame);
-}
-
-void Fiber::switch_to(const Fiber& other) {
-    offload_switch(&stack_pointer_, other.stack_pointer_);
 }
 
 StackPool::~StackPool() {

@@ -6,6 +6,11 @@
 #include <string_view>
 #include <vector>
 
+extern "C" {
+void offload_switch(void** save, void* resume);
+void offload_switch_alike(void** save, void* resume);
+}
+
 namespace offload::agent {
 
 /// A suspended flow of control. The switch is written by hand, where Boost.Context would otherwise
@@ -17,7 +22,11 @@ public:
     /// Prepares to call `function`, which must not return. `host` may be null.
     void start(std::byte* stack_top, Function function, void* argument, const HostFrame* host);
     /// Suspends the caller into this object and resumes `other`.
-    void switch_to(const Fiber& other);
+    void switch_to(const Fiber& other) { offload_switch(&stack_pointer_, other.stack_pointer_); }
+    /// The same, but faster if `other` was suspended at this very place.
+    void switch_to_alike(const Fiber& other) {
+        offload_switch_alike(&stack_pointer_, other.stack_pointer_);
+    }
     /// Its frames and saved registers, while it is suspended.
     [[nodiscard]] std::string_view contents(const std::byte* stack_top) const {
         return {static_cast<const char*>(stack_pointer_), reinterpret_cast<const char*>(stack_top)};

@@ -40,6 +40,8 @@ public:
     Observer& operator=(const Observer&) = delete;
     virtual ~Observer() = default;
 
+    /// Returns whether it has run the launch, in which case only `end` is called.
+    virtual bool run_by_itself(const Launch& /*launch*/) { return false; }
     /// `arguments` is what the kernel's entry gets.
     virtual void begin(const Launch& launch, const void* const* arguments) = 0;
     /// `sub_groups` gives each work-item's sub-group.
@@ -56,6 +58,8 @@ public:
     virtual void end_group() {}
     /// While no other launch can run yet.
     virtual void end_groups() {}
+    /// A work-item is about to do what cannot be undone.
+    virtual void before_side_effect() {}
     virtual void leave_image(bool /*writes*/, std::span<const int32_t> /*position*/,
                              std::span<const int64_t> /*size*/) {}
     virtual void fail_assertion(const std::string& /*where*/, const std::string& /*expression*/) {}

@@ -1,6 +1,5 @@
 // The functions that compiled kernels call. server/compiler generates the calls.
 #include "server/agent/core/debugger.h"
-#include "server/agent/executor/executor.h"
 #include "server/agent/executor/image.h"
 #include "server/agent/executor/printf.h"
 #include "server/agent/executor/work_group.h"
@@ -35,6 +34,12 @@ void check_position(const Image& image, const Image::Position& position, bool wr
     }
 }
 
+void announce_side_effect() {
+    if (Observer* observer = WorkGroup::running().observer()) {
+        observer->before_side_effect();
+    }
+}
+
 std::string triple(const unsigned long* id) {
     return "[" + std::to_string(id[0]) + "," + std::to_string(id[1]) + "," + std::to_string(id[2]) +
            "]";
@@ -58,21 +63,23 @@ void gdb_offload_body_ends(uint32_t kernel) noexcept {
 }
 
 uint32_t gdb_offload_memory_kind(const void* address) noexcept {
-    return static_cast<uint32_t>(memory_kind(address));
+    return static_cast<uint32_t>(WorkGroup::running().memory_kind(address));
 }
 
 int gdb_offload_printf(const char* format, const PrintArgument* arguments,
                        uint32_t count) noexcept {
+    announce_side_effect();
     // Past the host's buffer, as the vendors do, and at once, for someone who is stepping.
     return write_all(STDOUT_FILENO, format_print(format, {arguments, count})) ? 0 : -1;
 }
 
 void gdb_offload_assert_fail(const char* expression, const char* file, uint32_t line,
                              const char* function) noexcept {
+    announce_side_effect();
     write_all(STDERR_FILENO, std::string(file) + ":" + std::to_string(line) + ": " + function +
-                                 ": global id: " + triple(gdb_offload_ids.global_id) +
-                                 ", local id: " + triple(gdb_offload_ids.local_id) +
-                                 " Assertion `" + expression + "` failed.\n");
+                                 ": global id: " + triple(running_ids().global_id) +
+                                 ", local id: " + triple(running_ids().local_id) + " Assertion `" +
+                                 expression + "` failed.\n");
     if (Observer* observer = WorkGroup::running().observer()) {
         observer->fail_assertion(std::string(file) + ":" + std::to_string(line), expression);
     }
@@ -95,6 +102,7 @@ void gdb_offload_read_image(const Image* image, uint32_t sampler, const void* co
 
 void gdb_offload_write_image(const Image* image, const void* coordinate,
                              const void* value) noexcept {
+    announce_side_effect();
     Colour colour = load_colour<float>(value);
     if (image->format.holds_integers()) {
         colour =

@@ -1,10 +1,11 @@
     .text
 
-// void offload_switch(void** save, void* resume)
-    .globl offload_switch
-    .hidden offload_switch
-    .type offload_switch, @function
-offload_switch:
+// void NAME(void** save, void* resume)
+.macro define_switch name, returns
+    .globl \name
+    .hidden \name
+    .type \name, @function
+\name:
     .cfi_startproc
     .irp register, rbp, rbx, r12, r13, r14, r15
     pushq %\register
@@ -18,13 +19,21 @@ offload_switch:
     .cfi_adjust_cfa_offset -8
     .cfi_restore %\register
     .endr
-    // A jump, because a return to another stack is always mispredicted.
+    .if \returns
+    ret
+    .else
     popq %rcx
     .cfi_adjust_cfa_offset -8
     .cfi_register %rip, %rcx
     jmp *%rcx
+    .endif
     .cfi_endproc
-    .size offload_switch, . - offload_switch
+    .size \name, . - \name
+.endm
+
+// A return to another stack is mispredicted, unless both were left through the same calls.
+define_switch offload_switch, 0
+define_switch offload_switch_alike, 1
 
 // DW_CFA_expression: the caller's register is stored at rbx + offset.
 .macro saved_in_host_frame number, offset

@@ -10,7 +10,6 @@ namespace offload::agent {
 
 namespace {
 
-WorkGroup* running_group = nullptr;
 uint64_t last_serial = 0;
 
 uint64_t divide_up(uint64_t total, uint64_t part) {
@@ -35,30 +34,43 @@ Size3 group_count(const Range& range) {
     return count;
 }
 
-WorkGroup::WorkGroup(const Launch& launch, const void* const* arguments, StackPool& stacks)
-    : launch_(launch), arguments_(arguments), stacks_(stacks), debugger_(debugger::state()) {
+WorkGroup::WorkGroup(const Launch& launch, const ArgumentBlock& arguments,
+                     const Workplace& workplace)
+    : launch_(launch), arguments_(arguments),
+      floating_point_(launch.kernel->program->compiled().manifest.flushes_denormals),
+      ids_(workplace.ids), state_(workplace.state), module_(workplace.module),
+      stacks_(workplace.stacks), debugger_(workplace.debugger), last_serial_(last_serial) {
     const Range& range = launch.range;
-    WorkItemIds& ids = gdb_offload_ids;
-    ids.dimensions = range.dimensions;
-    std::ranges::copy(range.global, ids.global_size);
-    std::ranges::copy(range.local, ids.enqueued_local_size);
-    std::ranges::copy(range.offset, ids.global_offset);
-    std::ranges::copy(group_count(range), ids.group_count);
-    ids.enqueued_sub_group_count = sub_group_count(range, range.local);
-    ids.max_sub_group_size =
+    ids_.dimensions = range.dimensions;
+    std::ranges::copy(range.global, ids_.global_size);
+    std::ranges::copy(range.local, ids_.enqueued_local_size);
+    std::ranges::copy(range.offset, ids_.global_offset);
+    std::ranges::copy(group_count(range), ids_.group_count);
+    ids_.enqueued_sub_group_count = sub_group_count(range, range.local);
+    ids_.max_sub_group_size =
         range.sub_group_size != 0
             ? range.sub_group_size
             : static_cast<uint32_t>(range.local[0] * range.local[1] * range.local[2]);
-    gdb_offload_state.site = callers_site;
-    running_group = this;
+    state_.site = callers_site;
+    PerRunner<WorkGroup>::get() = this;
 }
 
 WorkGroup::~WorkGroup() {
-    running_group = nullptr;
+    PerRunner<WorkGroup>::get() = nullptr;
+    // Only a debugger tells work-items apart by it.
+    if (!runs_in_parallel) {
+        last_serial = last_serial_;
+    }
 }
 
-WorkGroup& WorkGroup::running() {
-    return *running_group;
+MemoryKind WorkGroup::memory_kind(const void* pointer) const {
+    const auto address = reinterpret_cast<uintptr_t>(pointer);
+    // The only variables that a module may write are its __local ones.
+    const LoadedObject& module = module_ != nullptr ? *module_ : kernel_->program->object();
+    if (arguments_.is_local(address) || (address >= module.begin && address < module.end)) {
+        return MemoryKind::local;
+    }
+    return is_private(address) ? MemoryKind::private_memory : MemoryKind::global;
 }
 
 void WorkGroup::arrange(const Size3& size) {
@@ -66,7 +78,7 @@ void WorkGroup::arrange(const Size3& size) {
     items_.assign(size[0] * size[1] * size[2], {});
     sub_groups_.clear();
     sub_group_of_.clear();
-    const uint32_t width = gdb_offload_ids.max_sub_group_size;
+    const uint32_t width = ids_.max_sub_group_size;
     for (size_t index = 0; index < items_.size(); ++index) {
         Item& item = items_[index];
         item.local_id = unflatten(index, size);
@@ -82,8 +94,8 @@ void WorkGroup::arrange(const Size3& size) {
     }
     debugger_.items = reinterpret_cast<uintptr_t>(static_cast<ItemRecord*>(items_.data()));
     debugger_.item_stride = sizeof(Item);
-    std::ranges::copy(size, gdb_offload_ids.local_size);
-    gdb_offload_ids.sub_group_count = static_cast<uint32_t>(sub_groups_.size());
+    std::ranges::copy(size, ids_.local_size);
+    ids_.sub_group_count = static_cast<uint32_t>(sub_groups_.size());
 }
 
 bool WorkGroup::run(const Size3& group_id, const Program::Slot& kernel, Observer* observer) {
@@ -99,18 +111,18 @@ bool WorkGroup::run(const Size3& group_id, const Program::Slot& kernel, Observer
     if (size != size_) {
         arrange(size);
     }
-    std::ranges::copy(group_id, gdb_offload_ids.group_id);
+    std::ranges::copy(group_id, ids_.group_id);
     if (observer_ != nullptr) {
         observer_->start_group(sub_group_of_);
     }
     if (kernel_->runs_rows) {
         items_[0].state = State::fresh;
         resume(items_[0]);
-        return true;
+        return !abandoned_;
     }
     for (Item& item : items_) {
         item.state = State::fresh;
-        item.serial = ++last_serial;
+        item.serial = ++last_serial_;
     }
     interleaved_ = false;
     do {
@@ -146,21 +158,21 @@ void WorkGroup::run_sub_group(std::span<Item> items) {
              release(items, Scope::sub_group));
 }
 
-void WorkGroup::enter(const Item& item) {
+[[gnu::always_inline]] inline void WorkGroup::enter(const Item& item) {
     for (size_t axis = 0; axis < origin_.size(); ++axis) {
-        gdb_offload_ids.local_id[axis] = item.local_id[axis];
-        gdb_offload_ids.global_id[axis] = origin_[axis] + item.local_id[axis];
+        ids_.local_id[axis] = item.local_id[axis];
+        ids_.global_id[axis] = origin_[axis] + item.local_id[axis];
     }
-    gdb_offload_ids.local_index = &item - items_.data();
+    ids_.local_index = &item - items_.data();
     if (kernel_->kernel->uses_sub_groups) {
-        gdb_offload_ids.sub_group_id = item.sub_group;
-        gdb_offload_ids.sub_group_size = static_cast<uint32_t>(sub_groups_[item.sub_group].size());
-        gdb_offload_ids.sub_group_local_id = item.lane;
+        ids_.sub_group_id = item.sub_group;
+        ids_.sub_group_size = static_cast<uint32_t>(sub_groups_[item.sub_group].size());
+        ids_.sub_group_local_id = item.lane;
     }
     debugger_.item = item.serial;
 }
 
-void WorkGroup::resume(Item& item) {
+[[gnu::always_inline]] inline void WorkGroup::resume(Item& item) {
     if (item.state == State::fresh) {
         item.stack = stacks_.take();
         const bool host_waits = !launch_.deferred && launch_.host.pc != 0;
@@ -169,18 +181,20 @@ void WorkGroup::resume(Item& item) {
     enter(item);
     current_ = &item;
     scheduler_.switch_to(item.fiber);
-    if (item.state == State::finished) {
-        stacks_.give_back(item.stack);
-    } else if (item.state == State::yielded) {
-        const size_t hash = std::hash<std::string_view>()(item.fiber.contents(item.stack));
-        item.repeats = std::exchange(item.stack_hash, hash) == hash;
+    // It may have passed its turn on.
+    Item& last = *current_;
+    if (last.state == State::finished) {
+        stacks_.give_back(last.stack);
+    } else if (last.state == State::yielded) {
+        const size_t hash = std::hash<std::string_view>()(last.fiber.contents(last.stack));
+        last.repeats = std::exchange(last.stack_hash, hash) == hash;
     }
 }
 
 void WorkGroup::run_rows() {
     for (size_t first = 0; first < items_.size(); first += size_[0]) {
         enter(items_[first]);
-        kernel_->entry(arguments_);
+        kernel_->entry(arguments_.pointers());
     }
 }
 
@@ -190,10 +204,10 @@ void WorkGroup::item_main(void* group) {
         self.run_rows();
     } else {
         if (self.debugger_.seeks &&
-            std::ranges::equal(self.debugger_.sought, gdb_offload_ids.global_id)) {
+            std::ranges::equal(self.debugger_.sought, self.ids_.global_id)) {
             debugger::signal(Signal::sought_starts);
         }
-        self.kernel_->entry(self.arguments_);
+        self.kernel_->entry(self.arguments_.pointers());
         self.leave_body(any_kernel);
     }
     if (Observer* watcher = self.observer()) {
@@ -203,22 +217,32 @@ void WorkGroup::item_main(void* group) {
     self.current_->fiber.switch_to(self.scheduler_);
 }
 
-void WorkGroup::suspend(State state, uint64_t frame) {
-    const uint32_t site = gdb_offload_state.site;
-    current_->state = state;
-    current_->frame = frame;
+[[gnu::always_inline]] inline void WorkGroup::suspend(State state, uint64_t frame) {
+    const uint32_t site = state_.site;
+    Item& item = *current_;
+    item.state = state;
+    item.frame = frame;
     tell_if_in_focus(Signal::focus_waits);
-    current_->fiber.switch_to(scheduler_);
+    // Where the scheduler would only go on to the next work-item, the way through it is left out.
+    if (Item* next = &item + 1; !interleaved_ && debugger_.switch_to == 0 &&
+                                !kernel_->kernel->uses_sub_groups && &item != &items_.back() &&
+                                next->state == State::ready) {
+        enter(*next);
+        current_ = next;
+        item.fiber.switch_to_alike(next->fiber);
+    } else {
+        item.fiber.switch_to(scheduler_);
+    }
     tell_if_in_focus(Signal::focus_resumes);
-    gdb_offload_state.site = site;
+    state_.site = site;
 }
 
 void WorkGroup::meet(const CollectiveCall& call, Contribution contribution, uint64_t frame) {
     Item& item = *current_;
     item.call = &call;
     item.contribution = contribution;
-    item.meeting = (uint64_t{gdb_offload_state.meeting} << 32) | gdb_offload_state.site;
-    item.fence = gdb_offload_state.meeting_fence;
+    item.meeting = (uint64_t{state_.meeting} << 32) | state_.site;
+    item.fence = state_.meeting_fence;
     suspend(State::waiting, frame);
     if (item.left_with != 0) {
         observer()->diverge(call.scope, std::exchange(item.left_with, 0),
@@ -314,7 +338,7 @@ bool WorkGroup::release(std::span<Item> items, Scope scope) {
         }
     }
     announce(items, scope, *first, present);
-    resolve_collective(*first->call, members_, gdb_offload_ids.max_sub_group_size);
+    resolve_collective(*first->call, members_, ids_.max_sub_group_size);
     return true;
 }
 

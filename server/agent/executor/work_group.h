@@ -1,8 +1,10 @@
 #pragma once
 
+#include "server/agent/executor/arguments.h"
 #include "server/agent/executor/collectives.h"
 #include "server/agent/executor/fiber.h"
-#include "server/agent/executor/launch.h"
+#include "server/agent/executor/floating_point.h"
+#include "server/agent/executor/per_runner.h"
 #include "server/common/check_interface.h"
 
 /// Checked code reads and writes this.
@@ -12,11 +14,23 @@ namespace offload::agent {
 
 Size3 group_count(const Range& range);
 
+/// The numbers are OpenCL C's fence flags.
+enum class MemoryKind : uint8_t { private_memory = 0, local = 1, global = 2 };
+
+/// What a thread needs to itself to run work-groups.
+struct Workplace {
+    WorkItemIds& ids;
+    CheckState& state;
+    DebuggerState& debugger;
+    StackPool& stacks;
+    const LoadedObject* module = nullptr; ///< If it is not the program's own.
+};
+
 /// Runs a launch's work-groups, one at a time. Each work-item is one call of the kernel on a fiber
 /// of its own, and runs until it ends or has to wait for others.
 class WorkGroup {
 public:
-    WorkGroup(const Launch& launch, const void* const* arguments, StackPool& stacks);
+    WorkGroup(const Launch& launch, const ArgumentBlock& arguments, const Workplace& workplace);
     WorkGroup(const WorkGroup&) = delete;
     WorkGroup& operator=(const WorkGroup&) = delete;
     ~WorkGroup();
@@ -25,7 +39,10 @@ public:
     bool run(const Size3& group_id, const Program::Slot& kernel, Observer* observer);
 
     // For the running work-item.
-    static WorkGroup& running();
+    static WorkGroup& running() { return *PerRunner<WorkGroup>::get(); }
+    [[nodiscard]] const WorkItemIds& ids() const { return ids_; }
+    [[nodiscard]] CheckState& state() const { return state_; }
+    [[nodiscard]] MemoryKind memory_kind(const void* pointer) const;
     /// Returns when the rest of its group or sub-group has arrived.
     /// `frame` is as in ItemRecord.
     void meet(const CollectiveCall& call, Contribution contribution, uint64_t frame);
@@ -73,7 +90,11 @@ private:
     void tell_if_in_focus(Signal signal) const;
 
     const Launch& launch_;
-    const void* const* arguments_;
+    const ArgumentBlock& arguments_;
+    FloatingPointMode floating_point_;
+    WorkItemIds& ids_;
+    CheckState& state_;
+    const LoadedObject* module_;
     StackPool& stacks_;
     DebuggerState& debugger_;
     Size3 size_{};
@@ -87,7 +108,16 @@ private:
     bool interleaved_ = false; ///< Some work-item has given way without having to wait.
     bool abandoned_ = false;
     Item* current_ = nullptr;
+    uint64_t last_serial_;
     Fiber scheduler_;
 };
+
+inline const WorkItemIds& running_ids() {
+    return WorkGroup::running().ids();
+}
+
+inline CheckState& running_state() {
+    return WorkGroup::running().state();
+}
 
 } // namespace offload::agent

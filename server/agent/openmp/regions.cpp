@@ -74,6 +74,17 @@ std::string judge_coverage(const Directive& region) {
     if (!sanitized && analysis().checks == Checks::races) {
         return "races cannot be found in this build; " + build;
     }
+    if (!sees_mappings && includes(analysis().checks, Checks::memory)) {
+        const std::string why =
+            sanitized
+                ? "mappings cannot be checked in a ThreadSanitizer build; check a plain one too"
+                : "the runtime does not report its mappings; unset OMP_TOOL, and install "
+                  "libomp-19-dev";
+        if (!sanitized || !looks_for(FindingKind::data_race)) {
+            return std::string(why);
+        }
+        note(why + ".");
+    }
     if (!sanitized && looks_for(FindingKind::data_race)) {
         note("target regions were not checked for races; " + build + ".");
     }
@@ -100,13 +111,16 @@ bool choose(const Directive& region) {
 
 } // namespace
 
+std::atomic<bool> sees_mappings = true;
+
 bool is_watched() {
     static const bool watched = start();
     return watched;
 }
 
 bool is_checked() {
-    return is_watched() && is_analysed() && includes(analysis().checks, Checks::memory);
+    return is_watched() && sees_mappings && is_analysed() &&
+           includes(analysis().checks, Checks::memory);
 }
 
 OpenMpState& shown() {

@@ -3,11 +3,15 @@
 
 #include "server/agent/openmp/directive.h"
 
+#include <atomic>
+
 namespace offload::agent::openmp {
 
 /// Whether this process is being debugged or analysed. If not, every call is passed on.
 bool is_watched();
+/// Whether mappings are being checked.
 bool is_checked();
+extern std::atomic<bool> sees_mappings;
 OpenMpState& shown();
 
 /// Numbers the launch, and stops for catchpoints.

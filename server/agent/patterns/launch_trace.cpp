@@ -153,8 +153,8 @@ private:
                                        "an allocation of " + count_of(whole.size, "byte"));
         }
         // Kept apart, since a window may overlap a buffer.
-        const bool is_private =
-            memory_kind(reinterpret_cast<void*>(address)) == MemoryKind::private_memory;
+        const bool is_private = WorkGroup::running().memory_kind(
+                                    reinterpret_cast<void*>(address)) == MemoryKind::private_memory;
         const uint64_t window = address - (address % window_bytes);
         return windows_
             .try_emplace({window, is_private}, window, window_bytes, "other memory",

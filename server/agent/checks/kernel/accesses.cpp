@@ -1,6 +1,6 @@
 #include "server/agent/checks/kernel/accesses.h"
 
-#include "server/agent/core/debugger.h"
+#include "server/agent/checks/kernel/trial.h"
 #include "server/common/locations.h"
 
 #include <cstring>
@@ -14,7 +14,7 @@ void* pointer_to(uintptr_t address) {
 }
 
 uint32_t current_item() {
-    return static_cast<uint32_t>(gdb_offload_ids.local_index);
+    return static_cast<uint32_t>(running_ids().local_index);
 }
 
 } // namespace
@@ -25,6 +25,7 @@ void* Accesses::spare(uint64_t size) {
 }
 
 Accesses::Target Accesses::admit_stray(const Area& area, const Attempt& attempt, bool quiet) {
+    findings_.insist_on_order();
     if (!memory_map_) {
         memory_map_.emplace();
     }
@@ -71,13 +72,34 @@ Accesses::Target Accesses::admit(Area& claimed, const Attempt& attempt, uint8_t 
                               ? area->base + area->size - attempt.address
                               : 0};
     }
-    if (attempt.size > 0 &&
-        ((attempt.reads && area->readable == 0) || (attempt.writes && area->writable == 0))) {
+    if (Share* share = areas_.share(); share != nullptr && area->buffer && attempt.size > 0) {
+        const uint64_t offset = attempt.address - area->base;
+        const AccessKind plain = attempt.writes ? AccessKind::write : AccessKind::read;
+        share->touch(*area, {offset, offset + attempt.size},
+                     attempt.reads && attempt.writes ? AccessKind::atomic : plain);
+    }
+    if (attempt.size > 0 && ((attempt.reads && area->readable + area->marked_readable == 0) ||
+                             (attempt.writes && area->writable + area->marked_writable == 0))) {
         report_access_mode(findings_, *area, attempt);
         findings_.spoil(area->storage.get());
         return {area->buffer != nullptr, area->buffer ? area : nullptr};
     }
     return {true, area};
+}
+
+std::optional<Conflict> Accesses::record(const Area& area, Span span, const Access& access) {
+    History& history = area.storage->history();
+    const Share* share = area.buffer ? areas_.share() : nullptr;
+    if (share == nullptr) {
+        return races_.record(history, span, access, area.settled, area.over);
+    }
+    std::optional<Conflict> conflict;
+    for (uint64_t end = 0; span.begin < span.end && !conflict; span.begin = end) {
+        end = std::min(span.end, (span.begin / Share::line + 1) * Share::line);
+        const std::scoped_lock lock(share->mutex_for(span.begin));
+        conflict = races_.record(history, {span.begin, end}, access, area.settled, area.over);
+    }
+    return conflict;
 }
 
 void Accesses::check_races(Area& area, const Attempt& attempt, Access access) {
@@ -88,8 +110,7 @@ void Accesses::check_races(Area& area, const Attempt& attempt, Access access) {
     access.site = attempt.site;
     access.local = area.is_local != 0;
     const uint64_t begin = area.storage_offset + (attempt.address - area.base);
-    const auto conflict = races_.record(area.storage->history(), {begin, begin + attempt.size},
-                                        access, area.settled, area.over);
+    const auto conflict = record(area, {begin, begin + attempt.size}, access);
     if (!conflict) {
         return;
     }
@@ -145,6 +166,10 @@ void* Accesses::store(Area& area, const Attempt& attempt, uint8_t doubt, const v
 void* Accesses::atomic(Area& area, const Attempt& attempt, uint8_t doubt, AtomicKind kind,
                        MemoryOrder order, MemoryScope scope) {
     const Target target = admit(area, attempt, doubt);
+    if (Share* share = areas_.share();
+        share != nullptr && target.area != nullptr && target.area->buffer) {
+        share->count_atomic(kind, scope);
+    }
     if (target.area != nullptr && doubt == shadow::written) {
         const bool narrow = scope != MemoryScope::device && scope != MemoryScope::all_devices;
         check_races(*target.area, attempt,

@@ -31,7 +31,7 @@ public:
               uint8_t from_doubt);
     bool fill(Area& area, const Attempt& attempt, uint8_t doubt, uint8_t byte);
 
-    void note_barrier() { last_barrier_ = gdb_offload_state.epoch; }
+    void note_barrier() { last_barrier_ = running_state().epoch; }
 
 private:
     struct Target {
@@ -42,6 +42,7 @@ private:
 
     Target admit(Area& claimed, const Attempt& attempt, uint8_t doubt);
     Target admit_stray(const Area& area, const Attempt& attempt, bool quiet);
+    std::optional<Conflict> record(const Area& area, Span span, const Access& access);
     void check_races(Area& area, const Attempt& attempt, Access access);
     void* spare(uint64_t size);
 

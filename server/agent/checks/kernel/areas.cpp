@@ -1,5 +1,6 @@
 #include "server/agent/checks/kernel/areas.h"
 
+#include "server/agent/checks/kernel/trial.h"
 #include "server/agent/checks/world.h"
 #include "server/agent/collection/log.h"
 #include "server/agent/executor/work_group.h"
@@ -9,8 +10,8 @@
 namespace offload::agent::checks {
 
 Areas::Areas(const Launch& launch, const void* const* arguments, CommandPointer command,
-             Bindings bindings)
-    : command_(std::move(command)), bindings_(std::move(bindings)),
+             Bindings bindings, Share* share)
+    : command_(std::move(command)), bindings_(std::move(bindings)), share_(share),
       latest_(command_->manifest->variables.size()) {
     null_.kind = Area::Kind::null;
     trusted_.kind = Area::Kind::trusted;
@@ -86,7 +87,9 @@ Area& Areas::add_buffer(const BufferPointer& buffer, uintptr_t base) {
     area.readable = buffer->readable ? area.size : 0;
     area.writable = buffer->writable ? area.size : 0;
     const auto [entry, fresh] = horizons_.try_emplace(area.storage.get());
-    if (fresh) {
+    if (share_ != nullptr) {
+        entry->second = share_->open(area);
+    } else if (fresh) {
         entry->second =
             area.storage->open_for(world().order, command_, looks_for(FindingKind::data_race));
     }
@@ -207,6 +210,16 @@ void Areas::start_group() {
     for (Area* area : locals_) {
         area->storage->shadow.set({0, area->size}, shadow::unwritten);
     }
+}
+
+std::set<BufferPointer> Areas::buffers() const {
+    std::set<BufferPointer> found;
+    for (const Area* area : shared_) {
+        if (area->buffer && area->storage) {
+            found.insert(area->buffer);
+        }
+    }
+    return found;
 }
 
 std::string Areas::name_of(const Area& area) const {

@@ -3,6 +3,7 @@
 #include "server/agent/checks/model/buffer.h"
 
 #include <deque>
+#include <set>
 #include <unordered_map>
 
 namespace offload::agent::checks {
@@ -15,6 +16,9 @@ struct Bindings {
     bool shares_host_memory = true;
     std::vector<uintptr_t> declared; ///< The allocations that it may reach through memory.
 };
+
+class Footprint;
+class Share;
 
 /// A Region, with all that the agent knows about it.
 struct Area : Region {
@@ -30,6 +34,7 @@ struct Area : Region {
     std::shared_ptr<Storage> storage; ///< For a buffer or local memory.
     uint64_t storage_offset = 0;
     Stamp over = 0;
+    Footprint* footprint = nullptr; ///< In a trial, if it may be written.
     uint64_t declared_at = 0;
     std::vector<bool> harvested; ///< By block.
     uint8_t code = 0;            ///< What its unwritten bytes are called during this launch.
@@ -45,8 +50,10 @@ struct Area : Region {
 class Areas {
 public:
     Areas(const Launch& launch, const void* const* arguments, CommandPointer command,
-          Bindings bindings);
+          Bindings bindings, Share* share);
 
+    /// Null unless this thread runs a part of a trial.
+    [[nodiscard]] Share* share() const { return share_; }
     Area& argument(uint32_t index) { return *arguments_.at(index); }
     Area& trusted() { return trusted_; }
     /// `twin` is a private variable's shadow.
@@ -60,7 +67,8 @@ public:
 
     /// Makes local memory new.
     void start_group();
-    [[nodiscard]] const std::deque<Area>& all() const { return areas_; }
+    /// Those that are in order, of all that it has met.
+    [[nodiscard]] std::set<BufferPointer> buffers() const;
     /// As the source calls it, or a description.
     [[nodiscard]] std::string name_of(const Area& area) const;
 
@@ -80,6 +88,7 @@ private:
 
     CommandPointer command_;
     Bindings bindings_;
+    Share* share_;
     std::deque<Area> areas_;
     Area unknown_{};
     Area null_{};

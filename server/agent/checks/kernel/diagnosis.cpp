@@ -21,13 +21,13 @@ constexpr uint64_t large_for_a_group = uint64_t{1} << 20;
 std::atomic<pthread_t> launching_thread;
 
 std::string position() {
-    return Findings::who() + " of kernel " + running->command.kernel->display_name + " at " +
-           describe(running->findings.site(gdb_offload_state.site).place);
+    return Findings::who() + " of kernel " + running()->command.kernel->display_name + " at " +
+           describe(running()->findings.site(running_state().site).place);
 }
 
 void on_signal(int signal, siginfo_t* info, void* /*context*/) {
-    if (running != nullptr) {
-        running->findings.end();
+    if (running() != nullptr) {
+        running()->findings.end();
         if (signal == SIGXCPU) {
             note(cause_prefix + position() + " is in a loop that has not ended after " +
                  std::to_string(patience.count()) + " seconds.");

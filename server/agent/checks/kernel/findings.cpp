@@ -1,8 +1,10 @@
 #include "server/agent/checks/kernel/findings.h"
 
+#include "server/agent/checks/kernel/trial.h"
 #include "server/agent/checks/locations.h"
 #include "server/agent/collection/log.h"
 #include "server/agent/core/debugger.h"
+#include "server/agent/executor/work_group.h"
 
 namespace offload::agent::checks {
 
@@ -10,6 +12,12 @@ namespace {
 /// So that a long launch that is killed still leaves its findings.
 constexpr auto max_hold = std::chrono::seconds(3);
 } // namespace
+
+void Findings::insist_on_order() const {
+    if (Share* share = areas_.share()) {
+        share->give_up();
+    }
+}
 
 bool Findings::is_selected(const Finding& finding) const {
     const std::vector<Place>& lines = launch_.manifest->selected_lines;
@@ -58,7 +66,7 @@ void Findings::end() {
 
 Location Findings::here(uint32_t number, std::string role) const {
     Location location{site(number).place, std::move(role), launch_.kernel->display_name,
-                      std::to_array(gdb_offload_ids.global_id)};
+                      std::to_array(running_ids().global_id)};
     if (location.place.file.empty()) {
         location.place.function = launch_.kernel->display_name;
     }
@@ -66,7 +74,7 @@ Location Findings::here(uint32_t number, std::string role) const {
 }
 
 std::string Findings::who() {
-    return "work-item " + format_id(std::to_array(gdb_offload_ids.global_id));
+    return "work-item " + format_id(std::to_array(running_ids().global_id));
 }
 
 std::vector<Location> Findings::life_of(const Area& area) const {

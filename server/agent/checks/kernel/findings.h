@@ -19,6 +19,7 @@ public:
     template <typename Word>
     void add(FindingKind kind, uint32_t site, Word word, uint64_t detail = 0,
              const Storage* origin = nullptr) {
+        insist_on_order();
         const Key key{kind, site, detail};
         if (const auto found = tallies_.find(key); found != tallies_.end()) {
             ++*found->second;
@@ -32,12 +33,17 @@ public:
         file(key, std::move(finding), origin);
     }
     /// What is unwritten in this storage may be so because of a fault that was reported.
-    void spoil(const Storage* storage) { spoiled_.insert(storage); }
+    void spoil(const Storage* storage) {
+        insist_on_order();
+        spoiled_.insert(storage);
+    }
     [[nodiscard]] bool is_spoiled(const Storage* storage) const {
         return derailed_ || spoiled_.contains(storage);
     }
     /// The work-items no longer run as the kernel means them to.
     void derail() { derailed_ = true; }
+    /// What follows depends on the order of the groups. In a trial, it does not return.
+    void insist_on_order() const;
     void end_group();
     void end();
 

@@ -1,20 +1,21 @@
 #pragma once
 
 #include "server/agent/checks/kernel/accesses.h"
+#include "server/agent/checks/kernel/trial.h"
 #include "server/agent/checks/kernel/waits.h"
 #include "server/agent/checks/world.h"
 
 namespace offload::agent::checks {
 
-/// The checks of the launch that is in the executor.
+/// The checks of the launch that is in the executor, or of one of its threads. Needs lock_world.
 struct Running {
     Running(const Launch& launch, const void* const* arguments, const CommandPointer& launched,
-            Bindings bindings)
+            Bindings bindings, Share* share = nullptr)
         : command(*launched),
-          races(world().order, launched, gdb_offload_state, command.kernel->listens),
-          areas(launch, arguments, launched, std::move(bindings)) {}
+          races(world().order, launched, running_state(), command.kernel->listens,
+                share != nullptr ? &share->epochs() : nullptr),
+          areas(launch, arguments, launched, std::move(bindings), share) {}
 
-    std::unique_lock<std::recursive_mutex> lock = lock_world();
     const Command& command;
     RaceDetector races;
     Areas areas;
@@ -24,10 +25,12 @@ struct Running {
     Waits waits{areas, findings};
 };
 
-extern Running* running;
+inline Running*& running() {
+    return PerRunner<Running>::get();
+}
 
 inline uint32_t resolve(uint32_t site) {
-    return site == callers_site ? gdb_offload_state.site : site;
+    return site == callers_site ? running_state().site : site;
 }
 
 } // namespace offload::agent::checks

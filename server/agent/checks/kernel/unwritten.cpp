@@ -91,6 +91,9 @@ void Unwritten::store(Area& area, uint64_t offset, std::span<const uint8_t> code
             continue;
         }
         if (code != std::exchange(seen, code)) {
+            if (area.buffer) {
+                findings_.insist_on_order();
+            }
             const Meaning meaning = meaning_of(code);
             const bool spoiled =
                 meaning.area != nullptr && findings_.is_spoiled(meaning.area->storage.get());

@@ -10,10 +10,15 @@ namespace {
 constexpr size_t max_displaced = 16;
 } // namespace
 
-void History::split(uint64_t word) {
+void History::make_room() {
     if (!bytes_) {
         bytes_ = Pages<Stamp>(2 * (size_ + 4));
+        atomics_ = Pages<Stamp>(size_ / 4);
     }
+}
+
+void History::split(uint64_t word) {
+    make_room();
     for (uint64_t offset = 4 * word; offset < 4 * (word + 1); ++offset) {
         byte(offset).write = writes_[word];
         byte(offset).read = reads_[word] & ~flag;
@@ -22,9 +27,7 @@ void History::split(uint64_t word) {
 }
 
 void History::set_atomic(uint64_t word, Stamp stamp) {
-    if (!atomics_) {
-        atomics_ = Pages<Stamp>(size_ / 4);
-    }
+    make_room();
     atomics_[word] = stamp;
     reads_[word] |= flag;
 }

@@ -37,6 +37,9 @@ public:
     [[nodiscard]] Stamp* writes() const { return writes_.data(); }
     [[nodiscard]] Stamp* reads() const { return reads_.data(); }
 
+    /// Allocates now what it otherwise would on demand, so that threads can share it.
+    void make_room();
+
     [[nodiscard]] bool is_split(uint64_t word) const { return (writes_[word] & flag) != 0; }
     void split(uint64_t word);
     /// Its read stamp may carry the flag.

@@ -11,13 +11,22 @@ constexpr size_t max_remembered = 8192;
 } // namespace
 
 void GroupEpochs::add(Stamp epoch) {
-    const uint64_t group = count_++;
-    if (!runs_.empty() && group - runs_.back().group == 1) {
-        runs_.back().stride = epoch - runs_.back().epoch;
-    } else if (runs_.empty() ||
-               epoch != runs_.back().epoch + ((group - runs_.back().group) * runs_.back().stride)) {
-        runs_.push_back({epoch, group, one_epoch});
+    add(epoch, runs_.empty() ? 0 : runs_.back().group + runs_.back().count, false);
+}
+
+void GroupEpochs::add(Stamp epoch, uint64_t group, bool apart) {
+    Run* last = apart || runs_.empty() ? nullptr : &runs_.back();
+    if (last == nullptr || group != last->group + last->count ||
+        (last->count > 1 && epoch != last->epoch + (last->count * last->stride))) {
+        runs_.push_back({epoch, group, one_epoch, 1});
+    } else if (last->count++ == 1) {
+        last->stride = epoch - last->epoch;
     }
+}
+
+void GroupEpochs::merge(const GroupEpochs& other) {
+    const auto middle = runs_.insert(runs_.end(), other.runs_.begin(), other.runs_.end());
+    std::ranges::inplace_merge(runs_, middle, {}, &Run::epoch);
 }
 
 uint64_t GroupEpochs::group_at(Stamp stamp) const {
@@ -26,8 +35,21 @@ uint64_t GroupEpochs::group_at(Stamp stamp) const {
         return 0;
     }
     const Run& run = next[-1];
-    return std::min(run.group + ((stamp - run.epoch) / run.stride),
-                    (next == runs_.end() ? count_ : next->group) - 1);
+    return run.group + std::min((stamp - run.epoch) / run.stride, run.count - 1);
+}
+
+Stamp RunnerEpochs::advance() {
+    const bool apart = left_ == 0;
+    if (apart) {
+        // Ever more at a time, since those that are left over are lost.
+        left_ = reserved_ = std::clamp<uint64_t>(2 * reserved_, 16, 4096);
+    }
+    --left_;
+    epoch_ = apart ? order_.reserve(reserved_) : epoch_ + one_epoch;
+    if (std::exchange(entering_, false) || apart) {
+        groups_.add(epoch_, group_, apart);
+    }
+    return epoch_;
 }
 
 uint32_t Order::choose_chain(const Command::Clock& clock) {

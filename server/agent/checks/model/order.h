@@ -14,7 +14,11 @@ namespace offload::agent::checks {
 /// The epochs at which a launch's work-groups began, in little space when they come evenly.
 class GroupEpochs {
 public:
+    /// For the group after the last one.
     void add(Stamp epoch);
+    /// `apart` says that other threads may have epochs between this one and the last.
+    void add(Stamp epoch, uint64_t group, bool apart);
+    void merge(const GroupEpochs& other);
     [[nodiscard]] uint64_t group_at(Stamp stamp) const;
 
 private:
@@ -22,9 +26,9 @@ private:
         Stamp epoch;
         uint64_t group;
         Stamp stride;
+        uint64_t count;
     };
     std::vector<Run> runs_;
-    uint64_t count_ = 0;
 };
 
 struct Command {
@@ -77,6 +81,10 @@ public:
     /// Gives the command the epochs from the next one on, until another begins.
     void begin(const CommandPointer& command);
     Stamp advance() { return epoch_ += one_epoch; }
+    /// Returns the first of so many epochs. Several threads may call it at once.
+    Stamp reserve(uint64_t count) {
+        return std::atomic_ref(epoch_).fetch_add(count * one_epoch) + one_epoch;
+    }
     /// Null if it is complete, or too old to be remembered.
     [[nodiscard]] CommandPointer in_flight_at(Stamp stamp) const;
 
@@ -92,6 +100,29 @@ private:
     std::vector<uint32_t> idle_chains_;
     std::map<Stamp, CommandPointer> by_epoch_;
     Stamp epoch_ = 0;
+};
+
+/// The epochs of one of a launch's threads.
+class RunnerEpochs {
+public:
+    explicit RunnerEpochs(Order& order) : order_(order) {}
+
+    /// The next epoch is this group's first.
+    void enter(uint64_t group) {
+        group_ = group;
+        entering_ = true;
+    }
+    Stamp advance();
+    [[nodiscard]] const GroupEpochs& groups() const { return groups_; }
+
+private:
+    Order& order_;
+    GroupEpochs groups_;
+    uint64_t group_ = 0;
+    bool entering_ = false;
+    Stamp epoch_ = 0;
+    uint64_t reserved_ = 0;
+    uint64_t left_ = 0;
 };
 
 } // namespace offload::agent::checks

@@ -27,9 +27,12 @@ void keep_first(std::optional<Conflict>& kept, const std::optional<Conflict>& fo
 
 } // namespace
 
-RaceDetector::RaceDetector(Order& order, CommandPointer launch, CheckState& state, bool listens)
-    : order_(order), launch_(std::move(launch)), state_(state), listens_(listens) {
-    order_.begin(launch_);
+RaceDetector::RaceDetector(Order& order, CommandPointer launch, CheckState& state, bool listens,
+                           RunnerEpochs* epochs)
+    : order_(order), launch_(std::move(launch)), state_(state), listens_(listens), epochs_(epochs) {
+    if (epochs_ == nullptr) {
+        order_.begin(launch_);
+    }
 }
 
 void RaceDetector::publish() {
@@ -42,7 +45,9 @@ void RaceDetector::publish() {
 
 void RaceDetector::start_group(const std::vector<uint32_t>& sub_groups) {
     group_start_ = advance();
-    launch_->groups.add(group_start_);
+    if (epochs_ == nullptr) {
+        launch_->groups.add(group_start_);
+    }
     fenced_ = {group_start_, group_start_};
     if (std::exchange(items_used_, false) || sub_groups_ != sub_groups) {
         sub_groups_ = sub_groups;

@@ -21,8 +21,9 @@ struct Access {
 class RaceDetector {
 public:
     /// Keeps `state` up to date for checked code. `listens` is false if no work-item can learn
-    /// anything from an atomic.
-    RaceDetector(Order& order, CommandPointer launch, CheckState& state, bool listens);
+    /// anything from an atomic. With `epochs`, it sees only some groups of a launch that has begun.
+    RaceDetector(Order& order, CommandPointer launch, CheckState& state, bool listens,
+                 RunnerEpochs* epochs = nullptr);
 
     /// `sub_groups` gives each work-item's sub-group.
     void start_group(const std::vector<uint32_t>& sub_groups);
@@ -48,7 +49,9 @@ private:
         Releases::Knowledge glimpsed; ///< Becomes known at its next fence.
     };
 
-    Stamp advance() { return state_.epoch = order_.advance(); }
+    Stamp advance() {
+        return state_.epoch = epochs_ != nullptr ? epochs_->advance() : order_.advance();
+    }
     void publish();
     void learn(Item& item, const Releases::Knowledge& knowledge);
     [[nodiscard]] bool is_ordered(Stamp stamp, const Access& access) const;
@@ -67,6 +70,7 @@ private:
     CommandPointer launch_;
     CheckState& state_;
     bool listens_;
+    RunnerEpochs* epochs_;
     Stamp settled_ = 0;
     Stamp group_start_ = 0;
     BySpace fenced_{};

@@ -30,17 +30,22 @@ Arena* Arena::instance() {
         const Descriptor file(memfd_create("gdb-offload-device", MFD_CLOEXEC));
         rlimit limit{};
         getrlimit(RLIMIT_FSIZE, &limit);
-        const auto view = [&](int rights) {
-            return mmap(nullptr, bytes, rights, MAP_SHARED | MAP_NORESERVE, file.get(), 0);
+        const auto view = [&] {
+            return mmap(nullptr, bytes, PROT_NONE, MAP_SHARED | MAP_NORESERVE, file.get(), 0);
         };
-        void* first = limit.rlim_cur >= bytes && ftruncate(file.get(), bytes) == 0 ? view(PROT_NONE)
-                                                                                   : MAP_FAILED;
-        void* twin = first != MAP_FAILED ? view(PROT_READ | PROT_WRITE) : MAP_FAILED;
+        void* first =
+            limit.rlim_cur >= bytes && ftruncate(file.get(), bytes) == 0 ? view() : MAP_FAILED;
+        void* twin = first != MAP_FAILED ? view() : MAP_FAILED;
         if (twin == MAP_FAILED) {
             note("regions' accesses were not checked, for want of address space. Lift `ulimit -v` "
                  "and `ulimit -f`.");
             return nullptr;
         }
+        // The distance becomes a segment's base, which cannot be negative.
+        if (std::less()(twin, first)) {
+            std::swap(first, twin);
+        }
+        mprotect(twin, bytes, PROT_READ | PROT_WRITE);
         for (void* memory : {first, twin}) {
             madvise(memory, bytes, MADV_DONTDUMP);
         }

@@ -16,9 +16,15 @@ namespace {
 
 using Kind = Directive::Kind;
 
+bool is_disabled() {
+    static const bool disabled = contains(Strings{"disabled", "DISABLED"},
+                                          environment_value("OMP_TARGET_OFFLOAD").value_or(""));
+    return disabled;
+}
+
 int device_count() {
     static auto* const count = runtime_function<int()>("omp_get_num_devices");
-    return count();
+    return is_disabled() ? 0 : count();
 }
 
 int32_t resolve_device(int64_t given) {
@@ -70,6 +76,7 @@ public:
             directive.return_address = caller;
             if (directive.device != no_device) {
                 load_images(directive.device);
+                sees_mappings = tool_is_active();
             }
         });
         current_directive = &directive;
@@ -90,10 +97,8 @@ std::string why_no_device() {
     if (device_count() > 0) {
         return "the program chose no device that exists";
     }
-    return contains(Strings{"disabled", "DISABLED"},
-                    environment_value("OMP_TARGET_OFFLOAD").value_or(""))
-               ? "OMP_TARGET_OFFLOAD disables offloading"
-               : "no device can run it; add x86_64-pc-linux-gnu to -fopenmp-targets";
+    return is_disabled() ? "OMP_TARGET_OFFLOAD disables offloading"
+                         : "no device can run it; add x86_64-pc-linux-gnu to -fopenmp-targets";
 }
 
 void begin(Directive& region, const void* handle) {
@@ -104,10 +109,8 @@ void begin(Directive& region, const void* handle) {
     if (region.device == no_device) {
         return report_fall_back(region, why_no_device());
     }
-    if (region.code == 0 || !tool_is_active()) {
-        const std::string reason =
-            region.code == 0 ? "it runs on a GPU; add x86_64-pc-linux-gnu to -fopenmp-targets"
-                             : "the runtime takes no tool; unset OMP_TOOL";
+    if (region.code == 0) {
+        const std::string reason = "it runs on a GPU; add x86_64-pc-linux-gnu to -fopenmp-targets";
         debugger::notify_once(
             Remark{"region " + region.name + " is not followed, because " + reason + "."});
         if (is_analysed()) {
@@ -154,8 +157,15 @@ int __tgt_target_kernel(Source* source, int64_t device, int32_t teams, int32_t t
     Current current(Kind::region, source, OFFLOAD_CALLER, device, arguments->clauses,
                     arguments->count);
     Directive& region = current.directive;
-    track([&] { begin(region, handle); });
+    std::optional<RunningRegion> running;
+    track([&] {
+        begin(region, handle);
+        if (region.code != 0 && !tool_is_active()) {
+            running.emplace(region);
+        }
+    });
     const int failure = real(source, device, teams, threads, handle, arguments);
+    running.reset();
     if (failure != 0 && region.device != no_device) {
         track([&] {
             report_fall_back(region, "the runtime could not run it on device " +

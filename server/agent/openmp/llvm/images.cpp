@@ -123,12 +123,14 @@ Binary* adopted(Binary* binary) {
 }
 
 void load_images(int32_t device) {
-    static auto* const is_present =
-        runtime_function<int(const void*, int)>("omp_target_is_present");
+    static auto* const enter_data =
+        runtime_function<void(Source*, int64_t, int32_t, void**, void**, int64_t*, int64_t*, void**,
+                              void**)>("__tgt_target_data_begin_mapper");
     const auto lock = lock_world();
     for (Registered& registered : registry()) {
         if (registered.original != nullptr && !registered.handles.contains(device)) {
-            is_present(&registered, device);
+            // Any directive makes it load them, even one with no clause.
+            enter_data(nullptr, device, 0, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
             void* handle = registered.handles[device] =
                 registered.bytes.empty() ? nullptr : find_new_copy(registered.bytes);
             if (handle != nullptr) {

@@ -118,9 +118,18 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t* parallel, omp
         // The program's own first task comes with the index 1.
         return enter_team({index < count ? index : 0, count});
     }
+    // The runtime's answers are wrong while it sets up a team of one.
+    if (const ThreadPosition outer = own_position(); index == 0) {
+        return enter_team({outer.team, outer.teams, index, count});
+    }
     static auto* const team = runtime_function<int()>("omp_get_team_num");
     static auto* const teams = runtime_function<int()>("omp_get_num_teams");
     enter_team({static_cast<uint32_t>(team()), static_cast<uint32_t>(teams()), index, count});
+}
+
+void on_device(int /*number*/, const char* /*type*/, ompt_device_t* /*device*/,
+               ompt_function_lookup_t /*lookup*/, const char* /*documentation*/) {
+    active = true;
 }
 
 ompt_interface_fn_t lookup_for_archer(const char* name) {
@@ -147,7 +156,7 @@ int initialise(ompt_function_lookup_t lookup, int host_device, ompt_data_t* /*da
     set_callback(ompt_callback_target_data_op_emi, reinterpret_cast<ompt_callback_t>(on_data));
     set_callback(ompt_callback_target_submit_emi, reinterpret_cast<ompt_callback_t>(on_submit));
     set_callback(ompt_callback_implicit_task, reinterpret_cast<ompt_callback_t>(on_implicit_task));
-    active = true;
+    set_callback(ompt_callback_device_initialize, reinterpret_cast<ompt_callback_t>(on_device));
     return 1;
 }
 

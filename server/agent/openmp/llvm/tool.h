@@ -7,7 +7,8 @@ namespace offload::agent::openmp::llvm {
 
 /// The one that this thread is carrying out; null if there is none.
 extern thread_local const Directive* current_directive;
-/// Whether the runtime has accepted the agent as its tool.
+/// Whether libomptarget reports to the agent. It does not where it cannot open libomp.so, as under
+/// ThreadSanitizer.
 bool tool_is_active();
 
 } // namespace offload::agent::openmp::llvm

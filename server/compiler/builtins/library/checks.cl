@@ -1,5 +1,5 @@
 // The common cases of a checked access, which a fast copy inlines. Each returns false to leave the
-// access to the agent. server/agent/checks/races.cpp has the whole rule.
+// access to the agent. server/agent/checks/model/races.cpp has the whole rule.
 #include "server/common/check_state.h"
 
 extern __global struct CheckState gdb_offload_state;
@@ -62,12 +62,26 @@ static INLINE bool stamp_write(RegionPointer region, ulong offset, ulong mark) {
     return false;
 }
 
-// The size is 1, 2 or a multiple of 4.
+// From here on, the size is 1, 2 or a multiple of 4.
+
+static INLINE bool leave_mark(RegionPointer region, ulong offset, ulong size, ulong limit,
+                              ulong marks) {
+    const ulong last = offset + size - 1;
+    if (!is_inside(offset, size, limit) ||
+        (SHADOW(uchar, region->entered + (offset >> mark_block_shift)) &
+         SHADOW(uchar, region->entered + (last >> mark_block_shift))) == 0) {
+        return false;
+    }
+    __builtin_memset((__global uchar*)(marks + offset / 4), 1, (size + 3) / 4);
+    SHADOW(uchar, marks + last / 4) = 1;
+    return true;
+}
 
 INLINE bool gdb_offload_try_read(RegionPointer region, ulong address, ulong size, ulong mark,
                                  bool races) {
     const ulong offset = address - region->base;
-    if (!is_inside(offset, size, region->readable)) {
+    if (__builtin_expect(!is_inside(offset, size, region->readable), 0) &&
+        !leave_mark(region, offset, size, region->marked_readable, region->read_marks)) {
         return false;
     }
     const ulong shadow = region->shadow + offset;
@@ -94,7 +108,8 @@ INLINE bool gdb_offload_try_read(RegionPointer region, ulong address, ulong size
 INLINE bool gdb_offload_try_write(RegionPointer region, ulong address, ulong size, ulong mark,
                                   bool races) {
     const ulong offset = address - region->base;
-    if (!is_inside(offset, size, region->writable)) {
+    if (!is_inside(offset, size, region->writable) &&
+        !leave_mark(region, offset, size, region->marked_writable, region->write_marks)) {
         return false;
     }
     if (races && region->writes != 0) {

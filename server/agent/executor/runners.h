@@ -1,0 +1,16 @@
+// Runs one launch on several threads. Nothing here makes that safe: see checks/kernel/trial.h.
+#pragma once
+
+#include "server/agent/executor/launch.h"
+
+namespace offload::agent {
+
+/// How many cores this process may use.
+size_t core_count();
+
+/// Runs the work-groups on one thread for each observer, and each thread's in order. Returns false
+/// if some were not run: one was abandoned, or a thread could not be set up. Only the thread whose
+/// turn it is to run a launch may call it.
+bool run_in_parallel(const Launch& launch, std::span<Observer* const> observers);
+
+} // namespace offload::agent
