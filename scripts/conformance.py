@@ -55,6 +55,7 @@ def passes(program: Program, prefix: list[str], directory: str) -> bool:
 def judge(program: Program) -> Counter[str]:
     with tempfile.TemporaryDirectory() as directory:
         check = [str(ROOT / "build/bin/gdb-offload"), "check", "--format=json", "--output=report",
+                 "--jobs=2",  # Even for small launches, so that threads are tried on them all.
                  "--suppressions", str(ROOT / "scripts/conformance-suppressions.txt"), "--"]
         passed = passes(program, check, directory)
         saved = Path(directory, "report")

@@ -30,6 +30,8 @@ void allow_optimisation(Module& module) {
         // get_global_id and its callers claim to be constant, which in a loop over a row is false.
         if (!function.isDeclaration()) {
             function.removeFnAttr(Attribute::Memory);
+            // The built-ins have this, and LLVM inlines them only into callers that do too.
+            function.addFnAttr("no-builtins");
         }
         for (Instruction& instruction : instructions(function)) {
             instruction.dropDbgRecords();

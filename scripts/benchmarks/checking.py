@@ -1,0 +1,83 @@
+"""What the analyses cost, against a plain run and against other checkers."""
+
+import re
+import shutil
+import statistics
+import tempfile
+from pathlib import Path
+from typing import Callable
+
+from .runs import KERNELS, ROOT, SOURCES, analysing, expect_same_result, run, workload
+
+Commands = dict[str, list[str]]
+MEMORY = analysing("check", "--checks", "memory")
+ALL = analysing("check", "--checks", "all")
+
+
+def tabulate(commands_for: Callable[[str], Commands], ratios: list[tuple[str, str]],
+             environment: dict[str, str] | None = None, turns: int = 1) -> None:
+    """Prints the ratios of the least CPU time and the least wall time of a launch."""
+    times: dict[tuple[str, str, str], float] = {}
+    for kernel in KERNELS:
+        commands = commands_for(kernel)
+        runs = [(name, run(command, environment))
+                for _ in range(turns) for name, command in commands.items()]
+        expect_same_result(kernel, [each for _, each in runs])
+        for name in commands:
+            for clock in ("cpu", "wall"):
+                times[kernel, name, clock] = min(
+                    each.number(clock) for its, each in runs if its == name)
+    print(f"{'':44}" + "".join(f"{name:>10}" for name in (*KERNELS, "geomean")))
+    for over, under in ratios:
+        for clock in ("cpu", "wall"):
+            row = [times[kernel, over, clock] / times[kernel, under, clock] for kernel in KERNELS]
+            print(f"{over + ' / ' + under:39} {clock:4}" +
+                  "".join(f"{ratio:10.2f}" for ratio in (*row, statistics.geometric_mean(row))))
+
+
+def against_pocl() -> None:
+    prefixes = {
+        "PoCL": [], "memory": MEMORY, "all": ALL, "access": analysing("access"),
+        "memory, one thread": analysing("check", "--checks", "memory", "--jobs", "1"),
+        "all, one thread": analysing("check", "--jobs", "1"),
+    }
+    tabulate(lambda kernel: {name: prefix + workload(kernel, 1, 3)
+                             for name, prefix in prefixes.items()},
+             [("memory", "PoCL"), ("all", "PoCL"), ("access", "PoCL"),
+              ("memory, one thread", "memory"), ("all, one thread", "all")], turns=3)
+
+
+def against_oclgrind() -> None:
+    if shutil.which("oclgrind") is None:
+        print("Oclgrind: skipped; sudo apt install oclgrind")
+        return
+    oclgrind = ["oclgrind", "--data-races", "--uninitialized"]
+    tabulate(lambda kernel: {"Oclgrind": oclgrind + workload(kernel, 0.05, 0),
+                             "all": ALL + workload(kernel, 0.05, 5)}, [("Oclgrind", "all")])
+
+
+def against_sanitizer() -> None:
+    cache = (ROOT / "build/CMakeCache.txt").read_text()
+    prefix = re.search(r"^OFFLOAD_SYCL_PREFIX:\w+=(.+)", cache, re.MULTILINE)
+    if prefix is None:
+        print("DPC++'s sanitizer: skipped, for want of the SYCL toolchain")
+        return
+    sycl = prefix[1]
+    with tempfile.TemporaryDirectory() as directory:
+        def build(name: str, *options: str) -> list[str]:
+            run([f"{sycl}/bin/icpx", "-fsycl", "-g", *options, f"-I{sycl}/include",
+                 f"-Wl,--disable-new-dtags,-rpath,{sycl}/lib",
+                 str(SOURCES / "benchmark/sycl_workloads.cpp"), "-o", f"{directory}/{name}"])
+            return [f"{directory}/{name}"]
+
+        programs: Commands = {}
+        for level in ("-O0", "-O2"):
+            programs["ASan " + level] = build("asan" + level, level, "-Xarch_device",
+                                              "-fsanitize=address")
+            programs["memory " + level] = MEMORY + build("plain" + level, level)
+        tabulate(lambda kernel: {name: program + [kernel, "0.1", "2"]
+                                 for name, program in programs.items()},
+                 [("ASan -O0", "memory -O0"), ("ASan -O2", "memory -O2")],
+                 {"OCL_ICD_VENDORS": str(next(
+                     Path(sycl, name) for name in ("etc/OpenCL/vendors", "lib/libintelocl.so")
+                     if Path(sycl, name).exists()))})

@@ -1,0 +1,75 @@
+"""What debugging costs, against plain gdb and a plain run."""
+
+import os
+import statistics
+import sys
+from typing import Callable
+
+from .runs import OFFLOAD, PROGRAMS, SOURCES, run
+
+ROUNDS = 9
+
+
+def batch(*commands: str) -> list[str]:
+    return ["-nx", "--batch", *(word for command in commands for word in ("-ex", command))]
+
+
+def marked_line(file: str, marker: str) -> str:
+    lines = (SOURCES / file).read_text().splitlines()
+    number = next(at for at, line in enumerate(lines, 1) if line.endswith("@" + marker))
+    return f"{os.path.basename(file)}:{number}"
+
+
+def time_to_stop(command: list[str]) -> float:
+    done = run(command)
+    if "hit Breakpoint 1" not in done.output:
+        sys.exit(f"{command[0]} did not stop:\n{done.output}")
+    return done.seconds
+
+
+def time_reported(command: list[str]) -> float:
+    return run(command).number("seconds")
+
+
+def show(title: str, theirs: float, mine: float) -> None:
+    print(f"{title:58} {theirs:7.3f} s {mine:9.3f} s {mine / theirs:7.4f}", flush=True)
+
+
+def compare(title: str, measure: Callable[[list[str]], float], baseline: list[str],
+            ours: list[str]) -> None:
+    """The first pair only warms the caches. The two take turns, so that noise hits both."""
+    pairs = [(measure(baseline), measure(ours)) for _ in range(ROUNDS + 1)][1:]
+    theirs, mine = (statistics.median(times) for times in zip(*pairs))
+    show(title, theirs, mine)
+
+
+def far_item() -> None:
+    def stop(command: str) -> float:
+        return time_to_stop([OFFLOAD, *batch(command, "run"), str(PROGRAMS / "run_kernel"),
+                             "-g", "1048576", "-l", "64", "million", "large.cl"])
+
+    line = marked_line("opencl/large.cl", "ready")
+    mine = statistics.median(stop(f"offload break {line} item 1000000") for _ in range(ROUNDS))
+    # A convenience function keeps the condition from being compiled.
+    first, later = (stop(f"break {line} if !$_isvoid(i) && i == {item}") for item in (0, 50_000))
+    show("Item 1,000,000, against gdb's rate over 50,000 items", first + 20 * (later - first), mine)
+
+
+def measure() -> None:
+    print(f"{'':58} {'baseline':>9} {'gdb-offload':>11} {'ratio':>7}")
+    transform = str(PROGRAMS / "transform")
+    if os.path.exists(transform):
+        commands = batch("break " + marked_line("sycl/transform.cpp", "load"), "run")
+        compare("First SYCL kernel stop, against plain gdb", time_to_stop,
+                ["gdb", *commands, "--args", transform, "cpu"],
+                [OFFLOAD, "--device", "cpu", *commands, transform, "cpu"])
+    else:
+        print("First SYCL kernel stop: skipped, for want of the SYCL toolchain")
+    far_item()
+
+    commands = batch("break never_launched", "run")
+    for title, launches, size in (("40 launches of a 384x384 product", 40, 384),
+                                  ("100,000 launches of a 4x4 product", 100_000, 4)):
+        program = [str(PROGRAMS / "throughput"), str(launches), str(size)]
+        compare(f"{title}, against a plain run", time_reported, program,
+                [OFFLOAD, "--device", "cpu", *commands, *program])

@@ -1,0 +1,63 @@
+// Work-groups on several threads give the results and the findings of one thread.
+#include "tests/support/checker.h"
+
+namespace offload::test {
+namespace {
+
+class Parallel : public Checker {
+protected:
+    [[nodiscard]] std::string output(const Strings& program, const std::string& jobs) const {
+        return check(program, {"--jobs", jobs}).text;
+    }
+
+    [[nodiscard]] Strings findings(const std::string& file, const std::string& jobs) const {
+        Strings all;
+        for (const Found& found : report_on(kernels(file, true), {"--jobs", jobs}).findings) {
+            // The distance between two buffers differs from run to run.
+            all.push_back(found.kind + " " + std::to_string(found.count) + " " +
+                          join(found.places, " ") + " " +
+                          (found.kernel == "into_another_buffer" ? "" : found.message));
+        }
+        return all;
+    }
+};
+
+TEST_F(Parallel, FindingsAreTheSameAndInTheSameOrder) {
+    for (const char* file : {"memory.cl", "races.cl", "unwritten.cl"}) {
+        const Strings alone = findings(file, "1");
+        EXPECT_GT(alone.size(), 5U);
+        EXPECT_EQ(findings(file, "2"), alone);
+        EXPECT_EQ(findings(file, "4"), alone);
+        EXPECT_EQ(output(kernels(file, false), "4"), output(kernels(file, false), "1"));
+    }
+}
+
+TEST_F(Parallel, WhatAFailedTrialWroteIsUndone) {
+    const std::string text = output(kernels("groups.cl", false), "4");
+    for (const char* result :
+         {"in_place: 1 2 3 4\n", "through_local_memory: 16 15 14 13\n", "writes_late: 1 1 1 1\n",
+          "counts: 6 0 0 0\n", "takes_tickets: 64 63 62 61\n", "all_raise_a_flag: 1 1 1 1\n",
+          "bytes_of_one_word: 33686018 0 0 0\n", "group 0\ngroup 1\ngroup 2\ngroup 3\n",
+          "No findings. 8 launches"}) {
+        EXPECT_THAT(text, HasSubstr(result));
+    }
+}
+
+TEST_F(Parallel, LargeLaunchesGiveTheVendorsResults) {
+    for (const char* kernel : {"product", "reduction", "stencil", "histogram", "sparse"}) {
+        const Strings program{built("workloads"), source("workloads.cl"), kernel, "0.05", "1"};
+        const std::string plain = execute(program).text;
+        EXPECT_THAT(output(program, "3"),
+                    testing::AllOf(HasSubstr(plain.substr(plain.find("checksum"))),
+                                   HasSubstr("No findings. 2 launches")));
+    }
+}
+
+TEST_F(Parallel, TheirNumberIsChecked) {
+    const Transcript run = check(kernels("groups.cl", false), {"--jobs", "0"});
+    EXPECT_THAT(run.text, HasSubstr("--jobs"));
+    EXPECT_EQ(run.status, 1);
+}
+
+} // namespace
+} // namespace offload::test

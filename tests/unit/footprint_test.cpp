@@ -1,0 +1,74 @@
+#include "server/agent/checks/model/footprint.h"
+#include "server/agent/checks/model/order.h"
+
+#include <gmock/gmock.h>
+
+namespace offload::agent::checks {
+namespace {
+
+using enum AccessKind;
+
+class Footprints : public testing::Test {
+protected:
+    static constexpr uint64_t size = 20001;
+
+    std::vector<std::byte> data_{size, std::byte{5}};
+    std::vector<uint8_t> codes_ = std::vector<uint8_t>(size, shadow::unwritten);
+
+    Footprint make() { return {data_.data(), codes_.data(), size, 3}; }
+};
+
+TEST_F(Footprints, OverlapOnlyWhereTheOrderMatters) {
+    for (const AccessKind first : {read, write, atomic}) {
+        for (const AccessKind second : {read, write, atomic}) {
+            const auto overlap = [&](size_t runner, Span span) {
+                Footprint footprint = make();
+                footprint.touch(0, {8188, 8196}, first);
+                footprint.touch(runner, span, second);
+                return footprint.has_overlap();
+            };
+            EXPECT_EQ(overlap(2, {8195, 8196}), first != second || first == write);
+            EXPECT_FALSE(overlap(2, {8196, 8200}));
+            EXPECT_FALSE(overlap(0, {8188, 8196}));
+        }
+    }
+}
+
+TEST_F(Footprints, UndoWhatWasWrittenAndNoMore) {
+    codes_[size - 1] = shadow::copied;
+    const auto codes = codes_;
+    auto data = data_;
+    Footprint footprint = make();
+    for (const uint64_t at : {uint64_t{0}, size - 1}) {
+        footprint.touch(at % 3, {at, at + 1}, write);
+        data_[at] = std::byte{9};
+        codes_[at] = shadow::written;
+    }
+    data[100] = data_[100] = std::byte{1};
+    footprint.undo();
+    EXPECT_EQ(data_, data);
+    EXPECT_EQ(codes_, codes);
+}
+
+TEST(RunnerEpochs, LeadBackToTheirGroups) {
+    Order order;
+    std::array runners{RunnerEpochs(order), RunnerEpochs(order)};
+    std::map<Stamp, uint64_t> expected;
+    for (uint64_t group = 0; group < 3000; ++group) {
+        RunnerEpochs& epochs = runners.at(group / 7 % 2);
+        epochs.enter(group);
+        for (uint64_t barrier = 0; barrier <= group / 1000 * 5; ++barrier) {
+            EXPECT_TRUE(expected.emplace(epochs.advance(), group).second);
+        }
+    }
+    GroupEpochs all;
+    for (const RunnerEpochs& epochs : runners) {
+        all.merge(epochs.groups());
+    }
+    for (const auto& [epoch, group] : expected) {
+        ASSERT_EQ(all.group_at(epoch + 1), group);
+    }
+}
+
+} // namespace
+} // namespace offload::agent::checks
