@@ -12,14 +12,18 @@ struct Variable {
     const char* name;
     Triple WorkItem::* value;
     size_t offset;
+    const char* function; ///< OpenCL C's.
 };
 
 constexpr std::array<Variable, 5> variables{{
-    {"_workitem_global_id", &WorkItem::global_id, offsetof(WorkItemIds, global_id)},
-    {"_workitem_local_id", &WorkItem::local_id, offsetof(WorkItemIds, local_id)},
-    {"_thread_workgroup", &WorkItem::group_id, offsetof(WorkItemIds, group_id)},
-    {"_workitem_global_size", &WorkItem::global_size, offsetof(WorkItemIds, global_size)},
-    {"_workitem_local_size", &WorkItem::local_size, offsetof(WorkItemIds, local_size)},
+    {"_workitem_global_id", &WorkItem::global_id, offsetof(WorkItemIds, global_id),
+     "get_global_id"},
+    {"_workitem_local_id", &WorkItem::local_id, offsetof(WorkItemIds, local_id), "get_local_id"},
+    {"_thread_workgroup", &WorkItem::group_id, offsetof(WorkItemIds, group_id), "get_group_id"},
+    {"_workitem_global_size", &WorkItem::global_size, offsetof(WorkItemIds, global_size),
+     "get_global_size"},
+    {"_workitem_local_size", &WorkItem::local_size, offsetof(WorkItemIds, local_size),
+     "get_local_size"},
 }};
 
 } // namespace
@@ -49,6 +53,13 @@ void publish(const std::optional<WorkItem>& item) {
     for (const Variable& variable : variables) {
         gdb::set_variable(variable.name,
                           item ? std::optional((*item).*variable.value) : std::nullopt);
+    }
+}
+
+void define_work_item_functions() {
+    for (const Variable& variable : variables) {
+        gdb::capture(
+            fmt::format("macro define {}(axis) (${}[axis])", variable.function, variable.name));
     }
 }
 

@@ -64,6 +64,9 @@ void Executor::on_signal() {
         }
         launches_.synchronise(gdb::breakpoints());
         step_in_.tell_agent();
+        if (!is_sycl_program()) {
+            define_work_item_functions();
+        }
         return publish_live(second);
     case Signal::notice:
         return std::visit(

@@ -1,6 +1,7 @@
 #include "gdb-plugin/executor/misses.h"
 
 #include "gdb-plugin/executor/openmp/regions.h"
+#include "gdb-plugin/executor/sycl.h"
 #include "server/common/locations.h"
 
 #include <algorithm>
@@ -41,11 +42,6 @@ bool names_any(const Strings& files, const std::string& name) {
     return std::ranges::any_of(files, [&](const std::string& file) {
         return path_ends_with(file, Path(name).lexically_normal().native());
     });
-}
-
-bool is_sycl_program() {
-    return std::ranges::any_of(gdb::object_files(),
-                               [](const auto& file) { return contains(file, "/libsycl"); });
 }
 
 } // namespace
@@ -119,6 +115,9 @@ std::string Misses::explain(const gdb::Breakpoint& breakpoint) const {
     if (std::ranges::any_of(locations,
                             [&](const auto& at) { return agent_.is_kernel_code(at.address); })) {
         std::string reason = explain_in_kernel(breakpoint);
+        if (const std::string elsewhere = explain_other_processes(); !elsewhere.empty()) {
+            reason += " in this process; and " + elsewhere;
+        }
         const auto line = line_in_spec(breakpoint.spec);
         if (line && std::ranges::none_of(locations, [&](const auto& at) {
                 return std::cmp_equal(at.place.line, *line);

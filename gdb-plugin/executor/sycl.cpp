@@ -2,6 +2,7 @@
 
 #include "gdb-plugin/gdb/values.h"
 
+#include <algorithm>
 #include <fmt/core.h>
 #include <utility>
 
@@ -126,6 +127,11 @@ void add_types(const Agent& agent) {
 }
 
 } // namespace
+
+bool is_sycl_program() {
+    return std::ranges::any_of(gdb::object_files(),
+                               [](const auto& file) { return contains(file, "/libsycl"); });
+}
 
 void add_sycl_support(const Agent& agent) {
     gdb::on_object_loaded([&agent, added = false](const std::string& file) mutable {

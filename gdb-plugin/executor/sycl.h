@@ -8,4 +8,6 @@ namespace offload::plugin {
 /// lacks: an nd_item that prints, and the index methods that conditions need.
 void add_sycl_support(const Agent& agent);
 
+bool is_sycl_program();
+
 } // namespace offload::plugin

@@ -163,7 +163,8 @@ Path llvm_tool(const std::string& name) {
             return *found;
         }
     }
-    throw Error(name + "-19 was not found; run scripts/setup, or put it on PATH");
+    throw Error(name +
+                "-19 was not found; install Debian's package of that name, or put it on PATH");
 }
 
 std::vector<Path> translate_units(const CompileJob& job, const Path& scratch, Manifest& manifest) {

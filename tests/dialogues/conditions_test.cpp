@@ -21,6 +21,15 @@ protected:
     }
 };
 
+TEST_F(Conditions, WorkItemFunctionsCanBeUsed) {
+    const Transcript run =
+        on("million", "1048576",
+           {"break " + at(file, "ready") + " if get_global_id(0) == 1000003", "run",
+            "print get_local_id(0)", "print get_group_id(0) * get_local_size(0)"});
+    EXPECT_THAT(run.stops(), ElementsAre(stop(file, "ready", 1000003)));
+    EXPECT_THAT(run.values(), ElementsAre("3", "1000000"));
+}
+
 TEST_F(Conditions, AnItemIsReachedByItsId) {
     const Transcript run =
         on("million", "1048576",

@@ -38,6 +38,8 @@ std::optional<Code> work_item_id(const std::string& name, std::optional<uint64_t
         {"get_group_id", offsetof(WorkItemIds, group_id)},
         {"get_group", offsetof(WorkItemIds, group_id)},
         {"$_workitem_global_size", offsetof(WorkItemIds, global_size)},
+        {"get_global_size", offsetof(WorkItemIds, global_size)},
+        {"get_local_size", offsetof(WorkItemIds, local_size)},
         {"$_workitem_local_size", offsetof(WorkItemIds, local_size)}};
     const auto field = fields.find(name);
     if (field == fields.end() || !axis || *axis > 2) {
