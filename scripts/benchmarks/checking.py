@@ -36,7 +36,7 @@ def tabulate(commands_for: Callable[[str], Commands], ratios: list[tuple[str, st
 
 
 def against_pocl() -> None:
-    prefixes = {
+    prefixes: Commands = {
         "PoCL": [], "memory": MEMORY, "all": ALL, "access": analysing("access"),
         "memory, one thread": analysing("check", "--checks", "memory", "--jobs", "1"),
         "all, one thread": analysing("check", "--jobs", "1"),

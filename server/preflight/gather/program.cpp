@@ -60,12 +60,11 @@ bool has_cuda_debug_image(std::string_view section) {
 
 /// What a section says about the build, if it says more than is `known`.
 OpenMpBuild refine(OpenMpBuild known, std::string_view name, std::string_view bytes) {
-    using namespace std::string_view_literals;
     if (name.starts_with("__CLANG_OFFLOAD_BUNDLE__openmp")) {
         return OpenMpBuild::intel;
     }
     if (name == ".llvm.offloading" && known == OpenMpBuild::llvm) {
-        return contains(bytes, "\0x86_64-"sv) ? known : OpenMpBuild::llvm_for_gpus;
+        return contains(bytes, '\0' + std::string("x86_64-")) ? known : OpenMpBuild::llvm_for_gpus;
     }
     if (known == OpenMpBuild::none && name == ".dynstr" && contains(bytes, "__tgt_register_lib")) {
         return OpenMpBuild::llvm;

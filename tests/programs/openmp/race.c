@@ -6,7 +6,7 @@ int main(int argc, char** argv) {
     int total = 0;
 #pragma omp target parallel for num_threads(2) map(tofrom : total)
     for (int i = 0; i < 100; ++i) {
-        if (bug) {
+        if (bug) {      // NOLINT(bugprone-branch-clone): the directive tells them apart.
             total += i; // @race
         } else {
 #pragma omp atomic

@@ -191,8 +191,11 @@ void end_copy(mcontext_t& machine) {
 
 void step(Span page, ucontext_t& context) {
     const bool under_gdb = debugger::state().attached_pid != 0;
-    if (self.stepping_count == self.stepping.size() || --steps_left < 0 ||
-        (steps_ever_left -= under_gdb ? step_cost_under_gdb : 1) < 0) {
+    const bool may_step = self.stepping_count < self.stepping.size() && --steps_left >= 0;
+    if (may_step) {
+        steps_ever_left -= under_gdb ? step_cost_under_gdb : 1;
+    }
+    if (!may_step || steps_ever_left < 0) {
         starved = starved || steps_ever_left < 0;
         return give_up(page);
     }

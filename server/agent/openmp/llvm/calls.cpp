@@ -134,7 +134,7 @@ void move_data(const char* name, Kind kind, uintptr_t caller, Source* source, in
 
 } // namespace
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): LLVM's names.
+// NOLINTBEGIN(bugprone-macro-parentheses,bugprone-reserved-identifier): LLVM's names.
 #pragma GCC visibility push(default)
 extern "C" {
 
@@ -211,6 +211,6 @@ OFFLOAD_MEMORY_CALL(int, omp_target_memcpy,
 
 } // extern "C"
 #pragma GCC visibility pop
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTEND(bugprone-macro-parentheses,bugprone-reserved-identifier)
 
 } // namespace offload::agent::openmp::llvm
