@@ -6,9 +6,9 @@
 #include "client/supervisor.h"
 #include "server/common/error.h"
 #include "server/common/findings/suppressions.h"
+#include "server/common/tell.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 namespace offload::client {
@@ -78,13 +78,17 @@ void deliver(const Results& results, const ReportOptions& options, int text_stre
     const Descriptor file = open_output(options.output, O_TRUNC);
     const int stream = file ? file.get() : standard;
     if (!write_all(stream, report)) {
-        throw std::system_error(errno, std::generic_category(),
-                                "cannot write the report; the results are in " +
-                                    results.run.string());
+        const int cause = errno;
+        if (stream != STDERR_FILENO) {
+            write_all(STDERR_FILENO, render(results, Format::text, wants_colour(STDERR_FILENO)));
+        }
+        throw std::system_error(cause, std::generic_category(),
+                                "the results are in " + results.run.string() +
+                                    ", but the report cannot be written");
     }
     if (file || options.format != Format::text) {
         for (const std::string& line : summary_of(results)) {
-            fmt::print(stderr, "gdb-offload: {}\n", printable(line));
+            tell_user(printable(line));
         }
     }
 }
@@ -109,22 +113,21 @@ int perform(const CheckOptions& options) {
     analysis.result_directory = collector.run();
     session.ask_for(analysis);
     record.command[0] = session.facts().program.path;
-    const Ending ending = supervise({.words = record.command, .environment = session.environment()},
-                                    collector.run(), speaks_for_job());
-    std::string lost;
+    Ending ending = supervise({.words = record.command, .environment = session.environment()},
+                              session.server(), collector.run(), speaks_for_job());
+    std::optional<Ending> unstored;
     try {
         collector.record_ending(ending);
     } catch (const Error& error) {
-        lost = error.what();
+        ending.notes.emplace_back(error.what());
+        ending.incomplete = true;
+        unstored = ending;
     }
     // mpirun ends every rank as soon as one fails, so only the one that reports may.
-    if (!collector.claim_report(ending.failed || !lost.empty())) {
+    if (!collector.claim_report(ending.failed || unstored)) {
         return 0;
     }
-    Results results = read_results(collector.run());
-    if (!lost.empty()) {
-        results.notes.push_back(lost);
-    }
+    Results results = read_results(collector.run(), {}, unstored);
     if (!results.ending) {
         results.damaged |= collector.has_company();
         results.ending = ending;
@@ -158,8 +161,8 @@ int perform(const SuppressOptions& options) {
         throw_errno("cannot write the suppressions");
     }
     if (file) {
-        fmt::print(stderr, "gdb-offload: added {} to {}.\n", count_of(chosen.size(), "rule"),
-                   options.output.string());
+        tell_user("added " + count_of(chosen.size(), "rule") + " to " + options.output.string() +
+                  ".");
     }
     return 0;
 }

@@ -1,5 +1,6 @@
 #include "client/debug.h"
 
+#include "client/command_files.h"
 #include "client/session.h"
 #include "server/common/error.h"
 #include "server/common/findings/suppressions.h"
@@ -41,6 +42,9 @@ void recall_finding(DebugOptions& options) {
                     ", where the run was made: " + error.message());
     }
     if (launch.request.device == preflight::DeviceChoice::automatic) {
+        if (!device_choices().contains(record.device)) {
+            throw Error("the run in " + shell_quote(run) + " names no known device; give --device");
+        }
         launch.request.device = device_choices().at(record.device);
     }
     launch.request.may_pose &= record.may_pose;
@@ -82,7 +86,7 @@ void debug(DebugOptions options) {
     const auto append = [&](const Strings& words) {
         gdb.words.insert(gdb.words.end(), words.begin(), words.end());
     };
-    append(options.gdb_options);
+    append(with_plain_command_files(options.gdb_options, session.server().directory()));
     if (!facts.program.path.empty()) {
         append({"--args"});
         append(facts.program.interpreter);

@@ -3,15 +3,21 @@
 #include "client/debug.h"
 #include "client/environment.h"
 #include "server/common/error.h"
+#include "server/common/tell.h"
 #include "server/preflight/report.h"
 
-#include <cstdio>
 #include <unistd.h>
 
 namespace offload::client {
 namespace {
 
 using client::perform; // NOLINT(misc-unused-using-decls): the generic visitor below uses it.
+
+void print(const std::string& text) {
+    if (!write_all(STDOUT_FILENO, text)) {
+        throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+    }
+}
 
 int perform(const DebugOptions& options) {
     debug(options);
@@ -30,7 +36,8 @@ int print_environment(const preflight::Facts& facts, const preflight::Decision& 
     for (const Path& library : setup.preloads) {
         text += "PRELOAD=" + library.string() + "\n";
     }
-    return write_all(STDOUT_FILENO, text) ? 0 : 2;
+    print(text);
+    return 0;
 }
 
 int perform(const PreflightOptions& options) {
@@ -41,13 +48,12 @@ int perform(const PreflightOptions& options) {
         return print_environment(facts, decision);
     }
     const bool colour = isatty(STDOUT_FILENO) != 0 && !environment_value("NO_COLOR");
-    write_all(STDOUT_FILENO,
-              options.json ? json_report(checks, decision) : text_report(checks, decision, colour));
+    print(options.json ? json_report(checks, decision) : text_report(checks, decision, colour));
     return decision.route ? 0 : 1;
 }
 
 int perform(const Text& text) {
-    write_all(STDOUT_FILENO, text.text);
+    print(text.text);
     return 0;
 }
 
@@ -59,9 +65,12 @@ int main(int argc, char** argv) try {
     return std::visit([](const auto& options) { return perform(options); },
                       parse_options({argv + 1, argv + argc}));
 } catch (const offload::Error& error) {
-    std::fprintf(stderr, "gdb-offload: %s\n", error.what());
+    offload::tell_user(error.what());
     return 1;
+} catch (const std::system_error& error) {
+    offload::tell_user(error.what());
+    return 2;
 } catch (const std::exception& error) {
-    std::fprintf(stderr, "gdb-offload: internal error: %s\n", error.what());
+    offload::tell_user(std::string("internal error: ") + error.what());
     return 2;
 }

@@ -2,11 +2,11 @@
 
 #include "server/common/channel.h"
 #include "server/common/error.h"
+#include "server/common/leftovers.h"
 #include "server/common/locations.h"
-#include "server/common/process.h"
+#include "server/common/tell.h"
 
 #include <csignal>
-#include <fmt/core.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,9 +34,8 @@ Path usable_cache(const Path& run_directory) {
         make_private_directory(cache_directory());
         return cache_directory();
     } catch (const Error& error) {
-        fmt::print(stderr,
-                   "gdb-offload: {}, so compiled kernels are not kept; set GDB_OFFLOAD_CACHE.\n",
-                   error.what());
+        tell_user(error.what() +
+                  std::string(", so compiled kernels are not kept; set GDB_OFFLOAD_CACHE."));
         return run_directory / "cache";
     }
 }
@@ -44,12 +43,22 @@ Path usable_cache(const Path& run_directory) {
 } // namespace
 
 Server::Server(const std::vector<Path>& source_directories) : directory_(run_parent(), prefix) {
-    Command command{
-        .words = {helper_path("gdb-offload-server"), directory(), usable_cache(directory())}};
+    Command command{.words = {helper_path("gdb-offload-server"), directory(),
+                              usable_cache(directory()), std::to_string(getsid(0))}};
     command.words.insert(command.words.end(), source_directories.begin(), source_directories.end());
     // Listening already, so nobody has to wait for the server to start.
-    pid_ =
-        spawn(command, listen_at(directory() / run_file::socket).get(), -1, STDERR_FILENO, SIGTERM);
+    pid_ = spawn(command, listen_at(directory() / run_file::socket).get(), -1, STDERR_FILENO,
+                 orphan_signal);
+}
+
+std::optional<Outcome> Server::fate() const {
+    // It is left to be reaped later, so that its id stays its own.
+    siginfo_t info{};
+    if (waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == 0) {
+        return std::nullopt;
+    }
+    return Outcome{info.si_code == CLD_EXITED ? Outcome::End::exited : Outcome::End::signalled,
+                   info.si_status};
 }
 
 Server::~Server() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/common/files.h"
+#include "server/common/process.h"
 
 #include <sys/types.h>
 
@@ -17,6 +18,8 @@ public:
 
     [[nodiscard]] const Path& directory() const { return directory_.path(); }
     [[nodiscard]] pid_t pid() const { return pid_; }
+    /// How it ended, if it has.
+    [[nodiscard]] std::optional<Outcome> fate() const;
 
 private:
     TemporaryDirectory directory_;

@@ -5,8 +5,7 @@
 #include "server/common/error.h"
 #include "server/common/locations.h"
 #include "server/common/rank.h"
-
-#include <fmt/core.h>
+#include "server/common/tell.h"
 
 namespace offload::client {
 
@@ -25,7 +24,7 @@ preflight::Decision decide(const preflight::Facts& facts) {
         throw Error(decision.explanation);
     }
     if (speaks_for_job() || facts.request.purpose != preflight::Purpose::check) {
-        fmt::print(stderr, "gdb-offload: {}\n", decision.explanation);
+        tell_user(decision.explanation);
     }
     return decision;
 }
@@ -35,7 +34,9 @@ std::string preload_list(const std::vector<Path>& libraries, const Path& run_dir
     Strings list = split(environment_value("LD_PRELOAD").value_or(""), " :");
     for (const Path& library : libraries) {
         list.push_back(run_directory / library.filename());
-        std::filesystem::create_symlink(library, list.back());
+        if (symlink(library.c_str(), list.back().c_str()) != 0) {
+            throw_errno("cannot create " + list.back());
+        }
     }
     return join(list, ":");
 }

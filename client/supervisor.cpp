@@ -3,6 +3,9 @@
 #include "server/common/error.h"
 #include "server/common/findings/control.h"
 #include "server/common/findings/process_log.h"
+#include "server/common/leftovers.h"
+#include "server/common/locations.h"
+#include "server/common/tell.h"
 
 #include <algorithm>
 #include <csignal>
@@ -79,11 +82,35 @@ pid_t start(const Command& program, const sigset_t& mask) {
         try {
             exec(program);
         } catch (const Error& error) {
-            fmt::print(stderr, "gdb-offload: {}\n", error.what());
+            tell_user(error.what());
         }
         _exit(127);
     }
     return child;
+}
+
+/// Adds what went wrong around the program. One that exits by itself may mean its children to stay.
+Ending conclude(Ending ending, bool cut_short, const Server& server) {
+    if (const size_t ended = cut_short ? end_leftovers(server.directory(), getsid(0)) : 0) {
+        ending.notes.push_back("gdb-offload ended " + count_of(ended, "process", "processes") +
+                               " that the program left.");
+    }
+    if (const std::optional<Outcome> fate = server.fate()) {
+        ending.notes.push_back("gdb-offload's server " + fate->describe() +
+                               ". After that, no kernel was compiled and no host line looked up.");
+    }
+    const auto note_loss = [&](const std::string& note) {
+        ending.notes.push_back(note);
+        ending.incomplete = true;
+    };
+    if (!file_exists(server.directory() / run_file::analysis)) {
+        note_loss(server.directory().string() +
+                  " was removed, so processes that started after that were not analysed.");
+    }
+    if (file_exists(server.directory() / run_file::lost_log)) {
+        note_loss("a process could not keep its results; any findings went to standard error.");
+    }
+    return ending;
 }
 
 } // namespace
@@ -112,7 +139,8 @@ std::string progress_of(const Path& run) {
                        current);
 }
 
-Ending supervise(const Command& program, const Path& run, bool shows_progress) {
+Ending supervise(const Command& program, const Server& server, const Path& run,
+                 bool shows_progress) {
     sigset_t awaited;
     sigset_t before;
     sigemptyset(&awaited);
@@ -131,22 +159,24 @@ Ending supervise(const Command& program, const Path& run, bool shows_progress) {
         if (const int signal = sigtimedwait(&awaited, &info, &tick);
             signal > 0 && signal != SIGCHLD) {
             end_program(child, info.si_code == SI_KERNEL ? 0 : signal);
-            return {false, fmt::format("was stopped by SIG{}", sigabbrev_np(signal)), true};
+            return conclude(
+                {false, fmt::format("was stopped by SIG{}", sigabbrev_np(signal)), true}, true,
+                server);
         }
         if (read_control(run).directive == Directive::stop) {
             end_program(child, SIGTERM);
-            return {false, "was stopped by `gdb-offload control stop`", true};
+            return conclude({false, "was stopped by `gdb-offload control stop`", true}, true,
+                            server);
         }
         if (shows_progress && Clock::now() - started >= next_progress) {
-            fmt::print(stderr, "gdb-offload: after {} s, {}.\n", next_progress.count(),
-                       progress_of(run));
+            tell_user(fmt::format("after {} s, {}.", next_progress.count(), progress_of(run)));
             next_progress += std::min(next_progress, seconds(60));
         }
     }
     const Outcome outcome = WIFSIGNALED(status)
                                 ? Outcome{Outcome::End::signalled, WTERMSIG(status)}
                                 : Outcome{Outcome::End::exited, WEXITSTATUS(status)};
-    return {!outcome.succeeded(), outcome.describe()};
+    return conclude({!outcome.succeeded(), outcome.describe()}, WIFSIGNALED(status), server);
 }
 
 } // namespace offload::client

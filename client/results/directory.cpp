@@ -50,8 +50,9 @@ Path ending_path(const Path& run, std::optional<uint32_t> rank) {
 }
 
 std::optional<Ending> read_one_ending(const Path& path) try {
-    const Json json = Json::parse(try_read_file(path).value_or(""));
-    return Ending{json.at("failed"), json.at("description"), json.value("stopped", false)};
+    const Json json = parse_record(try_read_file(path).value_or(""));
+    return Ending{json.at("failed"), json.at("description"), json.value("stopped", false),
+                  json.value("notes", Strings()), json.value("incomplete", false)};
 } catch (const Json::exception&) {
     return std::nullopt;
 }
@@ -113,7 +114,9 @@ void write_run(const Path& run, const RunRecord& record, const Strings& suppress
 void write_ending(const Path& run, std::optional<uint32_t> rank, const Ending& ending) {
     write_file(ending_path(run, rank), json_text({{"failed", ending.failed},
                                                   {"description", ending.description},
-                                                  {"stopped", ending.stopped}}));
+                                                  {"stopped", ending.stopped},
+                                                  {"notes", ending.notes},
+                                                  {"incomplete", ending.incomplete}}));
 }
 
 Path find_run(const Path& path) {
@@ -131,8 +134,8 @@ Path find_run(const Path& path) {
 RunRecord read_run(const Path& run) {
     const Path file = run / record_file;
     try {
-        const Json json = Json::parse(read_file(file));
-        if (json.at("schema") > result_format) {
+        const Json json = parse_record(read_file(file));
+        if (json.at("schema").get<uint64_t>() > result_format) {
             throw Error(file.string() +
                         " was written by a newer gdb-offload; read it with that one");
         }
@@ -151,7 +154,7 @@ RunRecord read_run(const Path& run) {
                          json.value("ranks", 0U),
                          json.value("job", "")};
         std::ranges::transform(json.at("command"), std::back_inserter(record.command), from_exact);
-        return record;
+        return record.command.empty() ? throw Error(file.string() + " is damaged") : record;
     } catch (const Json::exception&) {
         throw Error(file.string() + " is damaged");
     }
@@ -165,6 +168,11 @@ std::optional<Ending> read_ending(const Path& run) {
             return std::nullopt;
         }
         ending->description += ending->failed ? " in rank " + std::to_string(rank) : "";
+        if (worst) {
+            worst->notes.insert(worst->notes.end(), ending->notes.begin(), ending->notes.end());
+            ending->notes = worst->notes;
+            ending->incomplete = worst->incomplete |= ending->incomplete;
+        }
         if (!worst ||
             std::pair(ending->failed, ending->stopped) > std::pair(worst->failed, worst->stopped)) {
             worst = ending;

@@ -32,6 +32,8 @@ struct Ending {
     bool failed = false;
     std::string description; ///< Completes "the program ...".
     bool stopped = false;    ///< The user ended it.
+    Strings notes;           ///< What went wrong around it.
+    bool incomplete = false; ///< That may have cost results.
 };
 
 /// Fills a run's folder, with copies of the suppression files.

@@ -151,6 +151,34 @@ void explain_silence(Results& results, const std::set<std::string>& programs, bo
     }
 }
 
+void explain_ending(Results& results) {
+    if (!results.ending) {
+        add_note(results,
+                 "the run was cut short, or is still going on. These are its results so far.");
+        return;
+    }
+    results.damaged |= results.ending->incomplete;
+    for (const std::string& note : results.ending->notes) {
+        add_note(results, note);
+    }
+}
+
+/// The run's own copies. They were good when it began, and damage must not hide its findings.
+Strings intact_suppression_files(Results& results) {
+    Strings files;
+    for (const std::string& file : suppression_files_of(results.run)) {
+        try {
+            static_cast<void>(Suppressions({file}));
+            files.push_back(file);
+        } catch (const Error& error) {
+            results.damaged = true;
+            add_note(results, "a damaged copy of the suppressions is left out: " +
+                                  std::string(error.what()));
+        }
+    }
+    return files;
+}
+
 } // namespace
 
 int Results::exit_status() const {
@@ -169,12 +197,14 @@ const Finding& Results::finding(const std::string& id) const {
                 (count < 2 ? count_of(count, "finding") : "P1 to P" + std::to_string(count)));
 }
 
-Results read_results(const Path& run, const Filters& filters) {
+Results read_results(const Path& run, const Filters& filters,
+                     const std::optional<Ending>& unstored) {
     Results results{.run = run, .ending = read_ending(run)};
+    results.ending = results.ending ? results.ending : unstored;
     try {
         results.record = read_run(run);
     } catch (const Error& error) {
-        if (contains(error.what(), "newer")) {
+        if (contains(error.what(), " was written by a newer ")) {
             throw;
         }
         results.damaged = true;
@@ -196,7 +226,8 @@ Results read_results(const Path& run, const Filters& filters) {
         any_analysed |= log.analysed;
         merge(std::move(log), results, all, positions);
     }
-    if (results.checked + results.skipped == 0) {
+    if (results.checked + results.skipped == 0 && !results.damaged &&
+        !(results.ending && results.ending->incomplete)) {
         explain_silence(results, programs, any_analysed);
     }
     if (const size_t present = collectors_of(run).size(); present < results.record.ranks) {
@@ -205,12 +236,9 @@ Results read_results(const Path& run, const Filters& filters) {
                               std::to_string(results.record.ranks) +
                               " ranks are here. Do all of them see this result directory?");
     }
-    if (!results.ending) {
-        add_note(results,
-                 "the run was cut short, or is still going on. These are its results so far.");
-    }
+    explain_ending(results);
 
-    Strings files = suppression_files_of(run);
+    Strings files = intact_suppression_files(results);
     files.insert(files.end(), filters.suppression_files.begin(), filters.suppression_files.end());
     const Suppressions suppressions(files);
     for (Finding& finding : all) {
@@ -227,7 +255,7 @@ std::set<std::string> read_baseline(const Path& path) {
     std::vector<Finding> findings;
     if (std::filesystem::is_regular_file(path)) {
         try {
-            const auto report = nlohmann::json::parse(read_file(path));
+            const auto report = parse_record(read_file(path));
             for (const char* list : {"findings", "known", "suppressed"}) {
                 std::ranges::copy(report.at(list), std::back_inserter(findings));
             }

@@ -39,8 +39,10 @@ struct Filters {
     std::set<std::string> baseline;
 };
 
-/// `filters` add to those that the run was made with.
-Results read_results(const Path& run, const Filters& filters = {});
+/// `filters` add to those that the run was made with. `unstored` stands in for an ending that
+/// the run's folder lacks.
+Results read_results(const Path& run, const Filters& filters = {},
+                     const std::optional<Ending>& unstored = {});
 /// `path` is a result directory, a run's folder or a JSON report.
 std::set<std::string> read_baseline(const Path& path);
 

@@ -1,6 +1,7 @@
 #include "server/common/channel.h"
 
 #include "server/common/error.h"
+#include "server/common/size_limits.h"
 
 #include <array>
 #include <sys/socket.h>
@@ -29,9 +30,7 @@ constexpr const char* server_gone = "gdb-offload's server is gone (start gdb-off
 } // namespace
 
 Exchange::Exchange(const Path& socket, std::string_view request) {
-    if (request.size() > max_message_bytes) {
-        throw Error("its source is over the limit of 256 MiB");
-    }
+    check_size("the message to gdb-offload's server", request.size(), max_message_bytes);
     connection_ = open_socket(socket, connect, server_gone);
     while (!request.empty()) {
         const ssize_t count = send(connection_.get(), request.data(), request.size(), MSG_NOSIGNAL);
@@ -51,6 +50,7 @@ std::string Exchange::await_reply() {
         const ssize_t count = read(connection_.get(), chunk.data(), chunk.size());
         if (count > 0) {
             reply.append(chunk.data(), static_cast<size_t>(count));
+            check_size("the reply of gdb-offload's server", reply.size(), max_message_bytes);
         } else if (count == 0 && !reply.empty()) {
             return reply;
         } else if (count == 0 || errno != EINTR) {

@@ -4,8 +4,6 @@
 
 namespace offload {
 
-constexpr size_t max_message_bytes = size_t{256} << 20;
-
 /// One exchange with the server: each side sends one message and then shuts its half.
 /// Nothing is shared between exchanges, so threads and forks cannot interleave.
 class Exchange {

@@ -1,3 +1,4 @@
+#include "server/common/cbor.h"
 #include "server/common/error.h"
 #include "server/common/findings/json.h"
 #include "server/common/messages.h"
@@ -90,6 +91,7 @@ template <typename Message> std::string encode(const Message& message) {
 }
 
 template <typename Message> Message decode(std::string_view bytes) {
+    check_cbor_shape(bytes);
     try {
         const json document = json::from_cbor(bytes);
         if (document.at("schema") != schema) {

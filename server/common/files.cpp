@@ -4,12 +4,41 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstdlib>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 namespace offload {
+
+namespace {
+
+/// Makes a write past `ulimit -f` fail as it would on a full disk, and not end the process.
+class HeldFileSizeSignal {
+public:
+    HeldFileSizeSignal() {
+        sigemptyset(&signal_);
+        sigaddset(&signal_, SIGXFSZ);
+        pthread_sigmask(SIG_BLOCK, &signal_, &before_);
+    }
+    HeldFileSizeSignal(const HeldFileSizeSignal&) = delete;
+    HeldFileSizeSignal& operator=(const HeldFileSizeSignal&) = delete;
+    ~HeldFileSizeSignal() {
+        if (errno == EFBIG) {
+            const timespec at_once{};
+            sigtimedwait(&signal_, nullptr, &at_once);
+            errno = EFBIG;
+        }
+        pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+    }
+
+private:
+    sigset_t signal_{};
+    sigset_t before_{};
+};
+
+} // namespace
 
 Descriptor::~Descriptor() {
     if (fd_ >= 0) {
@@ -59,6 +88,7 @@ std::string read_file(const Path& path) {
 }
 
 bool write_all(int fd, std::string_view bytes) {
+    const HeldFileSizeSignal held;
     while (!bytes.empty()) {
         const ssize_t count = write(fd, bytes.data(), bytes.size());
         if (count >= 0) {

@@ -35,6 +35,8 @@ constexpr const char* claim_prefix = "claim-";
 constexpr const char* analysis = "analysis";
 /// Followed by a process id; holds the name of a program that loaded the agent.
 constexpr const char* agent_prefix = "agent-";
+/// Exists if a process could not start its log in the result directory.
+constexpr const char* lost_log = "lost-log";
 } // namespace run_file
 
 constexpr const char* module_prefix = "kernels-";

@@ -120,6 +120,9 @@ std::string Outcome::describe() const {
     case End::timed_out:
         return "did not finish in time";
     case End::signalled:
+        if (code == SIGKILL || code == SIGTERM || code == SIGINT || code == SIGHUP) {
+            return std::string("was killed by SIG") + sigabbrev_np(code);
+        }
         return std::string("crashed (") + strsignal(code) + ")";
     default:
         return "exited with status " + std::to_string(code);
@@ -138,17 +141,21 @@ pid_t spawn(const Command& command, int input, int output, int errors, int parti
         return child;
     }
     setsid();
+    // Blocked, so that it waits until the child is ready for it.
+    sigset_t parting;
+    sigemptyset(&parting);
+    sigaddset(&parting, parting_signal);
+    sigprocmask(SIG_SETMASK, &parting, nullptr);
     prctl(PR_SET_PDEATHSIG, parting_signal);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, nullptr);
+    if (getppid() != parent) {
+        kill(getpid(), parting_signal);
+    }
     int target = 0;
     for (const int stream : {input, output, errors}) {
         dup2(stream < 0 ? null.get() : stream, target);
         fcntl(target++, F_SETFD, 0);
     }
-    if (getppid() == parent &&
-        (command.directory.empty() || chdir(command.directory.c_str()) == 0)) {
+    if (command.directory.empty() || chdir(command.directory.c_str()) == 0) {
         arguments.exec();
     }
     _exit(127);

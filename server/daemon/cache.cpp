@@ -3,6 +3,9 @@
 #include "server/common/error.h"
 #include "server/common/hash.h"
 #include "server/common/locations.h"
+#include "server/common/tell.h"
+
+#include <algorithm>
 
 namespace offload::server {
 
@@ -15,51 +18,92 @@ std::string stamp(const Path& file) {
     return content_hash(try_read_file(file).value_or("")) + std::to_string(modification_time(file));
 }
 
-template <typename Message> std::optional<Message> read_message(const Path& path) {
-    try {
-        return decode<Message>(read_file(path));
-    } catch (const Error&) {
-        return std::nullopt;
+/// With its hash after it, since a damaged message may still decode.
+template <typename Message> std::string sealed(const Message& message) {
+    const std::string bytes = encode(message);
+    return bytes + content_hash(bytes);
+}
+
+template <typename Message> std::optional<Message> read_sealed(const Path& path) try {
+    const std::string bytes = read_file(path);
+    const size_t size = bytes.size() - std::min(bytes.size(), content_hash("").size());
+    const std::string_view body = std::string_view(bytes).substr(0, size);
+    // Earlier releases wrote no hash. One that does not match is refused as excess bytes.
+    return decode<Message>(bytes.ends_with(content_hash(body)) ? body : bytes);
+} catch (const Error&) {
+    return std::nullopt;
+}
+
+Path index_name(const std::string& key) {
+    return Path("modules") / key;
+}
+
+Path module_name(const std::string& key, const CachedModule& entry) {
+    // A new name for new contents: the dynamic loader never opens one path twice.
+    return Path("modules") / (module_prefix + content_hash(key + entry.module_hash) + ".so");
+}
+
+Path binary_name(const std::string& binary) {
+    return Path("binaries") / content_hash(binary);
+}
+
+/// Makes the folders each time, since the cache may be deleted during a run.
+Path store_below(const Path& root, const Path& name, std::string_view contents) {
+    Path path = root;
+    for (const Path& part : name) {
+        make_private_directory(path);
+        path /= part;
     }
+    write_file(path, contents);
+    return path;
 }
 
 } // namespace
 
-Cache::Cache(Path root) : root_(std::move(root)) {
-    for (const char* folder : {"modules", "sources", "binaries"}) {
-        make_private_directory(root_ / folder);
+Cache::Cache(Path root, Path spare) : root_(std::move(root)), spare_(std::move(spare)) {}
+
+std::vector<Path> Cache::places_of(const Path& name) const {
+    return spare_.empty() ? std::vector{root_ / name} : std::vector{spare_ / name, root_ / name};
+}
+
+Path Cache::store(const Path& name, std::string_view contents) const try {
+    return store_below(root_, name, contents);
+} catch (const Error& error) {
+    if (spare_.empty()) {
+        throw;
     }
+    std::call_once(complained_, [&] {
+        tell_user(printable(error.what()) +
+                  ", so compiled kernels are not kept; clear the cache, or set GDB_OFFLOAD_CACHE.");
+    });
+    return store_below(spare_, name, contents);
 }
 
-Path Cache::module_path(const std::string& key, const CachedModule& entry) const {
-    // A new name for new contents: the dynamic loader never opens one path twice.
-    return root_ / "modules" / (module_prefix + content_hash(key + entry.module_hash) + ".so");
-}
-
-Path Cache::binary_path(const std::string& binary) const {
-    return root_ / "binaries" / content_hash(binary);
+std::optional<Path> Cache::find_code(const std::string& key, const CachedModule& entry) const {
+    if (!std::ranges::all_of(entry.stamps,
+                             [](const auto& file) { return stamp(file.first) == file.second; })) {
+        return std::nullopt;
+    }
+    for (const Path& path : places_of(module_name(key, entry))) {
+        if (content_hash(try_read_file(path).value_or("")) == entry.module_hash) {
+            return path;
+        }
+    }
+    return std::nullopt;
 }
 
 std::optional<Cache::Module> Cache::find_module(const std::string& key) const {
-    const Path index = root_ / "modules" / key;
-    const auto entry = read_message<CachedModule>(index);
-    if (!entry) {
-        return std::nullopt;
-    }
-    for (const auto& [file, expected] : entry->stamps) {
-        if (stamp(file) != expected) {
-            return std::nullopt;
+    for (const Path& index : places_of(index_name(key))) {
+        const auto entry = read_sealed<CachedModule>(index);
+        if (const std::optional<Path> code = entry ? find_code(key, *entry) : std::nullopt) {
+            std::error_code ignored;
+            for (const Path& used : {index, *code}) {
+                fs::last_write_time(used, fs::file_time_type::clock::now(), ignored);
+            }
+            return Module{*code, entry->manifest};
         }
     }
-    const Path path = module_path(key, *entry);
-    if (content_hash(try_read_file(path).value_or("")) != entry->module_hash) {
-        return std::nullopt;
-    }
-    std::error_code ignored;
-    for (const Path& used : {index, path}) {
-        fs::last_write_time(used, fs::file_time_type::clock::now(), ignored);
-    }
-    return Module{path, entry->manifest};
+    return std::nullopt;
 }
 
 Cache::Module Cache::add_module(const std::string& key, const std::string& code,
@@ -68,30 +112,30 @@ Cache::Module Cache::add_module(const std::string& key, const std::string& code,
     for (const std::string& file : inputs) {
         entry.stamps[file] = stamp(file);
     }
-    const Path path = module_path(key, entry);
-    write_file(path, code);
-    write_file(root_ / "modules" / key, encode(entry));
+    const Path path = store(module_name(key, entry), code);
+    store(index_name(key), sealed(entry));
     return {path, manifest};
 }
 
 Path Cache::save_source(const std::string& name, const std::string& text) const {
-    const Path directory = root_ / "sources" / content_hash(text).substr(0, 12);
-    make_private_directory(directory);
-    const Path path = directory / name;
-    if (try_read_file(path) != text) {
-        write_file(path, text);
+    const Path file = Path("sources") / content_hash(text).substr(0, 12) / name;
+    for (const Path& path : places_of(file)) {
+        if (try_read_file(path) == text) {
+            return path;
+        }
     }
-    return path;
+    return store(file, text);
 }
 
 void Cache::remember(const std::string& binary, const Recipe& recipe) const {
-    write_file(binary_path(binary), encode(recipe));
+    store(binary_name(binary), sealed(recipe));
 }
 
 std::optional<Cache::Remembered> Cache::recall(const std::string& binary) const {
-    const Path path = binary_path(binary);
-    if (auto recipe = read_message<Recipe>(path)) {
-        return Remembered{std::move(*recipe), modification_time(path)};
+    for (const Path& path : places_of(binary_name(binary))) {
+        if (auto recipe = read_sealed<Recipe>(path)) {
+            return Remembered{std::move(*recipe), modification_time(path)};
+        }
     }
     return std::nullopt;
 }

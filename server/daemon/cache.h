@@ -3,13 +3,16 @@
 #include "server/common/files.h"
 #include "server/common/messages.h"
 
+#include <mutex>
+
 namespace offload::server {
 
 /// The user's store of compiled modules, saved kernel text and recipes of vendor binaries.
 /// Runs share it without locks: files are written whole, and checked when they are read.
 class Cache {
 public:
-    explicit Cache(Path root);
+    /// What cannot be written below `root` goes below `spare`, if there is one.
+    explicit Cache(Path root, Path spare = {});
 
     struct Module {
         Path path;
@@ -34,10 +37,15 @@ public:
     void prune() const;
 
 private:
-    [[nodiscard]] Path module_path(const std::string& key, const CachedModule& entry) const;
-    [[nodiscard]] Path binary_path(const std::string& binary) const;
+    /// Where the file with this name in the cache may be.
+    [[nodiscard]] std::vector<Path> places_of(const Path& name) const;
+    [[nodiscard]] std::optional<Path> find_code(const std::string& key,
+                                                const CachedModule& entry) const;
+    Path store(const Path& name, std::string_view contents) const;
 
     Path root_;
+    Path spare_;
+    mutable std::once_flag complained_;
 };
 
 } // namespace offload::server

@@ -7,6 +7,8 @@
 #include "server/daemon/openmp/device_image.h"
 #include "server/daemon/source_map.h"
 
+#include <csignal>
+
 namespace offload::server {
 
 namespace {
@@ -27,11 +29,32 @@ std::string toolchain_stamp() {
            (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? "v3" : "v1");
 }
 
+/// Tools fail on a full disk in ways that do not say so: the linker gets SIGBUS.
+std::string room_advice(const Path& directory) {
+    constexpr uintmax_t little_room = 1 << 20;
+    std::error_code error;
+    const bool full = std::filesystem::space(directory, error).available < little_room;
+    return full && !error ? " (" + directory.parent_path().string() +
+                                " is full or nearly so; make room, or set TMPDIR)"
+                          : "";
+}
+
+std::string why_it_failed(const Outcome& compiler) {
+    if (compiler.end == Outcome::End::exited && !compiler.output.empty()) {
+        return std::string(trim(compiler.output));
+    }
+    // LLVM warns of much, and says something that matters only before it gives up by itself.
+    const Strings said = split(compiler.errors, "\n");
+    const bool gave_up = compiler.end == Outcome::End::exited || compiler.code == SIGABRT;
+    return "gdb-offload's compiler " + compiler.describe() +
+           (gave_up && !said.empty() ? ": " + said.back() : "");
+}
+
 } // namespace
 
 CompileService::CompileService(Path run_directory, const Path& cache_directory,
                                std::vector<Path> source_directories)
-    : run_directory_(std::move(run_directory)), cache_(cache_directory),
+    : run_directory_(std::move(run_directory)), cache_(cache_directory, run_directory_ / "cache"),
       source_directories_(std::move(source_directories)) {
     cache_.prune();
 }
@@ -131,10 +154,7 @@ Cache::Module CompileService::build(const CompileJob& job, Strings inputs) const
     const Outcome outcome =
         run({.words = {compiler_path(), scratch.path()}, .time_limit = compile_time_limit});
     if (!outcome.succeeded()) {
-        const bool explained = outcome.end == Outcome::End::exited && !outcome.output.empty();
-        throw Error(explained ? std::string(trim(outcome.output))
-                              : "gdb-offload's compiler " + outcome.describe() + " " +
-                                    outcome.errors.substr(0, outcome.errors.find('\n')));
+        throw Error(why_it_failed(outcome) + room_advice(run_directory_));
     }
     const auto manifest = decode<Manifest>(read_file(scratch.path() / "manifest"));
     inputs.insert(inputs.end(), manifest.includes.begin(), manifest.includes.end());

@@ -1,12 +1,12 @@
 #include "server/daemon/listener.h"
 
-#include "server/common/channel.h"
+#include "server/common/size_limits.h"
+#include "server/common/tell.h"
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/read.hpp>
-#include <boost/asio/signal_set.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <boost/asio/write.hpp>
 
@@ -75,16 +75,14 @@ private:
 
 } // namespace
 
-void serve(int listening_socket, const Responder& respond, const std::function<void()>& finish) {
+void serve(int listening_socket, const Responder& respond) try {
     asio::io_context io;
-    asio::signal_set signals(io, SIGTERM, SIGHUP, SIGINT);
-    signals.async_wait([&](const error_code&, int) { io.stop(); });
-
     Listener listener(io, listening_socket, respond);
     listener.accept();
     io.run();
-    finish();
-    _exit(0);
+} catch (const std::exception& error) {
+    tell_user(std::string("the server cannot go on: ") + error.what());
+    _exit(2);
 }
 
 } // namespace offload::server

@@ -28,6 +28,9 @@ add_executable(late_loader hosts/late_loader.c)
 add_library(late_reduce MODULE opencl/reduce.c)
 target_link_libraries(late_reduce PRIVATE ${OPENCL_LIBRARY})
 
+add_executable(large_source faults/large_source.c)
+target_link_libraries(large_source PRIVATE ${OPENCL_LIBRARY})
+
 add_executable(level_zero reload/level_zero.c)
 target_link_libraries(level_zero PRIVATE ${LEVEL_ZERO_LIBRARY})
 add_executable(reload reload/reload.c)

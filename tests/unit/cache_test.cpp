@@ -31,6 +31,33 @@ TEST_F(ModuleCache, DamageIsAMiss) {
     EXPECT_FALSE(cache_.find_module("key"));
 }
 
+TEST_F(ModuleCache, NoChangedByteOfAnIndexGoesUnnoticed) {
+    static_cast<void>(cache_.add_module("key", "code", {.function_count = 3}, {}));
+    const Path index = root_.path() / "modules/key";
+    const std::string whole = read_file(index);
+    for (size_t at = 0; at < whole.size(); ++at) {
+        std::string damaged = whole;
+        damaged[at] ^= 1;
+        write_file(index, damaged);
+        EXPECT_FALSE(cache_.find_module("key")) << at;
+    }
+}
+
+TEST_F(ModuleCache, RecipesOfEarlierReleasesAreRead) {
+    cache_.remember("binary", {});
+    write_file(list_directory(root_.path() / "binaries").at(0), encode(Recipe{.directory = "old"}));
+    EXPECT_EQ(cache_.recall("binary").value_or(Cache::Remembered{}).recipe.directory, "old");
+}
+
+TEST_F(ModuleCache, WhatCannotBeWrittenGoesToTheSpare) {
+    const Cache cache(header_, root_.path() / "spare");
+    EXPECT_EQ(read_file(cache.add_module("key", "code", {}, {}).path), "code");
+    EXPECT_TRUE(cache.find_module("key"));
+    EXPECT_EQ(read_file(cache.save_source("k.cl", "text")), "text");
+    cache.remember("binary", {});
+    EXPECT_TRUE(cache.recall("binary"));
+}
+
 TEST_F(ModuleCache, OnlyOldModulesArePruned) {
     const Path old = cache_.add_module("old", "a", {}, {}).path;
     const Path fresh = cache_.add_module("fresh", "b", {}, {}).path;

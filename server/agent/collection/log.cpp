@@ -5,8 +5,11 @@
 #include "server/agent/core/debugger.h"
 #include "server/agent/core/shared.h"
 #include "server/common/error.h"
+#include "server/common/locations.h"
+#include "server/common/tell.h"
 
 #include <algorithm>
+#include <fcntl.h>
 #include <set>
 #include <unistd.h>
 
@@ -20,14 +23,18 @@ struct Log {
     std::map<std::string, uint64_t*> tallies;
     std::set<std::string> notes;
     uint64_t findings = 0;
+    bool is_stored = true;
 
     Log() {
         const std::string program = process_name();
         try {
             writer.emplace(analysis().result_directory, program, is_of_interest());
         } catch (const Error& error) {
-            write_all(STDERR_FILENO, "gdb-offload: the findings of " + program +
-                                         " are lost: " + error.what() + "\n");
+            tell_user("the results of " + program + " cannot be kept: " + error.what());
+            is_stored = false;
+            // An empty file may fit where the log did not.
+            const Descriptor mark(open((debugger::run_directory() / run_file::lost_log).c_str(),
+                                       O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
             writer.emplace(Path(), program, true);
         }
     }
@@ -97,10 +104,14 @@ uint64_t& report(Finding finding, bool can_stop) {
     }
     std::ranges::for_each(finding.locations, add_context);
     finding.id = "P" + std::to_string(++kept.findings);
+    const uint64_t lost = counters().lost;
     tally = &kept.writer->add(finding);
     *tally = finding.count;
     if (debugger::attached()) {
         debugger::notify(FindingMade{std::move(finding), can_stop});
+    } else if (!kept.is_stored || counters().lost != lost) {
+        tell_user("this finding cannot be stored, so no report will have it:\n" +
+                  std::string(trim(describe(finding, false))));
     }
     return *tally;
 }

@@ -5,6 +5,7 @@
 #include "server/agent/core/shared.h"
 #include "server/common/error.h"
 #include "server/common/locations.h"
+#include "server/common/size_limits.h"
 
 #include <dlfcn.h>
 #include <set>
@@ -96,6 +97,7 @@ Program::Slot* Program::find(const std::string& name) {
 
 PendingProgram::PendingProgram(Recipe recipe, std::string binary) {
     try {
+        check_size(recipe);
         request_ = {
             std::move(recipe),
             std::move(binary),
@@ -134,6 +136,7 @@ Program& PendingProgram::finish(const Strings& vendor_kernels, bool rejected) {
 }
 
 void remember_binaries(const Recipe& recipe, const Strings& binaries) {
+    check_size(recipe);
     const auto reply =
         decode<CompileReply>(ask_server(RememberRequest{recipe, binaries}).await_reply());
     if (!reply.problem.empty()) {

@@ -2,6 +2,7 @@
 
 #include "server/common/text.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstdio>
 #include <cstring>
@@ -29,6 +30,14 @@ double as_real(uint64_t bits, uint32_t bytes) {
     }
     return bytes == 4 ? std::bit_cast<float>(static_cast<uint32_t>(bits))
                       : std::bit_cast<double>(bits);
+}
+
+/// Whether its width and precision are small. A device's whole buffer for printf is about 1 MB.
+bool is_modest(std::string_view layout) {
+    constexpr uint64_t max_width = 1 << 16;
+    return std::ranges::all_of(split(layout, "%-+ #."), [](const std::string& number) {
+        return parse_number(number).value_or(UINT64_MAX) <= max_width;
+    });
 }
 
 struct Conversion {
@@ -89,6 +98,10 @@ std::string format_print(std::string_view format, std::span<const PrintArgument>
         conversion.letter = letter[0];
         const PrintArgument& argument = arguments.front();
         arguments = arguments.subspan(1);
+        if (!is_modest(conversion.layout)) {
+            text += start.substr(0, start.size() - format.size());
+            continue;
+        }
         const uint32_t bytes = std::min<uint32_t>(argument.element_bytes, sizeof(uint64_t));
         for (size_t element = 0; element < argument.elements; ++element) {
             uint64_t bits = 0;

@@ -90,7 +90,10 @@ std::string Location::source() const {
 
 void add_context(Location& location) {
     const uint32_t line = location.place.line;
-    if (line == 0 || !location.context.empty()) {
+    std::error_code ignored;
+    // A #line directive may name anything, such as /dev/stdin.
+    if (line == 0 || !location.context.empty() ||
+        !std::filesystem::is_regular_file(location.place.file, ignored)) {
         return;
     }
     std::istringstream text(try_read_file(location.place.file).value_or(""));

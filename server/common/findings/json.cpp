@@ -113,6 +113,21 @@ Pattern pattern_from(const Json& description) {
     return pattern;
 }
 
+Json parse_record(std::string_view text) {
+    Json record = Json::parse(text, nullptr, false);
+    for (std::vector<const Json*> pending{&record}; !pending.empty();) {
+        const Json& value = *pending.back();
+        pending.pop_back();
+        if (value.is_number_float()) {
+            return Json::value_t::discarded;
+        }
+        for (auto part = value.begin(); value.is_structured() && part != value.end(); ++part) {
+            pending.push_back(&*part);
+        }
+    }
+    return record;
+}
+
 std::string json_text(const Json& json, int indent) {
     return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
 }

@@ -16,6 +16,9 @@ void from_json(const nlohmann::json& json, Finding& finding);
 nlohmann::json description_of(const Pattern& pattern);
 Pattern pattern_from(const nlohmann::json& description);
 
+/// A record that we stored; discarded if it does not parse. All our numbers are whole, so a float
+/// is damage too, and converting a large one would be undefined.
+nlohmann::json parse_record(std::string_view text);
 /// Bytes that are not UTF-8 become U+FFFD. With no `indent`, it is one line.
 std::string json_text(const nlohmann::json& json, int indent = -1);
 

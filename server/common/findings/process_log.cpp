@@ -9,6 +9,7 @@
 #include <climits>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace offload {
@@ -67,6 +68,16 @@ Descriptor create(const Path& path, int flags) {
         throw_errno("cannot create " + path.string());
     }
     return file;
+}
+
+/// A write that starts there would end the program with SIGXFSZ.
+uint64_t file_size_limit() {
+    static const uint64_t bytes = [] {
+        rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+        getrlimit(RLIMIT_FSIZE, &limit);
+        return limit.rlim_cur;
+    }();
+    return bytes;
 }
 
 void read_record(const Json& record, bool has_counters, std::string_view measures,
@@ -129,9 +140,9 @@ ProcessLogWriter::~ProcessLogWriter() {
 }
 
 void ProcessLogWriter::append(const std::string& line) {
-    if (file_ && !write_all(file_.get(), line)) {
-        ++counters_->lost;
-    }
+    // Half a line would spoil the next one too, once there is room again.
+    torn_ = file_ && !write_all(file_.get(), torn_ ? "\n" + line : line);
+    counters_->lost += torn_ ? 1 : 0;
 }
 
 uint64_t& ProcessLogWriter::append_tallied(const std::string& line) {
@@ -168,8 +179,10 @@ size_t ProcessLogWriter::add(const Pattern& pattern) {
 void ProcessLogWriter::update(size_t slot, const Measures& measures) {
     StoredMeasures stored{measures};
     stored.checksum = stored.computed_checksum();
-    if (file_ && pwrite(measures_.get(), &stored, sizeof stored,
-                        static_cast<off_t>(slot * sizeof stored)) != sizeof stored) {
+    const size_t offset = slot * sizeof stored;
+    if (file_ &&
+        (offset >= file_size_limit() || pwrite(measures_.get(), &stored, sizeof stored,
+                                               static_cast<off_t>(offset)) != sizeof stored)) {
         ++counters_->lost;
     }
 }
@@ -204,8 +217,9 @@ ProcessLog read_process_log(const Path& path) {
     const std::string measures = try_read_file(measures_path(path)).value_or("");
     uint64_t unreadable = 0;
     for (const std::string& line : lines) {
-        const Json record = Json::parse(line, nullptr, false);
-        if (record.contains("schema") && record.at("schema") > result_format) {
+        const Json record = parse_record(line);
+        if (record.contains("schema") && record.at("schema").is_number() &&
+            record.at("schema") > result_format) {
             throw Error(path.string() +
                         " was written by a newer gdb-offload; read it with that one");
         }

@@ -57,6 +57,7 @@ private:
 
     Path path_;
     Descriptor file_;
+    bool torn_ = false;
     Descriptor measures_;
     size_t patterns_ = 0;
     Counters* counters_ = nullptr;

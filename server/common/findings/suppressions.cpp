@@ -1,6 +1,7 @@
 #include "server/common/findings/suppressions.h"
 
 #include "server/common/error.h"
+#include "server/common/text_file.h"
 
 #include <algorithm>
 #include <sstream>
@@ -55,17 +56,15 @@ Suppressions::Suppressions(const Strings& files) {
 
 void Suppressions::read(const Path& file) {
     std::error_code unknown;
+    // It is read more than once, and a pipe would be empty the second time.
+    if (std::filesystem::is_other(file, unknown) && file != "/dev/null") {
+        throw Error(file.string() + " is a pipe or a device; save the suppressions in a file");
+    }
     if (const auto size = std::filesystem::file_size(file, unknown);
         !unknown && size > max_file_bytes) {
         throw Error(file.string() + " is larger than 4 MB, the limit for a suppression file");
     }
-    std::string text = read_file(file);
-    if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-        throw Error(file.string() + " is UTF-16; save it as UTF-8");
-    }
-    if (text.starts_with("\xef\xbb\xbf")) {
-        text.erase(0, 3);
-    }
+    const std::string text(utf8_text(read_file(file), file));
     std::istringstream lines(replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n"));
     int number = 0;
     for (std::string line; std::getline(lines, line);) {
