@@ -3,6 +3,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 include(GoogleTest)
 add_subdirectory(programs)
+add_subdirectory(fuzz)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})

@@ -11,11 +11,26 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # GCC 12 reports a false -Wrestrict in std::string concatenation.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-restrict -ffunction-sections)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+  -ffunction-sections)
 add_link_options(-Wl,--gc-sections)
 if(OFFLOAD_WERROR)
   add_compile_options(-Werror)
 endif()
+
+option(OFFLOAD_SANITIZE "Build with ASan and UBSan; only the unit tests and the fuzzer work then" OFF)
+option(OFFLOAD_FUZZ "Build for libFuzzer, which takes clang" OFF)
+if(OFFLOAD_SANITIZE OR OFFLOAD_FUZZ)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+  # clang warns of what libstdc++ 12 does inside std::stable_sort.
+  add_compile_options(-Wno-deprecated-declarations)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(OFFLOAD_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
 
