@@ -49,8 +49,9 @@ Strings translate_inspector_options(const Strings& words) {
     auto word = words.begin();
     for (; word != words.end() && word->starts_with('-') && *word != "--"; ++word) {
         const size_t equals = word->find('=');
-        const bool value_follows = equals == std::string::npos && word + 1 != words.end() &&
-                                   !contains(split("--no-pose --help -h"), *word);
+        const bool value_follows =
+            equals == std::string::npos && word + 1 != words.end() &&
+            !contains(split("--no-pose --openmp --start-paused --help -h"), *word);
         if (!is_inspector_option(*word)) {
             translated.push_back(*word);
             if (value_follows) {

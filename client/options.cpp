@@ -88,7 +88,9 @@ void add_launch_options(CLI::App& app, LaunchOptions& launch) {
                  launch.source_directories.push_back(std::filesystem::canonical(directory));
              })
         ->check(CLI::ExistingDirectory.description(""));
-    app.add_flag("--no-pose{false}", launch.request.may_pose, "Never let the CPU pose as a GPU")
+    app.add_flag_callback(
+           "--no-pose", [&launch] { launch.request.may_pose = false; },
+           "Never let the CPU pose as a GPU")
         ->disable_flag_override();
     app.add_flag("--openmp", launch.request.openmp,
                  "The program starts another that has target regions");

@@ -130,7 +130,9 @@ std::string progress_of(const Path& run) {
         if (counters.groups != 0) {
             counters.kernel.back() = '\0';
             current = fmt::format("; kernel {} is at {}%", printable(counters.kernel.data()),
-                                  100 * counters.groups_done / counters.groups);
+                                  // The last group that was counted has only begun.
+                                  100 * (std::max<uint64_t>(counters.groups_done, 1) - 1) /
+                                      counters.groups);
         }
     }
     return fmt::format("{} and {}{}", count_of(launches, "launch", "launches"),

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <fcntl.h>
+#include <random>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -101,8 +102,9 @@ bool write_all(int fd, std::string_view bytes) {
 }
 
 void write_file(const Path& path, std::string_view contents) {
-    std::string draft = path.string() + ".XXXXXX";
-    const Descriptor file(mkostemp(draft.data(), O_CLOEXEC));
+    // Not by mkstemp, whose files ignore the umask and so cannot be shared with a colleague.
+    const std::string draft = path.string() + "." + std::to_string(std::random_device()());
+    const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (!file) {
         throw_errno("cannot write " + path.string());
     }

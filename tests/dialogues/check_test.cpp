@@ -175,7 +175,7 @@ TEST_F(Check, LooksOnlyForWhatIsAsked) {
         report_on(kernels("races.cl", true, {"across_groups"}), {"--checks", "memory"}).status, 0);
     EXPECT_EQ(report_on(kernels("memory.cl", true), {"--checks", "races"}).status, 0);
     EXPECT_EQ(report_on(kernels("races.cl", true, {"across_groups"}),
-                        {"-collect", "ti2", "-knob", "offload-target=cpu"})
+                        {"--openmp", "-collect", "ti2", "-knob", "offload-target=cpu"})
                   .status,
               8);
 }

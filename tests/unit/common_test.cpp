@@ -4,6 +4,7 @@
 #include "server/common/spirv.h"
 
 #include <gmock/gmock.h>
+#include <sys/stat.h>
 
 namespace offload {
 namespace {
@@ -17,6 +18,15 @@ std::string module_of(std::vector<uint32_t> words) {
 
 constexpr uint32_t op(uint32_t code, uint32_t length) {
     return (length << 16) | code;
+}
+
+TEST(Files, AreMadeAsTheUmaskSays) {
+    const TemporaryDirectory folder("/tmp", "offload-test-");
+    const mode_t before = umask(027);
+    write_file(folder.path() / "result", "text");
+    umask(before);
+    EXPECT_EQ(std::filesystem::status(folder.path() / "result").permissions(),
+              std::filesystem::perms{0640});
 }
 
 TEST(Text, BuildOptionsSplitAroundQuotes) {
