@@ -35,6 +35,7 @@ Executor::Executor(const Path& run_directory, Loader& loader)
     follow_late_program(run_directory);
     gdb::on_object_loaded([this](const std::string& file) {
         if (is_agent(file) && !hook_) {
+            last_serials_.clear();
             hook_.emplace(hook_function, [this] {
                 on_signal();
                 return std::exchange(stop_in_hook_, false);
@@ -54,6 +55,11 @@ void Executor::focus(const WorkItem& /*current*/, const Triple& global_id) {
 }
 
 void Executor::on_signal() {
+    // gdb comes to the hook again if a signal handler runs before it has stepped over it.
+    const uint64_t serial = gdb::read_register("rcx");
+    if (std::exchange(last_serials_[gdb::thread_id()], serial) == serial) {
+        return;
+    }
     const uint64_t first = gdb::read_register("rsi");
     const uint64_t second = gdb::read_register("rdx");
     switch (static_cast<Signal>(gdb::read_register("rdi"))) {
@@ -142,7 +148,14 @@ void Executor::synchronise() {
         }
     }
     if (std::exchange(breakpoint_files_, files) != files && file_exists(run_directory_)) {
-        write_file(run_directory_ / run_file::breakpoint_files, files);
+        try {
+            write_file(run_directory_ / run_file::breakpoint_files, files);
+        } catch (const Error& error) {
+            gdb::say(
+                error.what() +
+                std::string(
+                    ". Kernel text that is in several files may be matched to the wrong one."));
+        }
     }
     if (!agent_.is_live()) {
         return;

@@ -60,6 +60,7 @@ private:
     Launcher launcher_{agent_, run_directory_};
     std::optional<gdb::Hook> hook_;
     std::string breakpoint_files_;
+    std::map<int, uint64_t> last_serials_; ///< Of the hook's calls, by thread.
     bool stop_in_hook_ = false;
     bool started_ = false;
     bool running_ = false;

@@ -9,7 +9,7 @@
 
 namespace offload {
 
-constexpr uint32_t debugger_interface_version = 2;
+constexpr uint32_t debugger_interface_version = 3;
 
 using Size3 = std::array<uint64_t, 3>;
 

@@ -61,14 +61,14 @@ Strings device_options(const DeviceTraits& device, bool optional_features) {
     return words;
 }
 
-std::string first_error(const Outcome& outcome) {
+std::string first_error(const Outcome& outcome, const std::string& tool = "it") {
     for (const std::string& line : split(outcome.errors, "\n")) {
         if (contains(line, "error:")) {
             return line;
         }
     }
     const std::string_view errors = trim(outcome.errors);
-    return errors.empty() ? "it " + outcome.describe()
+    return errors.empty() ? tool + " " + outcome.describe()
                           : std::string(errors.substr(0, errors.find('\n')));
 }
 
@@ -127,7 +127,7 @@ void compile_source(const CompileJob& job, const Unit& unit, const Path& output,
         outcome = run(clang);
     }
     if (!outcome.succeeded()) {
-        throw Error(first_error(outcome));
+        throw Error(first_error(outcome, "clang"));
     }
     for (const std::string& file : read_dependencies(scratch / "rule")) {
         if (!file.starts_with(scratch.native())) {

@@ -16,9 +16,13 @@ Launcher::Launcher(Agent& agent, Path run_directory)
 }
 
 void Launcher::offer() {
-    if (child_ == 0 && file_exists(run_directory_)) {
-        write_file(run_directory_ / run_file::launcher,
-                   fmt::format("{} {}", gdb::process_id(), getpid()));
+    try {
+        if (child_ == 0 && file_exists(run_directory_)) {
+            write_file(run_directory_ / run_file::launcher,
+                       fmt::format("{} {}", gdb::process_id(), getpid()));
+        }
+    } catch (const Error& error) {
+        gdb::say(error.what() + std::string(". gdb will not follow the program's children."));
     }
 }
 

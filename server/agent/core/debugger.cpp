@@ -13,7 +13,8 @@ WorkItemIds gdb_offload_ids;
 
 /// The plugin breaks here, and may change any memory meanwhile.
 extern "C" [[gnu::visibility("default"), gnu::naked, gnu::noinline]] void
-gdb_offload_hook(uint64_t /*signal*/, const void* /*first*/, uintptr_t /*second*/) {
+gdb_offload_hook(uint64_t /*signal*/, uint64_t /*first*/, uint64_t /*second*/,
+                 uint64_t /*serial*/) {
     asm("ret");
 }
 
@@ -40,8 +41,8 @@ void (*listener)(const std::string&) = nullptr;
 void announce() {
     static const int registered = pthread_atfork(nullptr, nullptr, [] { announced_pid = 0; });
     static_cast<void>(registered);
-    hook(static_cast<uint64_t>(Signal::ready), &state(),
-         reinterpret_cast<uintptr_t>(&gdb_offload_ids));
+    signal(Signal::ready, reinterpret_cast<uintptr_t>(&state()),
+           reinterpret_cast<uintptr_t>(&gdb_offload_ids));
     announced_pid = getpid();
     if (run_directory().empty()) {
         return;
@@ -78,7 +79,8 @@ void greet() {
 }
 
 void signal(Signal signal, uint64_t first, uint64_t second) {
-    hook(static_cast<uint64_t>(signal), reinterpret_cast<const void*>(first), second);
+    static std::atomic<uint64_t> serial = 0;
+    hook(static_cast<uint64_t>(signal), first, second, ++serial);
 }
 
 bool catches(Catch what) {
@@ -96,7 +98,7 @@ void notify(const Notice& notice) {
         return;
     }
     const std::string bytes = encode(notice);
-    hook(static_cast<uint64_t>(Signal::notice), bytes.data(), bytes.size());
+    signal(Signal::notice, reinterpret_cast<uintptr_t>(bytes.data()), bytes.size());
 }
 
 void notify_once(const Notice& notice) {
