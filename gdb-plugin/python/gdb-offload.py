@@ -15,8 +15,8 @@ def _load_gdb_offload(directory: str) -> None:
     spec = importlib.machinery.PathFinder.find_spec("gdb_offload", [directory])
     if spec is None or spec.loader is None:
         gdb.write(
-            "gdb-offload: there is no plugin for this gdb's Python {}.{}; build it with: "
-            "scripts/build-plugin {}\n".format(
+            "gdb-offload: there is no plugin for this gdb's Python {}.{}; build it in "
+            "gdb-offload's sources with: scripts/build-plugin {}\n".format(
                 *sys.version_info[:2], os.path.realpath("/proc/self/exe")
             ),
             gdb.STDERR,

@@ -55,6 +55,7 @@ Path cache_directory();
 /// Where DPC++ may be installed, likeliest first.
 std::vector<Path> sycl_prefixes();
 std::optional<Path> find_llvm_spirv();
-constexpr const char* llvm_spirv_fix = "run scripts/setup, or put llvm-spirv-19 on PATH";
+constexpr const char* llvm_spirv_fix =
+    "micromamba create -p ~/.cache/gdb-offload-tools/llvm-spirv -c conda-forge llvm-spirv-19";
 
 } // namespace offload

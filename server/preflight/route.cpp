@@ -149,11 +149,11 @@ private:
         }
         const std::optional<Device> device = find_device(false);
         if (!device) {
-            return refuse(facts_.program.sycl
-                              ? "no OpenCL runtime for the CPU takes SPIR-V, which "
-                                "SYCL needs (fix: run scripts/setup, or see install.md)"
-                              : "there is no OpenCL runtime for the CPU (fix: sudo "
-                                "apt install pocl-opencl-icd)");
+            return refuse(facts_.program.sycl ? "no OpenCL runtime for the CPU takes SPIR-V, which "
+                                                "SYCL needs (fix: install Intel's, as "
+                                                "scripts/setup in gdb-offload's sources does)"
+                                              : "there is no OpenCL runtime for the CPU (fix: sudo "
+                                                "apt install pocl-opencl-icd)");
         }
         return {
             Route::cpu,

@@ -1,13 +1,17 @@
 // Work-groups on several threads give the results and the findings of one thread.
 #include "tests/support/checker.h"
 
+#include <regex>
+
 namespace offload::test {
 namespace {
 
 class Parallel : public Checker {
 protected:
     [[nodiscard]] std::string output(const Strings& program, const std::string& jobs) const {
-        return check(program, {"--jobs", jobs}).text;
+        // PoCL counts a program's warnings aloud, but only while its own cache is cold.
+        return std::regex_replace(check(program, {"--jobs", jobs}).text,
+                                  std::regex("[0-9]+ warnings? generated.\n"), "");
     }
 
     [[nodiscard]] Strings findings(const std::string& file, const std::string& jobs) const {

@@ -46,7 +46,7 @@ Check check_debugger(const char* id, const Debugger& debugger, const char* insta
                 Status::fail,
                 found + ", for which no plugin is built",
                 "a plugin for that Python",
-                "scripts/build-plugin " + path,
+                "in gdb-offload's sources, run scripts/build-plugin " + path,
                 routes};
     }
     return passed(id, found);
