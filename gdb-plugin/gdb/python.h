@@ -29,7 +29,7 @@ inline uint64_t number_of(const py::handle& value) {
 }
 
 /// Turns a failure in gdb into an Error. Ctrl-C passes through.
-template <typename Work> auto checked(Work work) {
+template <typename Work> auto checked(const Work& work) {
     try {
         return work();
     } catch (py::error_already_set& error) {
@@ -41,7 +41,7 @@ template <typename Work> auto checked(Work work) {
 }
 
 /// For code that gdb calls: a failure becomes one line, not a traceback.
-template <typename Work> void reporting_errors(Work work) {
+template <typename Work> void reporting_errors(const Work& work) {
     try {
         checked(work);
     } catch (const std::runtime_error& error) {
@@ -50,7 +50,7 @@ template <typename Work> void reporting_errors(Work work) {
 }
 
 /// For code whose failure is the user's to see: gdb shows the message alone.
-template <typename Work> auto raising_errors(Work work) {
+template <typename Work> auto raising_errors(const Work& work) {
     try {
         return checked(work);
     } catch (const Error& error) {
