@@ -44,7 +44,7 @@ def against_pocl() -> None:
     tabulate(lambda kernel: {name: prefix + workload(kernel, 1, 3)
                              for name, prefix in prefixes.items()},
              [("memory", "PoCL"), ("all", "PoCL"), ("access", "PoCL"),
-              ("memory, one thread", "memory"), ("all, one thread", "all")], turns=3)
+              ("memory, one thread", "memory"), ("all, one thread", "all")], turns=7)
 
 
 def against_oclgrind() -> None:

@@ -7,14 +7,29 @@ namespace offload {
 
 /// A module exports one entry for each kernel that can run: this prefix and the kernel's index.
 constexpr const char* entry_prefix = "gdb_offload_entry_";
-using KernelEntry = void (*)(const void* const* arguments);
+using KernelEntry = void (*)(const void* const* arguments, void* frames);
 /// A fast copy also has this for each kernel whose work-items never wait for each other. It runs
-/// the work-items of one row of a group, from the current one on.
-constexpr const char* row_entry_prefix = "gdb_offload_row_";
+/// a whole work-group, whose first work-item must be the current one.
+constexpr const char* group_entry_prefix = "gdb_offload_group_";
+/// If it also exports this number, each work-item runs only as far as its next barrier,
+/// and keeps its state in so many bytes of `frames`, which begin with a Pause.
+constexpr const char* frame_size_prefix = "gdb_offload_frame_size_";
+constexpr uint64_t frame_alignment = 128;
 /// A module exports the addresses of its functions, then the end of its code.
 constexpr const char* function_table = "gdb_offload_functions";
 /// A traced copy exports the addresses of the manifest's variables.
 constexpr const char* variable_table = "gdb_offload_variables";
+
+struct Pause {
+    static constexpr uint32_t not_started = 0;
+    static constexpr uint32_t finished = UINT32_MAX;
+
+    uint32_t point; ///< Where it goes on.
+    // As CheckState had them at the barrier.
+    uint32_t site;
+    uint32_t meeting;
+    uint32_t fence;
+};
 
 enum class Scope : uint32_t { work_group, sub_group };
 

@@ -8,7 +8,7 @@ add_executable(gdb-offload-compiler
   checks/accesses.cpp checks/instrument.cpp checks/prepare.cpp checks/provenance.cpp
   checks/shadows.cpp checks/tables.cpp
   debug_info.cpp emit.cpp frontend.cpp gates.cpp gdb_convention.cpp host_target.cpp kernels.cpp main.cpp
-  optimise.cpp patterns/probes.cpp reader.cpp selection.cpp sycl_names.cpp)
+  optimise.cpp patterns/probes.cpp phases.cpp reader.cpp selection.cpp sycl_names.cpp)
 target_include_directories(gdb-offload-compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(gdb-offload-compiler PRIVATE OFFLOAD_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
 target_link_libraries(gdb-offload-compiler PRIVATE offload_common LLVM)

@@ -56,6 +56,13 @@ public:
                                         space);
     }
 
+    /// The address of a member of a structure that the agent exports.
+    template <typename Structure> llvm::Value* agent_field(llvm::StringRef name, size_t offset) {
+        constexpr unsigned global_space = 1;
+        llvm::Type* type = llvm::ArrayType::get(getInt8Ty(), sizeof(Structure));
+        return CreatePtrAdd(agent_variable(name, type, global_space), getInt64(offset));
+    }
+
     /// Calls a function by name, declaring it from the arguments if need be.
     llvm::CallInst* call(llvm::StringRef name, llvm::Type* result,
                          llvm::ArrayRef<llvm::Value*> arguments) {

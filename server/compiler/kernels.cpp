@@ -133,8 +133,8 @@ llvm::LoadInst* load_constant(Builder& build, llvm::Type* type, llvm::Value* pla
 
 Function* add_entry(Function& kernel, size_t index) {
     llvm::LLVMContext& context = kernel.getContext();
-    auto* type = llvm::FunctionType::get(llvm::Type::getVoidTy(context),
-                                         {llvm::PointerType::get(context, 0)}, false);
+    auto* pointer = llvm::PointerType::get(context, 0);
+    auto* type = llvm::FunctionType::get(llvm::Type::getVoidTy(context), {pointer, pointer}, false);
     auto* entry = Function::Create(type, Function::ExternalLinkage,
                                    entry_prefix + std::to_string(index), kernel.getParent());
     entry->addFnAttr(mark::program_code);

@@ -12,6 +12,7 @@
 #include "server/compiler/kernels.h"
 #include "server/compiler/optimise.h"
 #include "server/compiler/patterns/probes.h"
+#include "server/compiler/phases.h"
 #include "server/compiler/reach.h"
 #include "server/compiler/reader.h"
 #include "server/compiler/sycl_names.h"
@@ -41,16 +42,22 @@ void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
     }
     link_check_helpers(module);
     describe_code(module, entries, manifest);
+    std::vector<size_t> waiting;
     for (size_t index = 0; variant.fast && index < entries.size(); ++index) {
         const Reach reach(*entries[index]);
-        if (!reach.has("gdb_offload_collective") && !reach.has("gdb_offload_poll") &&
-            !manifest.kernels[index].uses_sub_groups) {
-            loop_over_row(*entries[index], index);
+        if (reach.has("gdb_offload_poll") || manifest.kernels[index].uses_sub_groups) {
+            continue;
+        }
+        if (!reach.has("gdb_offload_collective")) {
+            loop_over_group(*entries[index], index);
+        } else if (variant.checks != Checks::none || variant.traces) {
+            waiting.push_back(index);
         }
     }
     adapt_to_host(module);
     if (variant.fast) {
         optimise(module, emitter);
+        loop_between_barriers(module, waiting, emitter);
     } else {
         add_gates(module);
     }

@@ -17,7 +17,6 @@ using namespace llvm;
 
 namespace {
 
-constexpr unsigned global_space = 1;
 constexpr unsigned constant_space = 2;
 constexpr int max_depth = 100;
 /// Beyond this, calls stay calls, which are checked too but are slower.
@@ -27,7 +26,8 @@ void allow_optimisation(Module& module) {
     for (Function& function : module) {
         function.removeFnAttr(Attribute::OptimizeNone);
         function.removeFnAttr(Attribute::NoInline);
-        // get_global_id and its callers claim to be constant, which in a loop over a row is false.
+        // get_global_id and its callers claim to be constant, which in a loop over a group is
+        // false.
         if (!function.isDeclaration()) {
             function.removeFnAttr(Attribute::Memory);
             // The built-ins have this, and LLVM inlines them only into callers that do too.
@@ -42,12 +42,6 @@ void allow_optimisation(Module& module) {
             }
         }
     }
-}
-
-Value* id_field(Builder& build, size_t offset) {
-    Type* type = ArrayType::get(build.getInt8Ty(), sizeof(WorkItemIds));
-    return build.CreatePtrAdd(build.agent_variable("gdb_offload_ids", type, global_space),
-                              build.getInt64(offset));
 }
 
 } // namespace
@@ -87,38 +81,53 @@ void flatten(Module& module, const std::vector<Function*>& entries, const Emitte
     emitter.run_passes(module, "function(sroa<preserve-cfg>)");
 }
 
-void loop_over_row(Function& entry, size_t kernel) {
-    auto* row = Function::Create(entry.getFunctionType(), Function::ExternalLinkage,
-                                 row_entry_prefix + std::to_string(kernel), entry.getParent());
+Function& loop_over_group(Function& entry, size_t kernel) {
+    auto* group = Function::Create(entry.getFunctionType(), Function::ExternalLinkage,
+                                   group_entry_prefix + std::to_string(kernel), entry.getParent());
     entry.setLinkage(Function::InternalLinkage);
     entry.addFnAttr(Attribute::AlwaysInline);
-    Builder build(*row);
-    const auto field = [&](size_t offset) {
-        return build.CreateLoad(build.getInt64Ty(), id_field(build, offset));
+    Builder build(*group);
+    const auto field = [&](size_t offset, size_t axis = 0) {
+        return build.agent_field<WorkItemIds>("gdb_offload_ids",
+                                              offset + (axis * sizeof(uint64_t)));
     };
-    constexpr std::array advancing{offsetof(WorkItemIds, global_id),
-                                   offsetof(WorkItemIds, local_id),
-                                   offsetof(WorkItemIds, local_index)};
-    std::array<Value*, advancing.size()> firsts{};
-    std::ranges::transform(advancing, firsts.begin(), field);
-    Value* count = field(offsetof(WorkItemIds, local_size));
-    BasicBlock* before = build.GetInsertBlock();
-    BasicBlock* body = BasicBlock::Create(build.getContext(), "", row);
-    BasicBlock* after = BasicBlock::Create(build.getContext(), "", row);
-    build.CreateBr(body);
-
-    build.SetInsertPoint(body);
-    PHINode* x = build.CreatePHI(build.getInt64Ty(), 2);
-    for (const auto& [offset, first] : zip(advancing, firsts)) {
-        build.CreateStore(build.CreateAdd(first, x), id_field(build, offset));
+    struct Axis {
+        Value* first = nullptr;
+        Value* count = nullptr;
+        PHINode* id = nullptr;
+    };
+    std::array<Axis, 3> axes;
+    for (auto [number, axis] : enumerate(axes)) {
+        axis = {
+            build.CreateLoad(build.getInt64Ty(), field(offsetof(WorkItemIds, global_id), number)),
+            build.CreateLoad(build.getInt64Ty(), field(offsetof(WorkItemIds, local_size), number))};
     }
-    build.CreateCall(&entry, {row->getArg(0)});
-    Value* next = build.CreateAdd(x, build.getInt64(1));
-    x->addIncoming(build.getInt64(0), before);
-    x->addIncoming(next, body);
-    build.CreateCondBr(build.CreateICmpULT(next, count), body, after);
-    build.SetInsertPoint(after);
+
+    Value* index = build.getInt64(0);
+    for (size_t number = axes.size(); number-- > 0;) {
+        Axis& axis = axes[number];
+        BasicBlock* before = build.GetInsertBlock();
+        BasicBlock* body = BasicBlock::Create(build.getContext(), "", group);
+        build.CreateBr(body);
+        build.SetInsertPoint(body);
+        axis.id = build.CreatePHI(build.getInt64Ty(), 2);
+        axis.id->addIncoming(build.getInt64(0), before);
+        build.CreateStore(axis.id, field(offsetof(WorkItemIds, local_id), number));
+        build.CreateStore(build.CreateAdd(axis.first, axis.id),
+                          field(offsetof(WorkItemIds, global_id), number));
+        index = build.CreateAdd(build.CreateMul(index, axis.count), axis.id);
+    }
+    build.CreateStore(index, field(offsetof(WorkItemIds, local_index)));
+    build.CreateCall(&entry, {group->getArg(0), group->getArg(1)});
+    for (const Axis& axis : axes) {
+        Value* next = build.CreateAdd(axis.id, build.getInt64(1));
+        axis.id->addIncoming(next, build.GetInsertBlock());
+        BasicBlock* after = BasicBlock::Create(build.getContext(), "", group);
+        build.CreateCondBr(build.CreateICmpULT(next, axis.count), axis.id->getParent(), after);
+        build.SetInsertPoint(after);
+    }
     build.CreateRetVoid();
+    return *group;
 }
 
 void optimise(Module& module, const Emitter& emitter) {

@@ -19,8 +19,8 @@ void inline_calls(llvm::Function& caller, bool (*chosen)(const llvm::Function& c
 /// source makes to other memory is still there.
 void flatten(llvm::Module& module, const std::vector<llvm::Function*>& entries,
              const Emitter& emitter);
-/// Replaces an entry by one that loops over a row of work-items.
-void loop_over_row(llvm::Function& entry, size_t kernel);
+/// Replaces an entry by one that loops over a whole work-group, and returns that.
+llvm::Function& loop_over_group(llvm::Function& entry, size_t kernel);
 void optimise(llvm::Module& module, const Emitter& emitter);
 
 } // namespace offload::compiler

@@ -40,10 +40,21 @@ TEST_F(Parallel, WhatAFailedTrialWroteIsUndone) {
     const std::string text = output(kernels("groups.cl", false), "4");
     for (const char* result :
          {"in_place: 1 2 3 4\n", "through_local_memory: 16 15 14 13\n", "writes_late: 1 1 1 1\n",
-          "counts: 6 0 0 0\n", "takes_tickets: 64 63 62 61\n", "all_raise_a_flag: 1 1 1 1\n",
-          "bytes_of_one_word: 33686018 0 0 0\n", "group 0\ngroup 1\ngroup 2\ngroup 3\n",
-          "No findings. 8 launches"}) {
+          "counts: 6 0 0 0\n", "tallies: 693 651 672 -64\n", "reads_its_tally: 120 121 122 123\n",
+          "tallies_and_caps: 160 176 180 180\n", "takes_tickets: 64 63 62 61\n",
+          "all_raise_a_flag: 1 1 1 1\n", "bytes_of_one_word: 33686018 0 0 0\n",
+          "group 0\ngroup 1\ngroup 2\ngroup 3\n", "No findings. 11 launches"}) {
         EXPECT_THAT(text, HasSubstr(result));
+    }
+}
+
+TEST_F(Parallel, PrivateStateSurvivesBarriers) {
+    const std::string plain = execute(kernels("barriers.cl", false)).text;
+    const std::string results = plain.substr(plain.find("swaps_in_a_loop"));
+    EXPECT_THAT(results, HasSubstr("keeps_a_large_array: 2 4 6 8\n"));
+    for (const char* jobs : {"1", "4"}) {
+        EXPECT_THAT(output(kernels("barriers.cl", false), jobs),
+                    testing::AllOf(HasSubstr(results), HasSubstr("No findings. 5 launches")));
     }
 }
 

@@ -36,6 +36,7 @@ TEST_F(Footprints, OverlapOnlyWhereTheOrderMatters) {
 
 TEST_F(Footprints, UndoWhatWasWrittenAndNoMore) {
     codes_[size - 1] = shadow::copied;
+    data_[size - 1] = std::byte{6};
     const auto codes = codes_;
     auto data = data_;
     Footprint footprint = make();
@@ -48,6 +49,29 @@ TEST_F(Footprints, UndoWhatWasWrittenAndNoMore) {
     footprint.undo();
     EXPECT_EQ(data_, data);
     EXPECT_EQ(codes_, codes);
+}
+
+TEST_F(Footprints, KeepCountsApartUntilTheEnd) {
+    Footprint footprint = make();
+    *footprint.counter(0, 8196) += 3;
+    *footprint.counter(2, 8196) -= 1;
+    footprint.touch(1, {8192, 8196}, write);
+    EXPECT_EQ(data_[8196], std::byte{5});
+    EXPECT_FALSE(footprint.has_overlap());
+    footprint.add_counts();
+    EXPECT_EQ(data_[8196], std::byte{7});
+    EXPECT_EQ(data_[8197], std::byte{5});
+}
+
+TEST_F(Footprints, OverlapWhereACountedWordHasAnyOtherUse) {
+    for (const AccessKind kind : {read, write, atomic}) {
+        for (const size_t runner : {0, 1}) {
+            Footprint footprint = make();
+            ASSERT_NE(footprint.counter(0, 12), nullptr);
+            footprint.touch(runner, {15, 16}, kind);
+            EXPECT_TRUE(footprint.has_overlap());
+        }
+    }
 }
 
 TEST(RunnerEpochs, LeadBackToTheirGroups) {

@@ -44,7 +44,7 @@ Program::Program(uint32_t id, CompileRequest request, CompileReply compiled, boo
       states_(compiled_.manifest.kernels.size()) {
     for (const Kernel& kernel : compiled_.manifest.kernels) {
         const auto index = static_cast<uint32_t>(slots_.size());
-        slots_.emplace_back(this, index, &kernel, nullptr, false, &states_[index]);
+        slots_.emplace_back(this, index, &kernel, nullptr, false, 0, &states_[index]);
     }
     const std::vector<uint64_t> functions =
         compiled_.problem.empty() ? load() : std::vector<uint64_t>();
@@ -78,10 +78,14 @@ std::vector<uint64_t> Program::load() {
         return {};
     }
     for (Slot& slot : slots_) {
-        const std::string row = row_entry_prefix + std::to_string(slot.index);
-        slot.runs_rows = dlsym(module, row.c_str()) != nullptr;
-        const std::string symbol = slot.runs_rows ? row : entry_prefix + std::to_string(slot.index);
+        const std::string row = group_entry_prefix + std::to_string(slot.index);
+        slot.runs_groups = dlsym(module, row.c_str()) != nullptr;
+        const std::string symbol =
+            slot.runs_groups ? row : entry_prefix + std::to_string(slot.index);
         slot.entry = reinterpret_cast<KernelEntry>(dlsym(module, symbol.c_str()));
+        const std::string frame = frame_size_prefix + std::to_string(slot.index);
+        const auto* frame_bytes = static_cast<const uint64_t*>(dlsym(module, frame.c_str()));
+        slot.frame_bytes = frame_bytes != nullptr ? *frame_bytes : 0;
     }
     const auto* table = static_cast<const uint64_t*>(dlsym(module, function_table));
     variables_ = static_cast<const uint64_t*>(dlsym(module, variable_table));

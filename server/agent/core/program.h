@@ -22,7 +22,8 @@ public:
         uint32_t index = 0;
         const Kernel* kernel = nullptr;
         KernelEntry entry = nullptr;
-        bool runs_rows = false; ///< The entry runs a whole row of a work-group.
+        bool runs_groups = false; ///< The entry runs a whole work-group.
+        uint64_t frame_bytes = 0; ///< If not 0, it does so from one barrier to the next.
         KernelState* state = nullptr;
         std::atomic<bool> seen_unwanted = false;
         std::atomic<bool> seen_taken_over = false;

@@ -35,10 +35,6 @@ Shared<StackPool>& stacks() {
     return pool;
 }
 
-void reserve(StackPool& pool, const Range& range, const Program::Slot& kernel) {
-    pool.reserve(range.local[0] * range.local[1] * range.local[2], kernel.kernel->stack_bytes);
-}
-
 } // namespace
 
 void reserve_stacks(const Launch& launch) {

@@ -1,6 +1,7 @@
 #include "server/agent/executor/fiber.h"
 
 #include "server/common/error.h"
+#include "server/common/kernel_interface.h"
 
 #include <algorithm>
 #include <cstring>
@@ -83,8 +84,17 @@ std::byte* StackPool::take() {
     return top;
 }
 
+void StackPool::reserve_frames(size_t bytes) {
+    if (bytes > frames_.size()) {
+        frame_memory_ = Pages<std::byte>(bytes + frame_alignment, false);
+        const uintptr_t gap = -reinterpret_cast<uintptr_t>(frame_memory_.data()) % frame_alignment;
+        frames_ = {&frame_memory_[gap], bytes};
+    }
+}
+
 bool StackPool::holds(uintptr_t address) const {
-    return address - reinterpret_cast<uintptr_t>(memory_) < stride_ * count_;
+    return address - reinterpret_cast<uintptr_t>(memory_) < stride_ * count_ ||
+           address - reinterpret_cast<uintptr_t>(frames_.data()) < frames_.size();
 }
 
 } // namespace offload::agent

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "server/agent/core/host_frame.h"
+#include "server/agent/core/pages.h"
 
 #include <cstddef>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -49,6 +51,9 @@ public:
     /// The top of a stack. The last one given back is taken first.
     std::byte* take();
     void give_back(std::byte* top) { free_.push_back(top); }
+    /// Makes room for the private memory of work-items that share one stack.
+    void reserve_frames(size_t bytes);
+    [[nodiscard]] std::byte* frames() const { return frames_.data(); }
     [[nodiscard]] bool holds(uintptr_t address) const;
 
 private:
@@ -57,6 +62,8 @@ private:
     size_t count_ = 0;
     size_t used_ = 0;
     std::vector<std::byte*> free_;
+    Pages<std::byte> frame_memory_;
+    std::span<std::byte> frames_;
 };
 
 } // namespace offload::agent

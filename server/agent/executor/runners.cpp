@@ -55,14 +55,14 @@ public:
     /// Throws Error if it cannot run this launch.
     void prepare(const Launch& launch) {
         const Program::Slot& original = *launch.kernel;
-        const Size3& size = launch.range.local;
-        stacks_.reserve(size[0] * size[1] * size[2], original.kernel->stack_bytes);
+        reserve(stacks_, launch.range, original);
         const Copy& copy = copy_of(*original.program);
         const uintptr_t offset =
             reinterpret_cast<uintptr_t>(original.entry) - original.program->object().bias;
         kernel_.program = original.program;
         kernel_.kernel = original.kernel;
-        kernel_.runs_rows = original.runs_rows;
+        kernel_.runs_groups = original.runs_groups;
+        kernel_.frame_bytes = original.frame_bytes;
         kernel_.entry = reinterpret_cast<KernelEntry>(copy.bias + offset);
         module_ = &copy;
     }

@@ -3,6 +3,7 @@
 #include "server/agent/core/debugger.h"
 
 #include <algorithm>
+#include <ranges>
 
 CheckState gdb_offload_state;
 
@@ -32,6 +33,12 @@ Size3 group_count(const Range& range) {
     Size3 count{};
     std::ranges::transform(range.global, range.local, count.begin(), divide_up);
     return count;
+}
+
+void reserve(StackPool& pool, const Range& range, const Program::Slot& kernel) {
+    const size_t items = range.local[0] * range.local[1] * range.local[2];
+    pool.reserve(items, kernel.kernel->stack_bytes);
+    pool.reserve_frames(items * kernel.frame_bytes);
 }
 
 WorkGroup::WorkGroup(const Launch& launch, const ArgumentBlock& arguments,
@@ -115,7 +122,7 @@ bool WorkGroup::run(const Size3& group_id, const Program::Slot& kernel, Observer
     if (observer_ != nullptr) {
         observer_->start_group(sub_group_of_);
     }
-    if (kernel_->runs_rows) {
+    if (kernel_->runs_groups) {
         items_[0].state = State::fresh;
         resume(items_[0]);
         return !abandoned_;
@@ -191,23 +198,58 @@ void WorkGroup::run_sub_group(std::span<Item> items) {
     }
 }
 
-void WorkGroup::run_rows() {
-    for (size_t first = 0; first < items_.size(); first += size_[0]) {
-        enter(items_[first]);
-        kernel_->entry(arguments_.pointers());
+void WorkGroup::run_all_items() {
+    enter(items_.front());
+    kernel_->entry(arguments_.pointers(), stacks_.frames());
+}
+
+void WorkGroup::run_phases() {
+    static constexpr CollectiveCall barrier{};
+    auto pauses = std::views::iota(size_t{0}, items_.size()) |
+                  std::views::transform(
+                      [frames = stacks_.frames(), bytes = kernel_->frame_bytes](size_t index) {
+                          return reinterpret_cast<Pause*>(frames + (index * bytes));
+                      });
+    const auto waits = [](const Pause* pause) { return pause->point != Pause::finished; };
+    for (Pause* pause : pauses) {
+        pause->point = Pause::not_started;
+    }
+    while (true) {
+        run_all_items();
+        const auto waiting = std::ranges::find_if(pauses, waits);
+        if (waiting == pauses.end()) {
+            return;
+        }
+        const Pause meeting = **waiting;
+        Item& first = items_[waiting - pauses.begin()];
+        first.call = &barrier;
+        first.fence = meeting.fence;
+        announce(items_, Scope::work_group, first,
+                 std::ranges::count_if(pauses, [&](const Pause* pause) {
+                     return waits(pause) && pause->meeting == meeting.meeting &&
+                            pause->site == meeting.site;
+                 }));
+        if (first.left_with != 0) {
+            enter(first);
+            state_.site = meeting.site;
+            observer()->diverge(Scope::work_group, std::exchange(first.left_with, 0),
+                                items_.size());
+        }
     }
 }
 
 void WorkGroup::item_main(void* group) {
     auto& self = *static_cast<WorkGroup*>(group);
-    if (self.kernel_->runs_rows) {
-        self.run_rows();
+    if (self.kernel_->frame_bytes != 0) {
+        self.run_phases();
+    } else if (self.kernel_->runs_groups) {
+        self.run_all_items();
     } else {
         if (self.debugger_.seeks &&
             std::ranges::equal(self.debugger_.sought, self.ids_.global_id)) {
             debugger::signal(Signal::sought_starts);
         }
-        self.kernel_->entry(self.arguments_.pointers());
+        self.kernel_->entry(self.arguments_.pointers(), nullptr);
         self.leave_body(any_kernel);
     }
     if (Observer* watcher = self.observer()) {

@@ -13,6 +13,8 @@ extern "C" [[gnu::visibility("default")]] CheckState gdb_offload_state;
 namespace offload::agent {
 
 Size3 group_count(const Range& range);
+/// Makes room for the private memory of one work-group.
+void reserve(StackPool& pool, const Range& range, const Program::Slot& kernel);
 
 /// The numbers are OpenCL C's fence flags.
 enum class MemoryKind : uint8_t { private_memory = 0, local = 1, global = 2 };
@@ -27,7 +29,8 @@ struct Workplace {
 };
 
 /// Runs a launch's work-groups, one at a time. Each work-item is one call of the kernel on a fiber
-/// of its own, and runs until it ends or has to wait for others.
+/// of its own, and runs until it ends or has to wait for others. A kernel that loops over its group
+/// needs only one fiber.
 class WorkGroup {
 public:
     WorkGroup(const Launch& launch, const ArgumentBlock& arguments, const Workplace& workplace);
@@ -77,7 +80,8 @@ private:
 
     static void item_main(void* group);
     void arrange(const Size3& size);
-    void run_rows();
+    void run_all_items();
+    void run_phases();
     void run_sub_group(std::span<Item> items);
     void enter(const Item& item);
     void suspend(State state, uint64_t frame);

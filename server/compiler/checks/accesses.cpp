@@ -254,9 +254,14 @@ void Accesses::check_atomic(Instruction& access, ArrayRef<Value*> ordering) {
                                   build.getInt32(site_of(access, pointer, size)),
                                   Shadows::code(build, shadows_.of(pointer))};
     arguments.append(ordering.begin(), ordering.end());
-    access.setOperand(position, build.CreatePointerBitCastOrAddrSpaceCast(
-                                    build.call("gdb_offload_atomic", build.getPtrTy(), arguments),
-                                    pointer->getType()));
+    const auto* update = dyn_cast<AtomicRMWInst>(&access);
+    const bool counts = update != nullptr && type->isIntegerTy(32) &&
+                        (update->getOperation() == AtomicRMWInst::Add ||
+                         update->getOperation() == AtomicRMWInst::Sub);
+    const char* service = counts ? "gdb_offload_count" : "gdb_offload_atomic";
+    access.setOperand(position,
+                      build.CreatePointerBitCastOrAddrSpaceCast(
+                          build.call(service, build.getPtrTy(), arguments), pointer->getType()));
 }
 
 } // namespace offload::compiler

@@ -21,10 +21,7 @@ template <typename Enum> Value* number(Builder& build, Enum value) {
 }
 
 void set_state(Builder& build, size_t offset, Value* value) {
-    constexpr unsigned global_space = 1;
-    Value* state = build.agent_variable(
-        "gdb_offload_state", ArrayType::get(build.getInt8Ty(), sizeof(CheckState)), global_space);
-    build.CreateStore(value, build.CreatePtrAdd(state, build.getInt64(offset)));
+    build.CreateStore(value, build.agent_field<CheckState>("gdb_offload_state", offset));
 }
 
 /// Whether every round of the loop is like the last, unless someone else changes memory.

@@ -22,14 +22,17 @@ int main(int argc, char** argv) {
     }
     SET_ARGUMENT(kernel, 3, int, shape.n);
 
+    const int square = shape.items != (size_t)shape.n;
+    const size_t global[] = {shape.n, shape.n};
+    const size_t local[] = {square ? 16 : group, 16};
     Times least = {INFINITY, INFINITY};
     for (long round = strtol(argv[4], NULL, 10), first = round; round >= 0; --round) {
         CHECK(clEnqueueFillBuffer(queue, buffers[2], &(int){0}, sizeof(int), 0, bytes, 0, NULL,
                                   NULL));
         CHECK(clFinish(queue));
         const Times start = now();
-        CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &shape.items, &(size_t){group}, 0,
-                                     NULL, NULL));
+        CHECK(clEnqueueNDRangeKernel(queue, kernel, square ? 2 : 1, NULL, global, local, 0, NULL,
+                                     NULL));
         CHECK(clFinish(queue));
         if (round != first || first == 0) {
             least = least_since(start, least);

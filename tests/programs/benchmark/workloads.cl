@@ -2,7 +2,7 @@
 #define WORKLOAD(name) __kernel void name(__global const float* in, __global const int* indices, __global float* out, int n)
 
 WORKLOAD(product) {
-    const int column = get_global_id(0) % n, row = get_global_id(0) / n;
+    const int column = get_global_id(0), row = get_global_id(1);
     float sum = 0;
     for (int k = 0; k < n; ++k) {
         sum += in[row * n + k] * in[k * n + column];
@@ -26,7 +26,7 @@ WORKLOAD(reduction) {
 }
 
 WORKLOAD(stencil) {
-    const int at = get_global_id(0), column = at % n, row = at / n;
+    const int column = get_global_id(0), row = get_global_id(1), at = row * n + column;
     const bool inside = column > 0 && column < n - 1 && row > 0 && row < n - 1;
     out[at] = inside ? in[at - 1] + in[at + 1] + in[at - n] + in[at + n] - 4 * in[at] : 0;
 }

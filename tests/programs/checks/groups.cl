@@ -27,6 +27,23 @@ KERNEL(counts) {
     }
 }
 
+KERNEL(tallies) {
+    atomic_add(b + I % 3, I);
+    atomic_dec(b + 3);
+}
+
+KERNEL(reads_its_tally) {
+    atomic_add(a + GROUP, L);
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    b[I] = a[GROUP] + L;
+}
+
+KERNEL(tallies_and_caps) {
+    atomic_add(b + GROUP, 10 + GROUP);
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    atomic_min(b + GROUP, 180);
+}
+
 KERNEL(takes_tickets) {
     b[atomic_inc(a)] = ITEMS - I;
 }

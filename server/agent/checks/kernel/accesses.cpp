@@ -171,11 +171,10 @@ void* Accesses::atomic(Area& area, const Attempt& attempt, uint8_t doubt, Atomic
         share->count_atomic(kind, scope);
     }
     if (target.area != nullptr && doubt == shadow::written) {
-        const bool narrow = scope != MemoryScope::device && scope != MemoryScope::all_devices;
         check_races(*target.area, attempt,
                     {.kind = attempt.writes ? AccessKind::atomic : AccessKind::read,
                      .tolerates_atomics = true,
-                     .narrow = narrow});
+                     .narrow = !is_wide(scope)});
         if (target.area->writes != 0) {
             races_.synchronise(current_item(), attempt.address, target.area->is_local != 0, kind,
                                order);
@@ -194,6 +193,28 @@ void* Accesses::atomic(Area& area, const Attempt& attempt, uint8_t doubt, Atomic
         }
     }
     return target.allowed ? pointer_to(attempt.address) : spare(attempt.size);
+}
+
+void* Accesses::count(Area& area, uintptr_t address, uint32_t site) {
+    const uint64_t offset = address - area.base;
+    uint32_t codes = 0;
+    if (!area.storage || !area.holds(address, sizeof codes) || offset % sizeof codes != 0 ||
+        area.readable + area.marked_readable == 0 || area.writable + area.marked_writable == 0) {
+        return nullptr;
+    }
+    std::memcpy(&codes, pointer_to(area.shadow + offset), sizeof codes);
+    if (codes != 0) {
+        return nullptr;
+    }
+    void* counter =
+        area.footprint != nullptr ? areas_.share()->counter(area, offset) : pointer_to(address);
+    if (area.writes != 0 &&
+        !races_.repeats_update(area.storage->history(),
+                               (area.storage_offset + offset) / sizeof codes, area.settled)) {
+        check_races(area, {address, sizeof codes, site, true, true},
+                    {.kind = AccessKind::atomic, .tolerates_atomics = true});
+    }
+    return counter;
 }
 
 void* Accesses::stray(const Variable& variable, const Attempt& attempt, uint8_t doubt) {

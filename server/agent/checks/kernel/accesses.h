@@ -24,6 +24,9 @@ public:
                 const uint8_t* codes);
     void* atomic(Area& area, const Attempt& attempt, uint8_t doubt, AtomicKind kind,
                  MemoryOrder order, MemoryScope scope);
+    /// The common case of a wide atomic addition of four bytes, whose result nobody looks at. Null
+    /// if it is not that case.
+    void* count(Area& area, uintptr_t address, uint32_t site);
     /// For a private variable. A shadow follows the bytes that it returns.
     void* stray(const Variable& variable, const Attempt& attempt, uint8_t doubt);
     // These return whether to go ahead.

@@ -103,6 +103,20 @@ void* gdb_offload_atomic(Region* region, uintptr_t address, uint64_t size, uint3
     return data;
 }
 
+/// For an atomic addition to an integer of four bytes.
+void* gdb_offload_count(Region* region, uintptr_t address, uint64_t size, uint32_t site,
+                        uint32_t doubt, AtomicKind kind, MemoryOrder order,
+                        MemoryScope scope) noexcept {
+    Running& checks = *running();
+    const bool plain =
+        doubt == shadow::written && is_wide(scope) && !checks.command.kernel->listens;
+    void* counter =
+        plain ? checks.accesses.count(area_of(region), address, resolve(site)) : nullptr;
+    return counter != nullptr
+               ? counter
+               : gdb_offload_atomic(region, address, size, site, doubt, kind, order, scope);
+}
+
 void* gdb_offload_stray(uint32_t variable, uint64_t offset, uint64_t size, uint32_t site,
                         uint32_t doubt, uint32_t writes) noexcept {
     return running()->accesses.stray(running()->command.manifest->variables[variable],

@@ -1,5 +1,6 @@
 #include "server/agent/checks/kernel/trial.h"
 
+#include "server/agent/checks/model/races.h"
 #include "server/agent/collection/log.h"
 #include "server/agent/executor/work_group.h"
 
@@ -22,8 +23,8 @@ Trial::Failure Trial::conclude(bool complete) {
         }
     }
     for (const auto& [storage, known] : known_) {
-        if (failure_ != Failure::none && known.footprint) {
-            known.footprint->undo();
+        if (known.footprint) {
+            failure_ == Failure::none ? known.footprint->add_counts() : known.footprint->undo();
         }
     }
     written_.merge(unexpected_);
@@ -100,7 +101,7 @@ void Share::touch(const Area& area, Span span, AccessKind kind) {
 void Share::count_atomic(AtomicKind kind, MemoryScope scope) {
     // The order of updates makes no difference as long as nobody looks at their results.
     if (trial_.launch_->kernel->listens || kind != AtomicKind::update || --atomics_left_ < 0 ||
-        (scope != MemoryScope::device && scope != MemoryScope::all_devices)) {
+        !is_wide(scope)) {
         give_up();
     }
 }

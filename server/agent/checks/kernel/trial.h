@@ -63,6 +63,14 @@ public:
     void touch(const Area& area, Span span, AccessKind kind);
     /// Before an atomic operation on a buffer. It can give up.
     void count_atomic(AtomicKind kind, MemoryScope scope);
+    /// Where to add to a word of an area that has a footprint. It can give up.
+    uint32_t* counter(const Area& area, uint64_t offset) {
+        uint32_t* own = area.footprint->counter(runner_, offset);
+        if (own == nullptr) {
+            give_up();
+        }
+        return own;
+    }
     void start_group(uint64_t group);
     /// To hold while the history of a line at this offset of any storage is changed.
     [[nodiscard]] std::mutex& mutex_for(uint64_t offset) const {

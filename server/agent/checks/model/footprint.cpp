@@ -1,16 +1,28 @@
 #include "server/agent/checks/model/footprint.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 namespace offload::agent::checks {
 
 namespace {
 
-constexpr uint64_t block_bytes = uint64_t{1} << mark_block_shift;
+/// For a buffer and a thread. It covers 1 MiB of the buffer, and takes twice that.
+constexpr size_t max_counter_blocks = 128;
 
 uint8_t mark_of(const Footprint::Marks& marks, AccessKind kind, uint64_t word) {
     return marks.words[static_cast<size_t>(kind)][word];
+}
+
+template <typename Byte>
+std::optional<Byte> copy_unless_uniform(const Byte* from, const Pages<Byte>& to, Span span) {
+    const Byte* first = from + span.begin;
+    if (std::memcmp(first, first + 1, span.size() - 1) == 0) {
+        return *first;
+    }
+    std::memcpy(&to[span.begin], first, span.size());
+    return std::nullopt;
 }
 
 } // namespace
@@ -20,6 +32,7 @@ Footprint::Footprint(std::byte* data, uint8_t* codes, uint64_t size, size_t runn
       saved_((size + block_bytes - 1) / block_bytes), old_data_(size), old_codes_(size) {
     for (Marks& marks : marks_) {
         marks.blocks = Pages<uint8_t>(saved_.size());
+        marks.counters = Pages<Counter*>(saved_.size());
         // With huge pages, each thread would pay for the words of all.
         std::ranges::generate(marks.words, [&] { return Pages<uint8_t>(size / 4, runners <= 2); });
     }
@@ -31,13 +44,8 @@ Span Footprint::span_of(uint64_t block) const {
 
 void Footprint::save(uint64_t block) {
     const Span span = span_of(block);
-    const uint8_t* codes = codes_ + span.begin;
-    std::memcpy(&old_data_[span.begin], data_ + span.begin, span.size());
-    saved_[block].code = *codes;
-    saved_[block].is_uniform = std::memcmp(codes, codes + 1, span.size() - 1) == 0;
-    if (!saved_[block].is_uniform) {
-        std::memcpy(&old_codes_[span.begin], codes, span.size());
-    }
+    saved_[block].data = copy_unless_uniform(data_, old_data_, span);
+    saved_[block].code = copy_unless_uniform(codes_, old_codes_, span);
 }
 
 void Footprint::touch(size_t runner, Span span, AccessKind kind) {
@@ -50,6 +58,42 @@ void Footprint::touch(size_t runner, Span span, AccessKind kind) {
     }
     const Pages<uint8_t>& words = marks.words[static_cast<size_t>(kind)];
     std::fill(&words[span.begin / 4], &words[(span.end + 3) / 4], 1);
+}
+
+Footprint::Counter* Footprint::add_counters(size_t runner, uint64_t offset) {
+    Marks& marks = marks_[runner];
+    if (marks.counter_blocks.size() == max_counter_blocks) {
+        return nullptr;
+    }
+    return marks.counters[offset / block_bytes] =
+               marks.counter_blocks.emplace_back(block_bytes / 4).data();
+}
+
+template <typename Visit> void Footprint::for_counters(const Visit& visit) const {
+    for (const Marks& marks : marks_) {
+        for (uint64_t block = 0; !marks.counter_blocks.empty() && block < saved_.size(); ++block) {
+            const Counter* counters = marks.counters[block];
+            for (uint64_t at = 0; counters != nullptr && at < block_bytes / 4; ++at) {
+                if (counters[at].is_used) {
+                    visit((block * block_bytes / 4) + at, counters[at].sum);
+                }
+            }
+        }
+    }
+}
+
+void Footprint::add_counts() const {
+    for_counters([&](uint64_t word, uint32_t sum) {
+        std::atomic_ref(reinterpret_cast<uint32_t*>(data_)[word]) += sum;
+    });
+}
+
+bool Footprint::has_other_use(uint64_t word) const {
+    return std::ranges::any_of(marks_, [&](const Marks& marks) {
+        return marks.blocks[word * 4 / block_bytes] != 0 &&
+               std::ranges::any_of(marks.words,
+                                   [&](const auto& words) { return words[word] != 0; });
+    });
 }
 
 std::vector<const Footprint::Marks*> Footprint::users_of(uint64_t block) const {
@@ -89,19 +133,23 @@ bool Footprint::has_overlap() const {
             return true;
         }
     }
-    return false;
+    // Even the thread that counted has seen the word without its sum.
+    bool is_stale = false;
+    for_counters([&](uint64_t word, uint32_t /*sum*/) { is_stale |= has_other_use(word); });
+    return is_stale;
 }
 
 void Footprint::undo() const {
     for (uint64_t block = 0; block < saved_.size(); ++block) {
         const Span span = span_of(block);
+        const Saved& saved = saved_[block];
         // Word by word, since the host may be using the rest.
         for (const Marks* marks : users_of(block)) {
             for (uint64_t at = span.begin; at < span.end; ++at) {
                 if (mark_of(*marks, AccessKind::write, at / 4) != 0 ||
                     mark_of(*marks, AccessKind::atomic, at / 4) != 0) {
-                    data_[at] = old_data_[at];
-                    codes_[at] = saved_[block].is_uniform ? saved_[block].code : old_codes_[at];
+                    data_[at] = saved.data ? *saved.data : old_data_[at];
+                    codes_[at] = saved.code ? *saved.code : old_codes_[at];
                 }
             }
         }

@@ -2,10 +2,12 @@
 
 #include "server/agent/checks/model/stamp.h"
 #include "server/agent/core/pages.h"
+#include "server/common/check_state.h"
 #include "server/common/kernel.h"
 
 #include <array>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 namespace offload::agent::checks {
@@ -14,10 +16,16 @@ namespace offload::agent::checks {
 /// thread has marks of its own, so none is ever lost to another's.
 class Footprint {
 public:
+    struct Counter {
+        uint32_t sum;
+        bool is_used;
+    };
     /// For one thread; check_state.h says how checked code uses them.
-    struct Marks {
+    struct alignas(64) Marks {
         Pages<uint8_t> blocks;
         std::array<Pages<uint8_t>, 3> words; ///< By AccessKind.
+        Pages<Counter*> counters;            ///< By block: null, or one for each word.
+        std::vector<std::vector<Counter>> counter_blocks;
     };
 
     /// `codes` is the shadow of `data`.
@@ -26,21 +34,41 @@ public:
     [[nodiscard]] const Marks& marks(size_t runner) const { return marks_[runner]; }
     /// Before the access.
     void touch(size_t runner, Span span, AccessKind kind);
+    /// Threads that added to one word would take turns at its cache line, so each adds to a word of
+    /// its own. Null if this thread has too many.
+    uint32_t* counter(size_t runner, uint64_t offset) {
+        Counter* block = marks_[runner].counters[offset / block_bytes];
+        if (block == nullptr && (block = add_counters(runner, offset)) == nullptr) {
+            return nullptr;
+        }
+        Counter& counter = block[offset % block_bytes / 4];
+        counter.is_used = true;
+        return &counter.sum;
+    }
 
     // Once all threads have stopped.
     /// Whether the result may depend on how the threads' accesses fell.
     [[nodiscard]] bool has_overlap() const;
     void undo() const;
+    /// If it is not undone.
+    void add_counts() const;
 
 private:
+    static constexpr uint64_t block_bytes = uint64_t{1} << mark_block_shift;
+
     struct Saved {
         std::once_flag once;
-        bool is_uniform = false; ///< All its codes are `code`, and need no room.
-        uint8_t code = 0;
+        // Set if all of the block had the same, which then needs no copy.
+        std::optional<std::byte> data;
+        std::optional<uint8_t> code;
     };
 
     [[nodiscard]] Span span_of(uint64_t block) const;
     [[nodiscard]] std::vector<const Marks*> users_of(uint64_t block) const;
+    [[nodiscard]] bool has_other_use(uint64_t word) const;
+    /// Calls `visit(word, sum)` for each counter in use.
+    template <typename Visit> void for_counters(const Visit& visit) const;
+    Counter* add_counters(size_t runner, uint64_t offset);
     void save(uint64_t block);
 
     std::byte* data_;

@@ -6,6 +6,11 @@
 
 namespace offload::agent::checks {
 
+/// Whether an atomic of this scope is atomic for other work-groups too.
+constexpr bool is_wide(MemoryScope scope) {
+    return scope == MemoryScope::device || scope == MemoryScope::all_devices;
+}
+
 struct Access {
     uint32_t item = 0;
     uint32_t site = 0;
@@ -38,6 +43,15 @@ public:
     /// Records the access. Stamps below `settled` need no look, and those below `over` may be lost.
     std::optional<Conflict> record(History& history, Span span, const Access& access, Stamp settled,
                                    Stamp over = 0);
+    /// Whether a wide atomic update of the word would neither race nor change its history. Only for
+    /// a launch that does not listen.
+    [[nodiscard]] bool repeats_update(History& history, uint64_t word, Stamp settled) const {
+        const Stamp atomic = history.atomic(word);
+        const History::Cell cell = history.word(word);
+        return settled >= launch_->first_epoch && atomic >= settled && atomic < group_start_ &&
+               (atomic & (stamp_shared | stamp_qualified)) == stamp_shared &&
+               cell.write < settled && (cell.read & ~History::flag) < settled;
+    }
     [[nodiscard]] bool is_exact() const { return !releases_.overflowed(); }
     [[nodiscard]] Stamp group_start() const { return group_start_; }
 
