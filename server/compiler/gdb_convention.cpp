@@ -34,6 +34,9 @@ void mark_integers(Type* type, uint64_t offset, const llvm::DataLayout& layout,
         for (uint64_t at = 0; at < layout.getTypeAllocSize(type); at += step) {
             mark_integers(element, offset + at, layout, registers);
         }
+    } else if (type->isPointerTy() && offset % register_bytes == 0) {
+        // The checks follow a pointer to its buffer only while it stays one.
+        registers[offset / register_bytes] = type;
     } else if (!type->isFloatingPointTy()) {
         registers[offset / register_bytes] = Type::getInt64Ty(type->getContext());
     }
@@ -79,7 +82,7 @@ public:
         for (const llvm::Argument& argument : llvm::drop_begin(function.args(), first_)) {
             Passing passing = classify(argument.getType(), argument.getParamByValType(), layout);
             const auto wanted = static_cast<int>(
-                llvm::count_if(passing.registers, [](Type* type) { return type->isIntegerTy(); }));
+                llvm::count_if(passing.registers, [](Type* type) { return type->isIntOrPtrTy(); }));
             const int wanted_floats = static_cast<int>(passing.registers.size()) - wanted;
             if (passing.type == nullptr) {
                 --(argument.getType()->isFloatingPointTy() ? floats : integers);

@@ -20,7 +20,7 @@ protected:
             // The distance between two buffers differs from run to run.
             all.push_back(found.kind + " " + std::to_string(found.count) + " " +
                           join(found.places, " ") + " " +
-                          (found.kernel == "into_another_buffer" ? "" : found.message));
+                          (found.kernel.ends_with("another_buffer") ? "" : found.message));
         }
         return all;
     }
@@ -49,7 +49,9 @@ TEST_F(Parallel, WhatAFailedTrialWroteIsUndone) {
 }
 
 TEST_F(Parallel, PrivateStateSurvivesBarriers) {
-    const std::string plain = execute(kernels("barriers.cl", false)).text;
+    Strings program = kernels("barriers.cl", false);
+    program[0] = built(program[0]);
+    const std::string plain = execute(program).text;
     const std::string results = plain.substr(plain.find("swaps_in_a_loop"));
     EXPECT_THAT(results, HasSubstr("keeps_a_large_array: 2 4 6 8\n"));
     for (const char* jobs : {"1", "4"}) {

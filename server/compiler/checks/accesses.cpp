@@ -104,7 +104,7 @@ void Accesses::check(LoadInst& load) {
         load.setAlignment(Align(1));
         return;
     }
-    if (load.getType()->isPointerTy()) {
+    if (has_pointers(load.getType())) {
         provenance_.recall(load);
     }
     if (is_trusted(pointer)) {
@@ -140,7 +140,7 @@ void Accesses::check(StoreInst& store) {
     if (is_trusted(pointer)) {
         return;
     }
-    if (value->getType()->isPointerTy()) {
+    if (has_pointers(value->getType())) {
         provenance_.remember(store);
     }
     const uint64_t size = store.getDataLayout().getTypeStoreSize(value->getType());

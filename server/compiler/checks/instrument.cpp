@@ -84,17 +84,18 @@ private:
     void send(Builder& build, Value* value, int position) {
         build.CreateStore(shadows_.of(value),
                           mailbox(shadows_.type_for(value->getType()), position));
-        if (value->getType()->isPointerTy()) {
-            build.CreateStore(provenance_.region(value), mailbox(region_type(), position));
+        if (has_pointers(value->getType())) {
+            Value* regions = provenance_.region(value);
+            build.CreateStore(regions, mailbox(regions->getType(), position));
         }
     }
 
     void receive(Builder& build, Value* value, int position) {
         Type* type = shadows_.type_for(value->getType());
         shadows_.set(value, build.CreateLoad(type, mailbox(type, position)));
-        if (value->getType()->isPointerTy()) {
-            provenance_.set_region(
-                value, build.CreateLoad(region_type(), mailbox(region_type(), position)));
+        if (has_pointers(value->getType())) {
+            Type* regions = Provenance::regions_type(value->getType());
+            provenance_.set_region(value, build.CreateLoad(regions, mailbox(regions, position)));
         }
     }
 

@@ -27,8 +27,40 @@ bool is_argument_list(const Value* pointer) {
            argument->getParent()->hasExternalLinkage();
 }
 
-bool has_pointers(const Type* type) {
-    return type->isPointerTy() || any_of(type->subtypes(), has_pointers);
+/// Visits the indices of each pointer in a struct or an array.
+void for_each_pointer(Type* type, function_ref<void(ArrayRef<unsigned>)> visit,
+                      SmallVector<unsigned> path = {}) {
+    if (type->isPointerTy()) {
+        visit(path);
+    } else if (has_pointers(type)) {
+        const uint64_t count =
+            type->isArrayTy() ? type->getArrayNumElements() : type->getStructNumElements();
+        for (path.push_back(0); path.back() < count; ++path.back()) {
+            for_each_pointer(ExtractValueInst::getIndexedType(type, path.back()), visit, path);
+        }
+    }
+}
+
+Value* member(Builder& build, Value* whole, ArrayRef<unsigned> path) {
+    return path.empty() ? whole : build.CreateExtractValue(whole, path);
+}
+
+Value* member_address(Builder& build, Type* type, Value* whole, ArrayRef<unsigned> path) {
+    SmallVector<Value*> indices{build.getInt32(0)};
+    for (const unsigned index : path) {
+        indices.push_back(build.getInt32(index));
+    }
+    return build.plain_pointer(path.empty() ? whole : build.CreateGEP(type, whole, indices));
+}
+
+/// The regions of a value of this type, given that of each pointer in it.
+Value* gather(Builder& build, Type* type, function_ref<Value*(ArrayRef<unsigned>)> region_at) {
+    Value* regions = PoisonValue::get(Provenance::regions_type(type));
+    for_each_pointer(type, [&](ArrayRef<unsigned> path) {
+        Value* region = region_at(path);
+        regions = path.empty() ? region : build.CreateInsertValue(regions, region, path);
+    });
+    return regions;
 }
 
 /// The one pointer that an integer was computed from, if there is one.
@@ -57,6 +89,11 @@ Value* source_pointer(Value* number, int depth = 0) {
 
 } // namespace
 
+bool has_pointers(const Type* type) {
+    return type->isPointerTy() ||
+           (type->isAggregateType() && any_of(type->subtypes(), has_pointers));
+}
+
 bool is_trusted(const Value* pointer) {
     const Value* base = base_of(pointer);
     const auto* load = dyn_cast<LoadInst>(base);
@@ -80,6 +117,21 @@ bool Provenance::Private::has_room(uint64_t bytes) const {
 PointerType* Provenance::region_type(LLVMContext& context) {
     constexpr unsigned constant_space = 2;
     return PointerType::get(context, constant_space);
+}
+
+Type* Provenance::regions_type(Type* type) {
+    if (type->isPointerTy()) {
+        return region_type(type->getContext());
+    }
+    if (!has_pointers(type)) {
+        return StructType::get(type->getContext());
+    }
+    if (type->isArrayTy()) {
+        return ArrayType::get(regions_type(type->getArrayElementType()),
+                              type->getArrayNumElements());
+    }
+    return StructType::get(type->getContext(),
+                           to_vector(map_range(type->subtypes(), regions_type)));
 }
 
 Provenance::Provenance(Function& function, Tables& tables) : tables_(tables) {
@@ -149,6 +201,15 @@ Value* Provenance::region(Value* pointer) {
     if (Value* known = regions_.lookup(pointer)) {
         return known;
     }
+    if (pointer->getType()->isAggregateType()) {
+        auto* instruction = dyn_cast<Instruction>(pointer);
+        Builder build(instruction != nullptr ? &**instruction->getInsertionPointAfterDef()
+                                             : start_);
+        Value* found = gather(build, pointer->getType(), [&](ArrayRef<unsigned> path) {
+            return region(member(build, pointer, path));
+        });
+        return regions_[pointer] = found;
+    }
     auto* base = const_cast<Value*>(base_of(pointer));
     if (base != pointer) {
         return region(base);
@@ -182,7 +243,7 @@ void Provenance::propagate(Instruction& instruction) {
         // The integer may become a pointer again, and must then be found by its address.
         build.call("gdb_offload_expose", build.getVoidTy(), {region(instruction.getOperand(0))});
     }
-    if (!instruction.getType()->isPointerTy()) {
+    if (!has_pointers(instruction.getType())) {
         return;
     }
     if (auto* step = dyn_cast<GetElementPtrInst>(&instruction)) {
@@ -199,12 +260,20 @@ void Provenance::propagate(Instruction& instruction) {
         places_[&instruction] = place;
     } else if (auto* phi = dyn_cast<PHINode>(&instruction)) {
         phis_.push_back(phi);
-        regions_[phi] =
-            build.CreatePHI(region_type(build.getContext()), phi->getNumIncomingValues());
+        regions_[phi] = build.CreatePHI(regions_type(phi->getType()), phi->getNumIncomingValues());
     } else if (auto* choice = dyn_cast<SelectInst>(&instruction)) {
         Value* chosen = build.CreateSelect(choice->getCondition(), region(choice->getTrueValue()),
                                            region(choice->getFalseValue()));
         regions_[choice] = chosen;
+    } else if (auto* part = dyn_cast<ExtractValueInst>(&instruction)) {
+        Value* found = member(build, region(part->getAggregateOperand()), part->getIndices());
+        regions_[part] = found;
+    } else if (auto* whole = dyn_cast<InsertValueInst>(&instruction)) {
+        Value* found = region(whole->getAggregateOperand());
+        if (Value* added = whole->getInsertedValueOperand(); has_pointers(added->getType())) {
+            found = build.CreateInsertValue(found, region(added), whole->getIndices());
+        }
+        regions_[whole] = found;
     }
 }
 
@@ -213,15 +282,19 @@ void Provenance::recall(LoadInst& load) {
     Builder build(load.getNextNode());
     build.SetCurrentDebugLocation(load.getDebugLoc());
     Value* found = nullptr;
-    if (const auto index = mark::get(&load, mark::argument)) {
+    if (const auto index = mark::get(&load, mark::argument);
+        index && load.getType()->isPointerTy()) {
         found = ask(start_, "gdb_offload_argument", {build.getInt32(*index)});
     } else if (Value* kept = region_slots_.lookup(slot)) {
         found = build.CreateLoad(region_type(build.getContext()), kept);
     } else if (!is_trusted(slot)) {
-        CallInst* call = build.call("gdb_offload_recall", region_type(build.getContext()),
-                                    {build.plain_pointer(slot), build.plain_pointer(&load)});
-        call->getCalledFunction()->setOnlyReadsMemory();
-        found = call;
+        found = gather(build, load.getType(), [&](ArrayRef<unsigned> path) {
+            CallInst* call = build.call("gdb_offload_recall", region_type(build.getContext()),
+                                        {member_address(build, load.getType(), slot, path),
+                                         build.plain_pointer(member(build, &load, path))});
+            call->getCalledFunction()->setOnlyReadsMemory();
+            return call;
+        });
     }
     if (found != nullptr) {
         regions_[&load] = found;
@@ -229,15 +302,18 @@ void Provenance::recall(LoadInst& load) {
 }
 
 void Provenance::remember(StoreInst& store) {
-    Value* source = region(store.getValueOperand());
+    Value* value = store.getValueOperand();
+    Value* source = region(value);
     Builder build(&store);
     if (Value* kept = region_slots_.lookup(store.getPointerOperand())) {
         build.CreateStore(source, kept);
-    } else {
-        build.call("gdb_offload_remember", build.getVoidTy(),
-                   {build.plain_pointer(store.getPointerOperand()),
-                    build.plain_pointer(store.getValueOperand()), source});
+        return;
     }
+    for_each_pointer(value->getType(), [&](ArrayRef<unsigned> path) {
+        build.call("gdb_offload_remember", build.getVoidTy(),
+                   {member_address(build, value->getType(), store.getPointerOperand(), path),
+                    build.plain_pointer(member(build, value, path)), member(build, source, path)});
+    });
 }
 
 void Provenance::finish() {

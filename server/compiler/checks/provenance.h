@@ -4,6 +4,8 @@
 
 namespace offload::compiler {
 
+/// Whether it is a pointer, or a struct or an array with one inside.
+bool has_pointers(const llvm::Type* type);
 /// Whether it points into the launch's arguments or the agent's own state, which need no check.
 bool is_trusted(const llvm::Value* pointer);
 /// The shadow code, if it points to what an unwritten variable starts as.
@@ -28,16 +30,19 @@ public:
     Provenance(llvm::Function& function, Tables& tables);
 
     static llvm::PointerType* region_type(llvm::LLVMContext& context);
+    /// The same shape as `type`, with a Region* for each pointer and nothing else.
+    static llvm::Type* regions_type(llvm::Type* type);
     /// Where code can go that must run before all that was in the function, but for its allocas.
     [[nodiscard]] llvm::Instruction* start() const { return start_; }
 
     [[nodiscard]] const Private* private_place(llvm::Value* pointer) const;
-    /// A Region* that is valid wherever `pointer` is.
+    /// A Region* that is valid wherever `pointer` is; for a struct or an array, one for each
+    /// pointer in it.
     llvm::Value* region(llvm::Value* pointer);
     void set_region(llvm::Value* pointer, llvm::Value* region) { regions_[pointer] = region; }
     /// For an instruction that neither touches memory nor calls the program.
     void propagate(llvm::Instruction& instruction);
-    /// For a load or a store of a pointer.
+    /// For a load or a store of a value that has pointers.
     void recall(llvm::LoadInst& load);
     void remember(llvm::StoreInst& store);
     void finish();

@@ -69,6 +69,16 @@ KERNEL(pointer_in_struct) {
     copy.data[1000 + I + BUG] = 1; // out-of-bounds in pointer_in_struct
 }
 
+int first_of(View view, long skip) {
+    return view.data[skip]; // out-of-bounds in struct_that_points_at_another_buffer
+}
+
+KERNEL(struct_that_points_at_another_buffer) {
+    // The view is of `a`, whatever lies at its address.
+    const long distance = b - a;
+    b[I] = first_of(view_of(a, distance), BUG ? 0 : -distance);
+}
+
 KERNEL(pointer_in_local_memory) {
     __global int* __local ends[2];
     if (L < 2) {
