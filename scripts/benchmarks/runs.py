@@ -44,7 +44,7 @@ def run(command: list[str], environment: dict[str, str] | None = None) -> Run:
             process.returncode = os.waitstatus_to_exitcode(status)
         seconds = time.perf_counter() - start
     if process.returncode != 0 or re.search(r"[1-9]\d* skipped|not a pass", output):
-        sys.exit(f"{' '.join(command)} failed:\n{output}")
+        sys.exit(f"{' '.join(command)} failed with status {process.returncode}:\n{output}")
     return Run(output, seconds, usage.ru_maxrss * 1024)
 
 

@@ -44,13 +44,20 @@ WORKLOAD(sparse) {
     out[row] = sum;
 }
 
+// In scalars, since Oclgrind 21.10 crashes on the float3 form under --uninitialized.
 WORKLOAD(bodies) {
-    const float3 own = vload3(get_global_id(0), in);
-    float3 pull = 0;
-    for (int other = 0; other < n; ++other) {
-        const float3 apart = vload3(other, in) - own;
-        const float nearness = rsqrt(dot(apart, apart) + 1);
-        pull += apart * (nearness * nearness * nearness);
+    const int own = 3 * get_global_id(0);
+    const float own_x = in[own], own_y = in[own + 1], own_z = in[own + 2];
+    float pull_x = 0, pull_y = 0, pull_z = 0;
+    for (int other = 0; other < 3 * n; other += 3) {
+        const float x = in[other] - own_x, y = in[other + 1] - own_y, z = in[other + 2] - own_z;
+        const float nearness = rsqrt(x * x + y * y + z * z + 1);
+        const float force = nearness * nearness * nearness;
+        pull_x += x * force;
+        pull_y += y * force;
+        pull_z += z * force;
     }
-    vstore3(pull, get_global_id(0), out);
+    out[own] = pull_x;
+    out[own + 1] = pull_y;
+    out[own + 2] = pull_z;
 }

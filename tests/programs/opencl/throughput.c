@@ -34,5 +34,7 @@ int main(int argc, char** argv) {
         }
     }
     printf("seconds %f\n", now() - start);
+    CHECK(clReleaseMemObject(in));
+    CHECK(clReleaseMemObject(out));
     return 0;
 }

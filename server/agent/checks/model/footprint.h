@@ -42,7 +42,10 @@ public:
             return nullptr;
         }
         Counter& counter = block[offset % block_bytes / 4];
-        counter.is_used = true;
+        // A store here would hold up the locked addition that follows.
+        if (!counter.is_used) {
+            counter.is_used = true;
+        }
         return &counter.sum;
     }
 
