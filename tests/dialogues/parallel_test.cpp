@@ -70,6 +70,12 @@ TEST_F(Parallel, LargeLaunchesGiveTheVendorsResults) {
     }
 }
 
+TEST_F(Parallel, ThreadsAreNotTakenForThePrograms) {
+    EXPECT_THAT(
+        output({"host_order", "host.cl", "result_after_many_groups", "bug"}, "4"),
+        testing::AllOf(HasSubstr("P1 host-race"), testing::Not(HasSubstr("several threads"))));
+}
+
 TEST_F(Parallel, TheirNumberIsChecked) {
     const Transcript run = check(kernels("groups.cl", false), {"--jobs", "0"});
     EXPECT_THAT(run.text, HasSubstr("--jobs"));

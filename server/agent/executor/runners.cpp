@@ -3,6 +3,7 @@
 #include "server/agent/core/debugger.h"
 #include "server/agent/core/imports.h"
 #include "server/agent/core/shared.h"
+#include "server/agent/core/thread_mark.h"
 #include "server/agent/executor/work_group.h"
 #include "server/common/error.h"
 #include "server/common/files.h"
@@ -35,8 +36,8 @@ public:
         sigset_t blocked;
         sigset_t before;
         sigfillset(&blocked);
-        for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) {
-            sigdelset(&blocked, fault);
+        for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, signal_beside_mark()}) {
+            sigdelset(&blocked, signal);
         }
         pthread_sigmask(SIG_SETMASK, &blocked, &before);
         const std::unique_ptr<sigset_t, void (*)(sigset_t*)> restore(

@@ -90,6 +90,12 @@ static void result_on_the_stack(void) {
     clFinish(queue);
 }
 
+static void result_after_many_groups(void) {
+    cl_kernel kernel = consumer(buffer(0, 1));
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){items}, &(size_t){4}, 0, NULL, NULL));
+    result_on_the_stack();
+}
+
 /// The correct version has the system fill the memory right beside an upload's source.
 static void source_reused(void) {
     int* halves = calloc(2, bytes);
@@ -193,6 +199,7 @@ int main(int argc, char** argv) {
                                   SCENARIO(upload_and_launch),
                                   SCENARIO(launch_and_download),
                                   SCENARIO(result_on_the_stack),
+                                  SCENARIO(result_after_many_groups),
                                   SCENARIO(source_reused),
                                   SCENARIO(source_scrubbed),
                                   SCENARIO(shared_in_flight),

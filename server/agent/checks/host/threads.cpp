@@ -1,5 +1,6 @@
 #include "server/agent/checks/host/threads.h"
 
+#include "server/agent/core/thread_mark.h"
 #include "server/common/files.h"
 #include "server/common/text.h"
 
@@ -11,14 +12,10 @@ namespace offload::agent::checks {
 
 namespace {
 
-int mark() {
-    return SIGRTMAX - 5;
-}
-
 void change_mark(int how, sigset_t* before) {
     sigset_t one;
     sigemptyset(&one);
-    sigaddset(&one, mark());
+    sigaddset(&one, mark_signal());
     pthread_sigmask(how, &one, before);
 }
 
@@ -32,8 +29,8 @@ std::vector<Path> other_program_threads() {
         }
         const uint64_t blocked =
             parse_number(split(status.substr(field + 7, 20)).at(0), 16).value_or(0);
-        // A thread that blocks every signal has the next one blocked too.
-        return ((blocked >> (mark() - 1)) & 3) == 1;
+        const auto blocks = [&](int signal) { return ((blocked >> (signal - 1)) & 1) != 0; };
+        return blocks(mark_signal()) && !blocks(signal_beside_mark());
     });
     return threads;
 }
@@ -45,13 +42,13 @@ RuntimeMark::RuntimeMark() {
 }
 
 RuntimeMark::~RuntimeMark() {
-    if (sigismember(&mask_, mark()) == 0) {
+    if (sigismember(&mask_, mark_signal()) == 0) {
         change_mark(SIG_UNBLOCK, nullptr);
     }
 }
 
 bool has_runtime_mark(const sigset_t& mask) {
-    return sigismember(&mask, mark()) == 1;
+    return sigismember(&mask, mark_signal()) == 1;
 }
 
 bool program_has_other_threads() {
