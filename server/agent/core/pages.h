@@ -32,9 +32,9 @@ public:
     }
     ~Pages() {
         if (bytes_ < mapped_from) {
-            std::free(data_);
+            std::free(static_cast<void*>(data_));
         } else {
-            munmap(data_, bytes_);
+            munmap(static_cast<void*>(data_), bytes_);
         }
     }
 

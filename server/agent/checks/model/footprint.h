@@ -38,7 +38,8 @@ public:
     /// its own. Null if this thread has too many.
     uint32_t* counter(size_t runner, uint64_t offset) {
         Counter* block = marks_[runner].counters[offset / block_bytes];
-        if (block == nullptr && (block = add_counters(runner, offset)) == nullptr) {
+        block = block != nullptr ? block : add_counters(runner, offset);
+        if (block == nullptr) {
             return nullptr;
         }
         Counter& counter = block[offset % block_bytes / 4];
