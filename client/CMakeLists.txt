@@ -16,3 +16,4 @@ target_link_libraries(offload_client PUBLIC offload_preflight PRIVATE CLI11::CLI
 add_executable(gdb-offload main.cpp)
 target_link_libraries(gdb-offload PRIVATE offload_client)
 set_target_properties(gdb-offload PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+offload_precompile(offload_client fmt/core.h)

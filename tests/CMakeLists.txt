@@ -19,5 +19,6 @@ target_link_libraries(dialogues PRIVATE offload_common fmt::fmt nlohmann_json::n
 foreach(suite unit_tests dialogues)
   # These spend their time waiting for gdb, and compile twice as fast this way.
   target_compile_options(${suite} PRIVATE -O0)
+  offload_precompile(${suite} gmock/gmock.h)
   gtest_discover_tests(${suite} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS ${suite} TIMEOUT 300)
 endforeach()

@@ -45,3 +45,16 @@ function(offload_helper target)
     RUNTIME_OUTPUT_DIRECTORY ${OFFLOAD_HELPER_DIR}
     LIBRARY_OUTPUT_DIRECTORY ${OFFLOAD_HELPER_DIR})
 endfunction()
+
+# usage: offload_precompile(TARGET [HEADER...])    The common standard headers, and these.
+# Only for unoptimised code: elsewhere, they make GCC 12 warn falsely about std::string's bounds.
+function(offload_precompile target)
+  get_target_property(options ${target} COMPILE_OPTIONS)
+  if(NOT CMAKE_BUILD_TYPE MATCHES "None|Debug" AND NOT "-O0" IN_LIST options)
+    return()
+  endif()
+  foreach(header algorithm chrono filesystem functional map memory mutex optional set span string
+      vector ${ARGN})
+    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
+endfunction()

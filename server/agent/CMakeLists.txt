@@ -63,3 +63,8 @@ offload_helper(gdb-offload-agent)
 add_library(gdb-offload-selector MODULE sycl/selector.cpp)
 target_link_options(gdb-offload-selector PRIVATE -nostdlib)
 offload_helper(gdb-offload-selector)
+
+offload_precompile(offload_executor)
+offload_precompile(offload_checks)
+offload_precompile(offload_openmp)
+offload_precompile(gdb-offload-agent)

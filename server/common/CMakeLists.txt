@@ -8,3 +8,4 @@ add_library(offload_common STATIC
   findings/finding.cpp findings/json.cpp findings/process_log.cpp findings/suppressions.cpp)
 target_include_directories(offload_common SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(offload_common PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+offload_precompile(offload_common)
