@@ -120,6 +120,10 @@ void add_selection(CLI::App& app, Analysis& analysis) {
         add_choice(app, "--checks", analysis.checks,
                    {{"memory", Checks::memory}, {"races", Checks::races}, {"all", Checks::all}},
                    "What to look for (default: all)");
+        add_choice(
+            app, "--trap-host", analysis.host_traps,
+            {{"safe", HostTraps::safe}, {"always", HostTraps::always}, {"never", HostTraps::never}},
+            "When to trap the host's accesses (default: safe)");
     }
     add_list(app, "--kernel", "GLOB", "Analyse only kernels of this name; may be repeated",
              [&](const std::string& glob) { analysis.kernels.push_back(glob); });
@@ -266,7 +270,7 @@ Options parse_debug(const Strings& words) {
     }
     for (const char* name :
          {"--kernel", "--launch-skip", "--launch-count", "--select", "--sample-groups",
-          "--start-paused", "--suppressions", "--result-dir"}) {
+          "--start-paused", "--suppressions", "--result-dir", "--trap-host"}) {
         if (app.count(name) > 0) {
             throw Error(name + std::string(" needs --check or --finding"));
         }

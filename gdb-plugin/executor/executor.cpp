@@ -92,9 +92,9 @@ void Executor::on_signal() {
     case Signal::stepped_into_region:
         return step_in_.on_launch(regions_.launch(first));
     case Signal::guards_memory:
-        return Findings::pass_faults(true);
+        return findings_.pass_faults(true);
     case Signal::crashes:
-        return Findings::pass_faults(false);
+        return findings_.pass_faults(false);
     }
 }
 

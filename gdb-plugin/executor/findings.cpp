@@ -16,6 +16,19 @@ Analysis read_analysis(const Path& run_directory) {
     return bytes ? decode<Analysis>(*bytes) : Analysis{};
 }
 
+/// The `handle` command that gives the signal the treatment that it has now.
+std::string command_to_restore(const std::string& signal) {
+    // The signal's name is followed by gdb's three answers: whether it stops, prints and passes.
+    const Strings words = split(gdb::capture("info signals " + signal));
+    auto answer = std::ranges::find(words, signal);
+    std::string command = "handle " + signal;
+    for (const char* action : {"stop", "print", "pass"}) {
+        const bool no = words.end() - answer > 1 && *++answer == "No";
+        command += (no ? " no" : " ") + std::string(action);
+    }
+    return command;
+}
+
 } // namespace
 
 Findings::Findings(const Agent& agent, Libraries& libraries, const Path& run_directory)
@@ -28,8 +41,15 @@ Findings::Findings(const Agent& agent, Libraries& libraries, const Path& run_dir
 }
 
 void Findings::pass_faults(bool pass) {
-    gdb::capture(pass ? "handle SIGSEGV SIGSYS nostop noprint pass"
-                      : "handle SIGSEGV SIGSYS stop print pass");
+    if (pass && users_handling_.empty()) {
+        for (const std::string signal : {"SIGSEGV", "SIGSYS"}) {
+            users_handling_.push_back(command_to_restore(signal));
+            gdb::capture("handle " + signal + " nostop noprint pass");
+        }
+    }
+    for (const std::string& command : pass ? Strings() : std::exchange(users_handling_, {})) {
+        gdb::capture(command);
+    }
 }
 
 void Findings::start_run() {
@@ -44,9 +64,7 @@ void Findings::start_run() {
 void Findings::end_run() {
     arrival_ = Arrival::none;
     return_.reset();
-    if (is_checking()) {
-        pass_faults(false);
-    }
+    pass_faults(false);
 }
 
 bool Findings::is_wanted(const Finding& finding) const {

@@ -21,7 +21,7 @@ public:
     void summarise() const;
 
     /// The agent traps the host's accesses by signals, which must then not stop gdb.
-    static void pass_faults(bool pass);
+    void pass_faults(bool pass);
 
 private:
     enum class Arrival : uint8_t { none, now, on_return };
@@ -34,6 +34,7 @@ private:
     Libraries& libraries_;
     Analysis analysis_;
     Suppressions suppressions_;
+    Strings users_handling_; ///< While faults are passed, the commands that put an end to that.
     std::vector<FindingMade> made_;
     size_t shown_ = 0;
     size_t suppressed_ = 0;

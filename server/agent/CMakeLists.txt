@@ -20,10 +20,17 @@ add_library(offload_patterns STATIC
 target_compile_options(offload_patterns PRIVATE $<$<CONFIG:Release>:-O3>)
 target_link_libraries(offload_patterns PUBLIC offload_collection)
 
+add_library(offload_page_watch STATIC
+  page_watch/borrowed_signals.cpp page_watch/diversion.cpp page_watch/diversion.S
+  page_watch/driver_pages.cpp page_watch/faults.cpp page_watch/instruction.cpp page_watch/memory_map.cpp
+  page_watch/sealed_pages.cpp page_watch/signals.cpp page_watch/sleepers.cpp
+  page_watch/stepper.cpp page_watch/system_call.cpp page_watch/watched_ranges.cpp
+  page_watch/watcher.cpp page_watch/window.cpp page_watch/window.S)
+target_link_libraries(offload_page_watch PUBLIC offload_executor PRIVATE ${ZYDIS_LIBRARY})
+
 add_library(offload_checks STATIC
-  checks/host/guard.cpp checks/host/instruction.cpp
-  checks/host/leaks.cpp checks/host/memory_map.cpp checks/host/threads.cpp
-  checks/host/transfers.cpp checks/host/watch.cpp
+  checks/host/in_flight.cpp checks/host/leaks.cpp checks/host/snapshot.cpp checks/host/threads.cpp
+  checks/host/transfers.cpp checks/host/trespass.cpp checks/host/watch.cpp
   checks/kernel/accesses.cpp checks/kernel/areas.cpp checks/kernel/faults.cpp
   checks/kernel/findings.cpp checks/kernel/launch_check.cpp checks/kernel/unwritten.cpp
   checks/kernel/diagnosis.cpp checks/kernel/waits.cpp
@@ -31,7 +38,7 @@ add_library(offload_checks STATIC
   checks/model/buffer.cpp checks/model/history.cpp checks/model/order.cpp checks/model/races.cpp
   checks/model/footprint.cpp checks/model/releases.cpp checks/model/shadow.cpp
   checks/locations.cpp checks/world.cpp)
-target_link_libraries(offload_checks PUBLIC offload_collection PRIVATE ${ZYDIS_LIBRARY})
+target_link_libraries(offload_checks PUBLIC offload_collection offload_page_watch)
 
 add_library(offload_openmp OBJECT
   openmp/checks/arena.cpp openmp/checks/device.cpp openmp/checks/device_code.cpp
@@ -52,7 +59,8 @@ add_library(gdb-offload-agent SHARED
   opencl/catches.cpp opencl/history.cpp
   opencl/device_memory.cpp opencl/device_traits.cpp opencl/events.cpp opencl/extensions.cpp
   opencl/kernels.cpp opencl/launches.cpp opencl/layer.cpp opencl/posing.cpp opencl/programs.cpp
-  opencl/range.cpp opencl/shared_memory.cpp opencl/takeover.cpp)
+  opencl/range.cpp opencl/shared_memory.cpp opencl/takeover.cpp
+  opencl/device_turn.cpp opencl/device_usm.cpp opencl/unseen_calls.cpp sycl/images.cpp)
 target_link_libraries(gdb-offload-agent PRIVATE offload_openmp offload_checks offload_patterns)
 # A vendor's runtime may need a newer libstdc++ than the system's, so the agent loads none.
 # Kernel modules find libm through the agent.

@@ -112,6 +112,9 @@ enum class Symptom : uint8_t { none, crash, hang };
 constexpr const char* cause_prefix = "the cause: ";
 constexpr const char* suspect_prefix = "the likely cause: ";
 
+/// When the checker may protect pages, to trap the host's accesses.
+enum class HostTraps : uint8_t { safe, always, never };
+
 struct Analysis {
     Checks checks = Checks::none;
     std::string result_directory; ///< Where this run's processes keep their logs.
@@ -127,6 +130,7 @@ struct Analysis {
     uint64_t sample_groups = 0; ///< How many work-groups of each launch to analyse; 0 for all.
     bool start_paused = false;
     uint64_t jobs = 0; ///< The threads that run a launch; 0 for as many as are of use.
+    HostTraps host_traps = HostTraps::safe;
 
     [[nodiscard]] bool collects() const { return traces || checks != Checks::none; }
 };

@@ -12,7 +12,7 @@ struct World {
     /// back.
     std::map<uintptr_t, BufferPointer> allocations;
     /// Those of them that have pages to themselves, where the host's accesses can be trapped.
-    std::map<uintptr_t, BufferPointer> guarded;
+    std::map<uintptr_t, BufferPointer> with_own_pages;
 
     /// The allocation that holds `address` or ends there; null if there is none.
     [[nodiscard]] BufferPointer allocation_at(uintptr_t address) const;

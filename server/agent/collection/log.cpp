@@ -52,6 +52,14 @@ Log& log() {
     return *current;
 }
 
+void add_note(const std::string& text, bool incomplete) {
+    const auto lock = lock_world();
+    if (log().notes.insert(text).second) {
+        log().writer->add_note(text, incomplete);
+        debugger::notify(Remark{text});
+    }
+}
+
 } // namespace
 
 std::unique_lock<std::recursive_mutex> lock_world() {
@@ -128,11 +136,11 @@ void report_skipped(const std::string& kernel, const std::string& reason) {
 }
 
 void note(const std::string& text) {
-    const auto lock = lock_world();
-    if (log().notes.insert(text).second) {
-        log().writer->add_note(text);
-        debugger::notify(Remark{text});
-    }
+    add_note(text, false);
+}
+
+void note_incomplete(const std::string& text) {
+    add_note(text, true);
 }
 
 } // namespace offload::agent

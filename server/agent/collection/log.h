@@ -26,5 +26,7 @@ uint64_t& report(Finding finding, bool can_stop = true);
 void report_skipped(const std::string& kernel, const std::string& reason);
 /// Says, once, what could not be checked.
 void note(const std::string& text);
+/// The same, for a gap so large that the run cannot count as a pass.
+void note_incomplete(const std::string& text);
 
 } // namespace offload::agent

@@ -14,4 +14,8 @@ inline int signal_beside_mark() {
     return mark_signal() + 1;
 }
 
+inline bool has_runtime_mark(const sigset_t& mask) {
+    return sigismember(&mask, mark_signal()) == 1 && sigismember(&mask, signal_beside_mark()) == 0;
+}
+
 } // namespace offload::agent

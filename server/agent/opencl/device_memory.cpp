@@ -9,8 +9,9 @@ namespace offload::agent::opencl {
 
 namespace {
 
-constexpr const char* device_usm_reason = "it can reach device USM, which the host cannot read; "
-                                          "allocate with malloc_shared, or use --device cpu";
+constexpr const char* device_usm_reason =
+    "it can reach device USM, which the host cannot read, and the driver gave no shared USM in its "
+    "place; use --device cpu";
 
 template <typename Value> Value about(cl_mem memory, cl_mem_info name) {
     return info<Value>(next.clGetMemObjectInfo, memory, name);
@@ -64,8 +65,11 @@ DeviceMemory::DeviceMemory(const LaunchRequest& request, const Kernel& kernel,
     for (const void* pointer : settings.indirect_pointers) {
         plan_pointer(pointer);
     }
-    if (!shares_host_memory_ && settings.reaches_any_device_memory && has_device_usm(context_)) {
-        throw Error(device_usm_reason);
+    if (!shares_host_memory_ && settings.reaches_any_device_memory) {
+        if (has_allocation(context_, Allocation::Kind::device_usm)) {
+            throw Error(device_usm_reason);
+        }
+        reaches_device_usm_ |= has_allocation(context_, Allocation::Kind::posing_as_device);
     }
 }
 
@@ -76,6 +80,9 @@ DeviceMemory::Use DeviceMemory::plan(const Parameter& parameter, const KernelArg
     };
     if (given.kind == KernelArgument::Kind::unset) {
         throw Error(name() + " is not set");
+    }
+    if (given.kind == KernelArgument::Kind::unknown) {
+        throw Error(name() + " was set with " + given.bytes + ", which gdb-offload does not know");
     }
     if (given.kind == KernelArgument::Kind::pointer) {
         plan_pointer(given.pointer);
@@ -140,6 +147,10 @@ DeviceMemory::Use DeviceMemory::plan_image(cl_mem image, bool writable) {
 void DeviceMemory::plan_pointer(const void* pointer) {
     const std::optional<Allocation> allocation = allocation_at(pointer);
     if (shares_host_memory_ || !allocation || allocation->kind == Allocation::Kind::shared) {
+        return;
+    }
+    if (allocation->migrates()) {
+        reaches_device_usm_ |= allocation->kind == Allocation::Kind::posing_as_device;
         return;
     }
     if (allocation->kind == Allocation::Kind::device_usm) {

@@ -21,6 +21,7 @@ public:
     void release(cl_event gate, std::vector<Event>& events);
     /// The addresses hold once the maps are enqueued; the contents, once they are complete.
     [[nodiscard]] std::vector<Argument> arguments() const;
+    [[nodiscard]] bool reaches_device_usm() const { return reaches_device_usm_; }
 
 private:
     /// One map. All the arguments that share a buffer share it, so they alias as on the device.
@@ -52,6 +53,7 @@ private:
     cl_command_queue queue_;
     cl_context context_;
     bool shares_host_memory_;
+    bool reaches_device_usm_ = false;
     std::deque<Region> regions_;
     std::vector<Use> uses_;
 };

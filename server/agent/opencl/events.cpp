@@ -4,8 +4,8 @@
 
 #include <atomic>
 #include <cstring>
+#include <map>
 #include <memory>
-#include <set>
 #include <unordered_map>
 
 namespace offload::agent::opencl {
@@ -23,8 +23,9 @@ auto disguises() {
     return all.lock();
 }
 
+/// With the number of references that the program has to each.
 auto unset_user_events() {
-    static auto& all = lasting<Shared<std::set<cl_event>>>();
+    static auto& all = lasting<Shared<std::map<cl_event, int>>>();
     return all.lock();
 }
 
@@ -59,10 +60,20 @@ void change_holders(cl_event event, int change) {
     }
 }
 
+/// A user event that the program has let go of can never be set, so nothing may wait for it.
+void change_references(cl_event event, int change) {
+    change_holders(event, change);
+    const auto all = unset_user_events();
+    if (const auto found = all->find(event);
+        found != all->end() && (found->second += change) == 0) {
+        all->erase(found);
+    }
+}
+
 cl_event create_user_event(cl_context context, cl_int* status) {
     cl_event event = next.clCreateUserEvent(context, status);
     if (event != nullptr) {
-        track([&] { unset_user_events()->insert(event); });
+        track([&] { (*unset_user_events())[event] = 1; });
     }
     return event;
 }
@@ -132,6 +143,15 @@ cl_int set_event_callback(cl_event event, cl_int state, decltype(Callback::funct
 
 } // namespace
 
+bool is_last_reference_to_unset(cl_event event) {
+    const auto all = unset_user_events();
+    return all->contains(event) && all->at(event) == 1;
+}
+
+bool is_in_callback() {
+    return in_callback;
+}
+
 bool may_block() {
     return !in_callback && unset_user_events()->empty();
 }
@@ -150,11 +170,11 @@ void intercept_events(cl_icd_dispatch& table) {
     table.clGetEventProfilingInfo = get_profiling_info;
     table.clSetEventCallback = set_event_callback;
     table.clRetainEvent = [](cl_event event) {
-        change_holders(event, 1);
+        change_references(event, 1);
         return next.clRetainEvent(event);
     };
     table.clReleaseEvent = [](cl_event event) {
-        change_holders(event, -1);
+        change_references(event, -1);
         return next.clReleaseEvent(event);
     };
 }

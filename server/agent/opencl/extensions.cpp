@@ -1,7 +1,10 @@
 #include "server/agent/opencl/extensions.h"
 
+#include "server/agent/opencl/device_turn.h"
+#include "server/agent/opencl/device_usm.h"
 #include "server/agent/opencl/kernels.h"
 #include "server/agent/opencl/shared_memory.h"
+#include "server/agent/opencl/unseen_calls.h"
 
 namespace offload::agent::opencl {
 
@@ -18,13 +21,20 @@ struct SetPointerArgument {
     }
 };
 
-template <Allocation::Kind Kind> struct AllocateForDevice {
-    using Function = clDeviceMemAllocINTEL_fn;
+template <typename Signature, auto Hook> struct Forward {
+    using Function = Signature;
+    static constexpr auto call = Hook;
+};
+
+struct AllocateShared {
+    using Function = clSharedMemAllocINTEL_fn;
     static void* call(Function real, cl_context context, cl_device_id device,
                       const cl_mem_properties_intel* properties, size_t size, cl_uint alignment,
                       cl_int* status) {
         void* base = real(context, device, properties, size, alignment, status);
-        note_allocation({Kind, context, base, size});
+        const bool migrates = base != nullptr && !is_cpu_context(context);
+        note_allocation({migrates ? Allocation::Kind::migrating : Allocation::Kind::shared, context,
+                         base, size});
         return base;
     }
 };
@@ -47,34 +57,57 @@ struct Free {
     }
 };
 
-struct CreateProgram {
-    using Function = CreateWithIl;
-    static constexpr auto call = create_with_il;
+constexpr auto in_turn = [](auto real, auto... arguments) {
+    const auto turn = take_shared_turn();
+    return real(arguments...);
 };
 
-struct RecordLaunch {
-    using Function = clCommandNDRangeKernelKHR_fn;
-    template <typename... Arguments> static cl_int call(Function real, Arguments... arguments) {
-        track([] {
-            debugger::remark(
-                "launches recorded in a command buffer are left to the vendor, so "
-                "they neither stop nor are checked. Use clEnqueueNDRangeKernel instead.");
-        });
-        return real(arguments...);
+/// It waits without the turn, since what it waits for may be a launch that needs it.
+cl_int copy_in_turn(clEnqueueMemcpyINTEL_fn real, cl_command_queue queue, cl_bool blocking,
+                    void* to, const void* from, size_t size, cl_uint count, const cl_event* list,
+                    cl_event* event) {
+    if (blocking == CL_FALSE) {
+        return in_turn(real, queue, blocking, to, from, size, count, list, event);
     }
+    Event copied;
+    cl_int status = in_turn(real, queue, CL_FALSE, to, from, size, count, list, copied.address());
+    if (status == CL_SUCCESS) {
+        next.clFlush(queue);
+        status = next.clWaitForEvents(1, copied.address());
+        if (event != nullptr) {
+            *event = copied.release();
+        }
+    }
+    return status;
+}
+
+constexpr auto create_queue = [](auto real, auto... arguments) {
+    return note_queue(real(arguments...));
 };
+
+#define OFFLOAD_FORWARD(name, hook) {#name, wrap<Forward<name##_fn, hook>>}
 
 void* intercept(const char* name, void* function) {
-    static constexpr auto hooks = std::to_array<ExtensionHook>(
-        {{"clSetKernelArgMemPointerINTEL", wrap<SetPointerArgument>},
-         {"clDeviceMemAllocINTEL", wrap<AllocateForDevice<Allocation::Kind::device_usm>>},
-         {"clSharedMemAllocINTEL", wrap<AllocateForDevice<Allocation::Kind::shared>>},
-         {"clHostMemAllocINTEL", wrap<AllocateOnHost>},
-         {"clMemFreeINTEL", wrap<Free>},
-         {"clMemBlockingFreeINTEL", wrap<Free>},
-         {"clCreateProgramWithILKHR", wrap<CreateProgram>},
-         {"clCommandNDRangeKernelKHR", wrap<RecordLaunch>}});
-    return apply_hooks(hooks, name, function);
+    static constexpr auto hooks = std::to_array<ExtensionHook>({
+        {"clSetKernelArgMemPointerINTEL", wrap<SetPointerArgument>},
+        {"clSharedMemAllocINTEL", wrap<AllocateShared>},
+        {"clHostMemAllocINTEL", wrap<AllocateOnHost>},
+        {"clMemFreeINTEL", wrap<Free>},
+        {"clMemBlockingFreeINTEL", wrap<Free>},
+        {"clCreateProgramWithILKHR", wrap<Forward<CreateWithIl, create_with_il>>},
+        {"clSetProgramSpecializationConstant", wrap<Forward<SetConstant, set_constant>>},
+        OFFLOAD_FORWARD(clDeviceMemAllocINTEL, allocate_device_usm),
+        OFFLOAD_FORWARD(clGetMemAllocInfoINTEL, describe_usm),
+        OFFLOAD_FORWARD(clCreateCommandQueueWithPropertiesKHR, create_queue),
+        OFFLOAD_FORWARD(clEnqueueMemcpyINTEL, copy_in_turn),
+        OFFLOAD_FORWARD(clEnqueueMemFillINTEL, in_turn),
+        OFFLOAD_FORWARD(clEnqueueMemsetINTEL, in_turn),
+        OFFLOAD_FORWARD(clEnqueueMemAdviseINTEL, in_turn),
+        OFFLOAD_FORWARD(clEnqueueMigrateMemINTEL, in_turn),
+    });
+    void* hooked = apply_hooks(hooks, name, function);
+    return hooked != function || function == nullptr ? hooked
+                                                     : watch_unknown_function(name, function);
 }
 
 } // namespace
@@ -86,6 +119,13 @@ void intercept_extensions(cl_icd_dispatch& table) {
     table.clGetExtensionFunctionAddress = [](const char* name) {
         return intercept(name, next.clGetExtensionFunctionAddress(name));
     };
+    // These two extension functions have places in the table as well.
+    for (const auto& [name, entry] :
+         {std::pair{"clEnqueueAcquireEGLObjectsKHR", &table.clEnqueueAcquireEGLObjectsKHR},
+          {"clEnqueueReleaseEGLObjectsKHR", &table.clEnqueueReleaseEGLObjectsKHR}}) {
+        *entry = reinterpret_cast<std::remove_pointer_t<decltype(entry)>>(
+            watch_unknown_function(name, reinterpret_cast<void*>(*entry)));
+    }
 }
 
 } // namespace offload::agent::opencl

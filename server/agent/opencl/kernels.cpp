@@ -114,6 +114,11 @@ cl_int set_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size, co
                 settings.indirect_pointers.assign(pointers, pointers + (size / sizeof(void*)));
             } else if (name == CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL) {
                 settings.reaches_any_device_memory = *static_cast<const cl_bool*>(value) != 0;
+                // What the program takes for device USM may be shared USM.
+                if (settings.reaches_any_device_memory) {
+                    next.clSetKernelExecInfo(
+                        kernel, CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL, size, value);
+                }
             }
         });
     }
@@ -182,6 +187,13 @@ void note_pointer_argument(cl_kernel kernel, cl_uint index, const void* pointer)
         argument_at((*records())[kernel], index) = {.kind = KernelArgument::Kind::pointer,
                                                     .pointer = const_cast<void*>(pointer)};
     });
+}
+
+void note_unknown_argument(cl_kernel kernel, cl_uint index, const std::string& function) {
+    // The vendor has yet to see the call, so the index may be any number.
+    if (index < info<cl_uint>(next.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS)) {
+        argument_at((*records())[kernel], index) = {KernelArgument::Kind::unknown, function};
+    }
 }
 
 void intercept_kernels(cl_icd_dispatch& table) {

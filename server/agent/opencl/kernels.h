@@ -8,7 +8,8 @@ namespace offload::agent::opencl {
 
 /// An argument as the program last set it.
 struct KernelArgument {
-    enum class Kind : uint8_t { unset, bytes, size_only, pointer };
+    /// For an `unknown` one, `bytes` has the name of the function that set it.
+    enum class Kind : uint8_t { unset, bytes, size_only, pointer, unknown };
     Kind kind = Kind::unset;
     std::string bytes;
     size_t size = 0;
@@ -39,5 +40,6 @@ void look_at_arguments(cl_kernel kernel,
 /// Empty for a handle that is not a live kernel's.
 std::string name_of_kernel(cl_kernel kernel);
 void note_pointer_argument(cl_kernel kernel, cl_uint index, const void* pointer);
+void note_unknown_argument(cl_kernel kernel, cl_uint index, const std::string& function);
 
 } // namespace offload::agent::opencl

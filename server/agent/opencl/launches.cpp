@@ -3,6 +3,7 @@
 
 #include "server/agent/core/shared.h"
 #include "server/agent/opencl/history.h"
+#include "server/agent/page_watch/driver_pages.h"
 
 #include <shared_mutex>
 
@@ -58,6 +59,8 @@ cl_int launch(const LaunchRequest& request) {
 } // namespace
 
 cl_int leave_to_vendor(const LaunchRequest& request) {
+    track(page_watch::expect_driver_faults);
+    const auto turn = take_shared_turn();
     const std::shared_lock lock(enqueue_order());
     return request.type == CL_COMMAND_TASK
                ? next.clEnqueueTask(request.queue, request.kernel, request.wait_count,
@@ -83,6 +86,7 @@ Attempt try_takeover(const LaunchRequest& request, Program::Slot& kernel, Kernel
     }
     Attempt attempt;
     try {
+        page_watch::expect_driver_faults();
         attempt.takeover =
             std::make_unique<Takeover>(request, kernel, std::move(settings), std::move(observer));
         const std::unique_lock lock(enqueue_order());

@@ -45,6 +45,7 @@ clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint
     intercept_devices(table);
     intercept_programs(table);
     intercept_kernels(table);
+    intercept_queues(table);
     intercept_events(table);
     intercept_launches(table);
     intercept_shared_memory(table);

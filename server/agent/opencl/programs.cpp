@@ -2,6 +2,7 @@
 
 #include "server/agent/core/shared.h"
 #include "server/agent/opencl/device_traits.h"
+#include "server/agent/sycl/images.h"
 #include "server/common/hash.h"
 #include "server/common/spirv.h"
 
@@ -114,17 +115,6 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
         add(program, std::move(origin));
     });
     return program;
-}
-
-cl_int set_constant(cl_program program, cl_uint id, size_t size, const void* value) {
-    const cl_int status = next.clSetProgramSpecializationConstant(program, id, size, value);
-    if (status == CL_SUCCESS) {
-        track([&] {
-            (*records())[program].origin.constants[id].assign(static_cast<const char*>(value),
-                                                              size);
-        });
-    }
-    return status;
 }
 
 cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devices,
@@ -323,6 +313,18 @@ cl_program create_with_il(CreateWithIl create, cl_context context, const void* i
     return program;
 }
 
+cl_int set_constant(SetConstant real, cl_program program, cl_uint id, size_t size,
+                    const void* value) {
+    const cl_int status = real(program, id, size, value);
+    if (status == CL_SUCCESS) {
+        track([&] {
+            (*records())[program].origin.constants[id].assign(static_cast<const char*>(value),
+                                                              size);
+        });
+    }
+    return status;
+}
+
 void intercept_programs(cl_icd_dispatch& table) {
     table.clCreateProgramWithSource = create_with_source;
     table.clCreateProgramWithBinary = create_with_binary;
@@ -335,7 +337,15 @@ void intercept_programs(cl_icd_dispatch& table) {
         track([&] { add(program, {}); });
         return program;
     };
-    table.clSetProgramSpecializationConstant = set_constant;
+    table.clSetProgramSpecializationConstant = [](auto... arguments) {
+        return set_constant(next.clSetProgramSpecializationConstant, arguments...);
+    };
+    // SYCL makes its context before it chooses among a program's images.
+    static const auto create_context = table.clCreateContext;
+    table.clCreateContext = [](auto... arguments) {
+        track(sycl::prefer_spirv);
+        return create_context(arguments...);
+    };
     table.clBuildProgram = build_program;
     table.clCompileProgram = compile_program;
     table.clLinkProgram = link_program;

@@ -41,5 +41,8 @@ std::shared_ptr<Build> find_build(cl_program program);
 using CreateWithIl = cl_program (*)(cl_context, const void*, size_t, cl_int*);
 cl_program create_with_il(CreateWithIl create, cl_context context, const void* il, size_t size,
                           cl_int* status);
+using SetConstant = cl_int (*)(cl_program, cl_uint, size_t, const void*);
+cl_int set_constant(SetConstant real, cl_program program, cl_uint id, size_t size,
+                    const void* value);
 
 } // namespace offload::agent::opencl

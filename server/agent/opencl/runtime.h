@@ -7,6 +7,7 @@
 
 #include <CL/cl_icd.h>
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -49,6 +50,11 @@ template <typename Query, typename... Keys> std::string info_text(Query query, K
 inline bool is_cpu(cl_device_id device) {
     return (info<cl_device_type>(next.clGetDeviceInfo, device, CL_DEVICE_TYPE) &
             CL_DEVICE_TYPE_CPU) != 0;
+}
+
+inline bool is_cpu_context(cl_context context) {
+    return std::ranges::all_of(
+        info_list<cl_device_id>(next.clGetContextInfo, context, CL_CONTEXT_DEVICES), is_cpu);
 }
 
 /// Does the agent's own bookkeeping for a call: only if it is debugged or checked, and never at the
@@ -95,6 +101,7 @@ using Memory = Reference<cl_mem, &cl_icd_dispatch::clReleaseMemObject>;
 void intercept_devices(cl_icd_dispatch& table);
 void intercept_programs(cl_icd_dispatch& table);
 void intercept_kernels(cl_icd_dispatch& table);
+void intercept_queues(cl_icd_dispatch& table);
 void intercept_events(cl_icd_dispatch& table);
 void intercept_launches(cl_icd_dispatch& table);
 void intercept_shared_memory(cl_icd_dispatch& table);

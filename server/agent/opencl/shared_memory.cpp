@@ -1,6 +1,7 @@
 #include "server/agent/opencl/shared_memory.h"
 
 #include "server/agent/core/shared.h"
+#include "server/agent/page_watch/driver_pages.h"
 
 #include <algorithm>
 
@@ -32,13 +33,27 @@ cl_int enqueue_svm_free(cl_command_queue queue, cl_uint count, void** pointers, 
 } // namespace
 
 void note_allocation(const Allocation& allocation) {
-    if (allocation.base != nullptr) {
-        track([&] { (*allocations())[reinterpret_cast<uintptr_t>(allocation.base)] = allocation; });
+    if (allocation.base == nullptr) {
+        return;
     }
+    track([&] {
+        const auto base = reinterpret_cast<uintptr_t>(allocation.base);
+        const auto all = allocations();
+        if (all->insert_or_assign(base, allocation).second && allocation.migrates()) {
+            page_watch::add_driver_pages({base, base + allocation.size},
+                                         allocation.kind == Allocation::Kind::migrating);
+        }
+    });
 }
 
 void note_free(const void* base) {
-    track([&] { allocations()->erase(reinterpret_cast<uintptr_t>(base)); });
+    track([&] {
+        const auto all = allocations();
+        if (const auto freed = all->extract(reinterpret_cast<uintptr_t>(base));
+            freed && freed.mapped().migrates()) {
+            page_watch::remove_driver_pages(freed.key());
+        }
+    });
 }
 
 std::optional<Allocation> allocation_at(const void* pointer) {
@@ -61,11 +76,25 @@ MemoryExtent extent_from(const void* pointer) {
                        : 0};
 }
 
-bool has_device_usm(cl_context context) {
+bool has_allocation(cl_context context, Allocation::Kind kind) {
     const auto all = allocations();
     return std::ranges::any_of(*all, [&](const auto& entry) {
-        return entry.second.kind == Allocation::Kind::device_usm && entry.second.context == context;
+        return entry.second.kind == kind && entry.second.context == context;
     });
+}
+
+bool has_migrating_memory(cl_context context) {
+    return has_allocation(context, Allocation::Kind::posing_as_device) ||
+           has_allocation(context, Allocation::Kind::migrating);
+}
+
+void migrate_to_host(cl_context context) {
+    // The lock keeps other threads from freeing an allocation under our hands.
+    for (const auto all = allocations(); const auto& [address, allocation] : *all) {
+        if (allocation.context == context && allocation.migrates()) {
+            static_cast<void>(*static_cast<const volatile char*>(allocation.base));
+        }
+    }
 }
 
 void intercept_shared_memory(cl_icd_dispatch& table) {

@@ -4,14 +4,22 @@
 
 namespace offload::agent::opencl {
 
-/// Memory that a kernel reaches by pointer. On a GPU, the host can simply touch only the shared
-/// kind.
+/// Memory that a kernel reaches by pointer.
 struct Allocation {
-    enum class Kind : uint8_t { coarse_svm, device_usm, shared };
+    /// On a GPU, the host can simply touch only the last three.
+    enum class Kind : uint8_t {
+        coarse_svm,
+        device_usm,
+        shared,           ///< Host USM or fine-grained SVM, or any shared USM of a CPU.
+        migrating,        ///< Shared USM of a GPU.
+        posing_as_device, ///< The same, where the program asked for device USM.
+    };
     Kind kind = Kind::coarse_svm;
     cl_context context = nullptr;
     void* base = nullptr;
     size_t size = 0;
+
+    [[nodiscard]] bool migrates() const { return kind >= Kind::migrating; }
 };
 
 void note_allocation(const Allocation& allocation);
@@ -19,6 +27,9 @@ void note_free(const void* base);
 std::optional<Allocation> allocation_at(const void* pointer);
 /// From `pointer` to the end of its allocation.
 MemoryExtent extent_from(const void* pointer);
-bool has_device_usm(cl_context context);
+bool has_allocation(cl_context context, Allocation::Kind kind);
+bool has_migrating_memory(cl_context context);
+/// Touches all the context's migrating memory, so that the driver moves it to the host.
+void migrate_to_host(cl_context context);
 
 } // namespace offload::agent::opencl

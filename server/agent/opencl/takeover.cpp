@@ -4,6 +4,7 @@
 #include "server/agent/executor/executor.h"
 #include "server/agent/opencl/events.h"
 #include "server/agent/opencl/range.h"
+#include "server/agent/opencl/shared_memory.h"
 
 namespace offload::agent::opencl {
 
@@ -16,6 +17,12 @@ Event user_event(cl_context context) {
     return event;
 }
 
+/// PoCL's single-threaded device deadlocks when a user event that a command waits for is set.
+bool hangs_on_user_events(cl_device_id device) {
+    const std::string name = info_text(next.clGetDeviceInfo, device, CL_DEVICE_NAME);
+    return name.starts_with("basic-") || name.starts_with("cpu-minimal-");
+}
+
 } // namespace
 
 Takeover::Takeover(const LaunchRequest& request, Program::Slot& kernel, KernelSettings settings,
@@ -24,12 +31,20 @@ Takeover::Takeover(const LaunchRequest& request, Program::Slot& kernel, KernelSe
               .range = plan_range(request, *kernel.kernel),
               .host = find_host_frame(),
               .observer = std::move(observer)},
-      memory_(request, *kernel.kernel, std::move(settings)), queue_(request.queue) {
+      memory_(request, *kernel.kernel, std::move(settings)), queue_(request.queue),
+      context_(request.context()), can_block_(may_block()) {
     if (info<cl_context>(next.clGetKernelInfo, request.kernel, CL_KERNEL_CONTEXT) !=
         request.context()) {
         throw Error("it belongs to another context than the queue");
     }
+    if (memory_.reaches_device_usm() && !can_block_) {
+        throw Error("it can reach device USM, which cannot be moved to the host safely from a "
+                    "callback or while a user event is unset");
+    }
     reserve_stacks(launch_);
+    if (can_block_ && (has_migrating_memory(context_) || hangs_on_user_events(request.device()))) {
+        sole_turn_ = take_sole_turn(context_);
+    }
 }
 
 /// A command that does nothing but wait. Real markers will not do: PoCL's wait for all that is in
@@ -51,37 +66,55 @@ Event Takeover::marker(cl_event first, const std::vector<Event>& rest) {
     return marker(static_cast<cl_uint>(wait_list.size()), wait_list.data());
 }
 
-void Takeover::enqueue(const LaunchRequest& request) {
-    scratch_ = Memory(next.clCreateBuffer(request.context(), CL_MEM_READ_WRITE, sizeof(cl_uint),
-                                          nullptr, nullptr));
-    const Event start = marker(request.wait_count, request.wait_list);
-    gate_ = user_event(request.context());
-    std::vector<Event> maps;
+void Takeover::enqueue_unmaps() {
     std::vector<Event> unmaps;
+    memory_.release(gate_.get(), unmaps);
+    done_ = marker(gate_.get(), unmaps);
+}
+
+void Takeover::enqueue(const LaunchRequest& request) {
+    scratch_ =
+        Memory(next.clCreateBuffer(context_, CL_MEM_READ_WRITE, sizeof(cl_uint), nullptr, nullptr));
+    const Event start = marker(request.wait_count, request.wait_list);
+    gate_ = user_event(context_);
+    std::vector<Event> maps;
     try {
         memory_.acquire(start.get(), maps);
         ready_ = marker(start.get(), maps);
         launch_.arguments = memory_.arguments();
-        memory_.release(gate_.get(), unmaps);
-        done_ = marker(gate_.get(), unmaps);
+        // Such a device runs each command as it is enqueued, so the unmaps can come afterwards.
+        if (!hangs_on_user_events(request.device()) || !(can_block_ || has_ended(ready_.get()))) {
+            enqueue_unmaps();
+        }
     } catch (const std::exception&) {
         next.clSetUserEventStatus(gate_.get(), CL_COMPLETE);
+        std::vector<Event> unmaps;
         memory_.release(marker(start.get(), maps).get(), unmaps);
         throw;
     }
 }
 
-void Takeover::complete(std::unique_ptr<Takeover> takeover, const LaunchRequest& request) {
+void Takeover::give_event(const LaunchRequest& request) {
     if (request.event != nullptr) {
-        next.clRetainEvent(takeover->ready_.get());
-        disguise(takeover->done_.get(), Event(takeover->ready_.get()), request.type);
-        *request.event = takeover->done_.release();
+        next.clRetainEvent(ready_.get());
+        disguise(done_.get(), Event(ready_.get()), request.type);
+        *request.event = done_.release();
+    }
+}
+
+void Takeover::complete(std::unique_ptr<Takeover> takeover, const LaunchRequest& request) {
+    const bool holds_queue = takeover->holds_queue();
+    if (holds_queue) {
+        takeover->give_event(request);
     }
     next.clFlush(request.queue);
-    if (may_block()) {
-        takeover->run(next.clWaitForEvents(1, takeover->ready_.address()));
-    } else {
-        defer(std::move(takeover));
+    if (holds_queue && !takeover->sole_turn_ && !may_block()) {
+        return defer(std::move(takeover));
+    }
+    takeover->run(next.clWaitForEvents(1, takeover->ready_.address()));
+    if (!holds_queue) {
+        takeover->enqueue_unmaps();
+        takeover->give_event(request);
     }
 }
 
@@ -104,6 +137,9 @@ void Takeover::run(cl_int ready_status) noexcept {
     cl_int status = ready_status < 0 ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_COMPLETE;
     try {
         if (status == CL_COMPLETE) {
+            if (sole_turn_) {
+                migrate_to_host(context_);
+            }
             execute(launch_);
         }
     } catch (const std::exception& error) {

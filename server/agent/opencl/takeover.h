@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/agent/opencl/device_memory.h"
+#include "server/agent/opencl/device_turn.h"
 
 namespace offload::agent::opencl {
 
@@ -9,12 +10,14 @@ namespace offload::agent::opencl {
 ///     the wait list -> maps -> ready ... the kernel runs ... gate -> unmaps -> done
 class Takeover {
 public:
-    /// Plans the launch without touching the queue. Throws Error if it cannot be taken over.
+    /// Plans the launch, and adds nothing to the queue. Throws Error if it cannot be taken over.
     Takeover(const LaunchRequest& request, Program::Slot& kernel, KernelSettings settings,
              std::shared_ptr<Observer> observer);
 
     /// Puts the commands in the queue. If it throws, what it did enqueue has no effect.
     void enqueue(const LaunchRequest& request);
+    /// Whether other threads' commands may join the queue before the kernel has run.
+    [[nodiscard]] bool holds_queue() const { return done_.get() != nullptr; }
     /// Runs the kernel now if this thread may wait for the queue, and on a worker if not.
     static void complete(std::unique_ptr<Takeover> takeover, const LaunchRequest& request);
 
@@ -22,11 +25,16 @@ private:
     static void defer(std::unique_ptr<Takeover> takeover);
     Event marker(cl_uint count, const cl_event* wait_list);
     Event marker(cl_event first, const std::vector<Event>& rest);
+    void enqueue_unmaps();
+    void give_event(const LaunchRequest& request);
     void run(cl_int ready_status) noexcept;
 
     Launch launch_;
     DeviceMemory memory_;
     cl_command_queue queue_;
+    cl_context context_;
+    bool can_block_;
+    SoleTurn sole_turn_;
     Memory scratch_;
     Event ready_;
     Event gate_;

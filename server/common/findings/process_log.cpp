@@ -98,7 +98,7 @@ void read_record(const Json& record, bool has_counters, std::string_view measure
         pattern.measures = measures_at(measures, record.at("slot"));
         log.patterns.push_back(std::move(pattern));
     } else if (record.contains("note")) {
-        log.notes.push_back(record.at("note"));
+        (record.value("incomplete", false) ? log.damage : log.notes).push_back(record.at("note"));
     } else {
         log.program = record.at("program");
         log.analysed = record.at("analysed");
@@ -162,8 +162,8 @@ uint64_t& ProcessLogWriter::add(const Skipped& skipped) {
         json_text({{"skipped", skipped.kernel}, {"reason", skipped.reason}, {"tally", tallies_}}));
 }
 
-void ProcessLogWriter::add_note(const std::string& text) {
-    append(json_text({{"note", text}}));
+void ProcessLogWriter::add_note(const std::string& text, bool incomplete) {
+    append(json_text({{"note", text}, {"incomplete", incomplete}}));
 }
 
 size_t ProcessLogWriter::add(const Pattern& pattern) {

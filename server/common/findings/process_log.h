@@ -46,7 +46,8 @@ public:
     // These return the record's tally, which starts at 1.
     uint64_t& add(const Finding& finding);
     uint64_t& add(const Skipped& skipped);
-    void add_note(const std::string& text);
+    /// `incomplete` says that the run cannot count as a pass.
+    void add_note(const std::string& text, bool incomplete = false);
     /// Returns the slot for its measures.
     size_t add(const Pattern& pattern);
     void update(size_t slot, const Measures& measures);
@@ -74,7 +75,7 @@ struct ProcessLog {
     std::vector<Pattern> patterns;
     std::vector<Skipped> skipped;
     Strings notes;
-    Strings damage; ///< What could not be read.
+    Strings damage; ///< What could not be read, and the notes that make the run incomplete.
 };
 
 /// The logs of a run's processes, oldest first.

@@ -47,14 +47,6 @@ RuntimeMark::~RuntimeMark() {
     }
 }
 
-bool has_runtime_mark(const sigset_t& mask) {
-    return sigismember(&mask, mark_signal()) == 1;
-}
-
-bool program_has_other_threads() {
-    return !other_program_threads().empty();
-}
-
 bool other_threads_are_blocked() {
     return std::ranges::all_of(other_program_threads(), [](const Path& thread) {
         // The call's number, then its arguments; a futex's fourth is its time limit.

@@ -13,15 +13,10 @@ public:
     RuntimeMark& operator=(const RuntimeMark&) = delete;
     ~RuntimeMark();
 
-    /// The thread's mask without the mark.
-    [[nodiscard]] const sigset_t& mask() const { return mask_; }
-
 private:
     sigset_t mask_{};
 };
 
-bool has_runtime_mark(const sigset_t& mask);
-bool program_has_other_threads();
 /// Whether each of the program's other threads is blocked until some thread wakes it.
 bool other_threads_are_blocked();
 

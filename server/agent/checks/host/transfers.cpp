@@ -108,12 +108,18 @@ void apply_use(const CommandPointer& command, const Operand& operand, bool write
     if (!operand.buffer) {
         // The gaps between a rectangle's rows are the program's to use.
         if (!operand.spans.empty()) {
-            watch_memory(command, operand.spans.front(), writes);
+            watch_transfer(command, operand.spans.front(), writes);
         }
         return;
     }
     if (!operand.buffer->storage || operand.spans.empty()) {
         return;
+    }
+    if (const Buffer& buffer = *operand.buffer;
+        buffer.is_allocation() && buffer.kind != Buffer::Kind::device && !command->is_mapping) {
+        const Span first = operand.spans.front().within({0, buffer.size});
+        watch_transfer(command, {buffer.address + first.begin, buffer.address + first.end}, writes,
+                       operand.buffer);
     }
     Storage& storage = *operand.buffer->storage;
     Use use{command, command->first_epoch, in_storage(operand), writes};

@@ -1,8 +1,13 @@
-// What the host may not touch at the moment, and the findings when it does.
+// Watches the host between API calls, for accesses to memory that it may not touch at the moment.
+//
+// Pages that no correct program touches are sealed. Other bytes in flight are compared with a
+// snapshot, which finds writes, and are trapped in a window where one can be opened.
 #pragma once
 
 #include "server/agent/checks/host/threads.h"
 #include "server/agent/checks/model/buffer.h"
+
+#include <set>
 
 namespace offload::agent::checks {
 
@@ -15,8 +20,9 @@ public:
     ApiCall& operator=(const ApiCall&) = delete;
     ~ApiCall();
 
-    /// Whether even a call that touches none of the program's data needs one.
-    static bool is_always_needed();
+    /// Whether even a call that touches none of the program's data needs one. `may_complete` says
+    /// that the program may learn from the call that a command has ended.
+    static bool is_needed_by_light_call(bool may_complete);
     /// How many threads are in one.
     static int count();
 
@@ -25,10 +31,14 @@ private:
     std::optional<RuntimeMark> mark_;
 };
 
-/// The command reads or writes this memory of the program's own.
-void watch_memory(const CommandPointer& command, Span span, bool writes);
-/// The command uses the buffer, which may live in the program's own memory.
-void watch_buffer(const CommandPointer& command, const BufferPointer& buffer);
+// These two need lock_world.
+
+/// The command reads or writes this memory. `allocation` is null if it is the program's own.
+void watch_transfer(const CommandPointer& command, Span span, bool writes,
+                    const BufferPointer& allocation = nullptr);
+/// The launch has run, and has used these buffers.
+void watch_launch(const CommandPointer& command, const std::set<BufferPointer>& reached);
+
 /// Ends the watch for good.
 void stop_watching();
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "server/agent/checks/host/memory_map.h"
 #include "server/agent/checks/kernel/faults.h"
 #include "server/agent/checks/kernel/unwritten.h"
 #include "server/agent/checks/model/races.h"
 #include "server/agent/executor/work_group.h"
+#include "server/agent/page_watch/memory_map.h"
 
 namespace offload::agent::checks {
 
@@ -55,7 +55,7 @@ private:
     Unwritten& unwritten_;
     RaceDetector& races_;
     Stamp last_barrier_ = 0;
-    std::optional<MemoryMap> memory_map_;
+    std::optional<page_watch::MemoryMap> memory_map_;
     std::vector<std::max_align_t> spare_;
     std::vector<uint8_t> bytes_;
 };

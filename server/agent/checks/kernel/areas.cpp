@@ -70,6 +70,7 @@ Area& Areas::add_buffer(const BufferPointer& buffer, uintptr_t base) {
     area.size = buffer->size;
     area.buffer = buffer;
     const bool declared =
+        (bindings_.reaches_any_device_memory && buffer->kind == Buffer::Kind::device) ||
         std::ranges::any_of(bindings_.declared, [&](uintptr_t at) { return area.holds(at, 0); });
     if (buffer->freed) {
         area.defect = Area::Defect::freed;

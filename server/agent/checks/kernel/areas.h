@@ -14,6 +14,7 @@ struct Bindings {
     const void* context = nullptr;
     const void* device = nullptr;
     bool shares_host_memory = true;
+    bool reaches_any_device_memory = false;
     std::vector<uintptr_t> declared; ///< The allocations that it may reach through memory.
 };
 

@@ -3,6 +3,7 @@
 #include "server/agent/checks/kernel/running.h"
 #include "server/agent/collection/log.h"
 #include "server/agent/core/analysis.h"
+#include "server/agent/page_watch/signals.h"
 
 #include <atomic>
 #include <csignal>
@@ -18,36 +19,62 @@ constexpr std::chrono::seconds patience(2);
 /// Runtimes give a thread a few megabytes, for all the work-items of a group.
 constexpr uint64_t large_for_a_group = uint64_t{1} << 20;
 
+constexpr std::chrono::milliseconds time_between_tries(5);
+
 std::atomic<pthread_t> launching_thread;
+
+/// What the signal handler has seen.
+struct Blow {
+    int signal = 0;
+    uintptr_t address = 0;
+};
+Blow blow;
 
 std::string position() {
     return Findings::who() + " of kernel " + running()->command.kernel->display_name + " at " +
            describe(running()->findings.site(running_state().site).place);
 }
 
-void on_signal(int signal, siginfo_t* info, void* /*context*/) {
-    if (running() != nullptr) {
-        running()->findings.end();
-        if (signal == SIGXCPU) {
-            note(cause_prefix + position() + " is in a loop that has not ended after " +
-                 std::to_string(patience.count()) + " seconds.");
-        } else if (signal == SIGSEGV &&
-                   WorkGroup::running().is_private(reinterpret_cast<uintptr_t>(info->si_addr))) {
-            note(cause_prefix + position() +
-                 " overflowed its stack. Is there recursion, which devices do not allow?");
-        } else if (signal != SIGABRT) {
-            note(cause_prefix + position() + " crashed (" + strsignal(signal) + ").");
-        }
+[[noreturn]] void explain_and_exit() {
+    running()->findings.end();
+    if (blow.signal == SIGXCPU) {
+        note(cause_prefix + position() + " is in a loop that has not ended after " +
+             std::to_string(patience.count()) + " seconds.");
+    } else if (blow.signal == SIGSEGV && WorkGroup::running().is_private(blow.address)) {
+        note(cause_prefix + position() +
+             " overflowed its stack. Is there recursion, which devices do not allow?");
+    } else if (blow.signal != SIGABRT) {
+        note(cause_prefix + position() + " crashed (" + strsignal(blow.signal) + ").");
     }
     _exit(1);
 }
 
+/// The thread gives up what it was doing, and explains the signal as ordinary code.
+void on_signal(int signal, siginfo_t* info, void* context) {
+    mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
+    // The explanation allocates, so an endless loop is left until it is outside the C library.
+    if (signal == SIGXCPU &&
+        (running() == nullptr || page_watch::is_in_c_library(page_watch::pc_of(machine)))) {
+        return;
+    }
+    if (running() == nullptr || blow.signal != 0) {
+        _exit(1);
+    }
+    blow = {signal, reinterpret_cast<uintptr_t>(info->si_addr)};
+    // Its own stack may be what has overflowed.
+    alignas(16) static std::array<std::byte, size_t{512} << 10> spare_stack;
+    machine.gregs[REG_RSP] = reinterpret_cast<greg_t>(&spare_stack[spare_stack.size() - 8]);
+    machine.gregs[REG_RIP] = reinterpret_cast<greg_t>(&explain_and_exit);
+}
+
 void watch_for_hang(const Counters& progress) {
-    for (std::pair<uint64_t, uint64_t> before;;) {
+    const auto position = [&] { return std::pair(progress.checked, progress.groups_done); };
+    for (;;) {
+        const auto before = position();
         std::this_thread::sleep_for(patience);
-        const std::pair now(progress.checked, progress.groups_done);
-        if (progress.groups != 0 && std::exchange(before, now) == now) {
+        while (progress.groups != 0 && position() == before) {
             pthread_kill(launching_thread, SIGXCPU);
+            std::this_thread::sleep_for(time_between_tries);
         }
     }
 }
@@ -73,20 +100,25 @@ void note_large_variable(const Command& launch) {
 
 } // namespace
 
-void start_diagnosis(const Command& launch) {
-    static std::array<std::byte, size_t{512} << 10> handler_stack;
-    const stack_t stack{handler_stack.data(), 0, handler_stack.size()};
+Diagnosis::Diagnosis(const Command& launch) {
+    const stack_t stack = page_watch::own_signal_stack();
     sigaltstack(&stack, nullptr);
     struct sigaction action{};
     action.sa_sigaction = on_signal;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-    for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGABRT, SIGXCPU}) {
+    sigaction(SIGSEGV, &action, &displaced_);
+    for (const int signal : {SIGBUS, SIGILL, SIGABRT, SIGXCPU}) {
         sigaction(signal, &action, nullptr);
     }
     if (launching_thread.exchange(pthread_self()) == 0 && analysis().diagnoses == Symptom::hang) {
         std::thread(watch_for_hang, std::cref(counters())).detach();
     }
     note_large_variable(launch);
+}
+
+Diagnosis::~Diagnosis() {
+    // A GPU's driver needs its handler between launches, to migrate shared memory.
+    sigaction(SIGSEGV, &displaced_, nullptr);
 }
 
 } // namespace offload::agent::checks

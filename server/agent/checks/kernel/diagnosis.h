@@ -3,10 +3,21 @@
 
 #include "server/agent/checks/model/order.h"
 
+#include <csignal>
+
 namespace offload::agent::checks {
 
-/// Until the launch ends, a fatal signal or too long a wait is noted with its line and work-item,
+/// While it lasts, a fatal signal or too long a wait is noted with its line and work-item,
 /// and ends the process.
-void start_diagnosis(const Command& launch);
+class Diagnosis {
+public:
+    explicit Diagnosis(const Command& launch);
+    Diagnosis(const Diagnosis&) = delete;
+    Diagnosis& operator=(const Diagnosis&) = delete;
+    ~Diagnosis();
+
+private:
+    struct sigaction displaced_{};
+};
 
 } // namespace offload::agent::checks

@@ -34,7 +34,7 @@ public:
     void begin(const Launch& launch, const void* const* arguments) override {
         running() = &running_.emplace(launch, arguments, command_, bindings_);
         if (analysis().diagnoses != Symptom::none) {
-            start_diagnosis(*command_);
+            diagnosis_.emplace(*command_);
         }
     }
 
@@ -62,9 +62,7 @@ public:
         }
         if (reached_) {
             parallel_->learn();
-            for (const BufferPointer& buffer : *reached_) {
-                watch_buffer(command_, buffer);
-            }
+            watch_launch(command_, *reached_);
         }
         if (progress_) {
             progress_->finish();
@@ -90,6 +88,7 @@ private:
                  " synchronises through too many atomics to follow, so some of its races may be "
                  "missed.");
         }
+        diagnosis_.reset();
         running() = nullptr;
         running_.reset();
     }
@@ -99,6 +98,7 @@ private:
     std::unique_lock<std::recursive_mutex> lock_;
     std::optional<Parallel> parallel_;
     std::optional<Running> running_;
+    std::optional<Diagnosis> diagnosis_;
     std::optional<std::set<BufferPointer>> reached_; ///< Once it has run.
     std::optional<Progress> progress_;
     bool sampled_ = false;

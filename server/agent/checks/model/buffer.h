@@ -63,8 +63,10 @@ struct Buffer {
     const void* context = nullptr;
     const void* device = nullptr; ///< The only one that may use it; null for any.
     uint32_t maps = 0;
-    uint64_t serial = 0;   ///< In order of creation.
-    bool may_leak = false; ///< A finding has said why it is not freed.
+    bool host_atomics = false; ///< The host may share it with a running kernel, through atomics.
+    bool migrates = false;     ///< The driver moves it between the host and the device on demand.
+    uint64_t serial = 0;       ///< In order of creation.
+    bool may_leak = false;     ///< A finding has said why it is not freed.
     HostStack created;
     std::optional<HostStack> freed;
 

@@ -120,4 +120,20 @@ History::find_conflict(Span span, bool writes,
     return std::nullopt;
 }
 
+History::Coverage History::coverage(Span span, Stamp since) const {
+    Coverage found{.all_written = true};
+    for (uint64_t offset = span.begin; offset < span.end;) {
+        const uint64_t index = offset / 4;
+        const bool split = is_split(index);
+        const bool written = (split ? bytes_[2 * offset] : writes_[index]) >= since;
+        found.all_written &= written;
+        found.some_written |= written;
+        found.some_read |= (split ? bytes_[(2 * offset) + 1] : reads_[index] & ~flag) >= since;
+        found.some_atomic |= atomic(index) >= since;
+        offset = split ? offset + 1 : 4 * (index + 1);
+    }
+    found.all_written &= !found.some_atomic;
+    return found;
+}
+
 } // namespace offload::agent::checks

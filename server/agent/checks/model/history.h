@@ -66,6 +66,15 @@ public:
     [[nodiscard]] std::optional<Conflict>
     find_conflict(Span span, bool writes, const std::function<bool(Stamp)>& is_unordered) const;
 
+    struct Coverage {
+        bool all_written = false; ///< By plain stores.
+        bool some_written = false;
+        bool some_read = false;
+        bool some_atomic = false;
+    };
+    /// How the span has been used since that epoch began.
+    [[nodiscard]] Coverage coverage(Span span, Stamp since) const;
+
 private:
     struct Displaced {
         Stamp example = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/agent/core/span.h"
 #include "server/common/check_interface.h"
 
 namespace offload::agent::checks {
@@ -17,16 +18,5 @@ constexpr uint32_t item_of(Stamp stamp) {
 constexpr uint32_t site_of(Stamp stamp) {
     return (stamp >> stamp_site_shift) & max_stamped_site;
 }
-
-/// Some bytes of a buffer, or of the host's memory.
-struct Span {
-    uint64_t begin = 0;
-    uint64_t end = 0;
-
-    [[nodiscard]] uint64_t size() const { return end - begin; }
-    [[nodiscard]] bool overlaps(const Span& other) const {
-        return begin < other.end && other.begin < end;
-    }
-};
 
 } // namespace offload::agent::checks

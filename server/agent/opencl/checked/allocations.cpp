@@ -1,6 +1,5 @@
-// SVM and USM. On a CPU each allocation gets pages of its own, where the host's accesses can be
-// trapped, so the program's pointer lies inside the runtime's block.
-#include "server/agent/checks/host/guard.h"
+// SVM and USM. Device USM, and any allocation on a CPU, gets pages of its own, where the host's
+// accesses can be trapped. So the program's pointer lies inside the runtime's block.
 #include "server/agent/checks/host/transfers.h"
 #include "server/agent/checks/locations.h"
 #include "server/agent/checks/world.h"
@@ -11,6 +10,7 @@
 #include "server/agent/opencl/checked/quarantine.h"
 #include "server/agent/opencl/checked/queues.h"
 #include "server/agent/opencl/shared_memory.h"
+#include "server/agent/page_watch/pages.h"
 
 #include <cstring>
 #include <deque>
@@ -20,18 +20,18 @@ namespace offload::agent::opencl::checked {
 namespace {
 
 using namespace checks;
-using guard::page_size;
+using page_watch::page_size;
 using Kind = Buffer::Kind;
 
 // Each costs two system calls for every API call.
-constexpr size_t max_guarded = 256;
-constexpr size_t max_guarded_after_free = 8;
+constexpr size_t max_with_own_pages = 256;
+constexpr size_t max_sealed_after_free = 8;
 /// So that the end of one allocation is never the start of another.
 constexpr size_t gap = 64;
 
 struct State {
     std::map<uintptr_t, void*> blocks; ///< The runtime's pointers, by the program's.
-    std::deque<uintptr_t> guarded_after_free;
+    std::deque<uintptr_t> sealed_after_free;
 };
 
 State& state() {
@@ -42,18 +42,21 @@ State& state() {
 void* allocate(const BufferPointer& buffer, cl_context context, size_t alignment,
                const std::function<void*(size_t)>& real) {
     const size_t size = buffer->size;
-    bool guarded = is_cpu_context(context) && alignment <= page_size && size < SIZE_MAX / 2;
-    if (guarded) {
+    buffer->migrates = buffer->kind == Kind::device && !is_cpu_context(context);
+    bool own_pages = (buffer->migrates || is_cpu_context(context)) && alignment <= page_size;
+    if (own_pages) {
         const auto lock = lock_world();
-        guarded = world().guarded.size() < max_guarded;
-        if (!guarded) {
+        own_pages = world().with_own_pages.size() < max_with_own_pages;
+        if (!own_pages) {
             note("the program has so many SVM or USM allocations that the host's accesses to some "
                  "are not checked.");
         }
     }
-    void* block = size == 0 ? nullptr : real(size + (guarded ? 2 * page_size : gap));
+    // An impossible size goes to the runtime as it is, and must not wrap round to a small one.
+    void* block =
+        size == 0 || size > SIZE_MAX / 2 ? nullptr : real(size + (own_pages ? 2 * page_size : gap));
     if (block == nullptr) {
-        guarded = false;
+        own_pages = false;
         empty_quarantine();
         block = real(size);
     }
@@ -61,7 +64,7 @@ void* allocate(const BufferPointer& buffer, cl_context context, size_t alignment
         return nullptr;
     }
     const auto base = reinterpret_cast<uintptr_t>(block);
-    const uintptr_t address = guarded ? (base + page_size - 1) / page_size * page_size : base;
+    const uintptr_t address = own_pages ? (base + page_size - 1) / page_size * page_size : base;
     track([&] {
         const auto lock = lock_world();
         buffer->address = address;
@@ -71,8 +74,8 @@ void* allocate(const BufferPointer& buffer, cl_context context, size_t alignment
             note_allocation(*padded);
         }
         world().allocations[address] = buffer;
-        if (guarded) {
-            world().guarded[address] = buffer;
+        if (own_pages) {
+            world().with_own_pages[address] = buffer;
         }
         Storage& storage = *(buffer->storage = std::make_shared<Storage>(
                                  size, !looks_for(FindingKind::uninitialized_read)));
@@ -112,11 +115,11 @@ void* end_life(uintptr_t address, const HostStack& stack, bool may_be_in_flight)
         check_free(*buffer);
     }
     buffer->storage = nullptr;
-    std::deque<uintptr_t>& recent = state().guarded_after_free;
+    std::deque<uintptr_t>& recent = state().sealed_after_free;
     recent.push_back(address);
-    if (recent.size() > max_guarded_after_free) {
+    if (recent.size() > max_sealed_after_free) {
         if (const BufferPointer old = world().allocation_at(recent.front()); old && old->freed) {
-            world().guarded.erase(recent.front());
+            world().with_own_pages.erase(recent.front());
         }
         recent.pop_front();
     }
@@ -135,7 +138,7 @@ bool can_free(uintptr_t address) {
 void forget(uintptr_t address) {
     const auto lock = lock_world();
     world().allocations.erase(address);
-    world().guarded.erase(address);
+    world().with_own_pages.erase(address);
     state().blocks.erase(address);
 }
 
@@ -162,7 +165,9 @@ void release(cl_context context, void* pointer, bool waits,
 
 void* allocate_svm(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
     const Kind kind = (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0 ? Kind::shared : Kind::coarse;
-    return allocate(new_buffer(kind, context, flags, size), context, alignment, [&](size_t bytes) {
+    const BufferPointer buffer = new_buffer(kind, context, flags, size);
+    buffer->host_atomics = (flags & CL_MEM_SVM_ATOMICS) != 0;
+    return allocate(buffer, context, alignment, [&](size_t bytes) {
         return inner.clSVMAlloc(context, flags, bytes, alignment);
     });
 }

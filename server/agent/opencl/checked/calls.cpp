@@ -1,12 +1,15 @@
 #include "server/agent/opencl/checked/calls.h"
 
 #include "server/agent/checks/host/leaks.h"
+#include "server/agent/checks/host/transfers.h"
+#include "server/agent/checks/kernel/launch_check.h"
 #include "server/agent/checks/locations.h"
 #include "server/agent/checks/world.h"
 #include "server/agent/collection/log.h"
 #include "server/agent/opencl/checked/memory.h"
 #include "server/agent/opencl/checked/queues.h"
 #include "server/agent/opencl/errors.h"
+#include "server/agent/opencl/unseen_calls.h"
 #include "server/common/opencl_calls.h"
 
 namespace offload::agent::opencl {
@@ -45,10 +48,35 @@ bool is_mistake(std::string_view name, cl_int status) {
                                   "clSetUserEventStatus", "clFinish"});
 }
 
+/// A command that the checker cannot follow may order any others, and may write any memory at any
+/// time. Nothing that is known so far may then lead to a finding.
+void lose_track() {
+    stop_watching();
+    forget_order();
+    const auto lock = lock_world();
+    for (const BufferPointer& buffer : live_memory_objects()) {
+        mark_written({buffer, {{0, buffer->size}}});
+    }
+    assume_written({});
+    note("after a command that it did not see, gdb-offload took all memory for written, and no "
+         "longer watched the host's accesses.");
+}
+
 } // namespace
 
+cl_int Call::fail(const char* name, const std::exception& error) noexcept {
+    try {
+        note_incomplete("gdb-offload failed in " + std::string(name) + " (" + error.what() +
+                        "), so that call returned CL_OUT_OF_HOST_MEMORY.");
+    } catch (const std::exception&) {
+        ++counters().lost;
+    }
+    return CL_OUT_OF_HOST_MEMORY;
+}
+
 Call::Call(const char* name) : name_(name) {
-    if (ApiCall::is_always_needed() || !is_light(name)) {
+    if (!is_light(name) ||
+        ApiCall::is_needed_by_light_call(std::string_view(name).starts_with("clGetEvent"))) {
         scope_.emplace(settle);
     }
     outer_ = std::exchange(innermost, this);
@@ -111,6 +139,7 @@ void add_checks(cl_icd_dispatch& table) {
     }
     debugger::divert_remarks(note);
     checks::report_leaks_at_exit(live_memory_objects);
+    before_unseen_commands(lose_track);
     inner = table;
     check_queues(table);
     check_memory_objects(table);

@@ -30,6 +30,8 @@ public:
     void blame(Finding finding);
     /// Adds to the report of its failure.
     void add_detail(std::string detail) { detail_ = std::move(detail); }
+    /// Reports a fault of the checker's own, and returns the status for the program.
+    static cl_int fail(const char* name, const std::exception& error) noexcept;
 
 private:
     const char* name_;
@@ -42,19 +44,24 @@ private:
 /// Drops what is known about an address that the runtime has used again.
 void note_new_object(const void* handle);
 
+/// What a call returns when it fails with `status` without having been made.
 template <typename Result, typename... Arguments>
-Result make_call(const char* name, auto function, Arguments... arguments) {
+Result refusal(cl_int status, Arguments... arguments) {
+    std::tuple<Arguments...> all(arguments...);
+    if (cl_int** place = status_parameter<Result>(all); place != nullptr && *place != nullptr) {
+        **place = status;
+    }
+    if constexpr (std::is_same_v<Result, cl_int>) {
+        return status;
+    }
+    return Result();
+}
+
+template <typename Result, typename... Arguments>
+Result make_call(const char* name, auto function, Arguments... arguments) try {
     Call call(name);
     if (!(call.admits(arguments) && ...)) {
-        std::tuple<Arguments...> all(arguments...);
-        if (cl_int** status = status_parameter<Result>(all);
-            status != nullptr && *status != nullptr) {
-            **status = CL_INVALID_MEM_OBJECT;
-        }
-        if constexpr (std::is_same_v<Result, cl_int>) {
-            return CL_INVALID_MEM_OBJECT;
-        }
-        return Result();
+        return refusal<Result>(CL_INVALID_MEM_OBJECT, arguments...);
     }
     const auto finish = [&](cl_int status) { call.finish(status); };
     if constexpr (std::is_same_v<Result, cl_mem> || std::is_same_v<Result, cl_sampler>) {
@@ -63,6 +70,9 @@ Result make_call(const char* name, auto function, Arguments... arguments) {
         return made;
     }
     return call_with_status<Result>(function, finish, arguments...);
+} catch (const std::exception& error) {
+    // The caller may be C, which an exception must not reach.
+    return refusal<Result>(Call::fail(name, error), arguments...);
 }
 
 template <size_t Size> struct Name {

@@ -40,7 +40,11 @@ BufferPointer describe_stranger(cl_mem memory, cl_context context) {
 }
 
 Bindings bind(const LaunchRequest& request, const Program::Slot* slot, KernelSettings& settings) {
-    Bindings bindings{{}, request.context(), request.device(), is_cpu(request.device())};
+    Bindings bindings{{},
+                      request.context(),
+                      request.device(),
+                      is_cpu(request.device()),
+                      settings.reaches_any_device_memory};
     for (KernelArgument& argument : settings.arguments) {
         const bool has_bytes = argument.kind == KernelArgument::Kind::bytes;
         cl_mem handle =
@@ -123,7 +127,10 @@ cl_int launch(LaunchRequest request) {
     request.event = submission.event();
     Command& command = *submission.command();
     command.number = ++launches;
-    if (analysis().diagnoses != Symptom::none && command.number > analysis().launch_count) {
+    // A diagnosis ends where gdb's run did, and gdb counts only the kernels that have a copy.
+    static uint64_t launches_with_copy = 0;
+    const bool diagnoses = analysis().diagnoses != Symptom::none;
+    if (diagnoses && slot != nullptr && ++launches_with_copy > analysis().launch_count) {
         _exit(0);
     }
     for (size_t index = 0; index < std::min(bindings.buffers.size(), record.arguments.size());
@@ -132,7 +139,7 @@ cl_int launch(LaunchRequest request) {
                                                                   : record.arguments.at(index).size;
     }
     command.annotation = current_site();
-    Choice choice = request.is_empty()
+    Choice choice = request.is_empty() || (diagnoses && slot == nullptr)
                         ? Choice::unselected
                         : choose_launch(name, slot != nullptr ? slot->kernel : nullptr);
     choice = !request.is_empty() && slot != nullptr && slot->wanted() ? Choice::selected : choice;
@@ -148,7 +155,9 @@ cl_int launch(LaunchRequest request) {
     }
     if (attempt.takeover) {
         record.taken_over = true;
-        submission.let_others_in();
+        if (attempt.takeover->holds_queue()) {
+            submission.let_others_in();
+        }
         Takeover::complete(std::move(attempt.takeover), request);
         return submission.finish(CL_SUCCESS);
     }

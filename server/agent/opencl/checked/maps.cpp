@@ -51,7 +51,7 @@ cl_int finish_map(Submission& submission, cl_int status, cl_bool blocking, cl_me
                   mapping.writes);
         if (const auto address = reinterpret_cast<uintptr_t>(pointer);
             blocking == CL_FALSE && memory != nullptr) {
-            watch_memory(command, {address, address + region.spans[0].size()}, true);
+            watch_transfer(command, {address, address + region.spans[0].size()}, true);
         }
     });
     status = submission.finish(status, blocking != CL_FALSE);

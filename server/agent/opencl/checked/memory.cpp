@@ -181,11 +181,6 @@ BufferPointer new_buffer(Buffer::Kind kind, cl_context context, cl_mem_flags fla
                                            .created = HostStack::capture()});
 }
 
-bool is_cpu_context(cl_context context) {
-    return std::ranges::all_of(
-        info_list<cl_device_id>(next.clGetContextInfo, context, CL_CONTEXT_DEVICES), is_cpu);
-}
-
 void check_memory_objects(cl_icd_dispatch& table) {
     using Table = cl_icd_dispatch;
     table.clCreateBuffer = create<&Table::clCreateBuffer>;

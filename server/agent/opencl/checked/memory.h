@@ -15,6 +15,5 @@ checks::BufferPointer new_buffer(checks::Buffer::Kind kind, cl_context context, 
                                  size_t size);
 /// For a buffer that an extension made.
 cl_mem adopt(cl_mem memory);
-bool is_cpu_context(cl_context context);
 
 } // namespace offload::agent::opencl::checked

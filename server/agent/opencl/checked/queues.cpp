@@ -24,6 +24,7 @@ constexpr auto patience = std::chrono::seconds(1);
 struct Queue {
     CommandPointer barrier;        ///< What any new command follows.
     std::set<CommandPointer> ends; ///< The commands that nothing in the queue follows.
+    int references = 1;            ///< The program's own.
 };
 
 struct State {
@@ -61,11 +62,6 @@ void mark_complete(const Commands& commands) {
     for (const CommandPointer& command : commands) {
         world().order.mark_complete(*command);
     }
-}
-
-bool has_ended(cl_event event) {
-    return info<cl_int>(next.clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) <=
-           CL_COMPLETE;
 }
 
 cl_int set_user_event(cl_event event, cl_int status) {
@@ -158,6 +154,14 @@ cl_int finish_queue(cl_command_queue queue) {
     return status;
 }
 
+/// The runtime may give a released queue's handle to a new one, which must not inherit its order.
+void change_references(cl_command_queue queue, int change) {
+    const auto lock = lock_world();
+    if ((state().queues[queue].references += change) == 0) {
+        state().queues.erase(queue);
+    }
+}
+
 cl_event create_user_event(cl_context context, cl_int* status) {
     cl_event event = inner.clCreateUserEvent(context, status);
     if (event != nullptr) {
@@ -169,6 +173,17 @@ cl_event create_user_event(cl_context context, cl_int* status) {
         state().forced.erase(event);
     }
     return event;
+}
+
+cl_int release_event(cl_event event) {
+    {
+        // An unset user event stays alive, in case it has to be set to end a deadlock.
+        const auto lock = lock_world();
+        if (state().unset_user_events.contains(event) && is_last_reference_to_unset(event)) {
+            next.clRetainEvent(event);
+        }
+    }
+    return inner.clReleaseEvent(event);
 }
 
 cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* value,
@@ -307,6 +322,13 @@ bool settle() {
                                 [](const auto& entry) { return entry.first->can_run(); });
 }
 
+void forget_order() {
+    const auto lock = lock_world();
+    for (const auto& [handle, queue] : state().queues) {
+        mark_complete({queue.ends.begin(), queue.ends.end()});
+    }
+}
+
 void check_queues(cl_icd_dispatch& table) {
     using Role = Submission::Role;
     constexpr auto marker =
@@ -325,6 +347,15 @@ void check_queues(cl_icd_dispatch& table) {
         return barrier(queue, count, list, nullptr);
     };
     table.clFinish = finish_queue;
+    table.clRetainCommandQueue = [](cl_command_queue queue) {
+        change_references(queue, 1);
+        return inner.clRetainCommandQueue(queue);
+    };
+    table.clReleaseCommandQueue = [](cl_command_queue queue) {
+        change_references(queue, -1);
+        return inner.clReleaseCommandQueue(queue);
+    };
+    table.clReleaseEvent = release_event;
     table.clWaitForEvents = [](cl_uint count, const cl_event* list) {
         return wait_for(commands_of(count, list),
                         [&] { return inner.clWaitForEvents(count, list); });

@@ -49,6 +49,9 @@ private:
 /// runtime has nothing left that it can do.
 bool settle();
 
+/// Takes all commands so far for complete, so that no later one is said to race with them.
+void forget_order();
+
 /// The common case: makes the call, and applies its effect if it succeeds.
 template <typename Real, typename Effect>
 cl_int submit(const Waiting& waiting, bool blocking, Real real, const Effect& effect) {

@@ -15,11 +15,6 @@ constexpr uint64_t alignment = 16;
 constexpr uint64_t least_gap = uint64_t{1} << 20;
 } // namespace
 
-Span pages_of(Span bytes) {
-    return {bytes.begin / page_size * page_size,
-            (bytes.end + page_size - 1) / page_size * page_size};
-}
-
 void set_open(Span pages, bool open) {
     mprotect(reinterpret_cast<void*>(pages.begin), pages.size(),
              open ? PROT_READ | PROT_WRITE : PROT_NONE);

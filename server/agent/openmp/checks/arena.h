@@ -29,7 +29,6 @@ private:
     std::map<uintptr_t, Span> blocks_; ///< Their pages.
 };
 
-Span pages_of(Span bytes);
 void set_open(Span pages, bool open);
 
 } // namespace offload::agent::openmp

@@ -1,6 +1,5 @@
 #include "server/agent/openmp/checks/device.h"
 
-#include "server/agent/checks/host/guard.h"
 #include "server/agent/collection/log.h"
 #include "server/agent/core/debugger.h"
 #include "server/agent/core/shared.h"
@@ -9,9 +8,13 @@
 #include "server/agent/openmp/checks/mappings.h"
 #include "server/agent/openmp/checks/wording.h"
 #include "server/agent/openmp/regions.h"
+#include "server/agent/page_watch/diversion.h"
+#include "server/agent/page_watch/faults.h"
+#include "server/agent/page_watch/signals.h"
 
 #include <algorithm>
 #include <asm/prctl.h>
+#include <atomic>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -20,7 +23,7 @@ namespace offload::agent::openmp {
 
 namespace {
 
-using checks::Instruction;
+using page_watch::Instruction;
 
 // Each access that is looked at costs a signal: microseconds, and far more under gdb.
 constexpr int64_t looks_per_launch = 100'000;
@@ -101,18 +104,17 @@ public:
         }
     }
 
-    /// These return false for a fault that is none of ours.
-    bool on_page_fault(uintptr_t address, mcontext_t& machine) {
-        if (arena_ == nullptr || !arena_->holds(address)) {
-            return false;
-        }
+    [[nodiscard]] const DeviceCode* code() const { return code_; }
+    [[nodiscard]] const Arena* arena() const { return arena_; }
+
+    void on_page_fault(uintptr_t address, mcontext_t& machine) {
         const auto pc = static_cast<uintptr_t>(machine.gregs[REG_RIP]);
         const DeviceCode* code = code_at(pc);
         const Instruction* instruction = code != nullptr ? code->at(pc) : nullptr;
         if (instruction != nullptr) {
             if (judge(*instruction, machine) ||
                 (may_look_at(address) && detour(*instruction, machine))) {
-                return true;
+                return;
             }
         } else if (const MappingPointer mapping = nearest_mapping(address);
                    mapping && !pages_of(mapping->on_device()).overlaps({address, address + 1})) {
@@ -121,9 +123,9 @@ public:
             file(FindingKind::out_of_bounds, pc, [&] { return beyond_section(use, *mapping); });
         }
         open_page(address);
-        return true;
     }
 
+    /// Returns false for a fault that is none of ours.
     bool on_probe(mcontext_t& machine) {
         const auto pc = static_cast<uintptr_t>(machine.gregs[REG_RIP]);
         const Instruction* instruction = code_ != nullptr ? code_->at(pc) : nullptr;
@@ -196,7 +198,7 @@ private:
                 ? has_gs
                 : msync(reinterpret_cast<void*>(address / page_size * page_size), 1, MS_ASYNC) == 0;
         const bool awaited =
-            *reinterpret_cast<const uint8_t*>(instruction.address()) == checks::breakpoint_byte;
+            *reinterpret_cast<const uint8_t*>(instruction.address()) == page_watch::breakpoint_byte;
         const uintptr_t copy = is_there && !awaited ? detour_for(instruction, to_twin) : 0;
         if (copy != 0) {
             machine.gregs[REG_RIP] = static_cast<greg_t>(copy);
@@ -289,15 +291,41 @@ private:
 };
 
 Watch* watch = nullptr;
+// What the signal handler knows of the watch. Both outlive it.
+std::atomic<const DeviceCode*> watched_code = nullptr;
+std::atomic<const Arena*> watched_arena = nullptr;
+/// An instruction that turned out to fault by itself, and not as a probe.
+[[gnu::tls_model("initial-exec")]] constinit thread_local uintptr_t faults_by_itself = 0;
 
-bool on_fault(const siginfo_t& info, mcontext_t& machine) {
-    const auto address = reinterpret_cast<uintptr_t>(info.si_addr);
-    if (watch == nullptr || (info.si_code != SI_KERNEL && info.si_code != SEGV_ACCERR)) {
-        return false;
-    }
+void look_at_page_fault(mcontext_t& machine) {
     const auto lock = lock_world();
-    return watch != nullptr && (info.si_code == SI_KERNEL ? watch->on_probe(machine)
-                                                          : watch->on_page_fault(address, machine));
+    if (watch != nullptr) {
+        watch->on_page_fault(machine.gregs[REG_CR2], machine);
+    }
+}
+
+void look_at_probe(mcontext_t& machine) {
+    const uintptr_t pc = page_watch::pc_of(machine);
+    const auto lock = lock_world();
+    if (watch != nullptr && !watch->on_probe(machine)) {
+        faults_by_itself = pc;
+    }
+}
+
+page_watch::Claim claim(const siginfo_t& info, ucontext_t& context) {
+    const uintptr_t pc = page_watch::pc_of(context.uc_mcontext);
+    const DeviceCode* code = watched_code;
+    const Arena* arena = watched_arena;
+    if (info.si_code == SEGV_ACCERR && arena != nullptr &&
+        arena->holds(reinterpret_cast<uintptr_t>(info.si_addr))) {
+        page_watch::divert(context.uc_mcontext, look_at_page_fault);
+    } else if (info.si_code == SI_KERNEL && code != nullptr && code->at(pc) != nullptr &&
+               pc != faults_by_itself) {
+        page_watch::divert(context.uc_mcontext, look_at_probe);
+    } else {
+        return page_watch::Claim::none;
+    }
+    return page_watch::Claim::handled;
 }
 
 } // namespace
@@ -311,13 +339,21 @@ void add_device_code(DeviceCode code) {
 
 void watch_device(const Directive& region) {
     const auto lock = lock_world();
-    checks::guard::look_first(on_fault);
+    if (!page_watch::expect_faults(page_watch::Claimant::target_region, claim)) {
+        return note("regions' accesses were not checked, because the program has installed too "
+                    "many handlers of SIGSEGV.");
+    }
     watch = new Watch(region);
+    watched_code = watch->code();
+    watched_arena = watch->arena();
 }
 
 void unwatch_device() {
     const auto lock = lock_world();
     delete std::exchange(watch, nullptr);
+    watched_code = nullptr;
+    watched_arena = nullptr;
+    page_watch::stop_expecting_faults(page_watch::Claimant::target_region);
 }
 
 } // namespace offload::agent::openmp

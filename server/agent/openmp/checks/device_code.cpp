@@ -12,7 +12,7 @@
 
 namespace offload::agent::openmp {
 
-using checks::Instruction;
+using page_watch::Instruction;
 
 namespace {
 
@@ -70,19 +70,19 @@ const Instruction* DeviceCode::at(uintptr_t address) const {
 
 void DeviceCode::arm() const {
     for (const ProbeRecord& probe : records_) {
-        swap_byte(probe.address, probe.byte, checks::trap_byte);
+        swap_byte(probe.address, probe.byte, page_watch::trap_byte);
     }
 }
 
 void DeviceCode::disarm() const {
     for (const ProbeRecord& probe : records_) {
-        swap_byte(probe.address, checks::trap_byte, probe.byte);
+        swap_byte(probe.address, page_watch::trap_byte, probe.byte);
     }
 }
 
 void DeviceCode::disarm(const Instruction& instruction) {
-    if (*reinterpret_cast<const uint8_t*>(instruction.address()) == checks::trap_byte) {
-        swap_byte(instruction.address(), checks::trap_byte, instruction.first_byte());
+    if (*reinterpret_cast<const uint8_t*>(instruction.address()) == page_watch::trap_byte) {
+        swap_byte(instruction.address(), page_watch::trap_byte, instruction.first_byte());
     }
 }
 

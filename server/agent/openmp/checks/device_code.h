@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/agent/checks/host/instruction.h"
 #include "server/agent/openmp/checks/mapping.h"
+#include "server/agent/page_watch/instruction.h"
 
 namespace offload::agent::openmp {
 
@@ -16,19 +16,19 @@ public:
         return text_.overlaps({address, address + 1});
     }
     /// As the compiler wrote it; null if it is none of those.
-    [[nodiscard]] const checks::Instruction* at(uintptr_t address) const;
+    [[nodiscard]] const page_watch::Instruction* at(uintptr_t address) const;
     [[nodiscard]] const std::vector<ProbeRecord>& records() const { return records_; }
     void arm() const;
     void disarm() const;
-    static void disarm(const checks::Instruction& instruction);
+    static void disarm(const page_watch::Instruction& instruction);
 
 private:
     Span text_;
-    std::vector<checks::Instruction> instructions_;
+    std::vector<page_watch::Instruction> instructions_;
     std::vector<ProbeRecord> records_;
 };
 
 /// A copy of the instruction that goes on where the original would; 0 if there is no room.
-uintptr_t detour_for(const checks::Instruction& instruction, bool through_gs);
+uintptr_t detour_for(const page_watch::Instruction& instruction, bool through_gs);
 
 } // namespace offload::agent::openmp

@@ -1,33 +1,31 @@
 #include "server/agent/openmp/checks/host.h"
 
-#include "server/agent/checks/host/guard.h"
-#include "server/agent/checks/host/instruction.h"
 #include "server/agent/checks/host/leaks.h"
-#include "server/agent/checks/host/memory_map.h"
-#include "server/agent/checks/host/threads.h"
 #include "server/agent/collection/log.h"
+#include "server/agent/core/analysis.h"
 #include "server/agent/core/debugger.h"
-#include "server/agent/core/loaded_object.h"
 #include "server/agent/core/shared.h"
 #include "server/agent/openmp/checks/arena.h"
 #include "server/agent/openmp/checks/mappings.h"
 #include "server/agent/openmp/checks/wording.h"
 #include "server/agent/openmp/regions.h"
+#include "server/agent/page_watch/instruction.h"
+#include "server/agent/page_watch/memory_map.h"
+#include "server/agent/page_watch/signals.h"
+#include "server/agent/page_watch/window.h"
 
-#include <thread>
 #include <unistd.h>
 
 namespace offload::agent::openmp {
 
 namespace {
 
-namespace guard = checks::guard;
-using guard::Verdict;
+namespace window = page_watch::window;
+using page_watch::Access;
+using page_watch::Verdict;
 
 /// Then only at ever longer intervals.
 constexpr uint64_t watches_per_site = 8;
-/// The runtime's threads go to sleep soon after a region.
-constexpr std::chrono::milliseconds time_to_sleep(200);
 constexpr uint64_t widest_access = 64;
 
 struct Misread {
@@ -42,7 +40,6 @@ struct State {
     std::vector<MappingPointer> watched;
     std::map<uintptr_t, uint64_t> calls_by_site;
     std::optional<Misread> unreported;
-    bool has_busy_threads = false;
 };
 
 State& state() {
@@ -52,49 +49,39 @@ State& state() {
 
 thread_local int depth = 0;
 
-void report_misread(const Misread& seen, bool can_stop) {
-    report(doubtful_host_read(seen.stack, *seen.mapping, seen.offset, seen.doubts), can_stop);
-    seen.mapping->clear({0, seen.mapping->size()}, doubt::on_host);
-}
-
-Verdict judge_access(const MappingPointer& mapping, uintptr_t address, bool writes, uintptr_t pc) {
-    const auto instruction = checks::Instruction::decode(reinterpret_cast<const void*>(pc), pc);
-    const uint64_t offset = address - mapping->clause.host;
+Verdict judge_access(const MappingPointer& mapping, const Access& access) {
+    const auto instruction =
+        page_watch::Instruction::decode(reinterpret_cast<const void*>(access.pc), access.pc);
+    const uint64_t offset = access.bytes.begin - mapping->clause.host;
     const Span span{offset,
                     std::min(offset + std::max<uint64_t>(instruction ? instruction->size() : 0, 1),
                              mapping->size())};
-    const bool in_libc = contains(object_at(pc).name, "/libc.so");
-    const bool reads = !writes || (instruction && instruction->reads());
+    const bool in_libc = page_watch::is_in_c_library(access.pc);
+    const bool reads = !access.writes || (instruction && instruction->reads());
     // malloc and free are at work, or the memory is being put to another use.
     if ((in_libc && (!instruction || !instruction->moves_blocks())) || (!reads && mapping->ended)) {
         mapping->clear({0, mapping->size()}, doubt::on_host);
-        return Verdict::open_range;
+        return Verdict::unwatched;
     }
     const uint8_t doubts = reads ? mapping->doubts_in(span, doubt::on_host) : 0;
     const bool misread = (doubts & doubt::device_newer) != 0 ||
                          (doubts != 0 && !in_libc && mapping->is_all(span, doubt::garbage));
     if (!misread || !mapping->host_is_unchanged(span)) {
-        mapping->clear(span, writes ? doubt::on_host : 0);
-        return Verdict::step;
+        mapping->clear(span, access.writes ? doubt::on_host : 0);
+        return Verdict::allowed;
     }
-    Misread seen{HostStack::capture(), mapping, offset, doubts};
-    // libc may hold a lock that a report needs.
-    if (in_libc && !debugger::attached()) {
-        state().unreported = state().unreported ? state().unreported : std::move(seen);
-    } else {
-        report_misread(seen, true);
-    }
-    return Verdict::open_range;
+    state().unreported = Misread{HostStack::capture(), mapping, offset, doubts};
+    return Verdict::finding;
 }
 
-Verdict judge(uintptr_t address, bool writes, uintptr_t pc) {
-    const auto lock = lock_world();
+/// No other thread runs during a window, so the mappings need no lock.
+Verdict judge(const Access& access) {
     for (const MappingPointer& mapping : state().watched) {
-        if (mapping->on_host().overlaps({address, address + 1})) {
-            return judge_access(mapping, address, writes, pc);
+        if (!access.by_system_call && mapping->on_host().holds(access.bytes.begin)) {
+            return judge_access(mapping, access);
         }
     }
-    return Verdict::step;
+    return Verdict::allowed;
 }
 
 /// Memory that has been out of sight may have been freed and used again.
@@ -104,34 +91,29 @@ void forget_ended() {
     }
 }
 
-void lower() {
-    const bool lapsed = guard::has_lapsed();
-    guard::lower();
+/// `can_stop` says that a read which was trapped has yet to be made.
+void lower(bool can_stop = false) {
+    window::close();
     const auto lock = lock_world();
-    if (const auto seen = std::exchange(state().unreported, std::nullopt)) {
-        report_misread(*seen, false);
+    const auto seen = std::exchange(state().unreported, std::nullopt);
+    if (seen) {
+        report(doubtful_host_read(seen->stack, *seen->mapping, seen->offset, seen->doubts),
+               can_stop);
+        seen->mapping->clear({0, seen->mapping->size()}, doubt::on_host);
     }
-    if (lapsed && !state().watched.empty()) {
+    const window::Gap gap = window::take_gap();
+    if (gap != window::Gap::none) {
+        note("the host's reads of stale data were not always watched, because " +
+             window::describe(gap) + ".");
+    }
+    if (gap != window::Gap::none || (seen && !can_stop)) {
         forget_ended();
     }
     state().watched.clear();
 }
 
-bool others_fall_asleep() {
-    const auto deadline = std::chrono::steady_clock::now() + time_to_sleep;
-    while (!checks::other_threads_are_blocked()) {
-        if (state().has_busy_threads || std::chrono::steady_clock::now() > deadline) {
-            state().has_busy_threads = true;
-            return false;
-        }
-        std::this_thread::sleep_for(std::chrono::microseconds(200));
-    }
-    return true;
-}
-
-std::vector<guard::Range> choose_ranges() {
-    std::vector<guard::Range> ranges;
-    std::optional<checks::MemoryMap> map;
+std::vector<window::Range> choose_ranges(std::optional<page_watch::MemoryMap>& map) {
+    std::vector<window::Range> ranges;
     const auto consider = [&](const MappingPointer& mapping) {
         const Span extent = mapping->extent_of(doubt::on_host);
         if (extent.size() == 0 || mapping->clause.host == 0) {
@@ -142,7 +124,7 @@ std::vector<guard::Range> choose_ranges() {
                          mapping->clause.host + extent.end};
         const auto* memory = (map ? *map : map.emplace()).find(bytes);
         if (memory != nullptr && memory->ordinary && memory->writable) {
-            ranges.push_back({bytes, pages_of(bytes), false, true});
+            ranges.push_back({bytes});
             state().watched.push_back(mapping);
         }
     };
@@ -151,23 +133,31 @@ std::vector<guard::Range> choose_ranges() {
     return ranges;
 }
 
-void prepare(uintptr_t site) {
-    auto lock = lock_world();
-    const uint64_t calls = ++state().calls_by_site[site];
-    const bool due = calls <= watches_per_site || std::has_single_bit(calls);
-    const std::vector<guard::Range> ranges = due ? choose_ranges() : std::vector<guard::Range>();
-    lock.unlock();
-    const bool possible = ranges.empty() || (others_fall_asleep() && guard::can_share_pages());
-    lock.lock();
-    if (!possible) {
-        note("the host's reads of stale data were not always watched. That takes Linux 5.11, and "
-             "all other threads asleep, which ThreadSanitizer's never is.");
-    }
-    if (due && possible) {
-        guard::prepare(ranges, judge);
-    } else {
+void report_now(mcontext_t& machine);
+
+void prepare_window() {
+    const auto lock = lock_world();
+    std::optional<page_watch::MemoryMap> map;
+    const std::vector<window::Range> ranges = choose_ranges(map);
+    if (!ranges.empty() && analysis().host_traps == HostTraps::never) {
+        note("with --trap-host never, the host's reads of stale data were not watched.");
         forget_ended();
+    } else if (!ranges.empty() && map) {
+        window::prepare(ranges, {judge, report_now}, *map,
+                        analysis().host_traps == HostTraps::always);
     }
+}
+
+void report_now(mcontext_t& /*machine*/) {
+    lower(true);
+    prepare_window();
+    window::open();
+}
+
+void prepare(uintptr_t site) {
+    const auto lock = lock_world();
+    const uint64_t calls = ++state().calls_by_site[site];
+    calls <= watches_per_site || std::has_single_bit(calls) ? prepare_window() : forget_ended();
 }
 
 } // namespace
@@ -183,7 +173,7 @@ RuntimeCall::RuntimeCall(uintptr_t site, bool exclusive) : site_(site) {
 
 RuntimeCall::~RuntimeCall() {
     turn_ = {};
-    // The guard diverts the system calls of one thread alone.
+    // Other threads are mostly the runtime's, and go on to work that is not the host's.
     if (--depth > 0 || !is_checked() || gettid() != getpid()) {
         return;
     }
@@ -192,7 +182,7 @@ RuntimeCall::~RuntimeCall() {
     } catch (const std::exception& error) {
         debugger::remark(std::string("the host's accesses are not watched: ") + error.what());
     }
-    guard::raise();
+    window::open();
 }
 
 void stop_watching_host() {

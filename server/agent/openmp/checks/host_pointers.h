@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/agent/checks/host/memory_map.h"
 #include "server/agent/openmp/checks/mapping.h"
+#include "server/agent/page_watch/memory_map.h"
 
 namespace offload::agent::openmp {
 
@@ -21,7 +21,7 @@ public:
     [[nodiscard]] const Source* find(uintptr_t base, uintptr_t address) const;
 
 private:
-    void consider(const checks::MemoryMap& map, uintptr_t pointer, const std::string& name,
+    void consider(const page_watch::MemoryMap& map, uintptr_t pointer, const std::string& name,
                   const MappingPointer& holder);
 
     std::vector<Source> sources_;

@@ -64,12 +64,12 @@ void Mapping::add(uint64_t offset, uint8_t doubts) {
     block_doubts_[offset / page_size] |= doubts;
 }
 
-void Mapping::for_each_suspect(Span span, uint8_t doubts,
-                               const std::function<void(Span)>& visit) const {
+template <typename Visit>
+void Mapping::for_each_suspect(Span span, uint8_t doubts, Visit visit) const {
     const uint64_t end = std::min<uint64_t>(span.end, doubts_.size());
     for (uint64_t begin = span.begin; begin < end; begin = (begin / page_size + 1) * page_size) {
         if ((block_doubts_[begin / page_size] & doubts) != 0) {
-            visit({begin, std::min(end, (begin / page_size + 1) * page_size)});
+            visit(Span{begin, std::min(end, (begin / page_size + 1) * page_size)});
         }
     }
 }

@@ -1,16 +1,15 @@
 #pragma once
 
-#include "server/agent/checks/model/stamp.h"
 #include "server/agent/openmp/directive.h"
+#include "server/agent/page_watch/pages.h"
 #include "server/common/findings/finding.h"
 
-#include <functional>
 #include <memory>
 
 namespace offload::agent::openmp {
 
-using checks::Span;
-constexpr uint64_t page_size = 4096;
+using page_watch::page_size;
+using page_watch::pages_of;
 
 /// What is wrong with a byte of a mapping. A byte may have several of these.
 namespace doubt {
@@ -75,7 +74,7 @@ public:
 private:
     void add(uint64_t offset, uint8_t doubts);
     /// Visits the parts of `span` that may have one of `doubts`.
-    void for_each_suspect(Span span, uint8_t doubts, const std::function<void(Span)>& visit) const;
+    template <typename Visit> void for_each_suspect(Span span, uint8_t doubts, Visit visit) const;
 
     std::string host_seen_;
     std::string device_seen_;

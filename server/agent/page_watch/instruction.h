@@ -1,13 +1,13 @@
 // One x86-64 instruction of the program's, for signal handlers. Nothing here allocates.
 #pragma once
 
-#include "server/agent/checks/model/stamp.h"
+#include "server/agent/core/span.h"
 
 #include <array>
 #include <optional>
 #include <ucontext.h>
 
-namespace offload::agent::checks {
+namespace offload::agent::page_watch {
 
 constexpr uint8_t breakpoint_byte = 0xcc;
 /// `hlt`, which raises SIGSEGV. gdb would take a SIGTRAP for its own.
@@ -72,4 +72,4 @@ private:
     bool moves_blocks_ = false;
 };
 
-} // namespace offload::agent::checks
+} // namespace offload::agent::page_watch

@@ -1,11 +1,11 @@
-#include "server/agent/checks/host/memory_map.h"
+#include "server/agent/page_watch/memory_map.h"
 
 #include "server/common/files.h"
 #include "server/common/text.h"
 
 #include <algorithm>
 
-namespace offload::agent::checks {
+namespace offload::agent::page_watch {
 
 MemoryMap::MemoryMap() {
     for (const std::string& line : split(try_read_file("/proc/self/maps").value_or(""), "\n")) {
@@ -17,8 +17,19 @@ MemoryMap::MemoryMap() {
              rights.at(0) == 'r',
              rights.at(1) == 'w',
              rights == "rw-p" && !contains(line, " /dev/"),
-             line.substr(std::min(line.rfind('/'), line.size() - 1) + 1)});
+             rights.at(3) == 's',
+             line.substr(std::min(line.rfind('/'), line.size() - 1) + 1),
+             words.size() > 5 ? words[5] : ""});
     }
+}
+
+bool MemoryMap::has_partner() const {
+    return std::ranges::any_of(mappings_, [](const Mapping& mapping) {
+        // The agent's own files and a GPU's buffers are shared too, but with nobody of that kind.
+        return mapping.shared && mapping.writable && !contains(mapping.file, ".counters") &&
+               !contains(mapping.file, "memfd:gdb-offload") &&
+               !mapping.path.starts_with("/dev/dri");
+    });
 }
 
 const MemoryMap::Mapping* MemoryMap::find(Span span) const {
@@ -39,4 +50,4 @@ const MemoryMap::Mapping* MemoryMap::find(Span span) const {
     return nullptr;
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::agent::page_watch

@@ -1,4 +1,4 @@
-#include "server/agent/checks/host/instruction.h"
+#include "server/agent/page_watch/instruction.h"
 
 #include <Zydis/Zydis.h>
 
@@ -7,7 +7,7 @@
 #include <span>
 #include <utility>
 
-namespace offload::agent::checks {
+namespace offload::agent::page_watch {
 
 namespace {
 
@@ -62,6 +62,7 @@ std::optional<Instruction> Instruction::decode(const void* code, uintptr_t addre
         made.displacement_ = relative ? operands[0].imm.value.s : 0;
     } else if (category == ZYDIS_CATEGORY_RET) {
         made.branch_ = Branch::back;
+        made.displacement_ = decoded.operand_count_visible > 0 ? operands[0].imm.value.s : 0;
     }
     const bool idle = category == ZYDIS_CATEGORY_WIDENOP || category == ZYDIS_CATEGORY_PREFETCH;
     for (const ZydisDecodedOperand& operand :
@@ -125,7 +126,7 @@ void Instruction::take_branch(mcontext_t& machine) const {
     greg_t& sp = machine.gregs[REG_RSP];
     if (branch_ == Branch::back) {
         machine.gregs[REG_RIP] = word_at(sp);
-        sp += sizeof(greg_t);
+        sp += greg_t{sizeof(greg_t)} + displacement_;
         return;
     }
     const uintptr_t operand = target(machine).begin;
@@ -136,4 +137,4 @@ void Instruction::take_branch(mcontext_t& machine) const {
     }
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::agent::page_watch

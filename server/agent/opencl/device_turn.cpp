@@ -1,0 +1,97 @@
+#include "server/agent/opencl/device_turn.h"
+
+#include "server/agent/core/shared.h"
+#include "server/agent/opencl/events.h"
+#include "server/agent/opencl/shared_memory.h"
+
+#include <map>
+
+namespace offload::agent::opencl {
+
+namespace {
+
+using Queue = Reference<cl_command_queue, &cl_icd_dispatch::clReleaseCommandQueue>;
+
+std::shared_mutex& turn() {
+    static auto& mutex = lasting<std::shared_mutex>();
+    return mutex;
+}
+
+/// The program's queues, with its own references to each.
+auto queues() {
+    static auto& all = lasting<Shared<std::map<cl_command_queue, int>>>();
+    return all.lock();
+}
+
+cl_context context_of(cl_command_queue queue) {
+    return info<cl_context>(next.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
+}
+
+/// Returns whether the program has just given up its last reference.
+bool change_references(cl_command_queue queue, int change) {
+    const auto all = queues();
+    const auto found = all->find(queue);
+    if (found == all->end() || (found->second += change) > 0) {
+        return false;
+    }
+    all->erase(found);
+    return true;
+}
+
+cl_int release_queue(cl_command_queue queue) {
+    track([&] {
+        // Nobody could wait for its commands later.
+        if (change_references(queue, -1) && has_migrating_memory(context_of(queue)) &&
+            may_block()) {
+            next.clFinish(queue);
+        }
+    });
+    return next.clReleaseCommandQueue(queue);
+}
+
+} // namespace
+
+SoleTurn take_sole_turn(cl_context context) {
+    SoleTurn sole(turn());
+    std::vector<Queue> held;
+    for (const auto all = queues(); const auto& [queue, references] : *all) {
+        if (context_of(queue) == context && next.clRetainCommandQueue(queue) == CL_SUCCESS) {
+            held.emplace_back(queue);
+        }
+    }
+    // A command may wait for one in another queue, so all are set going first.
+    for (const auto call : {next.clFlush, next.clFinish}) {
+        for (const Queue& queue : held) {
+            call(queue.get());
+        }
+    }
+    return sole;
+}
+
+std::shared_lock<std::shared_mutex> take_shared_turn() {
+    // The holder of the sole turn may be waiting for this very callback to return.
+    return is_in_callback() ? std::shared_lock<std::shared_mutex>() : std::shared_lock(turn());
+}
+
+cl_command_queue note_queue(cl_command_queue queue) {
+    if (queue != nullptr) {
+        track([&] { (*queues())[queue] = 1; });
+    }
+    return queue;
+}
+
+void intercept_queues(cl_icd_dispatch& table) {
+    table.clCreateCommandQueue = [](auto... arguments) {
+        return note_queue(next.clCreateCommandQueue(arguments...));
+    };
+    table.clCreateCommandQueueWithProperties = [](auto... arguments) {
+        return note_queue(next.clCreateCommandQueueWithProperties(arguments...));
+    };
+    table.clRetainCommandQueue = [](cl_command_queue queue) {
+        track([&] { change_references(queue, 1); });
+        return next.clRetainCommandQueue(queue);
+    };
+    table.clReleaseCommandQueue = release_queue;
+}
+
+} // namespace offload::agent::opencl

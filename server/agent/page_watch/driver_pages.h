@@ -1,0 +1,16 @@
+// A GPU's driver migrates shared memory by protecting its pages and handling the faults. Those
+// faults are no crashes, so gdb must not stop for them.
+#pragma once
+
+#include "server/agent/core/span.h"
+
+namespace offload::agent::page_watch {
+
+/// `is_for_host` is false if the program itself has no right to touch the bytes. A fault in its own
+/// code is then a crash after all. Calls of these two must take turns.
+void add_driver_pages(Span bytes, bool is_for_host);
+void remove_driver_pages(uintptr_t begin);
+/// For each thread that is about to cause such faults, or to make the driver protect the pages.
+void expect_driver_faults();
+
+} // namespace offload::agent::page_watch

@@ -1,0 +1,63 @@
+#include "server/agent/sycl/images.h"
+
+#include "server/agent/core/imports.h"
+#include "server/common/files.h"
+
+#include <dlfcn.h>
+#include <mutex>
+
+namespace offload::agent::sycl {
+
+namespace {
+
+/// The Unified Runtime's ur_device_binary_t.
+struct Image {
+    uint32_t structure_type;
+    const void* extension;
+    const char* target;
+};
+
+constexpr const char* chooser_name = "urDeviceSelectBinary";
+constexpr int success = 0;
+int (*real_chooser)(void* device, const Image* images, uint32_t count, uint32_t* chosen) = nullptr;
+
+int choose_image(void* device, const Image* images, uint32_t count, uint32_t* chosen) {
+    for (uint32_t index = 0; images != nullptr && chosen != nullptr && index < count; ++index) {
+        if (uint32_t only = 0; images[index].target != nullptr &&
+                               std::string_view(images[index].target) == "spir64" &&
+                               real_chooser(device, &images[index], 1, &only) == success) {
+            *chosen = index;
+            return success;
+        }
+    }
+    return real_chooser(device, images, count, chosen);
+}
+
+} // namespace
+
+void prefer_spirv() {
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    std::string path;
+    dl_iterate_phdr(
+        [](dl_phdr_info* object, size_t, void* found) {
+            if (Path(object->dlpi_name).filename().string().starts_with("libsycl.")) {
+                *static_cast<std::string*>(found) = object->dlpi_name;
+            }
+            return 0;
+        },
+        &path);
+    // The handle is kept, so the library stays where it has been changed.
+    void* library = real_chooser == nullptr && !path.empty()
+                        ? dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD)
+                        : nullptr;
+    const link_map* map = nullptr;
+    if (library != nullptr && dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0) {
+        real_chooser = reinterpret_cast<decltype(real_chooser)>(dlsym(library, chooser_name));
+        if (real_chooser != nullptr) {
+            redirect_import(*map, chooser_name, reinterpret_cast<const void*>(&choose_image));
+        }
+    }
+}
+
+} // namespace offload::agent::sycl
