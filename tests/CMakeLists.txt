@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 include(GoogleTest)
+set(OFFLOAD_INTEL_GPU "" CACHE PATH "Where scripts/unpack-intel-gpu has put Intel's GPU driver")
 add_subdirectory(programs)
 add_subdirectory(fuzz)
 
@@ -14,6 +15,8 @@ add_executable(dialogues ${dialogue_sources})
 target_compile_definitions(dialogues PRIVATE
   OFFLOAD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" OFFLOAD_BUILD_DIR="${PROJECT_BINARY_DIR}"
   OFFLOAD_INTEL_RUNTIME="${OFFLOAD_INTEL_RUNTIME}" OFFLOAD_ITT_PREFIX="${OFFLOAD_ITT_PREFIX}")
+set_source_files_properties(dialogues/intel_driver_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS OFFLOAD_INTEL_GPU="${OFFLOAD_INTEL_GPU}")
 target_link_libraries(dialogues PRIVATE offload_common fmt::fmt nlohmann_json::nlohmann_json pugixml GTest::gmock_main)
 
 foreach(suite unit_tests dialogues)

@@ -13,13 +13,13 @@ _gdb_offload_options() {
         --interpreter --args'
     case $1 in
         preflight) echo "$route --gdb --format" ;;
-        check) echo "$launch $selection $report $filters --checks --jobs" ;;
+        check) echo "$launch $selection $report $filters --checks --trap-host --jobs" ;;
         access) echo "$launch $selection $report" ;;
         report) echo "$report $filters" ;;
         control) echo --result-dir ;;
         suppress) echo --result-dir --output ;;
         *) echo "$launch $selection $gdb --gdb --all-launches --no-rerun --check --checks
-            --suppressions --finding --result-dir --version" ;;
+            --trap-host --suppressions --finding --result-dir --version" ;;
     esac
     echo --help
 }
@@ -31,6 +31,7 @@ _gdb_offload_value() {
         --device) echo auto cpu gpu ;;
         --stop-on) echo auto host device ;;
         --checks) echo memory races all ;;
+        --trap-host) echo safe always never ;;
         --interpreter) echo mi mi2 mi3 dap ;;
         --format)
             echo text json

@@ -51,16 +51,13 @@ TEST_F(GpuMode, WithTheSwitchOffTheUserGetsTheCauseTheFixAndAStop) {
     EXPECT_THAT(run.text, HasSubstr("results 155 60 30"));
 }
 
-TEST_F(GpuMode, DeviceUsmIsDeclinedWithTheReason) {
+TEST_F(GpuMode, AKernelOnDeviceUsmStops) {
     REQUIRE_SYCL();
     environment_["SYCL_DEVICE_ALLOWLIST"] = "BackendName:opencl";
-    const Strings commands{"break " + at("device_memory.cpp", "square"), "run"};
-    const Transcript run = debug(commands, {"device_memory"}, {"--stop-on", "host"});
-    EXPECT_THAT(run.text, HasSubstr("left to the vendor, because it can reach device USM"));
+    const Transcript run = debug({"tbreak " + at("device_memory.cpp", "square"), "run", "continue"},
+                                 {"device_memory"}, {"--stop-on", "host"});
+    EXPECT_THAT(run.stops(), ElementsAre(stop("device_memory.cpp", "square", 0)));
     EXPECT_THAT(run.text, HasSubstr("result 9"));
-    environment_.erase("OPENCL_LAYERS");
-    EXPECT_THAT(debug(commands, {"device_memory"}, {"--device", "cpu"}).stops(),
-                ElementsAre(stop("device_memory.cpp", "square", 0)));
 }
 
 TEST_F(GpuMode, TheIntelRouteStartsGdbOneapiWithItsEnvironment) {

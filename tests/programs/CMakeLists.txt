@@ -10,7 +10,7 @@ add_compile_options(-g -O0 -fno-function-sections)
 
 foreach(file opencl/devices opencl/images opencl/queues opencl/reduce opencl/run_kernel
              opencl/task opencl/throughput checks/host_memory checks/host_order checks/kernels
-             checks/phases benchmark/workloads)
+             checks/phases checks/host_habits opencl/intel_extensions benchmark/workloads)
   cmake_path(GET file FILENAME program)
   add_executable(${program} ${file}.c)
   target_link_libraries(${program} PRIVATE ${OPENCL_LIBRARY} Threads::Threads m)
@@ -42,6 +42,7 @@ foreach(copy 1 2 3)
 endforeach()
 
 add_library(gpu_layer MODULE ../standins/gpu_layer.c)
+add_library(usm_copies MODULE ../standins/usm_copies.c)
 add_library(deaf_loader MODULE ../standins/deaf_loader.c)
 file(REAL_PATH ${OPENCL_LIBRARY} real_loader)
 target_link_libraries(deaf_loader PRIVATE ${CMAKE_DL_LIBS})
@@ -79,7 +80,7 @@ endforeach()
 
 function(sycl_program name file)
   add_custom_command(OUTPUT ${bin}/${name}
-    COMMAND ${OFFLOAD_SYCL_PREFIX}/bin/icpx -fsycl ${ARGN} -I${OFFLOAD_SYCL_PREFIX}/include
+    COMMAND ${sycl_launcher} ${OFFLOAD_SYCL_PREFIX}/bin/icpx -fsycl ${ARGN} -I${OFFLOAD_SYCL_PREFIX}/include
             -Wl,--disable-new-dtags,-rpath,${OFFLOAD_SYCL_PREFIX}/lib
             ${CMAKE_CURRENT_SOURCE_DIR}/sycl/${file} -o ${bin}/${name}
     DEPENDS sycl/${file} VERBATIM)
@@ -91,3 +92,13 @@ sycl_program(sycl_faults ../checks/sycl_faults.cpp -g -O0)
 sycl_program(features features.cpp -g -O0)
 sycl_program(device_memory device_memory.cpp -g -O0)
 sycl_program(device_memory_release device_memory.cpp -O2)
+
+if(EXISTS ${OFFLOAD_INTEL_GPU}/bin/ocloc)
+  # It has both SPIR-V and code for an Arc card. Debian's driver reads only the older debug info.
+  set(sycl_launcher ${CMAKE_COMMAND} -E env LD_LIBRARY_PATH=${OFFLOAD_INTEL_GPU}/lib
+    PATH=${OFFLOAD_INTEL_GPU}/bin:$ENV{PATH})
+  sycl_program(gpu_memory gpu_memory.cpp -g -O0 -fsycl-targets=spir64,spir64_gen
+    -Xsycl-target-backend=spir64_gen "-device dg2"
+    -Xspirv-translator=spir64 -spirv-debug-info-version=ocl-100
+    -Xspirv-translator=spir64_gen -spirv-debug-info-version=ocl-100)
+endif()

@@ -312,6 +312,9 @@ Gap take_over_signals() {
     struct sigaction ours{};
     sigaction(SIGSYS, nullptr, &ours);
     constexpr size_t restorer_bytes = 16;
+    if (!is_in_c_library(reinterpret_cast<uintptr_t>(ours.sa_restorer))) {
+        return Gap::unsupported;
+    }
     return prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, ours.sa_restorer, restorer_bytes,
                  &self.selector) == 0
                ? Gap::none

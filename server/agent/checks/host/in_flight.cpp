@@ -65,6 +65,16 @@ template <typename UseOf> bool sort_pages(Loan& loan, const UseOf& use_of) {
 
 } // namespace
 
+bool InFlight::is_due(uint64_t site) {
+    int& count = count_by_site_[site];
+    count = std::min(count + 1, thorough_loans_per_site + 1);
+    return count <= thorough_loans_per_site;
+}
+
+void InFlight::forget(Span span) {
+    std::erase_if(loans_, [&](const Loan& loan) { return loan.span.overlaps(span); });
+}
+
 Loan InFlight::start(const CommandPointer& command, Span span, const BufferPointer& buffer) {
     Loan loan{.command = command,
               .span = span,
@@ -72,9 +82,7 @@ Loan InFlight::start(const CommandPointer& command, Span span, const BufferPoint
               .site = command->stack.hash() + (buffer ? buffer->created.hash() : 0)};
     loan.has_own_pages =
         buffer && buffer->is_allocation() && world().with_own_pages.contains(buffer->address);
-    int& count = count_by_site_[loan.site];
-    loan.is_thorough = count < thorough_loans_per_site;
-    count += loan.is_thorough ? 1 : 0;
+    loan.is_thorough = is_due(loan.site);
     loan.calls_left = std::max(
         least_calls, static_cast<int>(calls_per_loan / (1 + span.size() / bytes_per_call)));
     return loan;
@@ -131,7 +139,7 @@ void InFlight::add_launch(const CommandPointer& command, const std::set<BufferPo
 
 void InFlight::end_call() {
     std::erase_if(loans_, [](Loan& loan) {
-        if (world().order.is_complete(*loan.command) || (loan.buffer && loan.buffer->freed)) {
+        if (world().order.is_complete(*loan.command)) {
             return true;
         }
         if (!loan.is_thorough) {

@@ -31,6 +31,10 @@ public:
                       const BufferPointer& allocation);
     /// Once the launch has run.
     void add_launch(const CommandPointer& command, const std::set<BufferPointer>& reached);
+    /// The memory may be put to another use, although the program has not waited.
+    void forget(Span span);
+    /// Whether a call stack has yet to use up its share of thorough watching.
+    bool is_due(uint64_t site);
     /// Drops the loans that are over, or that have been watched for long enough.
     void end_call();
 

@@ -33,6 +33,7 @@ struct State {
     /// can be made.
     std::vector<Span> trapped;
     std::set<uint64_t> sites_with_findings;
+    bool has_new_allocation = false;
     bool runtime_is_idle = false;
     bool stopped = false;
 };
@@ -180,6 +181,11 @@ void protect() {
         }
         return;
     }
+    // A program often reads a file straight into new memory. On a sealed page that would just fail,
+    // but a window sees the system call first.
+    if (std::exchange(state().has_new_allocation, false) && !plan.map) {
+        plan.map.emplace();
+    }
     if (plan.map) {
         window::prepare(plan.ranges, {judge_in_window, report_now}, *plan.map,
                         analysis().host_traps == HostTraps::always);
@@ -268,6 +274,15 @@ void watch_launch(const CommandPointer& command, const std::set<BufferPointer>& 
     if (looks_for(FindingKind::host_race)) {
         state().in_flight.add_launch(command, reached);
     }
+}
+
+void watch_allocation(const Buffer& allocation) {
+    state().has_new_allocation |=
+        is_off_limits(allocation) && state().in_flight.is_due(allocation.created.hash());
+}
+
+void stop_watching(Span span) {
+    state().in_flight.forget(span);
 }
 
 void stop_watching() {

@@ -31,13 +31,17 @@ private:
     std::optional<RuntimeMark> mark_;
 };
 
-// These two need lock_world.
+// These four need lock_world.
 
 /// The command reads or writes this memory. `allocation` is null if it is the program's own.
 void watch_transfer(const CommandPointer& command, Span span, bool writes,
                     const BufferPointer& allocation = nullptr);
 /// The launch has run, and has used these buffers.
 void watch_launch(const CommandPointer& command, const std::set<BufferPointer>& reached);
+/// For memory that has just been allocated, and that the host may not touch.
+void watch_allocation(const Buffer& allocation);
+/// The memory is going back to its owner, who may put it to another use.
+void stop_watching(Span span);
 
 /// Ends the watch for good.
 void stop_watching();

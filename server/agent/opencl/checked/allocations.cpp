@@ -76,6 +76,7 @@ void* allocate(const BufferPointer& buffer, cl_context context, size_t alignment
         world().allocations[address] = buffer;
         if (own_pages) {
             world().with_own_pages[address] = buffer;
+            watch_allocation(*buffer);
         }
         Storage& storage = *(buffer->storage = std::make_shared<Storage>(
                                  size, !looks_for(FindingKind::uninitialized_read)));
@@ -115,6 +116,7 @@ void* end_life(uintptr_t address, const HostStack& stack, bool may_be_in_flight)
         check_free(*buffer);
     }
     buffer->storage = nullptr;
+    stop_watching({address, address + buffer->size});
     std::deque<uintptr_t>& recent = state().sealed_after_free;
     recent.push_back(address);
     if (recent.size() > max_sealed_after_free) {
@@ -137,7 +139,9 @@ bool can_free(uintptr_t address) {
 
 void forget(uintptr_t address) {
     const auto lock = lock_world();
-    world().allocations.erase(address);
+    if (const auto allocation = world().allocations.extract(address)) {
+        stop_watching({address, address + allocation.mapped()->size});
+    }
     world().with_own_pages.erase(address);
     state().blocks.erase(address);
 }

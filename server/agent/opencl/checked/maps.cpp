@@ -76,6 +76,10 @@ cl_int unmap(const Waiting& waiting, cl_mem memory, void* pointer, Real real) {
         if (auto node = mappings().extract({memory, pointer})) {
             mapping = std::move(node.mapped());
             --mapping.region.buffer->maps;
+            // The pointer may be into a block that the runtime frees now.
+            if (const auto address = reinterpret_cast<uintptr_t>(pointer); memory != nullptr) {
+                stop_watching({address, address + mapping.region.spans[0].size()});
+            }
         }
         if (mapping.planted && mapping.region.buffer->storage) {
             mapping.region.buffer->storage->shadow.harvest(in_storage(mapping.region),

@@ -115,6 +115,9 @@ cl_int release(cl_mem memory) {
                                buffer.address == 0 &&
                                (buffer.size <= max_held_on_gpu ||
                                 is_cpu_context(about<cl_context>(memory, CL_MEM_CONTEXT)));
+            if (record.has_callback && buffer.address != 0) {
+                stop_watching({buffer.address, buffer.address + buffer.size});
+            }
             held_bytes = record.held_back ? buffer.size : 0;
             end_life(record);
         }
