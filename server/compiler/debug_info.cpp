@@ -7,6 +7,7 @@
 #include <llvm/IR/DebugProgramInstruction.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/ValueMapper.h>
 
 #include <map>
 #include <set>
@@ -41,6 +42,42 @@ void prepare_globals(llvm::Module& module) {
         llvm::SmallVector<llvm::DIGlobalVariableExpression*> variables;
         global.getDebugInfo(variables);
         llvm::for_each(variables, prepare);
+    }
+}
+
+/// SPIR-V's older form of debug info comes back as C++17, a language that gdb 13 does not know. It
+/// would not look for names in `this`, and would show a global in place of what a lambda captured.
+void name_language_for_gdb(llvm::Module& module) {
+    llvm::ValueToValueMapTy replaced;
+    for (llvm::DICompileUnit* unit : module.debug_compile_units()) {
+        if (unit->getSourceLanguage() != llvm::dwarf::DW_LANG_C_plus_plus_17) {
+            continue;
+        }
+        // A unit's language cannot be changed, so a new unit takes its place.
+        replaced.MD()[unit].reset(llvm::DICompileUnit::getDistinct(
+            module.getContext(), llvm::dwarf::DW_LANG_C_plus_plus_14, unit->getFile(),
+            unit->getProducer(), unit->isOptimized(), unit->getFlags(), unit->getRuntimeVersion(),
+            unit->getSplitDebugFilename(), unit->getEmissionKind(), unit->getEnumTypes(),
+            unit->getRetainedTypes(), unit->getGlobalVariables(), unit->getImportedEntities(),
+            unit->getMacros(), unit->getDWOId(), unit->getSplitDebugInlining(),
+            unit->getDebugInfoForProfiling(), unit->getNameTableKind(),
+            unit->getRangesBaseAddress(), unit->getSysRoot(), unit->getSDK()));
+    }
+    if (!replaced.hasMD()) {
+        return;
+    }
+    llvm::ValueMapper mapper(replaced,
+                             llvm::RF_ReuseAndMutateDistinctMDs | llvm::RF_IgnoreMissingLocals);
+    llvm::NamedMDNode& units = *module.getNamedMetadata("llvm.dbg.cu");
+    for (unsigned index = 0; index < units.getNumOperands(); ++index) {
+        // The second step reaches the new unit's lists, which still lead to the old one.
+        units.setOperand(index, mapper.mapMDNode(*mapper.mapMDNode(*units.getOperand(index))));
+    }
+    for (llvm::Function& function : module) {
+        mapper.remapFunction(function);
+    }
+    for (llvm::GlobalVariable& global : module.globals()) {
+        mapper.remapGlobalObjectMetadata(global);
     }
 }
 
@@ -152,6 +189,7 @@ void describe_pointee(const llvm::DIType* type, Parameter& parameter) {
 
 void prepare_debug_info(llvm::Module& module, Manifest& manifest) {
     module.setIsNewDbgInfoFormat(true);
+    name_language_for_gdb(module);
     prepare_globals(module);
     std::set<std::string> files;
     std::map<llvm::DICompileUnit*, std::set<llvm::DIFile*>> files_by_unit;

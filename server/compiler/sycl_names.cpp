@@ -82,6 +82,11 @@ void rename(llvm::DISubprogram& info, const std::string& name) {
     constexpr unsigned scope_operand = 1;
     constexpr unsigned name_operand = 2;
     constexpr unsigned declaration_operand = 6;
+    constexpr unsigned template_operand = 9;
+    // gdb would add the types of a generic lambda's parameters to its name.
+    if (is_lambda(info) && info.getNumOperands() > template_operand) {
+        info.replaceOperandWith(template_operand, nullptr);
+    }
     llvm::DIScope* scope = info.getScope();
     while (scope != nullptr && !llvm::isa<llvm::DINamespace>(scope)) {
         scope = scope->getScope();

@@ -51,6 +51,10 @@ void* allocate_device_usm(clDeviceMemAllocINTEL_fn real, cl_context context, cl_
         if (base == nullptr) {
             base = allocate(context, device, properties, size, alignment, status);
         }
+        if (base != nullptr) {
+            debugger::notify_once(Remark{"device USM is right at a stop in a kernel. At a stop in "
+                                         "the host, gdb may show an older copy of it."});
+        }
     });
     const auto kind =
         base != nullptr ? Allocation::Kind::posing_as_device : Allocation::Kind::device_usm;
