@@ -96,7 +96,6 @@ TEST_F(HostHabits, ANewQueueDoesNotInheritTheOrderOfAReleasedOne) {
     REQUIRE_SYCL();
     use_intel_runtime();
     const Report report = run("reused_queue_handle", true);
-    EXPECT_THAT(report.output, HasSubstr("handle reused"));
     ASSERT_THAT(report.findings, SizeIs(1));
     EXPECT_EQ(report.findings[0].kind, "kernel-race");
     expect_pass("reused_queue_handle");

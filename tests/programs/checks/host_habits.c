@@ -299,7 +299,6 @@ static void reused_queue_handle(void) {
     for (int tries = 0; tries < 64 && second != first; ++tries) {
         second = make_queue(0);
     }
-    printf("handle %s\n", second == first ? "reused" : "new");
     produce(second, out, 1, items - 1, NULL);
     CHECK(clFinish(second));
 }

@@ -6,6 +6,7 @@
 //   -L          compile each file and link them      -H FILE  an embedded header for -L
 //   -I          the file is SPIR-V     -B FILE  cache the binary in FILE
 //   -s TEXT     the source itself      -G       demand a GPU
+//   -b KERNEL   launch this kernel before it
 #include "harness.h"
 
 #include <unistd.h>
@@ -73,7 +74,7 @@ int main(int argc, char** argv) {
     const char* value[128] = {0};
     size_t sizes[3][3] = {{4}, {0}, {0}};
     cl_uint dimensions = 1;
-    for (int letter = 0; (letter = getopt(argc, argv, "o:p:g:l:f:n:r:LH:IB:s:G")) != -1;) {
+    for (int letter = 0; (letter = getopt(argc, argv, "o:p:g:l:f:n:r:LH:IB:s:Gb:")) != -1;) {
         value[letter] = optarg != NULL ? optarg : "";
         const char* which = strchr("glf", letter);
         if (which != NULL) {
@@ -104,6 +105,11 @@ int main(int argc, char** argv) {
         }
         static int zeroes[buffer_ints];
         cl_mem out = make_buffer(CL_MEM_READ_WRITE, sizeof zeroes, zeroes);
+        if (value['b'] != NULL) {
+            cl_kernel first = make_kernel(program, value['b']);
+            SET_ARGUMENT(first, 0, cl_mem, out);
+            CHECK(clEnqueueTask(queue, first, 0, NULL, NULL) | clReleaseKernel(first));
+        }
         cl_kernel kernel = make_kernel(program, argv[optind]);
         SET_ARGUMENT(kernel, 0, cl_mem, out);
         CHECK(clEnqueueNDRangeKernel(queue, kernel, dimensions, sizes[2], sizes[0],
