@@ -6,7 +6,9 @@
 #include "server/common/locations.h"
 #include "server/common/tell.h"
 
+#include <algorithm>
 #include <csignal>
+#include <cstring>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -40,11 +42,28 @@ Path usable_cache(const Path& run_directory) {
     }
 }
 
+/// The environment is the program's. Its library path may hold another LLVM, and dozens of
+/// variables steer clang and lld, so the server gets only those that are known to be its own.
+EnvironmentChanges without_programs_environment() {
+    static const Strings own{"PATH",          "HOME",         "TMPDIR",      "XDG_*",
+                             "GDB_OFFLOAD_*", "DEBUGINFOD_*", "*SAN_OPTIONS"};
+    EnvironmentChanges changes;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const std::string name(*entry, std::strcspn(*entry, "="));
+        if (std::ranges::none_of(own, [&](const auto& glob) { return matches_glob(glob, name); })) {
+            changes[name] = std::nullopt;
+        }
+    }
+    changes["LD_LIBRARY_PATH"] = environment_value("GDB_OFFLOAD_LIBRARY_PATH");
+    return changes;
+}
+
 } // namespace
 
 Server::Server(const std::vector<Path>& source_directories) : directory_(run_parent(), prefix) {
     Command command{.words = {helper_path("gdb-offload-server"), directory(),
-                              usable_cache(directory()), std::to_string(getsid(0))}};
+                              usable_cache(directory()), std::to_string(getsid(0))},
+                    .environment = without_programs_environment()};
     command.words.insert(command.words.end(), source_directories.begin(), source_directories.end());
     // Listening already, so nobody has to wait for the server to start.
     pid_ = spawn(command, listen_at(directory() / run_file::socket).get(), -1, STDERR_FILENO,

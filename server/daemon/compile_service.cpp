@@ -46,8 +46,10 @@ std::string why_it_failed(const Outcome& compiler) {
     // LLVM warns of much, and says something that matters only before it gives up by itself.
     const Strings said = split(compiler.errors, "\n");
     const bool gave_up = compiler.end == Outcome::End::exited || compiler.code == SIGABRT;
+    const bool lacks_library = contains(compiler.errors, "error while loading shared libraries");
     return "gdb-offload's compiler " + compiler.describe() +
-           (gave_up && !said.empty() ? ": " + said.back() : "");
+           (gave_up && !said.empty() ? ": " + said.back() : "") +
+           (lacks_library ? "; name that library's folder in GDB_OFFLOAD_LIBRARY_PATH" : "");
 }
 
 } // namespace
