@@ -9,9 +9,20 @@ namespace {
 class Parallel : public Checker {
 protected:
     [[nodiscard]] std::string output(const Strings& program, const std::string& jobs) const {
-        // PoCL counts a program's warnings aloud, but only while its own cache is cold.
-        return std::regex_replace(check(program, {"--jobs", jobs}).text,
-                                  std::regex("[0-9]+ warnings? generated.\n"), "");
+        // PoCL counts warnings aloud while its cache is cold, and a slow run shows its progress.
+        const std::regex chatter("[0-9]+ warnings? generated.\n|gdb-offload: after [0-9]+ s, .*\n");
+        return std::regex_replace(check(program, {"--jobs", jobs}).text, chatter, "");
+    }
+
+    /// How many threads ran the 64 work-groups of a launch.
+    [[nodiscard]] size_t threads(const std::string& jobs, int group_size) const {
+        const Transcript run =
+            check({"run_kernel", "-g", std::to_string(64 * group_size), "-l",
+                   std::to_string(group_size), "-n", "64", "where", "threads.cl"},
+                  {"--jobs", jobs});
+        EXPECT_THAT(run.text, HasSubstr("No findings. 1 launch was checked"));
+        const Strings places = split(run.lines_starting("out:").at(0));
+        return std::set(places.begin() + 1, places.end()).size();
     }
 
     [[nodiscard]] Strings findings(const std::string& file, const std::string& jobs) const {
@@ -25,6 +36,18 @@ protected:
         return all;
     }
 };
+
+TEST_F(Parallel, SeveralThreadsShareALaunch) {
+    EXPECT_EQ(threads("1", 1), 1U);
+    EXPECT_EQ(threads("2", 1), 2U);
+}
+
+TEST_F(Parallel, LargeGroupsGetNoMoreThreadsThanThereAreMappingsFor) {
+    const uint64_t mappings =
+        parse_number(trim(read_file("/proc/sys/vm/max_map_count"))).value_or(0);
+    EXPECT_THAT(threads("16", 4096),
+                testing::AllOf(testing::Ge(2U), testing::Le(mappings / 3 / 2 / 4096)));
+}
 
 TEST_F(Parallel, FindingsAreTheSameAndInTheSameOrder) {
     for (const char* file : {"memory.cl", "races.cl", "unwritten.cl"}) {

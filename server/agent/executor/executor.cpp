@@ -35,22 +35,15 @@ Shared<StackPool>& stacks() {
     return pool;
 }
 
-} // namespace
-
-void reserve_stacks(const Launch& launch) {
-    reserve(*stacks().lock(), launch.range, *launch.kernel);
-}
-
-void execute(const Launch& launch) {
-    const auto pool = stacks().lock();
-    reserve(*pool, launch.range, *launch.kernel);
+void run_groups(const Launch& launch, StackPool& pool) {
+    reserve(pool, launch.range, *launch.kernel);
     if (launch.observer && launch.observer->run_by_itself(launch)) {
         return;
     }
     const ArgumentBlock arguments(launch.arguments);
     const Running running(launch, arguments);
     WorkGroup group(launch, arguments,
-                    {gdb_offload_ids, gdb_offload_state, debugger::state(), *pool});
+                    {gdb_offload_ids, gdb_offload_state, debugger::state(), pool});
     if (launch.observer) {
         launch.observer->begin(launch, arguments.pointers());
     }
@@ -59,7 +52,7 @@ void execute(const Launch& launch) {
     const Program* running_program = launch.kernel->program;
     while (const auto turn = schedule.next()) {
         if (std::exchange(running_program, turn->kernel->program) != turn->kernel->program) {
-            reserve(*pool, launch.range, *turn->kernel);
+            reserve(pool, launch.range, *turn->kernel);
         }
         Observer* observer = turn->kernel == launch.kernel ? launch.observer.get() : nullptr;
         if (launch.observer && observer == nullptr) {
@@ -75,6 +68,19 @@ void execute(const Launch& launch) {
     if (launch.observer) {
         launch.observer->end_groups();
     }
+}
+
+} // namespace
+
+void reserve_stacks(const Launch& launch) {
+    reserve(*stacks().lock(), launch.range, *launch.kernel);
+}
+
+void execute(const Launch& launch) {
+    const auto pool = stacks().lock();
+    run_groups(launch, *pool);
+    // Enough for the largest work-group of most GPUs.
+    pool->keep_at_most(1024);
 }
 
 } // namespace offload::agent

@@ -1,7 +1,9 @@
 #include "server/agent/executor/fiber.h"
 
 #include "server/common/error.h"
+#include "server/common/files.h"
 #include "server/common/kernel_interface.h"
+#include "server/common/text.h"
 
 #include <algorithm>
 #include <cstring>
@@ -43,39 +45,63 @@ void Fiber::start(std::byte* stack_top, Function function, void* argument, const
     std::memcpy(stack_pointer_, &frame, sizeof frame);
 }
 
+size_t StackPool::most_stacks() {
+    constexpr uint64_t default_limit = 65530;
+    static const uint64_t limit =
+        parse_number(trim(try_read_file("/proc/sys/vm/max_map_count").value_or("")))
+            .value_or(default_limit);
+    // A stack and its guard are two mappings, and two thirds of all are left to the program.
+    return limit / 3 / 2;
+}
+
 StackPool::~StackPool() {
-    if (memory_ != nullptr) {
+    keep_at_most(0);
+}
+
+void StackPool::keep_at_most(size_t count) {
+    if (count_ > count) {
         munmap(memory_, stride_ * count_);
+        memory_ = nullptr;
+        stride_ = count_ = used_ = 0;
+        free_.clear();
     }
 }
 
 void StackPool::reserve(size_t count, size_t bytes) {
-    const size_t stride = ((bytes + headroom) / page + 2) * page;
+    size_t stride = ((bytes + headroom) / page + 2) * page;
     if (count <= count_ && stride <= stride_) {
         return;
     }
-    count = std::max(count, stride <= stride_ ? count_ : 0);
+    // With room for both, two kernels that take turns do not make it start afresh each time.
+    if (constexpr size_t modest = 4 * headroom; std::max(stride, stride_) <= modest) {
+        stride = std::max(stride, stride_);
+        count = std::max(count, count_);
+    }
+    keep_at_most(0);
     free_.reserve(count);
+    const std::string stacks = "the stacks of " + count_of(count, "work-item");
     void* memory = mmap(nullptr, stride * count, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (memory == MAP_FAILED) {
-        throw_errno("there is no room for the stacks of " + std::to_string(count) + " work-items");
+        throw_errno("there is no room for " + stacks);
     }
     madvise(memory, stride * count, MADV_NOHUGEPAGE);
-    if (memory_ != nullptr) {
-        munmap(memory_, stride_ * count_);
-    }
     memory_ = static_cast<std::byte*>(memory);
     stride_ = stride;
     count_ = count;
-    used_ = 0;
-    free_.clear();
+    // Now, because a launch that has begun can no longer be left to the vendor.
+    for (size_t index = 0; index < count; ++index) {
+        if (mprotect(memory_ + (index * stride), page, PROT_NONE) != 0) {
+            keep_at_most(0);
+            throw Error("the process has too many mappings to add " + stacks +
+                        "; raise vm.max_map_count with sysctl");
+        }
+    }
 }
 
 std::byte* StackPool::take() {
     if (free_.empty()) {
         std::byte* bottom = memory_ + (used_++ * stride_);
-        mprotect(bottom, page, PROT_NONE);
         // Staggered, so that the tops do not all compete for one cache set.
         return bottom + stride_ - (64 * (used_ % (page / 64)));
     }

@@ -46,8 +46,14 @@ public:
     StackPool& operator=(const StackPool&) = delete;
     ~StackPool();
 
-    /// Makes room for `count` work-items that each need `bytes` for the kernel's frames.
+    /// How many the threads of one launch may have between them, by Linux's limit on mappings.
+    static size_t most_stacks();
+
+    /// Makes room for `count` work-items that each need `bytes` for the kernel's frames. Throws
+    /// Error if it cannot.
     void reserve(size_t count, size_t bytes);
+    /// Between launches: gives all its stacks back to the system if it has more than so many.
+    void keep_at_most(size_t count);
     /// The top of a stack. The last one given back is taken first.
     std::byte* take();
     void give_back(std::byte* top) { free_.push_back(top); }

@@ -23,6 +23,8 @@ namespace {
 
 /// Enough that no thread is left with much to do when the others are done.
 constexpr uint64_t batches_per_runner = 32;
+/// By all threads together, for the next launch.
+constexpr size_t stacks_kept = 2048;
 
 /// A thread, and its own copy of all that kernels have in global variables.
 class alignas(128) Runner {
@@ -81,6 +83,8 @@ public:
         }
         return true;
     }
+
+    void keep_stacks(size_t most) { stacks_.keep_at_most(most); }
 
 private:
     using Copy = LoadedObject;
@@ -171,13 +175,24 @@ size_t core_count() {
                                                            : std::thread::hardware_concurrency();
 }
 
+size_t most_runners(const Launch& launch) {
+    return std::max<size_t>(1,
+                            StackPool::most_stacks() / stacks_needed(launch.range, *launch.kernel));
+}
+
 bool run_in_parallel(const Launch& launch, std::span<Observer* const> observers) {
     std::deque<Runner>* all = nullptr;
+    const auto release_stacks = [&] {
+        for (size_t index = 0; all != nullptr && index < all->size(); ++index) {
+            (*all)[index].keep_stacks(stacks_kept / all->size());
+        }
+    };
     try {
         all = &runners(observers.size());
         std::for_each_n(all->begin(), observers.size(),
                         [&](Runner& each) { each.prepare(launch); });
     } catch (const std::exception&) {
+        release_stacks();
         return false;
     }
     const Size3 count = group_count(launch.range);
@@ -201,6 +216,7 @@ bool run_in_parallel(const Launch& launch, std::span<Observer* const> observers)
     work(0);
     done->wait();
     runs_in_parallel = false;
+    release_stacks();
     return !supply.is_cut_off();
 }
 

@@ -35,9 +35,13 @@ Size3 group_count(const Range& range) {
     return count;
 }
 
+size_t stacks_needed(const Range& range, const Program::Slot& kernel) {
+    return kernel.runs_groups ? 1 : range.local[0] * range.local[1] * range.local[2];
+}
+
 void reserve(StackPool& pool, const Range& range, const Program::Slot& kernel) {
     const size_t items = range.local[0] * range.local[1] * range.local[2];
-    pool.reserve(items, kernel.kernel->stack_bytes);
+    pool.reserve(stacks_needed(range, kernel), kernel.kernel->stack_bytes);
     pool.reserve_frames(items * kernel.frame_bytes);
 }
 

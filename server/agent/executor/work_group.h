@@ -13,6 +13,7 @@ extern "C" [[gnu::visibility("default")]] CheckState gdb_offload_state;
 namespace offload::agent {
 
 Size3 group_count(const Range& range);
+size_t stacks_needed(const Range& range, const Program::Slot& kernel);
 /// Makes room for the private memory of one work-group.
 void reserve(StackPool& pool, const Range& range, const Program::Slot& kernel);
 

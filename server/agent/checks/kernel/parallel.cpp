@@ -77,7 +77,7 @@ Parallel::Parallel(const Launch& launch)
     const uint64_t wanted = analysis().jobs != 0 ? analysis().jobs
                             : shares > 1         ? std::min(shares, core_count())
                                                  : 1;
-    runners_ = std::min(wanted, volume(group_count(launch.range)));
+    runners_ = std::min({wanted, volume(group_count(launch.range)), most_runners(launch)});
 }
 
 std::optional<std::set<BufferPointer>> Parallel::run(const CommandPointer& command,
