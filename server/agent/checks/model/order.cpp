@@ -1,6 +1,7 @@
 #include "server/agent/checks/model/order.h"
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
 
 namespace offload::agent::checks {
@@ -15,6 +16,9 @@ void GroupEpochs::add(Stamp epoch) {
 }
 
 void GroupEpochs::add(Stamp epoch, uint64_t group, bool apart) {
+    if (epoch >= last_epoch) {
+        return;
+    }
     Run* last = apart || runs_.empty() ? nullptr : &runs_.back();
     if (last == nullptr || group != last->group + last->count ||
         (last->count > 1 && epoch != last->epoch + (last->count * last->stride))) {
@@ -141,9 +145,18 @@ void Order::begin(const CommandPointer& command) {
     by_epoch_.emplace_hint(by_epoch_.end(), epoch_, command);
 }
 
+Stamp Order::reserve(uint64_t count) {
+    const std::atomic_ref epoch(epoch_);
+    Stamp before = epoch.load();
+    while (
+        !epoch.compare_exchange_weak(before, std::min(before + (count * one_epoch), last_epoch))) {
+    }
+    return std::min(before + one_epoch, last_epoch);
+}
+
 CommandPointer Order::in_flight_at(Stamp stamp) const {
     const auto later = by_epoch_.upper_bound(stamp);
-    if (later == by_epoch_.begin()) {
+    if (later == by_epoch_.begin() || stamp >= last_epoch) {
         return nullptr;
     }
     const CommandPointer& command = std::prev(later)->second;

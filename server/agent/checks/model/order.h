@@ -11,6 +11,9 @@
 
 namespace offload::agent::checks {
 
+/// The epoch stops here. A stamp's top bit is a flag, and a thread may go a little past the end.
+constexpr Stamp last_epoch = (Stamp{1} << 63) - (one_epoch << 16);
+
 /// The epochs at which a launch's work-groups began, in little space when they come evenly.
 class GroupEpochs {
 public:
@@ -80,11 +83,11 @@ public:
 
     /// Gives the command the epochs from the next one on, until another begins.
     void begin(const CommandPointer& command);
-    Stamp advance() { return epoch_ += one_epoch; }
+    Stamp advance() { return epoch_ = std::min(epoch_ + one_epoch, last_epoch); }
     /// Returns the first of so many epochs. Several threads may call it at once.
-    Stamp reserve(uint64_t count) {
-        return std::atomic_ref(epoch_).fetch_add(count * one_epoch) + one_epoch;
-    }
+    Stamp reserve(uint64_t count);
+    /// From then on, stamps no longer tell what came first, and no race can be judged.
+    [[nodiscard]] bool is_out_of_epochs() const { return epoch_ >= last_epoch; }
     /// Null if it is complete, or too old to be remembered.
     [[nodiscard]] CommandPointer in_flight_at(Stamp stamp) const;
 

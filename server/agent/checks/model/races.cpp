@@ -283,6 +283,9 @@ std::optional<Conflict> RaceDetector::record_word(History& history, Span span, c
 
 std::optional<Conflict> RaceDetector::record(History& history, Span span, const Access& access,
                                              Stamp settled, Stamp over) {
+    if (state_.epoch >= last_epoch) {
+        return std::nullopt;
+    }
     settled_ = settled;
     std::optional<Conflict> found;
     for (uint64_t begin = span.begin; begin < span.end;) {
