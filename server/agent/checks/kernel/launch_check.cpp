@@ -66,6 +66,12 @@ public:
                 watch_buffer(command_, buffer);
             }
         }
+        if (reached_ && world().order.is_out_of_epochs() &&
+            includes(analysis().checks, Checks::races)) {
+            report_skipped(command_->kernel->display_name,
+                           "its races were not checked, as the process has run over 8 billion "
+                           "work-groups and barriers; check part of the run with --launch-skip");
+        }
         if (progress_) {
             progress_->finish();
         }
