@@ -6,7 +6,7 @@ add_executable(gdb-offload-compiler
   builtins/atomics.cpp builtins/collectives.cpp builtins/images.cpp builtins/linker.cpp
   builtins/name.cpp builtins/printf.cpp
   checks/accesses.cpp checks/instrument.cpp checks/prepare.cpp checks/provenance.cpp
-  checks/shadows.cpp checks/tables.cpp
+  checks/shadows.cpp checks/tables.cpp checks/waits.cpp
   debug_info.cpp emit.cpp frontend.cpp gates.cpp gdb_convention.cpp host_target.cpp kernels.cpp main.cpp
   optimise.cpp patterns/probes.cpp phases.cpp reader.cpp selection.cpp sycl_names.cpp)
 target_include_directories(gdb-offload-compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})

@@ -32,6 +32,9 @@ void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
         inline_memory_builtins(module);
         if (variant.fast) {
             flatten(module, entries, emitter);
+            mark_waits(module);
+        } else {
+            mark_waits_by_flat_copy(module, entries, emitter);
         }
         add_checks(module, variant, manifest);
     } else if (variant.traces) {

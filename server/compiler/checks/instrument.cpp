@@ -64,13 +64,9 @@ private:
             }
         }
         for (Instruction* instruction : original_) {
-            const bool looks = (instruction->isAtomic() ||
-                                (isa<LoadInst>(instruction) && instruction->isVolatile())) &&
-                               !instruction->use_empty() &&
-                               !isa<AllocaInst>(instruction->getOperand(0));
             // Unless all is inlined, the loop may be in a caller.
-            if (looks && (!tables_.variant().fast ||
-                          loops.getLoopFor(instruction->getParent()) != nullptr)) {
+            if (polls(*instruction) && (!tables_.variant().fast ||
+                                        loops.getLoopFor(instruction->getParent()) != nullptr)) {
                 waits_.insert(instruction);
             }
         }
@@ -247,6 +243,36 @@ private:
                     build.getInt32(tables_.site(instruction))});
     }
 
+    /// A wait is not in vain while what it looks at keeps changing.
+    static void show_decider(LoadInst& load) {
+        Builder build(load.getNextNode());
+        build.SetCurrentDebugLocation(load.getDebugLoc());
+        Value* value = &load;
+        if (load.getType()->isPtrOrPtrVectorTy()) {
+            value = build.CreatePtrToInt(value, load.getType()->getWithNewType(build.getInt64Ty()));
+        }
+        const auto bits = static_cast<unsigned>(value->getType()->getPrimitiveSizeInBits());
+        const unsigned words = divideCeil(bits, 64);
+        value = build.CreateZExt(build.CreateBitCast(value, build.getIntNTy(bits)),
+                                 build.getIntNTy(64 * words));
+        value = build.CreateBitCast(value, FixedVectorType::get(build.getInt64Ty(), words));
+        build.call("gdb_offload_decide", build.getVoidTy(), {build.CreateAddReduce(value)});
+    }
+
+    static void show_progress(Instruction& instruction) {
+        if (mark::get(&instruction, mark::decides)) {
+            show_decider(cast<LoadInst>(instruction));
+        }
+        for (const auto& [name, service] : {std::pair(mark::waits, "gdb_offload_wait_again"),
+                                            {mark::counts, "gdb_offload_step"},
+                                            {mark::counts_in_wait, "gdb_offload_step_in_wait"}}) {
+            if (mark::get(&instruction, name)) {
+                Builder build(&instruction);
+                build.call(service, build.getVoidTy(), {});
+            }
+        }
+    }
+
     void check(Instruction& instruction) {
         // So that an endless loop can be named without debug info.
         if (loop_heads_.contains(&instruction) && tables_.variant().fast) {
@@ -256,6 +282,7 @@ private:
         if (waits_.contains(&instruction)) {
             poll(instruction);
         }
+        show_progress(instruction);
         auto* call = dyn_cast<CallInst>(&instruction);
         if (instruction.isAtomic() && !isa<FenceInst>(instruction)) {
             check_atomic(instruction);

@@ -17,6 +17,14 @@ constexpr const char* computes = "offload.computes";
 constexpr const char* partial = "offload.partial";
 /// On a load that may be a first guess for a compare-and-swap.
 constexpr const char* guess = "offload.guess";
+/// On the branch at the head of a loop that waits for memory to change.
+constexpr const char* waits = "offload.waits";
+/// On what advances the counter of a loop that polls memory, but will end by its own count.
+constexpr const char* counts = "offload.counts";
+/// The same, where that loop is part of a waiting one.
+constexpr const char* counts_in_wait = "offload.counts_in_wait";
+/// On a load whose value decides whether a waiting loop ends.
+constexpr const char* decides = "offload.decides";
 /// On an alloca: its index in the manifest's variables.
 constexpr const char* variable = "offload.variable";
 /// On an entry's load of a pointer: the parameter's index.

@@ -149,6 +149,22 @@ void gdb_offload_fence(uint32_t flags, MemoryOrder order) noexcept {
     running()->races.fence(static_cast<uint32_t>(running_ids().local_index), flags, order);
 }
 
+void gdb_offload_decide(uint64_t value) noexcept {
+    running()->waits.note_decider(value);
+}
+
+void gdb_offload_wait_again() noexcept {
+    running()->waits.note_round(running_ids().local_index);
+}
+
+void gdb_offload_step() noexcept {
+    running()->waits.note_step();
+}
+
+void gdb_offload_step_in_wait() noexcept {
+    running()->waits.note_step_in_wait(running_ids().local_index);
+}
+
 void gdb_offload_poll(uintptr_t address, uint32_t site) noexcept {
     if (running()->waits.poll(address)) {
         give_up_if_stuck(

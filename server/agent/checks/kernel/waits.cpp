@@ -1,6 +1,7 @@
 #include "server/agent/checks/kernel/waits.h"
 
 #include "server/agent/core/thread_time.h"
+#include "server/common/process.h"
 
 #include <cstring>
 
@@ -10,10 +11,15 @@ namespace {
 
 /// A whole number of rounds for a loop with up to six polls.
 constexpr uint32_t polls_per_window = 60;
+/// A counted loop that is longer than this is work, not a pause in a wait.
+constexpr uint64_t longest_pause = 1024;
+
 /// For a loop that counts its rounds, and so is never in the same state twice.
-constexpr std::chrono::seconds patience(5);
-/// For memory that another thread of the host may yet write.
-constexpr std::chrono::seconds hosts_turn(2);
+std::chrono::duration<double> patience() {
+    static const std::chrono::milliseconds time(
+        parse_number(environment_value("GDB_OFFLOAD_DEADLOCK_MS").value_or("")).value_or(5000));
+    return time;
+}
 
 } // namespace
 
@@ -34,25 +40,46 @@ void Waits::note_atomic(const void* address, uint64_t size) {
 void Waits::note_progress() {
     polls_ = 0;
     repeats_ = 0;
-    window_ = {UINT64_MAX, 0};
+    window_ = {};
     previous_window_.reset();
-    idle_since_.reset();
+    idle_ = {};
+}
+
+void Waits::note_decider(uint64_t value) {
+    // Scattered, so that any new value is likely to move one of the extremes.
+    const uint64_t scattered = value * 0x9e3779b97f4a7c15;
+    window_.deciders.add(scattered ^ (scattered >> 29));
+}
+
+void Waits::note_round(size_t item) {
+    if (item < steps_in_round_.size()) {
+        steps_in_round_[item] = 0;
+    }
+}
+
+void Waits::note_step_in_wait(size_t item) {
+    steps_in_round_.resize(std::max(steps_in_round_.size(), item + 1));
+    if (++steps_in_round_[item] > longest_pause) {
+        note_step();
+    }
 }
 
 bool Waits::poll(uintptr_t address) {
     settle_atomic();
-    window_ = {std::min(window_.begin, address), std::max(window_.end, address)};
+    window_.addresses.add(address);
     if (++polls_ < polls_per_window) {
         return false;
     }
     polls_ = 0;
-    const Span window = std::exchange(window_, {UINT64_MAX, 0});
-    const std::optional<Span> previous = std::exchange(previous_window_, {});
-    if (previous && previous->begin == window.begin && previous->end == window.end) {
-        return true;
-    }
-    if (previous) {
+    const Window window = std::exchange(window_, {});
+    const std::optional<Window> previous = std::exchange(previous_window_, {});
+    if (previous &&
+        (previous->addresses != window.addresses || previous->deciders != window.deciders)) {
         note_progress();
+    }
+    // A loop that counts in memory may still be waiting for the others.
+    if (previous && previous->addresses == window.addresses) {
+        return true;
     }
     previous_window_ = window;
     return false;
@@ -60,11 +87,14 @@ bool Waits::poll(uintptr_t address) {
 
 bool Waits::is_stuck(uintptr_t address, uint32_t site, bool same_state, size_t items) {
     repeats_ = same_state ? repeats_ + 1 : 0;
-    idle_since_ = idle_since_.value_or(thread_time());
-    const Seconds idle = thread_time() - *idle_since_;
+    const Seconds now = thread_time();
+    // The rest of a longer turn was spent on another work-item's work, not on polling.
+    idle_ += std::min(now - std::exchange(last_turn_, now), patience() / 50);
+    // For memory that another thread of the host may yet write.
+    const Seconds hosts_turn = 0.4 * patience();
     const Area& area = areas_.find(address);
     const bool host_may_write = area.storage && area.storage->host_view != nullptr;
-    if (idle < patience && (repeats_ < 2 * items || (host_may_write && idle < hosts_turn))) {
+    if (idle_ < patience() && (repeats_ < 2 * items || (host_may_write && idle_ < hosts_turn))) {
         return false;
     }
     report(area, address, site);

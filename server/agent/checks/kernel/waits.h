@@ -14,6 +14,14 @@ public:
     void note_atomic(const void* address, uint64_t size);
     void note_barrier() { repeats_ = 0; }
     void note_progress();
+    /// A waiting loop has read a value on which its end depends.
+    void note_decider(uint64_t value);
+    /// A waiting loop goes round again.
+    void note_round(size_t item);
+    /// A loop that will end by its own count has come closer to that.
+    void note_step() { idle_ = {}; }
+    /// The same inside a waiting loop, where it may be a mere pause between two looks.
+    void note_step_in_wait(size_t item);
     /// Returns whether the running work-item should yield.
     bool poll(uintptr_t address);
     /// After it has. Returns true, having reported it, if the wait cannot end.
@@ -21,6 +29,23 @@ public:
 
 private:
     using Seconds = std::chrono::duration<double>;
+
+    /// The least and the greatest of some numbers, which stand for the set of them.
+    struct Extremes {
+        uint64_t least = UINT64_MAX;
+        uint64_t greatest = 0;
+
+        void add(uint64_t number) {
+            least = std::min(least, number);
+            greatest = std::max(greatest, number);
+        }
+        bool operator==(const Extremes&) const = default;
+    };
+    /// What some polls in a row have looked at.
+    struct Window {
+        Extremes addresses;
+        Extremes deciders;
+    };
 
     void settle_atomic();
     void report(const Area& area, uintptr_t address, uint32_t site);
@@ -31,10 +56,12 @@ private:
     uint64_t atomic_size_ = 0;
     uint64_t atomic_before_ = 0;
     uint32_t polls_ = 0;
-    Span window_{UINT64_MAX, 0}; ///< The addresses of the latest polls.
-    std::optional<Span> previous_window_;
+    Window window_;
+    std::optional<Window> previous_window_;
     uint64_t repeats_ = 0;
-    std::optional<Seconds> idle_since_;
+    std::vector<uint64_t> steps_in_round_; ///< By work-item.
+    Seconds idle_{};
+    Seconds last_turn_{};
 };
 
 } // namespace offload::agent::checks
