@@ -16,9 +16,12 @@ namespace offload {
 
 using nlohmann::json;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, language, text, options, headers)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceTraits, version, default_standard, extensions, images,
-                                   defined, undefined)
+// The cache keeps recipes, and those of earlier releases lack some members.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Unit, language, text, options, headers,
+                                                compiled_alone)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VendorOptions, replacement, for_building, for_compiling)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceTraits, version, default_standard, extensions,
+                                                images, defined, undefined, processor, options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, units, device, directory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scalar, kind, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, size, writable, element_type,

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 
 namespace offload {
 
@@ -15,6 +16,17 @@ struct Unit {
     std::string text;
     std::string options;
     std::map<std::string, std::string> headers; ///< Embedded headers, by include name.
+    bool compiled_alone = false;                ///< By clCompileProgram, to be linked later.
+};
+
+/// Decides what the language leaves open, such as the integer that too large a float becomes.
+enum class Processor : uint8_t { x86, x86_avx512, nvidia_gpu, amd_gpu, other };
+
+/// What the vendor's runtime takes from environment variables.
+struct VendorOptions {
+    std::optional<std::string> replacement; ///< In place of the program's own options.
+    std::string for_building;               ///< After them, in clBuildProgram.
+    std::string for_compiling;              ///< After them, in clCompileProgram.
 };
 
 /// What the real device's compiler tells a kernel about itself.
@@ -26,6 +38,8 @@ struct DeviceTraits {
     /// The device's answers about other predefined macros that the source tests.
     std::map<std::string, std::string> defined;
     Strings undefined;
+    Processor processor = Processor::x86;
+    VendorOptions options;
 };
 
 /// All that it takes to build a program's kernels again.

@@ -3,11 +3,11 @@ find_program(OFFLOAD_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH 
 find_file(OFFLOAD_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc /usr/lib64/clc REQUIRED)
 
 add_executable(gdb-offload-compiler
-  builtins/atomics.cpp builtins/collectives.cpp builtins/images.cpp builtins/linker.cpp
-  builtins/name.cpp builtins/printf.cpp
+  builtins/atomics.cpp builtins/collectives.cpp builtins/conversions.cpp builtins/images.cpp
+  builtins/linker.cpp builtins/maths.cpp builtins/name.cpp builtins/printf.cpp
   checks/accesses.cpp checks/instrument.cpp checks/prepare.cpp checks/provenance.cpp
   checks/shadows.cpp checks/tables.cpp checks/waits.cpp
-  debug_info.cpp emit.cpp frontend.cpp gates.cpp gdb_convention.cpp host_target.cpp kernels.cpp main.cpp
+  build_options.cpp debug_info.cpp emit.cpp frontend.cpp gates.cpp gdb_convention.cpp host_target.cpp kernels.cpp main.cpp
   optimise.cpp patterns/probes.cpp phases.cpp reader.cpp selection.cpp sycl_names.cpp)
 target_include_directories(gdb-offload-compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(gdb-offload-compiler PRIVATE OFFLOAD_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")

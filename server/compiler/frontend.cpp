@@ -4,6 +4,7 @@
 #include "server/common/locations.h"
 #include "server/common/process.h"
 #include "server/common/spirv.h"
+#include "server/compiler/build_options.h"
 
 #include <algorithm>
 
@@ -13,27 +14,6 @@ namespace {
 
 void append(Strings& words, const Strings& more) {
     words.insert(words.end(), more.begin(), more.end());
-}
-
-/// The build options that decide what the source means. The rest are for the vendor's optimiser.
-Strings meaningful_options(const std::string& options) {
-    static const Strings with_value{"-D", "-U", "-I", "-include"};
-    static const Strings flags{"-cl-single-precision-constant", "-cl-fast-relaxed-math",
-                               "-cl-finite-math-only", "-cl-uniform-work-group-size"};
-    const Strings words = split_quoted(options);
-    Strings kept;
-    for (size_t at = 0; at < words.size(); ++at) {
-        const std::string& word = words[at];
-        if (contains(with_value, word)) {
-            if (++at < words.size()) {
-                append(kept, {word, words[at]});
-            }
-        } else if (contains(with_value, word.substr(0, 2)) || word.starts_with("-cl-std=") ||
-                   contains(flags, word)) {
-            kept.push_back(word);
-        }
-    }
-    return kept;
 }
 
 /// Makes the preprocessor answer as the real device's does.
@@ -97,14 +77,16 @@ void compile_source(const CompileJob& job, const Unit& unit, const Path& output,
     write_headers(unit, scratch / "headers");
 
     Strings options{"-cl-std=" + job.recipe.device.default_standard};
-    append(options, meaningful_options(unit.options));
+    append(options, options_for_clang(options_in_effect(unit, job.recipe.device)));
     const std::string standard = *std::ranges::find_if(
         options.rbegin(), options.rend(), [](auto& word) { return word.starts_with("-cl-std="); });
 
     Strings words{llvm_tool("clang")};
     append(words, split("-x cl -target spir64 -emit-llvm -c -O0 -gdwarf-4 -fdebug-macro -w "
                         "-Xclang -disable-llvm-passes -cl-kernel-arg-info -fno-color-diagnostics "
-                        "-Wno-int-conversion -Wno-implicit-int -MMD -MT unit"));
+                        "-Wno-int-conversion -Wno-implicit-int -MMD -MT unit --no-default-config"));
+    // Otherwise clang folds a cast of a constant that is out of range to an undefined value.
+    words.emplace_back("-fno-strict-float-cast-overflow");
     if (!contains(standard, "++")) {
         // C99 leaves an inline function without a definition unless it is inlined.
         words.emplace_back("-fgnu89-inline");
@@ -178,7 +160,7 @@ std::vector<Path> translate_units(const CompileJob& job, const Path& scratch, Ma
         } else {
             compile_source(job, unit, outputs.back(), manifest);
         }
-        manifest.flushes_denormals |= contains(split(unit.options), "-cl-denorms-are-zero");
+        manifest.flushes_denormals |= flushes_denormals(options_in_effect(unit, job.recipe.device));
     }
     return outputs;
 }

@@ -1,6 +1,7 @@
 // usage: gdb-offload-compiler DIRECTORY
 // Reads DIRECTORY/job and writes module.so and manifest beside it, or prints why it cannot.
 #include "server/common/error.h"
+#include "server/compiler/builtins/conversions.h"
 #include "server/compiler/builtins/linker.h"
 #include "server/compiler/checks/checks.h"
 #include "server/compiler/debug_info.h"
@@ -72,6 +73,10 @@ void compile(const Path& directory) {
     Manifest manifest;
     llvm::LLVMContext context;
     const auto module = read_units(translate_units(job, directory, manifest), context);
+    if (std::ranges::all_of(job.recipe.units,
+                            [](const Unit& unit) { return unit.language == Language::opencl_c; })) {
+        restore_casts(*module);
+    }
     const Emitter emitter(job.variant.fast);
     emitter.adopt(*module);
     prepare_debug_info(*module, manifest);
@@ -95,8 +100,9 @@ void compile(const Path& directory) {
     if (job.variant.checks != Checks::none) {
         mark_for_checks(*module, manifest);
     }
-    make_variant(*module, add_entries(*module, kernels, link_builtins(*module), manifest),
-                 job.variant, selection, emitter, manifest);
+    const std::set<std::string> missing = link_builtins(*module, job.recipe.device.processor);
+    make_variant(*module, add_entries(*module, kernels, missing, manifest), job.variant, selection,
+                 emitter, manifest);
     emitter.write_shared_object(*module, directory / "module.so");
     write_file(directory / "manifest", encode(manifest));
 }

@@ -1,6 +1,8 @@
 #include "server/agent/opencl/device_traits.h"
 
 #include "server/agent/core/shared.h"
+#include "server/common/process.h"
+#include "server/common/vendor_options.h"
 
 #include <algorithm>
 #include <set>
@@ -107,6 +109,26 @@ void add_vendor_macros(cl_context context, cl_device_id device, const Names& nam
     }
 }
 
+Processor processor_of(cl_device_id device) {
+    if ((info<cl_device_type>(next.clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) !=
+        0) {
+        return __builtin_cpu_supports("avx512vl") ? Processor::x86_avx512 : Processor::x86;
+    }
+    constexpr cl_uint nvidia = 0x10de;
+    constexpr cl_uint amd = 0x1002;
+    const auto vendor = info<cl_uint>(next.clGetDeviceInfo, device, CL_DEVICE_VENDOR_ID);
+    if (vendor == nvidia || vendor == amd) {
+        return vendor == nvidia ? Processor::nvidia_gpu : Processor::amd_gpu;
+    }
+    return Processor::other;
+}
+
+std::string platform_name(cl_device_id device) {
+    return info_text(next.clGetPlatformInfo,
+                     info<cl_platform_id>(next.clGetDeviceInfo, device, CL_DEVICE_PLATFORM),
+                     CL_PLATFORM_NAME);
+}
+
 } // namespace
 
 int opencl_version(cl_device_id device) {
@@ -132,6 +154,8 @@ DeviceTraits describe_device(cl_context context, cl_device_id device,
     if (traits.version >= 300 && (contains(version, "PoCL") || contains(version, "CUDA"))) {
         traits.default_standard = "CL3.0";
     }
+    traits.processor = processor_of(device);
+    traits.options = vendor_options(platform_name(device), environment_value);
     try {
         add_vendor_macros(context, device, macros_in_question(units), traits);
     } catch (const Error& error) {

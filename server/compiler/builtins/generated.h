@@ -14,6 +14,8 @@ namespace offload::compiler {
 bool define_atomic(llvm::Function& function, const BuiltinName& name);
 bool define_collective(llvm::Function& function, const BuiltinName& name);
 bool is_collective(const BuiltinName& name);
+/// `library` has the functions for one lane.
+bool define_maths(llvm::Function& function, const BuiltinName& name, const llvm::Module& library);
 bool define_image_function(llvm::Function& function, const BuiltinName& name);
 /// Sends each call of printf, and each failed assertion, to the agent.
 void lower_printing(llvm::Module& module);

@@ -4,10 +4,10 @@
 #include "server/common/locations.h"
 #include "server/common/text.h"
 #include "server/compiler/builder.h"
+#include "server/compiler/builtins/conversions.h"
 #include "server/compiler/builtins/generated.h"
 #include "server/compiler/checks/marks.h"
 
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/SourceMgr.h>
@@ -143,22 +143,31 @@ void generate(llvm::Module& module) {
     }
 }
 
-/// libclc indexes tables with converted floats, and counts on a GPU's saturation to stay inside.
-void saturate_conversions(Function& function) {
-    for (llvm::Instruction& cast : llvm::make_early_inc_range(llvm::instructions(function))) {
-        if (llvm::isa<llvm::FPToSIInst, llvm::FPToUIInst>(cast)) {
-            const auto id = llvm::isa<llvm::FPToSIInst>(cast) ? llvm::Intrinsic::fptosi_sat
-                                                              : llvm::Intrinsic::fptoui_sat;
-            cast.replaceAllUsesWith(
-                Builder(&cast).CreateIntrinsic(cast.getType(), id, {cast.getOperand(0)}));
-            cast.eraseFromParent();
+/// The functions that our built-ins import.
+std::set<std::string> libm_functions(const llvm::Module& own) {
+    std::set<std::string> names;
+    for (const Function& function : own) {
+        if (function.isDeclaration() && !function.getName().starts_with("_Z")) {
+            names.emplace(function.getName());
+        }
+    }
+    return names;
+}
+
+/// Programs that come from CUDA, and SYCL's device library, define `expf` as a call of `exp`. Under
+/// that name, it would take the place of the libm function that `exp` calls.
+void rename_libm_namesakes(llvm::Module& module, const std::set<std::string>& from_libm) {
+    for (const std::string& name : from_libm) {
+        llvm::GlobalValue* namesake = module.getNamedValue(name);
+        if (namesake != nullptr && !namesake->isDeclaration()) {
+            namesake->setName(name + ".program");
         }
     }
 }
 
 } // namespace
 
-std::set<std::string> link_builtins(llvm::Module& module) {
+std::set<std::string> link_builtins(llvm::Module& module, Processor processor) {
     lower_printing(module);
     for (Function& function : module) {
         if (!function.isDeclaration()) {
@@ -169,16 +178,16 @@ std::set<std::string> link_builtins(llvm::Module& module) {
 
     Library own = open_library("builtins.bc", module);
     Library libclc = open_library("libclc.bc", module);
+    const std::set<std::string> from_libm = libm_functions(*own);
+    rename_libm_namesakes(module, from_libm);
     const Resolver resolver(*own, *libclc);
     for (Function* function : wanted_functions(module)) {
-        resolver.adapt(*function);
-    }
-    std::set<std::string> from_libm;
-    for (const Function& function : *own) {
-        if (function.isDeclaration() && !function.getName().starts_with("_Z")) {
-            from_libm.emplace(function.getName());
+        const BuiltinName name(function->getName());
+        if (!define_maths(*function, name, *own) && !define_conversion(*function, name)) {
+            resolver.adapt(*function);
         }
     }
+    convert_as_device(module, processor);
     // Ours come first because some replace libclc's, and again because libclc's need ours.
     link_needed(module, std::move(own));
     link_needed(module, std::move(libclc));
@@ -187,11 +196,6 @@ std::set<std::string> link_builtins(llvm::Module& module) {
 
     std::set<std::string> missing;
     for (Function& function : module) {
-        // Only libclc's functions carry the features of a GPU.
-        if (function.getFnAttribute("target-features").getValueAsString().contains("ptx") &&
-            !BuiltinName(function.getName()).base.starts_with("convert_")) {
-            saturate_conversions(function);
-        }
         const std::string symbol = function.getName().str();
         if (is_wanted(function) && !symbol.starts_with("gdb_offload_") &&
             !from_libm.contains(symbol)) {

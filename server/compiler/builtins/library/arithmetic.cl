@@ -6,14 +6,6 @@
         return x;                                                                                  \
     }
 
-#define BINARY_LANES(n, name, T)                                                                   \
-    OVERLOAD T##n name(T##n x, T##n y) {                                                           \
-        for (int lane = 0; lane < n; ++lane) {                                                     \
-            x[lane] = name(x[lane], y[lane]);                                                      \
-        }                                                                                          \
-        return x;                                                                                  \
-    }
-
 #define MAD_HI(n, T)                                                                               \
     OVERLOAD T##n mul_hi(T##n, T##n);                                                              \
     OVERLOAD T##n mad_hi(T##n a, T##n b, T##n c) { return mul_hi(a, b) + c; }
@@ -26,6 +18,24 @@
 
 FOR_INTEGERS(INTEGER)
 
+// libclc's clamp lets a NaN through, and its normalize of one number loses it.
+#define CLAMP(n, T)                                                                                \
+    OVERLOAD T##n clamp(T##n x, T##n low, T##n high) {                                             \
+        return __builtin_elementwise_min(__builtin_elementwise_max(x, low), high);                 \
+    }
+
+#define VECTOR_CLAMPS(n, T)                                                                        \
+    CLAMP(n, T)                                                                                    \
+    OVERLOAD T##n clamp(T##n x, T low, T high) { return clamp(x, (T##n)low, (T##n)high); }
+
+#define FLOATING(T)                                                                                \
+    CLAMP(, T)                                                                                     \
+    FOR_VECTORS(VECTOR_CLAMPS, T)                                                                  \
+    OVERLOAD T normalize(T x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
+
+FLOATING(float)
+FLOATING(double)
+
 #define SMOOTHSTEP(n, T)                                                                           \
     OVERLOAD T##n smoothstep(T##n, T##n, T##n);                                                    \
     OVERLOAD T##n smoothstep(T low, T high, T##n x) {                                              \
@@ -34,22 +44,3 @@ FOR_INTEGERS(INTEGER)
 
 FOR_VECTORS(SMOOTHSTEP, float)
 FOR_VECTORS(SMOOTHSTEP, double)
-
-// libclc flushes subnormal results of these, and its tgamma is outside the allowed error.
-#define UNARY_FROM_LIBM(name, T, symbol)                                                           \
-    T libm_##symbol(T) __asm__(#symbol);                                                           \
-    OVERLOAD T name(T x) { return libm_##symbol(x); }                                              \
-    FOR_VECTORS(UNARY_LANES, name, T)
-
-#define BINARY_FROM_LIBM(name, T, symbol)                                                          \
-    T libm_##symbol(T, T) __asm__(#symbol);                                                        \
-    OVERLOAD T name(T x, T y) { return libm_##symbol(x, y); }                                      \
-    FOR_VECTORS(BINARY_LANES, name, T)
-
-UNARY_FROM_LIBM(exp, float, expf)
-UNARY_FROM_LIBM(exp2, float, exp2f)
-UNARY_FROM_LIBM(erfc, float, erfcf)
-UNARY_FROM_LIBM(tgamma, float, tgammaf)
-UNARY_FROM_LIBM(tgamma, double, tgamma)
-BINARY_FROM_LIBM(fmod, float, fmodf)
-BINARY_FROM_LIBM(remainder, float, remainderf)

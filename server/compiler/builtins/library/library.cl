@@ -24,5 +24,6 @@
 
 #include "arithmetic.cl"
 #include "checks.cl"
+#include "maths.cl"
 #include "memory.cl"
 #include "traces.cl"
