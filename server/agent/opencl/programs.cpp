@@ -157,6 +157,7 @@ cl_int compile_program(cl_program program, cl_uint count, const cl_device_id* de
     std::optional<std::string> changed;
     track([&] {
         origin = compiled_with(program, options);
+        std::ranges::for_each(origin.units, [](Unit& unit) { unit.compiled_alone = true; });
         changed = options_for_vendor(origin, options);
         const bool usable = headers != nullptr && header_names != nullptr && !origin.units.empty();
         for (cl_uint index = 0; usable && index < header_count; ++index) {
@@ -199,6 +200,10 @@ cl_program link_program(cl_context context, cl_uint count, const cl_device_id* d
     std::shared_ptr<Build> build;
     track([&] {
         origin = linked_origin({inputs, inputs != nullptr ? input_count : 0});
+        if (options != nullptr && contains(split(options), "-cl-denorms-are-zero")) {
+            std::ranges::for_each(origin.units,
+                                  [](Unit& unit) { unit.options += " -cl-denorms-are-zero"; });
+        }
         if (options == nullptr || !contains(options, "-create-library")) {
             build = start_build(context, device_list(count, devices), origin);
         }
