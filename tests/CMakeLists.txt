@@ -15,6 +15,8 @@ target_compile_definitions(dialogues PRIVATE
   OFFLOAD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" OFFLOAD_BUILD_DIR="${PROJECT_BINARY_DIR}"
   OFFLOAD_INTEL_RUNTIME="${OFFLOAD_INTEL_RUNTIME}" OFFLOAD_ITT_PREFIX="${OFFLOAD_ITT_PREFIX}")
 target_link_libraries(dialogues PRIVATE offload_common fmt::fmt nlohmann_json::nlohmann_json pugixml GTest::gmock_main)
+find_library(MPFR_LIBRARY mpfr REQUIRED)
+target_link_libraries(dialogues PRIVATE ${MPFR_LIBRARY})
 
 foreach(suite unit_tests dialogues)
   # These spend their time waiting for gdb, and compile twice as fast this way.
