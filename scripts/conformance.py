@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Runs other people's programs under `gdb-offload check`, which puts every launch in the executor.
 
-Whatever passes on the vendor's runtime has to pass here, with no finding but the real ones that
-scripts/conformance-suppressions.txt lists. Needs Debian's piglit, clpeak and python3-pyopencl.
+Whatever passes on the vendor's runtime has to pass here, with every launch checked and no finding
+but the real ones that scripts/conformance-suppressions.txt lists. Each suite needs a program that
+passes. Needs Debian's piglit, clpeak and python3-pyopencl.
 """
 
 import argparse
@@ -19,6 +20,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
 TIME_LIMIT = 900
+# It writes past the end of a __local argument and reads the value back. `check` drops that write.
+NEEDS_ITS_FAULT = "atomic_int64_cmpxchg-local"
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Program:
     name: str
     command: list[str]
     passed: str  # What it prints when it has.
+    launches: bool = True  # Whether it launches any kernel.
 
 
 def programs(quick: bool) -> list[Program]:
@@ -39,7 +43,8 @@ def programs(quick: bool) -> list[Program]:
     found += [Program("PyOpenCL", name, [script, name], "result ok") for name in algorithms]
     peaks = {"kernel-latency": "latency :", "global-bandwidth": "float16 :",
              "compute-sp": "float16 :", "transfer-bandwidth": "memcpy to mapped ptr"}
-    return found + [Program("clpeak", name, ["clpeak", "--" + name], passed)
+    return found + [Program("clpeak", name, ["clpeak", "--" + name], passed,
+                            launches=name != "transfer-bandwidth")
                     for name, passed in ({} if quick else peaks).items()]
 
 
@@ -60,20 +65,25 @@ def judge(program: Program) -> Counter[str]:
         passed = passes(program, check, directory)
         saved = Path(directory, "report")
         report = json.loads(saved.read_text() or "{}") if saved.exists() else {}
-        if not passed and report.get("suppressed"):
+        if not passed and program.name == NEEDS_ITS_FAULT and report.get("suppressed"):
             return Counter({"need their own faulty access": 1})
         if not passed:
             if not passes(program, [], directory):
                 return Counter({"do not pass on the vendor's runtime": 1})
             print(f"{program.suite} {program.name}: FAILS", flush=True)
             return Counter({"fail": 1})
+    checked = report.get("launches", {}).get("checked", 0)
+    if not report or (program.launches and checked == 0):
+        reasons = "; ".join(skipped["reason"] for skipped in report.get("not_checked", []))
+        print(f"{program.suite} {program.name}: NO LAUNCH WAS CHECKED {reasons}", flush=True)
+        return Counter({"fail": 1})
     for finding in report["findings"]:
         place = finding["locations"][0]
         print(f"{program.suite} {program.name}: {finding['kind']} at {place['file']}:"
               f"{place['line']}: {finding['message']}", flush=True)
     for skipped in report["not_checked"]:
         print(f"{program.suite} {program.name}: fell back, because {skipped['reason']}", flush=True)
-    return Counter({"pass": 1, "launches checked": report["launches"]["checked"],
+    return Counter({"pass": 1, "launches checked": checked,
                     "launches fell back": report["launches"]["skipped"],
                     "real findings": len(report["suppressed"]),
                     "other findings": len(report["findings"])})
@@ -93,7 +103,9 @@ def main() -> int:
             totals.setdefault(program.suite, Counter()).update(counts)
     for suite, counts in totals.items():
         print(suite + ": " + ", ".join(f"{count} {what}" for what, count in counts.items()))
-    wrong = any(counts["fail"] + counts["other findings"] for counts in totals.values())
+    wrong = any(counts["fail"] + counts["other findings"] + counts["launches fell back"]
+                or not counts["pass"] + counts["need their own faulty access"]
+                for counts in totals.values())
     return 1 if wrong or not totals else 0
 
 
