@@ -233,6 +233,7 @@ void mark_waits_by_flat_copy(Module& module, const std::vector<Function*>& entri
         }
     }
     std::vector<Function*> flat_entries;
+    flat_entries.reserve(entries.size());
     for (Function* entry : entries) {
         flat_entries.push_back(cast<Function>(copies[entry]));
     }
