@@ -18,6 +18,8 @@ target_compile_definitions(dialogues PRIVATE
 set_source_files_properties(dialogues/intel_driver_test.cpp PROPERTIES
   COMPILE_DEFINITIONS OFFLOAD_INTEL_GPU="${OFFLOAD_INTEL_GPU}")
 target_link_libraries(dialogues PRIVATE offload_common fmt::fmt nlohmann_json::nlohmann_json pugixml GTest::gmock_main)
+find_library(MPFR_LIBRARY mpfr REQUIRED)
+target_link_libraries(dialogues PRIVATE ${MPFR_LIBRARY})
 
 foreach(suite unit_tests dialogues)
   # These spend their time waiting for gdb, and compile twice as fast this way.
