@@ -83,8 +83,10 @@ struct Debugger {
     std::string name;
     Path path; ///< Empty if it was not found.
     std::string version;
-    std::string python; ///< Empty if it cannot run Python.
-    bool has_module = false;
+    std::string python;      ///< Empty if it cannot run Python.
+    bool has_module = false; ///< The plugin loads in it.
+    std::string module_problem;
+    std::string module_fix;
 };
 
 enum class Answer : uint8_t { unknown, no, yes };
