@@ -3,17 +3,12 @@ project(gdb-offload VERSION 0.1.0 LANGUAGES C CXX ASM)
 
 option(OFFLOAD_WERROR "Treat warnings as errors" OFF)
 option(OFFLOAD_TESTS "Build the tests" ON)
-option(OFFLOAD_PLUGIN_ONLY "Build only the gdb module, for another Python version" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/scripts/cmake)
 include(Conventions)
 
 add_subdirectory(server/common)
 add_subdirectory(gdb-plugin)
-if(OFFLOAD_PLUGIN_ONLY)
-  return()
-endif()
-
 add_subdirectory(server/agent)
 add_subdirectory(server/compiler)
 add_subdirectory(server/daemon)

@@ -3,6 +3,6 @@
 namespace offload::plugin {
 
 /// Installs the commands and event handlers that the route calls for.
-void start();
+[[gnu::visibility("default")]] void start();
 
 } // namespace offload::plugin

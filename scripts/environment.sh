@@ -45,6 +45,15 @@ install_conda() {
         { rm -rf "$directory" && return 1; }
 }
 
+# usage: install_headers NAME PACKAGE    Keeps only a conda package's headers, in $tools/NAME/include.
+install_headers() {
+    [[ ! -d $tools/$1/include ]] || return 0
+    install_conda "$tools/$1.download" --no-deps "$2" || return 1
+    mkdir -p "$tools/$1"
+    mv "$tools/$1.download/include" "$tools/$1"
+    rm -rf "$tools/$1.download"
+}
+
 # usage: build [CMAKE_OPTIONS...]
 build() {
     local spirv options=(-DOFFLOAD_SYCL_PREFIX="$(sycl_prefix)" -DOFFLOAD_ITT_PREFIX="$tools/ittapi")

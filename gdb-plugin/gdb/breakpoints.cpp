@@ -32,7 +32,7 @@ Location describe_location(const py::handle& location) {
              source.is_none() ? 0 : py::tuple(source)[1].cast<int>()}};
 }
 
-Breakpoint describe(const py::handle& object) {
+Breakpoint describe_breakpoint(const py::handle& object) {
     Breakpoint breakpoint{.number = object.attr("number").cast<int>(),
                           .kind = kind_of(object),
                           .condition = text_of(object.attr("condition")),
@@ -77,7 +77,7 @@ py::object make_hook(std::function<bool()> action, const Where&... where) {
 
 std::optional<Breakpoint> find_breakpoint(int number) {
     std::optional<Breakpoint> found;
-    with_breakpoint(number, [&](const py::handle& object) { found = describe(object); });
+    with_breakpoint(number, [&](const py::handle& object) { found = describe_breakpoint(object); });
     return found;
 }
 
@@ -86,7 +86,7 @@ std::vector<Breakpoint> breakpoints() {
         std::vector<Breakpoint> all;
         for (const py::handle object : api().attr("breakpoints")()) {
             if (object.attr("visible").cast<bool>()) {
-                all.push_back(describe(object));
+                all.push_back(describe_breakpoint(object));
             }
         }
         return all;

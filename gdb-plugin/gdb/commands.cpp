@@ -1,6 +1,6 @@
 #include "gdb-plugin/gdb/python.h"
 
-#include <fmt/core.h>
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -72,8 +72,8 @@ void quietly(const std::function<void()>& work) {
 void add_prefix(const std::string& name, const std::string& help) {
     add_command({.name = name, .help = help, .prefix = true}, [name](const std::string& argument) {
         if (!argument.empty()) {
-            throw Error(
-                fmt::format("Undefined {0} command: \"{1}\". Try \"help {0}\".", name, argument));
+            throw Error("Undefined " + name + " command: \"" + argument + "\". Try \"help " + name +
+                        "\".");
         }
         execute("help " + name);
     });
@@ -93,7 +93,7 @@ void before_command(const std::string& name, std::function<void()> action) {
         });
     }
     if (!actions.contains(name)) {
-        execute(fmt::format("define hook-{0}\n{1} {0}\nend", name, dispatcher));
+        execute("define hook-" + name + "\n" + dispatcher + " " + name + "\nend");
     }
     actions.emplace(name, std::move(action));
 }

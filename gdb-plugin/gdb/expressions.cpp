@@ -28,7 +28,7 @@ std::optional<Scalar> scalar_of(const py::object& type) {
                   bytes};
 }
 
-Type describe(const py::object& given) {
+Type describe_type(const py::object& given) {
     py::object type = given.attr("strip_typedefs")().attr("unqualified")();
     Type described{text_of(type),
                    number_of(type.attr("sizeof")),
@@ -56,7 +56,7 @@ template <typename Work> auto unless_it_fails(Work work) -> std::optional<declty
 std::optional<Inspected> inspect(const std::string& expression) {
     return unless_it_fails([&] {
         const py::object value = api().attr("parse_and_eval")(python_text(expression));
-        Inspected found{describe(value.attr("type"))};
+        Inspected found{describe_type(value.attr("type"))};
         if (const py::object address = value.attr("address"); !address.is_none()) {
             found.address = number_of(address);
         }
@@ -75,7 +75,7 @@ std::string format_value(const std::string& expression) {
 
 std::optional<Type> find_type(const std::string& name, uint64_t address) {
     return unless_it_fails([&] {
-        return describe(
+        return describe_type(
             api().attr("lookup_type")(python_text(name), api().attr("block_for_pc")(address)));
     });
 }

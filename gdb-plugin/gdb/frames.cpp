@@ -10,7 +10,7 @@ Place place_in(const py::object& line, std::string function) {
             line.attr("line").cast<int>()};
 }
 
-Frame describe(const py::object& frame) {
+Frame describe_frame(const py::object& frame) {
     const uint64_t pc = number_of(frame.attr("pc")());
     return {frame.attr("level")().cast<int>(), pc, library_at(pc),
             place_in(frame.attr("find_sal")(), text_of(frame.attr("name")())),
@@ -85,7 +85,7 @@ std::optional<Frame> find_frame(const std::function<bool(const Frame&)>& visit) 
     return checked([&]() -> std::optional<Frame> {
         for (py::object frame = api().attr("newest_frame")(); !frame.is_none();
              frame = frame.attr("older")()) {
-            if (Frame described = describe(frame); visit(described)) {
+            if (Frame described = describe_frame(frame); visit(described)) {
                 return described;
             }
         }
@@ -96,7 +96,8 @@ std::optional<Frame> find_frame(const std::function<bool(const Frame&)>& visit) 
 std::function<void(bool)> add_frame_filter(std::function<FrameLook(const Frame&)> look) {
     const py::object keep = py::cpp_function([look = std::move(look)](const py::object& decorator) {
         FrameLook chosen;
-        reporting_errors([&] { chosen = look(describe(decorator.attr("inferior_frame")())); });
+        reporting_errors(
+            [&] { chosen = look(describe_frame(decorator.attr("inferior_frame")())); });
         if (chosen.shown_as) {
             show_as(decorator, *chosen.shown_as);
         }

@@ -10,7 +10,8 @@ set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(helper_directory lib/gdb-offload)
 set(doc_directory share/doc/gdb-offload)
 set(helpers gdb-offload-agent gdb-offload-compiler gdb-offload-probe gdb-offload-selector
-  gdb-offload-server gdb_offload)
+  gdb-offload-server gdb-offload-plugin)
+get_property(gdb_modules GLOBAL PROPERTY OFFLOAD_GDB_MODULES)
 
 # Keeps the paths to libraries outside the system's folders. Left to rewrite a path while
 # installing, CMake would pad the build's with an empty entry, which is the working directory.
@@ -24,13 +25,11 @@ if(OFFLOAD_SYSTEM_LLVM)
 endif()
 
 install(TARGETS gdb-offload DESTINATION bin)
-install(TARGETS ${helpers} DESTINATION ${helper_directory})
-foreach(file builtins.bc describe_gdb.py gdb-offload.py libclc.bc report.html)
+install(TARGETS ${helpers} ${gdb_modules} DESTINATION ${helper_directory})
+foreach(file builtins.bc describe_gdb.py gdb-offload.py gdb_module.py libclc.bc report.html)
   install(FILES ${OFFLOAD_HELPER_DIR}/${file} DESTINATION ${helper_directory})
 endforeach()
-# What scripts/build-plugin has added. The package is for the distribution's gdb.
-install(DIRECTORY ${OFFLOAD_HELPER_DIR}/ DESTINATION ${helper_directory} COMPONENT tree
-  FILES_MATCHING PATTERN "gdb_offload.*.so" PATTERN "gdb_offload${OFFLOAD_MODULE_SUFFIX}" EXCLUDE)
+install(DIRECTORY ${OFFLOAD_HELPER_DIR}/module-source DESTINATION ${helper_directory})
 
 install(FILES client/include/gdb-offload.h DESTINATION include)
 install(FILES docs/gdb-offload.1 DESTINATION share/man/man1)
@@ -39,6 +38,9 @@ install(DIRECTORY docs DESTINATION ${doc_directory} FILES_MATCHING PATTERN "*.md
 # libclc.bc is a copy of libclc.
 install(FILES /usr/share/doc/libclc-19/copyright DESTINATION ${doc_directory}
   RENAME copyright.libclc OPTIONAL)
+# module-source has a copy of pybind11.
+install(FILES /usr/share/doc/pybind11-dev/copyright DESTINATION ${doc_directory}
+  RENAME copyright.pybind11 OPTIONAL)
 
 install(FILES scripts/completion/gdb-offload.bash DESTINATION share/bash-completion/completions
   RENAME gdb-offload)
@@ -65,9 +67,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 
 # shlibdeps cannot see what is run or dlopened. ocl-icd has layers from version 2.3 on.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "gdb (>= 13), clang-19, lld-19, ocl-icd-libopencl1 (>= 2.3)")
-if(OFFLOAD_MODULE_SUFFIX MATCHES "cpython-3([0-9]+)")
-  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libpython3.${CMAKE_MATCH_1}")
-endif()
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd, llvm-spirv-19")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libomp-19-dev, clang-tools-19, libclang-rt-19-dev, libze1")
 include(CPack)

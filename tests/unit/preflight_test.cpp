@@ -119,8 +119,9 @@ TEST_F(Rules, AGpuThatVanishesUnderDebuggingIsNamed) {
 
 TEST_F(Rules, AMissingPluginNamesTheCommandThatBuildsIt) {
     facts_.gdb_oneapi.has_module = false;
+    facts_.gdb_oneapi.module_fix = "sudo apt install clang-19";
     EXPECT_EQ(route(), Route::host);
-    EXPECT_THAT(decision().explanation, HasSubstr("scripts/build-plugin /gdb"));
+    EXPECT_THAT(decision().explanation, HasSubstr("sudo apt install clang-19"));
 }
 
 TEST_F(Rules, OpenClProgramsStopOnTheHostAndCudaOnesOnTheDevice) {

@@ -1,6 +1,7 @@
 #include "server/common/error.h"
 #include "server/common/hash.h"
 #include "server/common/locations.h"
+#include "server/common/tell.h"
 #include "server/preflight/gather/sources.h"
 
 namespace offload::preflight {
@@ -22,20 +23,42 @@ std::optional<Path> locate(const std::string& name) {
     return std::nullopt;
 }
 
+/// The scripts print lines of the form NAME=VALUE.
+std::string value_of(const std::string& name, const std::string& answer) {
+    for (const std::string& line : split(answer, "\n")) {
+        if (line.starts_with(name + "=")) {
+            return line.substr(name.size() + 1);
+        }
+    }
+    return {};
+}
+
+/// Has the debugger describe itself and load the plugin's module, which it may have to build.
 std::string ask(const Path& debugger) {
-    return run({.words = {debugger, "-nx", "-batch", "-x", helper_path("describe_gdb.py")},
-                .time_limit = std::chrono::seconds(20)})
-        .output;
+    Command command{.words = {debugger, "-nx", "-batch", "-x", helper_path("describe_gdb.py"), "-x",
+                              helper_path("gdb_module.py")},
+                    .time_limit = std::chrono::seconds(20)};
+    std::string answer = run(command).output;
+    const std::string notice = value_of("module-needs-building", answer);
+    if (notice.empty()) {
+        return answer;
+    }
+    tell_user(notice);
+    command.words.insert(command.words.end(), {"-iex", "set $may_build = 1"});
+    command.time_limit = std::chrono::minutes(5);
+    return run(command).output;
 }
 
 /// Starting gdb an extra time would add a tenth of a second to every run.
 std::string ask_once(const Path& debugger) {
     const Path file = std::filesystem::canonical(debugger);
-    const Path kept =
-        cache_directory() /
-        ("gdb-" + content_hash(file.string() + std::to_string(modification_time(file))));
+    std::string identity;
+    for (const Path& part : {file, helper_path("libgdb-offload-plugin.so")}) {
+        identity += part.string() + std::to_string(modification_time(part));
+    }
+    const Path kept = cache_directory() / ("gdb-" + content_hash(identity));
     const auto complete = [](const std::string& answer) {
-        return contains(answer, "module-suffix=") && answer.ends_with('\n');
+        return answer.ends_with('\n') && file_exists(value_of("module", answer));
     };
     if (const auto answer = try_read_file(kept); answer && complete(*answer)) {
         return *answer;
@@ -59,16 +82,16 @@ Debugger probe_debugger(const std::string& name, bool use_cache) {
     if (debugger.path.empty()) {
         return debugger;
     }
-    for (const std::string& line :
-         split(use_cache ? ask_once(debugger.path) : ask(debugger.path), "\n")) {
-        const std::string value = line.substr(line.find('=') + 1);
-        if (line.starts_with("gdb-version=")) {
-            debugger.version = value;
-        } else if (line.starts_with("python-version=")) {
-            debugger.python = value;
-        } else if (line.starts_with("module-suffix=")) {
-            debugger.has_module = file_exists(helper_path("gdb_offload" + value));
-        }
+    const std::string answer = use_cache ? ask_once(debugger.path) : ask(debugger.path);
+    debugger.version = value_of("gdb-version", answer);
+    debugger.python = value_of("python-version", answer);
+    debugger.has_module = !value_of("module", answer).empty();
+    debugger.module_problem = value_of("module-problem", answer);
+    debugger.module_fix = value_of("module-fix", answer);
+    if (!debugger.has_module && debugger.module_problem.empty()) {
+        debugger.module_problem = "it failed while loading the plugin";
+        debugger.module_fix = "see why with: " + shell_quote(debugger.path) + " -batch -x " +
+                              shell_quote(helper_path("gdb-offload.py"));
     }
     return debugger;
 }

@@ -44,9 +44,9 @@ Check check_debugger(const char* id, const Debugger& debugger, const char* insta
     if (!debugger.has_module) {
         return {id,
                 Status::fail,
-                found + ", for which no plugin is built",
-                "a plugin for that Python",
-                "in gdb-offload's sources, run scripts/build-plugin " + path,
+                found + ", but " + debugger.module_problem,
+                "a plugin that loads in that gdb",
+                debugger.module_fix,
                 routes};
     }
     return passed(id, found);
