@@ -1,7 +1,7 @@
 # The plugin's logic, which never sees Python. The module that loads it defines what gdb/ declares.
 find_library(STB_LIBRARY stb REQUIRED)
 add_library(gdb-offload-plugin SHARED
-  commands.cpp device.cpp loader.cpp plugin.cpp work_item.cpp
+  commands.cpp device.cpp environment.cpp loader.cpp plugin.cpp work_item.cpp
   guard/anchored.cpp guard/guard.cpp guard/level_zero.cpp guard/modules.cpp guard/parked.cpp
   guard/pending.cpp
   executor/agent.cpp executor/backtrace.cpp executor/executor.cpp executor/findings.cpp

@@ -1,5 +1,6 @@
 #include "gdb-plugin/commands.h"
 
+#include "gdb-plugin/environment.h"
 #include "gdb-plugin/work_item.h"
 #include "server/common/locations.h"
 #include "server/common/process.h"
@@ -46,21 +47,6 @@ void break_in_item(const std::string& argument) {
         tests = {fmt::format("$_omp_thread() == {} && $_omp_team() == {}", id[0], id[1])};
     }
     gdb::execute(fmt::format("break {} if {}", argument.substr(0, keyword), join(tests, " && ")));
-}
-
-/// The environment that gdb would give the program, which `set environment` may have changed.
-EnvironmentChanges program_environment() {
-    EnvironmentChanges changes;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-        const std::string setting = *entry;
-        changes[setting.substr(0, setting.find('='))] = std::nullopt;
-    }
-    for (const std::string& setting : split(gdb::capture("show environment"), "\n")) {
-        if (const size_t equals = setting.find('='); equals != std::string::npos) {
-            changes[setting.substr(0, equals)] = setting.substr(equals + 1);
-        }
-    }
-    return changes;
 }
 
 void preflight(const std::string& argument) {

@@ -1,5 +1,6 @@
 #include "gdb-plugin/executor/executor.h"
 
+#include "gdb-plugin/environment.h"
 #include "gdb-plugin/executor/conditions/parser.h"
 #include "gdb-plugin/executor/group/buffers.h"
 #include "gdb-plugin/executor/hosts/diagnosis.h"
@@ -32,7 +33,7 @@ Executor::Executor(const Path& run_directory, Loader& loader)
     add_region_commands(agent_, regions_);
     add_sycl_support(agent_);
     tolerate_managed_runtimes();
-    follow_late_program(run_directory);
+    prepare_environment_at_each_start(run_directory);
     gdb::on_object_loaded([this](const std::string& file) {
         if (is_agent(file) && !hook_) {
             last_serials_.clear();

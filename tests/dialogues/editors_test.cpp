@@ -51,6 +51,41 @@ TEST_F(Editors, AnMiDialogue) {
     }
 }
 
+// VS Code names the program first, and sets each entry of `environment` afterwards.
+TEST_F(Editors, TheEnvironmentMayBeSetAfterTheProgramIsNamed) {
+    write("own.c", "int own(void) { return 0; }\n");
+    ASSERT_EQ(execute({"cc", "-shared", "own.c", "-o", "libown.so"}).status, 0);
+    ASSERT_EQ(execute({"cc", "-g", "-fopenmp", "-foffload=disable", source("regions.c"), "-o",
+                       "app", "-L.", "-Wl,--no-as-needed", "-lown"})
+                  .status,
+              0);
+    Terminal terminal(speaking("mi2"));
+    terminal.await("(gdb)");
+    for (const std::string& line :
+         {"-file-exec-and-symbols " + path("app").string(),
+          "set env LD_LIBRARY_PATH " + path().string(), std::string("set env LD_PRELOAD libm.so.6"),
+          "-break-insert -f -c \"i == 9\" " + at("regions.c", "scale"), std::string("-exec-run")}) {
+        terminal.type(line + "\n");
+    }
+    EXPECT_THAT(terminal.await("*stopped"), Not(HasSubstr("cannot start")));
+    terminal.type("info offload launches\nshow environment LD_PRELOAD\n-gdb-exit\n");
+    const std::string said = terminal.await("^exit");
+    EXPECT_THAT(said, HasSubstr("main_region_"));
+    EXPECT_THAT(said, testing::ContainsRegex("= libm.so.6:/[^:]*/libgdb-offload-agent.so"));
+}
+
+TEST_F(Editors, AUsersOwnLayerJoinsOurs) {
+    // It shows the CPU as a GPU, which the command has to know when it chooses the route.
+    environment_["OPENCL_LAYERS"] = built("libgpu_layer.so");
+    const Transcript run =
+        debug({"set environment OPENCL_LAYERS=" + built("libgpu_layer.so").string(),
+               "break " + at("reduce.cl", "keep") + " if id == 5", "run", "print mine",
+               "info sharedlibrary layer"},
+              {"reduce"});
+    EXPECT_THAT(run.values(), ElementsAre("315"));
+    EXPECT_THAT(run.text, HasSubstr("libgpu_layer.so"));
+}
+
 TEST_F(Editors, ADapDialogue) {
     const std::string version = execute({gdb_under_test(), "--version"}).text;
     if (std::regex_search(split(version, "\n")[0], std::regex(R"( 13\.\d)"))) {
@@ -82,7 +117,10 @@ TEST_F(Editors, ADapDialogue) {
         return receive("command", name);
     };
     ask("initialize", {{"adapterID", "test"}});
-    send("launch", {{"program", built("reduce")}, {"args", {"gpu"}}});
+    // `env` replaces the program's whole environment.
+    send("launch", {{"program", built("reduce")},
+                    {"args", {"gpu"}},
+                    {"env", {{"HOME", path()}, {"PATH", "/usr/bin"}}}});
     ask("setBreakpoints",
         {{"source", {{"path", path("reduce.cl")}}},
          {"breakpoints", {{{"line", line_of("reduce.cl", "keep")}, {"condition", "id == 5"}}}}});
