@@ -18,8 +18,9 @@ protected:
     void expect_wild_store_explained() const {
         const Transcript crash = run("wild");
         EXPECT_THAT(crash.text, HasSubstr("SIGSEGV"));
-        for (const std::string& part : Strings{at(file, "wild"), "work-item (77,0,0)",
-                                               "out[" + std::to_string(int64_t{77} << 36) + "]"}) {
+        for (const std::string& part :
+             Strings{"to stop there: gdb-offload --finding P1 ", at(file, "wild"),
+                     "work-item (77,0,0)", "out[" + std::to_string(int64_t{77} << 36) + "]"}) {
             EXPECT_THAT(crash.text, HasSubstr(part));
         }
     }
@@ -27,6 +28,16 @@ protected:
 
 TEST_F(Crashes, InPoclsCode) {
     expect_wild_store_explained();
+}
+
+TEST_F(Crashes, TheOfferedCommandStopsAtTheCauseAndNotAtAnEarlierFinding) {
+    const Transcript crash = run("careless");
+    EXPECT_THAT(crash.text, HasSubstr("P1 out-of-bounds: " + at(file, "past")));
+    const std::string offer = "to stop there: gdb-offload ";
+    ASSERT_THAT(crash.text, HasSubstr("P2 is the likeliest cause; " + offer));
+    Strings words = split(split(crash.text.substr(crash.text.find(offer) + offer.size()), "\n")[0]);
+    words.insert(words.end(), {"--gdb", gdb_under_test(), "-nx", "--batch"});
+    EXPECT_THAT(offload(words).stops(), ElementsAre(stop(file, "far", 77)));
 }
 
 TEST_F(Crashes, InIntelsCode) {
@@ -44,6 +55,7 @@ TEST_F(Crashes, TheRerunCanBeTurnedOff) {
 TEST_F(Crashes, APrivateStackThatOverflows) {
     const Transcript crash = run("hoard");
     EXPECT_THAT(crash.text, HasSubstr("overflows the stack"));
+    EXPECT_THAT(crash.text, Not(HasSubstr("--finding")));
     EXPECT_THAT(crash.text, HasSubstr(at(file, "hoard")));
     EXPECT_THAT(crash.text, HasSubstr("work-item (0,0,0)"));
 }

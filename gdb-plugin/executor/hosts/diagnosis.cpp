@@ -1,11 +1,13 @@
 #include "gdb-plugin/executor/hosts/diagnosis.h"
 
+#include "server/common/findings/json.h"
 #include "server/common/findings/process_log.h"
 #include "server/common/locations.h"
 #include "server/common/process.h"
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <utility>
 
 namespace offload::plugin {
 
@@ -71,26 +73,86 @@ Command rerun_command(const Agent& agent, bool hang, const Path& results) {
     return command;
 }
 
-std::string explanation_in(const Path& run) {
-    std::string causes;
-    std::string suspects;
-    std::string lesser;
+/// From the report, since only that numbers them as --finding does. Leaks explain nothing.
+std::vector<Finding> findings_in(const Path& results) {
+    const nlohmann::json report = parse_record(
+        run({.words = {command_path(), "report", "--format", "json", "--result-dir", results}})
+            .output);
+    std::vector<Finding> findings;
+    if (report.contains("findings")) {
+        report.at("findings").get_to(findings);
+    }
+    std::erase_if(findings, [](const Finding& each) { return each.kind == FindingKind::leak; });
+    return findings;
+}
+
+std::string notes_in(const Path& run, std::string_view prefix) {
+    std::string text;
     for (const Path& file : find_process_logs(run)) {
-        const ProcessLog log = read_process_log(file);
-        for (const Finding& finding : log.findings) {
-            const bool harmless = finding.kind == FindingKind::uninitialized_read ||
-                                  finding.kind == FindingKind::access_mode;
-            (harmless ? lesser : causes) +=
-                finding.kind != FindingKind::leak ? describe(finding, false) : "";
-        }
-        for (const std::string& note : log.notes) {
-            (note.starts_with(cause_prefix) ? causes : suspects) +=
-                note.starts_with(cause_prefix) || note.starts_with(suspect_prefix)
-                    ? "gdb-offload: " + printable(note) + "\n"
-                    : "";
+        for (const std::string& note : read_process_log(file).notes) {
+            text += note.starts_with(prefix) ? "gdb-offload: " + printable(note) + "\n" : "";
         }
     }
-    return lesser + (causes.empty() ? suspects : causes);
+    return text;
+}
+
+enum class Harm : uint8_t { unlikely, stray_read, stray_write, immediate };
+
+/// How well a finding would explain the signal.
+Harm harm_of(const Finding& finding, const std::string& signal) {
+    constexpr int64_t page = 4096;
+    const bool hang = signal == "SIGINT";
+    const bool bad_address = !hang && signal != "SIGFPE";
+    switch (finding.kind) {
+    case FindingKind::uninitialized_read:
+    case FindingKind::access_mode:
+        return Harm::unlikely;
+    case FindingKind::division_by_zero:
+        return signal == "SIGFPE" ? Harm::immediate : Harm::unlikely;
+    case FindingKind::deadlock:
+    case FindingKind::barrier_divergence:
+        return hang ? Harm::immediate : Harm::stray_write;
+    case FindingKind::null_dereference:
+        return bad_address ? Harm::immediate : Harm::stray_read;
+    default:
+        break;
+    }
+    // An access within a page of its buffer seldom faults by itself.
+    if (const auto& buffer = finding.buffer;
+        bad_address && buffer && buffer->offset &&
+        (*buffer->offset < -page || std::cmp_greater(*buffer->offset, buffer->size + page))) {
+        return Harm::immediate;
+    }
+    const bool reads = !finding.locations.empty() && finding.locations[0].role == "read";
+    return reads ? Harm::stray_read : Harm::stray_write;
+}
+
+/// Prints what the second run found, with the likeliest cause last. False if it found nothing.
+bool explain(const Path& results, const std::string& signal) {
+    std::vector<Finding> findings = findings_in(results);
+    // The program survived its earlier launches, so of two alike the later is likelier.
+    std::ranges::stable_sort(findings, {}, [&](const Finding& finding) {
+        return std::pair(harm_of(finding, signal), finding.launch);
+    });
+    for (const Finding& finding : findings) {
+        gdb::print(describe(finding, false));
+    }
+    const Harm worst = findings.empty() ? Harm::unlikely : harm_of(findings.back(), signal);
+    std::string notes = notes_in(results / "run-001", cause_prefix);
+    if (notes.empty() && worst < Harm::stray_write) {
+        notes = notes_in(results / "run-001", suspect_prefix);
+    }
+    gdb::print(notes);
+    if (!findings.empty() && (notes.empty() || worst == Harm::immediate)) {
+        const std::string& id = findings.back().id;
+        gdb::say(fmt::format("{}to stop there: gdb-offload --finding {} --result-dir {}",
+                             findings.size() > 1 ? id + " is the likeliest cause; " : "", id,
+                             shell_quote(results)));
+        return true;
+    }
+    std::error_code ignored;
+    std::filesystem::remove_all(results, ignored);
+    return !notes.empty();
 }
 
 } // namespace
@@ -112,13 +174,7 @@ void diagnose(const Agent& agent, const std::string& signal) {
     const Path results = cache_directory() / "crashes" / std::to_string(gdb::process_id());
     std::filesystem::remove_all(results);
     const Outcome outcome = run(rerun_command(agent, hang, results));
-    const std::string explanation = explanation_in(results / "run-001");
-    gdb::print(explanation);
-    if (explanation.starts_with('P')) {
-        gdb::say("to stop there: gdb-offload --finding P1 --result-dir " + shell_quote(results));
-        return;
-    }
-    if (explanation.empty()) {
+    if (!explain(results, signal)) {
         const Strings said = split(outcome.errors, "\n");
         const bool finished =
             outcome.end == Outcome::End::exited && outcome.code != 1 && outcome.code != 2;
@@ -128,8 +184,6 @@ void diagnose(const Agent& agent, const std::string& signal) {
                           : "that run " + outcome.describe() +
                                 (said.empty() ? "." : ": " + said.back()));
     }
-    std::error_code ignored;
-    std::filesystem::remove_all(results, ignored);
 }
 
 } // namespace offload::plugin

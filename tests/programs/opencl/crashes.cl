@@ -16,3 +16,11 @@ __kernel void hoard(__global int* out) {
     scratch[out[0]] = scratch[out[1] + (1 << 22) - 1] = 1;
     out[2] = scratch[out[0]];
 }
+
+// Reads just past the buffer before and after the store that crashes.
+__kernel void careless(__global int* out) {
+    const long i = get_global_id(0);
+    const int before = out[i == 3 ? 4096 : 4000]; // @past
+    out[i == 77 ? i << 36 : i] = before;          // @far
+    out[i + 128] = out[i == 100 ? 4097 : 4000];
+}
