@@ -9,12 +9,16 @@ namespace offload::plugin {
 
 Loader::Loader() {
     gdb::on_resume([this] {
-        set_hooks();
-        start();
+        if (library_hooks_.empty() || !started_) {
+            gdb::with_program_selected([this] {
+                set_hooks();
+                start();
+            });
+        }
     });
     // After an exec there is no resumption, but there is a new C library.
     gdb::on_object_loaded([this](const std::string& file) {
-        if (Path(file).filename().string().starts_with("libc.so")) {
+        if (Path(file).filename().string().starts_with("libc.so") && gdb::program_is_selected()) {
             set_hooks();
         }
     });
@@ -24,6 +28,13 @@ Loader::Loader() {
             end();
         }
     });
+}
+
+void Loader::move_to_selected_inferior() {
+    end();
+    gdb::make_selected_the_program();
+    set_hooks();
+    start();
 }
 
 void Loader::tell(std::function<void()> Listener::* event) const {

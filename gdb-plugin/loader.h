@@ -24,6 +24,8 @@ public:
 
     Loader();
     void listen(Listener listener) { listeners_.push_back(std::move(listener)); }
+    /// Makes the selected inferior the program. To listeners, one process ends and another starts.
+    void move_to_selected_inferior();
 
 private:
     void set_hooks();

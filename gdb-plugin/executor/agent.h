@@ -28,6 +28,8 @@ public:
     void detach() { pid_ = 0; }
     void forget();
     [[nodiscard]] bool was_loaded() const { return state_address_ != 0; }
+    [[nodiscard]] bool is_attached() const { return pid_ != 0; }
+    /// Whether it is attached, and in the selected inferior.
     [[nodiscard]] bool is_live() const { return pid_ != 0 && pid_ == gdb::process_id(); }
 
     void add(ProgramBuilt program);

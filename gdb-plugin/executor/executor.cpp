@@ -26,8 +26,8 @@ bool is_agent(const std::string& file) {
 } // namespace
 
 Executor::Executor(const Path& run_directory, Loader& loader)
-    : run_directory_(run_directory), misses_(agent_, run_directory), libraries_(loader),
-      findings_(agent_, libraries_, run_directory) {
+    : run_directory_(run_directory), loader_(loader), misses_(agent_, run_directory),
+      libraries_(loader), findings_(agent_, libraries_, run_directory) {
     add_info_commands(agent_, misses_);
     add_buffer_commands(agent_, regions_);
     add_region_commands(agent_, regions_);
@@ -36,7 +36,6 @@ Executor::Executor(const Path& run_directory, Loader& loader)
     prepare_environment_at_each_start(run_directory);
     gdb::on_object_loaded([this](const std::string& file) {
         if (is_agent(file) && !hook_) {
-            last_serials_.clear();
             hook_.emplace(hook_function, [this] {
                 on_signal();
                 return std::exchange(stop_in_hook_, false);
@@ -44,8 +43,10 @@ Executor::Executor(const Path& run_directory, Loader& loader)
         }
     });
     gdb::on_object_freed([this](const std::string& file) { on_object_freed(file); });
-    gdb::on_resume([this] { on_resume(); });
-    gdb::on_stop([this](const gdb::Stop& stop) { on_stop(stop); });
+    gdb::on_resume([this] { gdb::with_program_selected([this] { on_resume(); }); });
+    gdb::on_stop([this](const gdb::Stop& stop) {
+        gdb::program_is_selected() ? on_stop(stop) : on_stop_in_other_inferior();
+    });
     gdb::on_process_end([this] { on_process_end(); });
     gdb::on_breakpoint_created([this](int number) { on_breakpoint_created(number); });
     gdb::before_command("backtrace", [this] { libraries_.complete_backtrace(); });
@@ -63,7 +64,11 @@ void Executor::on_signal() {
     }
     const uint64_t first = gdb::read_register("rsi");
     const uint64_t second = gdb::read_register("rdx");
-    switch (static_cast<Signal>(gdb::read_register("rdi"))) {
+    const auto signal = static_cast<Signal>(gdb::read_register("rdi"));
+    if (!gdb::program_is_selected() && !(signal == Signal::ready && follow_other_inferior())) {
+        return;
+    }
+    switch (signal) {
     case Signal::ready:
         agent_.attach(first, second);
         if (!findings_.names_executable()) {
@@ -97,6 +102,20 @@ void Executor::on_signal() {
     case Signal::crashes:
         return Findings::pass_faults(false);
     }
+}
+
+/// An agent in another inferior has greeted us. The first to do so is the one that is debugged.
+bool Executor::follow_other_inferior() {
+    if (agent_.is_attached()) {
+        gdb::say(fmt::format("kernels in inferior {} will not stop, because those of inferior {} "
+                             "are being debugged. Start another gdb-offload for that program.",
+                             gdb::selected_inferior(), gdb::program_inferior()));
+        return false;
+    }
+    loader_.move_to_selected_inferior();
+    started_ = false;
+    on_resume();
+    return true;
 }
 
 void Executor::receive(ProgramBuilt program) {
@@ -235,6 +254,21 @@ void Executor::on_stop(const gdb::Stop& stop) {
     }
 }
 
+/// If the program was running too, it has stopped wherever it was.
+void Executor::on_stop_in_other_inferior() {
+    if (gdb::is_on("non-stop") || !std::exchange(running_, false)) {
+        return;
+    }
+    publish(std::nullopt);
+    region_stepping_.release();
+    gdb::with_program_selected([this] {
+        regions_.remove_probes();
+        gates_.remove();
+        step_in_.on_process_end();
+        focus_.on_stop({});
+    });
+}
+
 void Executor::go_to_host_line() {
     libraries_.complete_backtrace();
     const auto outside =
@@ -265,7 +299,7 @@ void Executor::go_to_kernel_line(const std::string& signal) {
 void Executor::on_process_end() {
     started_ = false;
     agent_.detach();
-    hook_.reset();
+    drop_hook();
     focus_.on_process_end();
     group_.on_process_end();
     step_in_.on_process_end();
@@ -283,27 +317,38 @@ void Executor::on_process_end() {
     }
     findings_.summarise();
     report_misses([this](const gdb::Breakpoint& breakpoint) {
-        return misses_.has_stopped(breakpoint) ? "" : misses_.explain(breakpoint);
+        const bool meant_for_another =
+            breakpoint.in_other_inferiors && (breakpoint.locations.empty() || breakpoint.hits > 0);
+        return meant_for_another || misses_.has_stopped(breakpoint) ? ""
+                                                                    : misses_.explain(breakpoint);
     });
 }
 
 void Executor::on_breakpoint_created(int number) {
     for (const gdb::Breakpoint& breakpoint : gdb::breakpoints()) {
-        if (breakpoint.number == number && breakpoint.is_code() && breakpoint.locations.empty() &&
+        if (breakpoint.number == number && breakpoint.is_code() && breakpoint.is_pending() &&
             !breakpoint.scripted && !std::exchange(explained_pending_, true)) {
             gdb::say("a kernel breakpoint stays pending until the program builds that kernel.");
         }
     }
     if (gdb::thread_is_running()) {
-        synchronise();
+        gdb::with_program_selected([this] { synchronise(); });
     }
 }
 
 /// While the process lives, the agent goes only when it executes another program.
 void Executor::on_object_freed(const std::string& file) {
     if (started_ && is_agent(file)) {
-        hook_.reset();
+        drop_hook();
         agent_.forget();
+    }
+}
+
+/// With several inferiors, the agent in another may still have to greet us.
+void Executor::drop_hook() {
+    last_serials_.clear();
+    if (gdb::inferior_count() == 1) {
+        hook_.reset();
     }
 }
 

@@ -27,6 +27,7 @@ public:
 
 private:
     void on_signal();
+    bool follow_other_inferior();
     void receive(ProgramBuilt program);
     void receive(const KernelLaunched& launch);
     static void receive(const Remark& remark);
@@ -34,15 +35,18 @@ private:
     void receive(FindingMade made);
     void on_resume();
     void on_stop(const gdb::Stop& stop);
+    void on_stop_in_other_inferior();
     void go_to_kernel_line(const std::string& signal);
     void go_to_host_line();
     void on_process_end();
     void on_breakpoint_created(int number);
     void on_object_freed(const std::string& file);
+    void drop_hook();
     /// Tells the agent and the server what the breakpoints are now.
     void synchronise();
 
     Path run_directory_;
+    Loader& loader_;
     Agent agent_;
     Regions regions_{agent_};
     RegionStepping region_stepping_{regions_};

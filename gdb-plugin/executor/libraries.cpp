@@ -60,10 +60,12 @@ Libraries::Libraries(Loader& loader) {
     loader.listen({.started = [this] { take_charge(); },
                    .changed = [this] { read_new(); },
                    .ended = [this] { hand_back(); }});
+    // The setting is the same for every inferior, and we read symbols for only one.
+    gdb::on_inferior_added([this] { let_gdb_read(); });
 }
 
 void Libraries::take_charge() {
-    in_charge_ = gdb::is_on("auto-solib-add");
+    in_charge_ = gdb::inferior_count() == 1 && gdb::is_on("auto-solib-add");
     if (in_charge_) {
         gdb::execute("set auto-solib-add off");
     }
@@ -71,6 +73,10 @@ void Libraries::take_charge() {
 
 void Libraries::hand_back() {
     left_out_.clear();
+    let_gdb_read();
+}
+
+void Libraries::let_gdb_read() {
     if (std::exchange(in_charge_, false)) {
         gdb::execute("set auto-solib-add on");
     }
@@ -95,7 +101,7 @@ void Libraries::read_new() {
 
 void Libraries::complete_backtrace() {
     constexpr int deepest = 200;
-    while (!left_out_.empty()) {
+    while (!left_out_.empty() && gdb::program_is_selected()) {
         const auto frame = gdb::find_frame([&](const gdb::Frame& at) {
             return at.level > deepest || left_out_.contains(at.library);
         });

@@ -17,6 +17,7 @@ public:
 private:
     void take_charge();
     void hand_back();
+    void let_gdb_read();
     void read_new();
 
     bool in_charge_ = false;

@@ -77,11 +77,17 @@ void Misses::start_run() {
 }
 
 void Misses::note_stop(const gdb::Stop& stop) {
-    stopped_.insert(stop.breakpoints.begin(), stop.breakpoints.end());
+    // The counts are read now, since gdb clears them when it starts another inferior.
+    for (const int number : stop.breakpoints) {
+        if (const auto breakpoint = gdb::find_breakpoint(number);
+            breakpoint && breakpoint->hits > 0) {
+            stopped_.insert(number);
+        }
+    }
 }
 
 bool Misses::has_stopped(const gdb::Breakpoint& breakpoint) const {
-    return stopped_.contains(breakpoint.number) && breakpoint.hits > 0;
+    return stopped_.contains(breakpoint.number);
 }
 
 void Misses::watch(const std::vector<gdb::Breakpoint>& breakpoints,

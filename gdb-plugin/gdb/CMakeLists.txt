@@ -26,8 +26,8 @@ if(NOT EXISTS ${newest_pybind11}/pybind11/pybind11.h)
   set(newest_pybind11 ${PYBIND11_INCLUDE_DIR})
 endif()
 
-set(sources breakpoints.cpp commands.cpp events.cpp expressions.cpp frames.cpp module.cpp
-  program.cpp values.cpp)
+set(sources breakpoints.cpp commands.cpp events.cpp expressions.cpp frames.cpp inferiors.cpp
+  module.cpp program.cpp values.cpp)
 # Nothing builds this. It gives clang-tidy and editors a command for each file.
 add_library(gdb_module_files OBJECT EXCLUDE_FROM_ALL ${sources})
 target_include_directories(gdb_module_files SYSTEM PRIVATE ${OFFLOAD_PYTHON_INCLUDE} ${PYBIND11_INCLUDE_DIR})

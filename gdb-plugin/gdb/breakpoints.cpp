@@ -3,6 +3,7 @@
 #include "gdb-plugin/gdb/python.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace offload::gdb {
 
@@ -21,6 +22,14 @@ Breakpoint::Kind kind_of(const py::handle& breakpoint) {
     const bool watch = is("BP_WATCHPOINT") || is("BP_HARDWARE_WATCHPOINT") ||
                        is("BP_READ_WATCHPOINT") || is("BP_ACCESS_WATCHPOINT");
     return watch ? Breakpoint::Kind::watch : Breakpoint::Kind::other;
+}
+
+bool is_in_inferior(const py::handle& location, int inferior) {
+    return location.attr("thread_groups").contains(inferior);
+}
+
+bool is_in_program(const py::handle& location) {
+    return is_in_inferior(location, program_inferior());
 }
 
 Location describe_location(const py::handle& location) {
@@ -42,7 +51,11 @@ Breakpoint describe_breakpoint(const py::handle& object) {
     breakpoint.spec = trim(text_of(object.attr(breakpoint.is_code() ? "location" : "expression")));
     if (breakpoint.is_code()) {
         for (const py::handle location : object.attr("locations")) {
-            breakpoint.locations.push_back(describe_location(location));
+            if (is_in_program(location)) {
+                breakpoint.locations.push_back(describe_location(location));
+            } else {
+                breakpoint.in_other_inferiors = true;
+            }
         }
     }
     return breakpoint;
@@ -71,6 +84,44 @@ py::object make_hook(std::function<bool()> action, const Where&... where) {
         hook.attr("silent") = true;
         return hook;
     });
+}
+
+/// gdb gives a breakpoint at an address a location in every inferior, whatever is there, and only
+/// gdb 15 can be told not to. So we disable each stray location as it appears.
+void keep_in_inferior(const py::object& hook, int inferior) {
+    static constexpr const char* owner = "offload_inferior";
+    static const auto disable_strays = [](const py::object& breakpoint) {
+        if (!py::hasattr(breakpoint, owner)) {
+            return;
+        }
+        for (const py::handle location : breakpoint.attr("locations")) {
+            // gdb hands a location's state on by function name, so ours may need enabling again.
+            const bool wanted = is_in_inferior(location, breakpoint.attr(owner).cast<int>());
+            if (location.attr("enabled").cast<bool>() != wanted) {
+                location.attr("enabled") = wanted;
+            }
+        }
+    };
+    static bool connected = false;
+    if (!std::exchange(connected, true)) {
+        connect("breakpoint_modified", disable_strays);
+    }
+    checked([&] {
+        hook.attr(owner) = inferior;
+        disable_strays(hook);
+    });
+}
+
+/// A row with a location ends in "inf 1" or "inf 1, 2", and perhaps in a thread after that.
+bool row_is_in_inferior(const std::string& row, int inferior) {
+    const std::string_view label = " inf ";
+    const size_t list = row.rfind(label);
+    if (list == std::string::npos) {
+        return true;
+    }
+    const std::string rest = row.substr(list + label.size());
+    const Strings numbers = split(rest.substr(0, rest.find_first_not_of("0123456789, ")), ", ");
+    return numbers.empty() || contains(numbers, std::to_string(inferior));
 }
 
 } // namespace
@@ -111,7 +162,9 @@ std::vector<uint64_t> addresses_of(const std::string& file, int line) {
                                      py::arg("internal") = true);
         std::vector<uint64_t> addresses;
         for (const py::handle location : probe.attr("locations")) {
-            addresses.push_back(number_of(location.attr("address")));
+            if (is_in_program(location)) {
+                addresses.push_back(number_of(location.attr("address")));
+            }
         }
         probe.attr("delete")();
         return addresses;
@@ -142,7 +195,7 @@ bool set_location_enabled(int number, uint64_t address, bool enabled) {
     with_breakpoint(number, [&](const py::handle& object) {
         known = true;
         for (const py::handle location : object.attr("locations")) {
-            if (number_of(location.attr("address")) == address) {
+            if (number_of(location.attr("address")) == address && is_in_program(location)) {
                 location.attr("enabled") = enabled;
             }
         }
@@ -228,6 +281,7 @@ std::vector<Trap> traps() {
     static const Strings dispositions{"keep", "del", "dstp", "dis"};
     std::vector<Trap> all;
     Trap owner;
+    const int program = program_inferior();
     for (const std::string& line : split(capture("maint info breakpoints"), "\n")) {
         const Strings words = split(line);
         if (words.size() < 3 || !contains("-0123456789", line.substr(0, 1))) {
@@ -248,8 +302,13 @@ std::vector<Trap> traps() {
         trap.id = words[0];
         trap.location_enabled = word->starts_with('y');
         trap.enabled &= trap.location_enabled;
-        trap.address = address && word[1].starts_with("0x") ? *address : 0;
-        all.push_back(trap);
+        trap.in_other_inferior = !row_is_in_inferior(line, program);
+        if (address && word[1].starts_with("0x") && !trap.in_other_inferior) {
+            trap.address = *address;
+        }
+        if (trap.number > 0 || !trap.in_other_inferior) {
+            all.push_back(trap);
+        }
     }
     return all;
 }
@@ -262,9 +321,15 @@ Hook::Hook(const std::string& function, std::function<bool()> action)
     : object_(std::make_unique<Object>(make_hook(std::move(action), py::arg("function") = function,
                                                  py::arg("qualified") = true))) {}
 
-Hook::Hook(uint64_t address, std::function<bool()> action)
-    : object_(
-          std::make_unique<Object>(make_hook(std::move(action), "*" + std::to_string(address)))) {}
+Hook::Hook(uint64_t address, std::function<bool()> action) {
+    const int inferior = selected_inferior();
+    // The child of a vfork shares its parent's memory, and so its breakpoints.
+    const auto own_action = [inferior, action = std::move(action)] {
+        return selected_inferior() == inferior && action();
+    };
+    object_ = std::make_unique<Object>(make_hook(own_action, "*" + std::to_string(address)));
+    keep_in_inferior(object_->breakpoint, inferior);
+}
 
 Hook::~Hook() {
     try {

@@ -20,9 +20,11 @@ struct Breakpoint {
     bool enabled = true;
     bool scripted = false; ///< A Python method decides whether it stops.
     int hits = 0;
-    std::vector<Location> locations;
+    std::vector<Location> locations; ///< Those in the program.
+    bool in_other_inferiors = false;
 
     [[nodiscard]] bool is_code() const { return kind == Kind::code || kind == Kind::hardware_code; }
+    [[nodiscard]] bool is_pending() const { return locations.empty() && !in_other_inferiors; }
 };
 
 std::vector<Breakpoint> breakpoints();
@@ -68,14 +70,17 @@ struct Trap {
     uint64_t address = 0;
     bool location_enabled = false; ///< Whatever the breakpoint as a whole is.
     std::string id; ///< As `enable` takes it: "3", or "3.1" for one of several locations.
+    bool in_other_inferior = false; ///< Its address is then left out.
 };
-/// Runs a command.
+/// Leaves out gdb's internal breakpoints in other inferiors. Runs a command.
 std::vector<Trap> traps();
 
 /// A breakpoint of ours that the user does not see. It stops if `action` returns true.
 class Hook {
 public:
+    /// In each inferior that has the function.
     Hook(const std::string& function, std::function<bool()> action);
+    /// In the selected inferior alone.
     Hook(uint64_t address, std::function<bool()> action);
     Hook(const Hook&) = delete;
     Hook& operator=(const Hook&) = delete;

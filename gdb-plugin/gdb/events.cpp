@@ -6,13 +6,6 @@ namespace offload::gdb {
 
 namespace {
 
-template <typename Handler> void connect(const char* event, Handler handler) {
-    api().attr("events").attr(event).attr("connect")(
-        py::cpp_function([handler = std::move(handler)](const py::object& data) {
-            reporting_errors([&] { handler(data); });
-        }));
-}
-
 void connect_for_breakpoints(const char* event, std::function<void(int)> handler) {
     connect(event, [handler = std::move(handler)](const py::object& breakpoint) {
         if (breakpoint.attr("visible").cast<bool>()) {
@@ -38,6 +31,7 @@ Stop describe_stop(const py::object& event) {
 
 void on_stop(std::function<void(const Stop&)> handler) {
     connect("stop", [handler = std::move(handler)](const py::object& event) {
+        note_selection();
         handler(describe_stop(event));
     });
 }
@@ -57,14 +51,26 @@ void on_resume(std::function<void()> handler) {
         state->in_call = py::isinstance(event, api().attr("InferiorCallPreEvent"));
     });
     connect("cont", [state, handler = std::move(handler)](const py::object&) {
-        if (!state->in_call && !std::exchange(*state, {.running = true}).new_thread) {
+        if (state->in_call || std::exchange(*state, {.running = true}).new_thread) {
+            return;
+        }
+        note_selection();
+        if (program_is_selected() || program_is_running()) {
             handler();
         }
     });
 }
 
 void on_process_end(std::function<void()> handler) {
-    connect("exited", [handler = std::move(handler)](const py::object&) { handler(); });
+    connect("exited", [handler = std::move(handler)](const py::object& event) {
+        if (event.attr("inferior").attr("num").cast<int>() == program_inferior()) {
+            handler();
+        }
+    });
+}
+
+void on_inferior_added(std::function<void()> handler) {
+    connect("new_inferior", [handler = std::move(handler)](const py::object&) { handler(); });
 }
 
 void on_object_loaded(std::function<void(const std::string&)> handler) {
@@ -75,7 +81,10 @@ void on_object_loaded(std::function<void(const std::string&)> handler) {
 
 void on_object_freed(std::function<void(const std::string&)> handler) {
     connect("free_objfile", [handler = std::move(handler)](const py::object& event) {
-        handler(text_of(event.attr("objfile").attr("username")));
+        const py::object object = event.attr("objfile");
+        if (inferior_count() == 1 || is_programs_space(object.attr("progspace"))) {
+            handler(text_of(object.attr("username")));
+        }
     });
 }
 

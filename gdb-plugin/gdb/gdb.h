@@ -35,7 +35,20 @@ struct Extent {
 /// Where a variable, a function or any other lvalue is, whatever the current language.
 std::optional<Extent> extent_of(const std::string& expression);
 
-// The program.
+// Inferiors. The plugin's state is about one of them, the program; gdb-oneapi adds one for each
+// GPU. When the program has no process, the next one to start takes its place.
+
+int selected_inferior();
+int program_inferior();
+/// 0 if it is not running.
+int program_process_id();
+bool program_is_selected();
+void make_selected_the_program();
+size_t inferior_count();
+/// Does nothing if gdb has no thread to switch to, or to come back to. Loses the selected frame.
+void with_program_selected(const std::function<void()>& work);
+
+// The selected inferior.
 
 /// 0 if it is not running.
 int process_id();
@@ -137,11 +150,16 @@ struct Stop {
     std::string signal;
 };
 
+// These come from any inferior.
 void on_stop(std::function<void(const Stop&)> handler);
+void on_object_loaded(std::function<void(const std::string& file)> handler);
+void on_inferior_added(std::function<void()> handler);
+
+// These come from the program alone, though another inferior may be selected meanwhile.
 void on_resume(std::function<void()> handler);
 void on_process_end(std::function<void()> handler);
-void on_object_loaded(std::function<void(const std::string& file)> handler);
 void on_object_freed(std::function<void(const std::string& file)> handler);
+
 void on_breakpoint_created(std::function<void(int number)> handler);
 void on_breakpoint_changed(std::function<void(int number)> handler);
 void on_gdb_exit(std::function<void()> handler);

@@ -59,6 +59,18 @@ template <typename Work> auto raising_errors(const Work& work) {
     }
 }
 
+template <typename Handler> void connect(const char* event, Handler handler) {
+    api().attr("events").attr(event).attr("connect")(
+        py::cpp_function([handler = std::move(handler)](const py::object& data) {
+            reporting_errors([&] { handler(data); });
+        }));
+}
+
+/// For each stop and resumption: remembers the selected thread and process.
+void note_selection();
+bool program_is_running();
+bool is_programs_space(const py::handle& space);
+
 /// pybind11 cannot derive from gdb's classes, so Python's `type` does.
 template <typename Method>
 py::object subclass(const char* base, const char* name, Method method,

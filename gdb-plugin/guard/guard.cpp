@@ -22,7 +22,11 @@ Guard::Guard(Loader& loader) {
     for (const gdb::Breakpoint& breakpoint : gdb::breakpoints()) {
         anchored_.note_created(breakpoint.number);
     }
-    gdb::on_breakpoint_created([this](int number) { anchored_.note_created(number); });
+    gdb::on_breakpoint_created([this](int number) {
+        if (gdb::program_is_selected()) {
+            anchored_.note_created(number);
+        }
+    });
     gdb::on_breakpoint_changed([this](int number) { pending_.note_changed(number); });
     gdb::on_stop([this](const gdb::Stop&) {
         parked_.show_enabled();
@@ -31,7 +35,9 @@ Guard::Guard(Loader& loader) {
     gdb::on_resume([this] {
         pending_.restore(false);
         parked_.hide_again();
-        anchored_.survey();
+        if (gdb::program_is_selected()) {
+            anchored_.survey();
+        }
     });
     gdb::on_object_freed([this](const std::string& object) {
         if (running_) {

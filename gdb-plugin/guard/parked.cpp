@@ -10,6 +10,7 @@ namespace {
 /// One of the user's breakpoints in gdb's table.
 struct Rows {
     bool enabled = false;
+    bool in_other_inferiors = false; ///< It is then never disabled as a whole.
     std::vector<gdb::Trap> locations;
 };
 
@@ -20,6 +21,7 @@ std::map<int, Rows> users_breakpoints() {
             continue;
         }
         Rows& rows = all[trap.number];
+        rows.in_other_inferiors |= trap.in_other_inferior;
         // A lone location that is enabled shares the breakpoint's row.
         if (!contains(trap.id, ".")) {
             rows.enabled = trap.enabled;
@@ -62,9 +64,9 @@ void Parked::park(const std::function<bool(const gdb::Trap&)>& is_stale) {
                 switch_on(location, false);
             }
         }
-        if (rows.enabled && std::ranges::all_of(rows.locations, [&](const auto& at) {
-                return entry.stale.contains(at.address);
-            })) {
+        if (rows.enabled && !rows.in_other_inferiors &&
+            std::ranges::all_of(rows.locations,
+                                [&](const auto& at) { return entry.stale.contains(at.address); })) {
             switch_on(std::to_string(number), false);
             entry.held = true;
         }
@@ -123,7 +125,7 @@ void Parked::hide_again() {
         Entry& entry = found->second;
         const bool homeless = std::ranges::all_of(
             rows.locations, [&](const auto& at) { return entry.stale.contains(at.address); });
-        if (homeless && rows.enabled) {
+        if (homeless && rows.enabled && !rows.in_other_inferiors) {
             switch_on(std::to_string(number), false);
             entry.held = true;
         } else if (!gdb::settings_of(number).command.empty()) {

@@ -6,7 +6,7 @@ namespace offload::plugin {
 
 void Pending::note_changed(int number) {
     const std::optional<gdb::Breakpoint> breakpoint = gdb::find_breakpoint(number);
-    if (!breakpoint || !breakpoint->is_code() || !breakpoint->locations.empty()) {
+    if (!breakpoint || !breakpoint->is_code() || !breakpoint->is_pending()) {
         return;
     }
     if (breakpoint->enabled) {
@@ -19,7 +19,7 @@ void Pending::note_changed(int number) {
 void Pending::restore(bool all) {
     for (const int number : std::set(at_risk_)) {
         const std::optional<gdb::Breakpoint> breakpoint = gdb::find_breakpoint(number);
-        const bool settled = !breakpoint || !breakpoint->locations.empty();
+        const bool settled = !breakpoint || !breakpoint->is_pending();
         if (breakpoint && !breakpoint->enabled && (settled || all)) {
             gdb::set_enabled(number, true);
         }

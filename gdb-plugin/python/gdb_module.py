@@ -90,7 +90,7 @@ def compile_commands(output: str) -> List[List[str]]:
     """The ways to build the module, best first."""
     import shutil
     headers = python_headers()
-    compilers = [path for path in map(shutil.which, COMPILERS) if path]
+    compilers = [name for name in COMPILERS if shutil.which(name)]
     if not compilers:
         raise Unavailable(
             "the plugin has no module for Python {}, and building one needs a C++ compiler"

@@ -42,6 +42,7 @@ bool Launcher::hand_over(const gdb::Stop& stop) {
         child_ = static_cast<int>(
             parse_number(name.substr(std::string_view(run_file::claim_prefix).size())).value_or(0));
         launcher_ = gdb::process_id();
+        inferior_ = gdb::selected_inferior();
         program_ = gdb::program_path();
         gdb::say(fmt::format(
             "that signal is ours: process {} ({}) is about to use OpenCL, so gdb moves there.",
@@ -65,14 +66,14 @@ void Launcher::finish() const {
     if (launcher_ == 0) {
         return;
     }
-    if (gdb::process_id() == child_) {
+    if (gdb::program_process_id() == child_) {
         kill(-launcher_, SIGKILL);
     }
     waitpid(launcher_, nullptr, 0);
 }
 
 void Launcher::go_back() {
-    if (launcher_ == 0) {
+    if (launcher_ == 0 || gdb::selected_inferior() != inferior_) {
         return;
     }
     kill(-launcher_, SIGKILL);

@@ -23,6 +23,7 @@ private:
     Agent& agent_;
     Path run_directory_;
     std::string program_;
+    int inferior_ = 0;
     int launcher_ = 0;
     int child_ = 0;
 };

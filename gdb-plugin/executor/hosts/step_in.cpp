@@ -98,7 +98,7 @@ bool StepIn::is_inside() const {
 }
 
 void StepIn::before_step() {
-    if (gdb::process_id() == 0 || gdb::thread_is_running()) {
+    if (gdb::process_id() == 0 || gdb::thread_is_running() || !gdb::program_is_selected()) {
         return;
     }
     const uint64_t pc = gdb::read_register("pc");

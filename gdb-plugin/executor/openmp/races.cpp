@@ -8,7 +8,8 @@ RegionRaces::RegionRaces(Findings& findings, Path run_directory)
     : findings_(findings), run_directory_(std::move(run_directory)) {
     gdb::on_object_loaded([this](const std::string& file) {
         if (contains(file, "libclang_rt.tsan") && findings_.is_checking() && !hook_) {
-            hook_.emplace("__tsan_on_report", [this] { return on_report(); });
+            hook_.emplace("__tsan_on_report",
+                          [this] { return gdb::program_is_selected() && on_report(); });
         }
     });
 }
