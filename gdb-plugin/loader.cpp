@@ -52,8 +52,8 @@ void Loader::set_hooks() {
     // Where gdb breaks depends on the C library, so ours go wherever its own are.
     for (const gdb::Trap& trap : gdb::traps()) {
         if (trap.type == "shlib events" && trap.enabled && trap.address != 0) {
-            library_hooks_.try_emplace(trap.address, trap.address, [this] {
-                on_library_event();
+            library_hooks_.try_emplace(trap.address, trap.address, [this, at = trap.address] {
+                on_library_event(at);
                 return false;
             });
         }
@@ -68,6 +68,8 @@ void Loader::start() {
 }
 
 void Loader::end() {
+    r_debug_.reset();
+    last_event_ = {};
     library_hooks_.clear();
     jit_hooks_.clear();
     jit_return_hooks_.clear();
@@ -76,10 +78,20 @@ void Loader::end() {
     }
 }
 
-void Loader::on_library_event() {
+void Loader::on_library_event(uint64_t hook) {
     start();
-    const auto debug = gdb::extent_of("_r_debug");
-    const auto state = debug ? gdb::read<r_debug>(debug->address).r_state : r_debug::RT_CONSISTENT;
+    if (!r_debug_) {
+        r_debug_ = gdb::extent_of("_r_debug");
+    }
+    const auto state =
+        r_debug_ ? gdb::read<r_debug>(r_debug_->address).r_state : r_debug::RT_CONSISTENT;
+    // gdb comes here again if a signal handler runs before it has stepped over the hook. If that
+    // visit were slow too, a program with frequent signals would have the next one ready each time.
+    const uint64_t stack = gdb::read_register("sp");
+    const LibraryEvent event{hook, stack, gdb::read<uint64_t>(stack), state};
+    if (r_debug_ && std::exchange(last_event_, event) == event) {
+        return;
+    }
     if (state == r_debug::RT_DELETE) {
         // The JIT itself may be what is going.
         jit_hooks_.clear();
@@ -99,8 +111,11 @@ void Loader::follow_jits() {
         // gdb handles a JIT's event after our hook at the same place, so we wait for the return.
         jit_hooks_.try_emplace(trap.address, trap.address, [this] {
             const auto caller = gdb::read<uint64_t>(gdb::read_register("sp"));
+            jit_has_news_ = true;
             jit_return_hooks_.try_emplace(caller, caller, [this] {
-                tell(&Listener::changed);
+                if (std::exchange(jit_has_news_, false)) {
+                    tell(&Listener::changed);
+                }
                 return false;
             });
             return false;

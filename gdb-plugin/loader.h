@@ -28,15 +28,27 @@ public:
     void move_to_selected_inferior();
 
 private:
+    /// The dynamic loader changes its state between any two events, so no two in a row are equal.
+    struct LibraryEvent {
+        uint64_t hook = 0;
+        uint64_t stack = 0;
+        uint64_t caller = 0;
+        int state = 0;
+        bool operator==(const LibraryEvent&) const = default;
+    };
+
     void set_hooks();
     void start();
     void end();
-    void on_library_event();
+    void on_library_event(uint64_t hook);
     void follow_jits();
     void tell(std::function<void()> Listener::* event) const;
 
     std::vector<Listener> listeners_;
     bool started_ = false;
+    bool jit_has_news_ = false;
+    std::optional<gdb::Extent> r_debug_;
+    LibraryEvent last_event_;
     std::map<uint64_t, gdb::Hook> library_hooks_;
     std::map<uint64_t, gdb::Hook> jit_hooks_;
     std::map<uint64_t, gdb::Hook> jit_return_hooks_;

@@ -71,6 +71,12 @@ TEST_F(Hosts, MonosSignalsDoNotStopGdb) {
     EXPECT_THAT(run.text, Not(HasSubstr("received signal")));
 }
 
+// On a busy machine, any program's signals come faster than the plugin can look at new libraries.
+TEST_F(Hosts, FrequentSignalsDoNotHoldUpTheLoadingOfLibraries) {
+    compile_square();
+    EXPECT_THAT(debug({"run"}, {mono_, "Square.exe", "8", "3"}).text, HasSubstr("result 49"));
+}
+
 TEST_F(Hosts, CSharpIsChecked) {
     compile_square();
     EXPECT_EQ(report_on({mono_, "Square.exe", "8"}).status, 0);

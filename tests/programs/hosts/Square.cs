@@ -1,4 +1,4 @@
-// usage: mono Square.exe ITEMS    Squares 8 numbers through P/Invoke, with the collector busy.
+// usage: mono Square.exe ITEMS [PAUSE_MS]    Squares 8 numbers through P/Invoke, with the collector busy.
 using System;
 using System.Runtime.InteropServices;
 using System.Threading;
@@ -32,7 +32,8 @@ __kernel void square(__global int* data) {
     }
 
     static void Main(string[] arguments) {
-        new Thread(() => { for (;;) { GC.Collect(); Thread.Sleep(20); } }) { IsBackground = true }.Start();
+        int pause = arguments.Length > 1 ? int.Parse(arguments[1]) : 20;
+        new Thread(() => { for (;;) { GC.Collect(); Thread.Sleep(pause); } }) { IsBackground = true }.Start();
         UseSignals(null, 0);
         IntPtr platform, device;
         clGetPlatformIDs(1, out platform, None);
