@@ -13,6 +13,8 @@ target_include_directories(gdb-offload-compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DI
 target_compile_definitions(gdb-offload-compiler PRIVATE OFFLOAD_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
 target_link_libraries(gdb-offload-compiler PRIVATE offload_common LLVM)
 offload_helper(gdb-offload-compiler)
+offload_precompile(gdb-offload-compiler llvm/IR/IRBuilder.h llvm/IR/InstIterator.h llvm/IR/IntrinsicInst.h
+  llvm/IR/Module.h)
 
 # libclc's build for plain nvptx64 is portable IR, with no intrinsic of that target.
 configure_file(${OFFLOAD_LIBCLC} ${OFFLOAD_HELPER_DIR}/libclc.bc COPYONLY)

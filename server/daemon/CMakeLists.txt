@@ -6,6 +6,7 @@ add_library(offload_daemon STATIC
   cache.cpp compile_service.cpp generated_source.cpp locator.cpp source_finder.cpp source_map.cpp
   openmp/counters.cpp openmp/device_image.cpp)
 target_link_libraries(offload_daemon PUBLIC offload_common PRIVATE ${LIBDW} ${LIBELF} ${ZYDIS_LIBRARY})
+offload_precompile(offload_daemon)
 
 add_executable(gdb-offload-server listener.cpp main.cpp)
 target_link_libraries(gdb-offload-server PRIVATE offload_daemon Boost::headers Threads::Threads)
