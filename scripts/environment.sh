@@ -54,6 +54,21 @@ install_headers() {
     rm -rf "$tools/$1.download"
 }
 
+# From version 22 on, clang-tidy skips system headers, which makes it three times as fast.
+install_clang_tidy() {
+    [[ -x $tools/clang-tidy/bin/clang-tidy ]] || install_conda "$tools/clang-tidy" clang-tools=22 clang-22
+}
+
+# usage: stage NAME COMMAND...    Runs the command, and says how long it took.
+stage() {
+    local name=$1 start=$SECONDS line
+    shift
+    "$@"
+    printf -v line '%4d s  %s' $((SECONDS - start)) "$name"
+    echo "== $line"
+    [[ -z ${STAGE_TIMES:-} ]] || echo "$line" >>"$STAGE_TIMES"
+}
+
 # usage: build [CMAKE_OPTIONS...]
 build() {
     local spirv options=(-DOFFLOAD_SYCL_PREFIX="$(sycl_prefix)" -DOFFLOAD_ITT_PREFIX="$tools/ittapi")

@@ -47,12 +47,12 @@ function(offload_helper target)
 endfunction()
 
 # usage: offload_precompile(TARGET [HEADER...])    The common standard headers, and these.
-# Only for unoptimised code: elsewhere, they make GCC 12 warn falsely about std::string's bounds.
+# Parsing them is half of the time that most files take, even when optimised.
 function(offload_precompile target)
-  get_target_property(options ${target} COMPILE_OPTIONS)
-  if(NOT CMAKE_BUILD_TYPE MATCHES "None|Debug" AND NOT "-O0" IN_LIST options)
-    return()
-  endif()
+  # A precompiled header loses the pragmas with which libstdc++ silences these false warnings
+  # about std::string. scripts/tidy.py asks clang for its own checks of bounds instead.
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-array-bounds;-Wno-stringop-overflow;-Wno-stringop-overread>")
   foreach(header algorithm chrono filesystem functional map memory mutex optional set span string
       vector ${ARGN})
     target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
