@@ -2,6 +2,7 @@
 // clone.
 #include "tests/support/workspace.h"
 
+#include <future>
 #include <regex>
 #include <set>
 #include <unistd.h>
@@ -150,11 +151,66 @@ TEST_F(Install, ThePackageWorksAndNamesWhatItNeeds) {
 
     ASSERT_EQ(execute({"dpkg-deb", "--extract", package, outside("root")}).status, 0);
     const Path prefix = outside("root/usr");
-    EXPECT_THAT(names_in(prefix / "lib/gdb-offload"),
-                Contains(testing::StartsWith("gdb_offload.")).Times(1));
+    std::set<std::string> helpers = names_in(build / "lib/gdb-offload");
+    helpers.erase("llvm-spirv-19");
+    EXPECT_EQ(names_in(prefix / "lib/gdb-offload"), helpers);
     EXPECT_THAT(names_in(prefix / "share/zsh"), ElementsAre("vendor-completions"));
     expect_complete(prefix);
     expect_works_for_a_user(prefix);
+}
+
+/// An installed tree that has no module for the Python of the gdb under test.
+class FirstUse : public Install {
+protected:
+    void SetUp() override {
+        ASSERT_EQ(execute({"cmake", "--install", build, "--prefix", prefix_}).status, 0);
+        for (const Path& file : list_directory(prefix_ / "lib/gdb-offload")) {
+            if (file.filename().string().starts_with("gdb_offload.")) {
+                fs::remove(file);
+            }
+        }
+    }
+
+    [[nodiscard]] Transcript preflight() const {
+        return execute({prefix_ / "bin/gdb-offload", "preflight", "--gdb", gdb_});
+    }
+
+    const Path prefix_ = outside("a tree");
+    const Path gdb_ = find_program(gdb_under_test()).value_or("");
+};
+
+TEST_F(FirstUse, TwoRunsAtOnceBuildTheModuleAndLaterOnesNeedNoCompiler) {
+    const Strings options =
+        batch_options({"break " + at("reduce.cl", "keep") + " if id == 5", "run", "print mine"});
+    Strings words{prefix_ / "bin/gdb-offload", "--gdb", gdb_, built("reduce")};
+    words.insert(words.begin() + 1, options.begin(), options.end());
+    auto other = std::async(std::launch::async, [&] { return execute(words); });
+    for (const Transcript& run : {execute(words), other.get()}) {
+        EXPECT_THAT(run.text, HasSubstr("building the plugin's module for Python 3."));
+        EXPECT_THAT(run.values(), ElementsAre("315"));
+    }
+    environment_["PATH"] = path();
+    const Outcome later =
+        run(command({gdb_, "-nx", "-batch", "-x", prefix_ / "lib/gdb-offload/gdb-offload.py", "-ex",
+                     "help offload"}));
+    EXPECT_THAT(later.output, HasSubstr("Commands for offloaded kernels"));
+    EXPECT_THAT(later.errors, Not(HasSubstr("gdb-offload:")));
+}
+
+TEST_F(FirstUse, PreflightSaysWhyTheModuleCannotBeBuilt) {
+    write("file", "");
+    environment_["GDB_OFFLOAD_CACHE"] = path("file/cache");
+    const Transcript no_cache = preflight();
+    EXPECT_EQ(no_cache.status, 1);
+    EXPECT_THAT(no_cache.text, HasSubstr("set GDB_OFFLOAD_CACHE"));
+
+    environment_["GDB_OFFLOAD_CACHE"] = cache();
+    fs::remove(prefix_ / "lib/gdb-offload/module-source/gdb-plugin/gdb/breakpoints.cpp");
+    EXPECT_THAT(preflight().text, HasSubstr("see the compiler's errors in " + cache().string()));
+
+    fs::create_symlink("/bin/sh", path("sh"));
+    environment_["PATH"] = path();
+    EXPECT_THAT(preflight().text, HasSubstr("needs a C++ compiler"));
 }
 
 TEST_F(Install, TheManPageAndZshKnowEveryCommandAndOption) {
