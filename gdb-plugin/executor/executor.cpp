@@ -65,7 +65,7 @@ void Executor::on_signal() {
     const uint64_t first = gdb::read_register("rsi");
     const uint64_t second = gdb::read_register("rdx");
     const auto signal = static_cast<Signal>(gdb::read_register("rdi"));
-    if (!gdb::program_is_selected() && !(signal == Signal::ready && follow_other_inferior())) {
+    if (!gdb::program_is_selected() && (signal != Signal::ready || !follow_other_inferior())) {
         return;
     }
     switch (signal) {
