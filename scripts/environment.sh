@@ -45,6 +45,30 @@ install_conda() {
         { rm -rf "$directory" && return 1; }
 }
 
+# usage: install_headers NAME PACKAGE    Keeps only a conda package's headers, in $tools/NAME/include.
+install_headers() {
+    [[ ! -d $tools/$1/include ]] || return 0
+    install_conda "$tools/$1.download" --no-deps "$2" || return 1
+    mkdir -p "$tools/$1"
+    mv "$tools/$1.download/include" "$tools/$1"
+    rm -rf "$tools/$1.download"
+}
+
+# From version 22 on, clang-tidy skips system headers, which makes it three times as fast.
+install_clang_tidy() {
+    [[ -x $tools/clang-tidy/bin/clang-tidy ]] || install_conda "$tools/clang-tidy" clang-tools=22 clang-22
+}
+
+# usage: stage NAME COMMAND...    Runs the command, and says how long it took.
+stage() {
+    local name=$1 start=$SECONDS line
+    shift
+    "$@"
+    printf -v line '%4d s  %s' $((SECONDS - start)) "$name"
+    echo "== $line"
+    [[ -z ${STAGE_TIMES:-} ]] || echo "$line" >>"$STAGE_TIMES"
+}
+
 # usage: build [CMAKE_OPTIONS...]
 build() {
     local spirv options=(-DOFFLOAD_SYCL_PREFIX="$(sycl_prefix)" -DOFFLOAD_ITT_PREFIX="$tools/ittapi")
