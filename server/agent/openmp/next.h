@@ -1,18 +1,41 @@
 #pragma once
 
 #include "server/agent/core/debugger.h"
+#include "server/common/llvm_versions.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 namespace offload::agent::openmp {
+
+/// The path of the libomptarget that is loaded, whatever its version; empty if there is none.
+inline std::string offload_runtime() {
+    std::string path;
+    dl_iterate_phdr(
+        [](dl_phdr_info* info, size_t, void* found) {
+            if (!contains(info->dlpi_name, "/libomptarget.so")) {
+                return 0;
+            }
+            *static_cast<std::string*>(found) = info->dlpi_name;
+            return 1;
+        },
+        &path);
+    return path;
+}
+
+/// LLVM's major version; 0 if it is not known.
+inline uint64_t runtime_version() {
+    return llvm_versions::of_library(offload_runtime());
+}
 
 /// The runtime's own function of that name, which the program would have called.
 template <typename Function> Function* runtime_function(const char* name) {
     void* found = dlsym(RTLD_NEXT, name);
     // A library that was opened at run time keeps its runtime to itself.
-    for (const char* library :
-         {"libomptarget.so.19.1", "libomptarget.so", "libgomp.so.1", "libomp.so.5"}) {
-        void* handle = found == nullptr ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+    for (const std::string& library :
+         found == nullptr ? Strings{offload_runtime(), "libgomp.so.1", "libomp.so.5"} : Strings()) {
+        const bool wanted = found == nullptr && !library.empty();
+        void* handle = wanted ? dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD) : nullptr;
         found = handle != nullptr ? dlsym(handle, name) : found;
     }
     return reinterpret_cast<Function*>(found);

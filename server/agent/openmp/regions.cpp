@@ -8,6 +8,7 @@
 #include "server/agent/openmp/checks/device.h"
 #include "server/agent/openmp/checks/host.h"
 #include "server/agent/openmp/checks/mappings.h"
+#include "server/agent/openmp/next.h"
 
 #include <algorithm>
 #include <atomic>
@@ -61,6 +62,16 @@ bool start() {
     return debugger::attached() || is_analysed();
 }
 
+std::string why_mappings_are_unseen() {
+    const uint64_t version = runtime_version();
+    if (version != 0 && version < llvm_versions::oldest_checked) {
+        return "LLVM " + std::to_string(version) +
+               "'s libomptarget does not report its mappings; " + llvm_versions::fix;
+    }
+    return "the runtime does not report its mappings; unset OMP_TOOL, and install libomp-" +
+           (version != 0 ? std::to_string(version) + "-dev" : "dev");
+}
+
 /// Says what this run cannot find, and returns why it can find nothing; empty if it can.
 std::string judge_coverage(const Directive& region) {
     if (analysis().traces) {
@@ -75,13 +86,12 @@ std::string judge_coverage(const Directive& region) {
         return "races cannot be found in this build; " + build;
     }
     if (!sees_mappings && includes(analysis().checks, Checks::memory)) {
-        const std::string why =
+        std::string why =
             sanitized
                 ? "mappings cannot be checked in a ThreadSanitizer build; check a plain one too"
-                : "the runtime does not report its mappings; unset OMP_TOOL, and install "
-                  "libomp-19-dev";
+                : why_mappings_are_unseen();
         if (!sanitized || !looks_for(FindingKind::data_race)) {
-            return std::string(why);
+            return why;
         }
         note(why + ".");
     }

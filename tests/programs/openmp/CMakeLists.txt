@@ -19,3 +19,14 @@ openmp_program(correct_release correct.cpp ${OFFLOAD_CLANG}++ -g -O2 ${offload})
 openmp_program(race race.c ${OFFLOAD_CLANG} -g -O0 ${offload} -fsanitize=thread -shared-libsan
   -Wl,-rpath,${resources}/lib/linux)
 openmp_program(fortran fortran.f90 ${OFFLOAD_GFORTRAN} -g -O0 -fopenmp -foffload=disable)
+
+# scripts/unpack-clang leaves it there.
+find_path(OFFLOAD_CLANG_22 bin/clang NO_DEFAULT_PATH
+  PATHS "$ENV{XDG_CACHE_HOME}" "$ENV{HOME}/.cache"
+  PATH_SUFFIXES gdb-offload-tools/clang-22/usr/lib/llvm-22)
+if(OFFLOAD_CLANG_22)
+  foreach(program regions mappings)
+    openmp_program(${program}_by_clang_22 ${program}.c ${OFFLOAD_CLANG_22}/bin/clang -g -O0
+      -fopenmp -fopenmp-targets=x86_64-pc-linux-gnu -Wl,-rpath,${OFFLOAD_CLANG_22}/lib)
+  endforeach()
+endif()

@@ -7,6 +7,7 @@
 #include "server/agent/core/analysis.h"
 #include "server/agent/openmp/checks/host.h"
 #include "server/agent/openmp/checks/mappings.h"
+#include "server/agent/openmp/gnu/map_kinds.h"
 #include "server/agent/openmp/gnu/names.h"
 #include "server/agent/openmp/next.h"
 #include "server/agent/openmp/regions.h"
@@ -50,26 +51,14 @@ Place place_at(uintptr_t address) {
     return checks::place_at(address);
 }
 
-/// Descriptors, pointers and values are left out.
 Directive describe(Kind kind, Place place, const Maps& maps) {
-    constexpr unsigned implicit = 0x60;
-    constexpr unsigned always = 0x10;
-    constexpr unsigned deletes = 0x7;
-    constexpr unsigned releases = 0x17;
     Directive directive{kind, std::move(place)};
     for (size_t index = 0; index < maps.count; ++index) {
-        const bool is_implicit = (maps.kinds[index] & implicit) == implicit;
-        const unsigned type = maps.kinds[index] & 0xff & ~(is_implicit ? implicit : 0);
-        const bool copies = (type & ~always) <= 3 && type != always;
-        if ((copies || type == deletes || type == releases) && maps.sizes[index] != 0 &&
-            maps.addresses[index] != nullptr) {
-            directive.clauses.push_back({.host = reinterpret_cast<uintptr_t>(maps.addresses[index]),
-                                         .size = maps.sizes[index],
-                                         .to = copies && (type & 1) != 0,
-                                         .from = copies && (type & 2) != 0,
-                                         .always = copies && (type & always) != 0,
-                                         .deletes = type == deletes,
-                                         .implicit = is_implicit});
+        std::optional<Clause> clause = clause_of_kind(maps.kinds[index], kind);
+        if (clause && maps.sizes[index] != 0 && maps.addresses[index] != nullptr) {
+            clause->host = reinterpret_cast<uintptr_t>(maps.addresses[index]);
+            clause->size = maps.sizes[index];
+            directive.clauses.push_back(std::move(*clause));
         }
     }
     name_clauses(directive);

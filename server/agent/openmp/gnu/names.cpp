@@ -44,7 +44,10 @@ std::map<std::string, Strings> variables_by_type(std::string_view text) {
             depth += static_cast<int>(whole[at] == '(' || whole[at] == '[') -
                      static_cast<int>(whole[at] == ')' || whole[at] == ']');
             if (depth == 0 && whole[at] == ':') {
-                type = std::exchange(names, {""}).back();
+                // GCC passes `present` on without its direction.
+                const bool is_bare = contains(names, "present") && !contains(names, "always");
+                type = is_bare ? "alloc" : names.back();
+                names = {""};
             } else if (depth == 0 && whole[at] == ',') {
                 names.emplace_back();
             } else {

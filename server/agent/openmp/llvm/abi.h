@@ -1,4 +1,4 @@
-// What clang 19's programs pass to libomptarget.
+// What the programs of clang 16 to 22 pass to libomptarget.
 #pragma once
 
 #include <cstdint>
@@ -10,30 +10,42 @@ struct Source {
     const char* text;    ///< ";FILE;FUNCTION;LINE;COLUMN;;"
 };
 
-struct Entry {
-    static constexpr int32_t link = 0x1;
-    static constexpr int32_t states_requirements = 0x10;
-    static constexpr int32_t unified_shared_memory = 0x8;
-
-    void* address;
+/// An offload entry up to clang 19.
+struct ShortEntry {
+    const void* address;
     const char* name;
-    uint64_t size; ///< 0 for a region.
-    int32_t flags;
-    int32_t data;
+    uint64_t size;
+    uint32_t flags;
+    uint32_t data;
+};
+
+/// An offload entry from clang 20 on.
+struct VersionedEntry {
+    static constexpr uint16_t for_openmp = 1;
+
+    uint64_t zero;
+    uint16_t version;
+    uint16_t language;
+    uint32_t flags;
+    const void* address;
+    const char* name;
+    uint64_t size;
+    uint64_t data;
+    const void* auxiliary;
 };
 
 struct Image {
     const char* begin;
     const char* end;
-    Entry* entries_begin;
-    Entry* entries_end;
+    const char* entries_begin;
+    const char* entries_end;
 };
 
 struct Binary {
     int32_t image_count;
     Image* images;
-    Entry* entries_begin;
-    Entry* entries_end;
+    const char* entries_begin;
+    const char* entries_end;
 };
 
 struct Clauses {
@@ -41,6 +53,8 @@ struct Clauses {
     static constexpr int64_t from = 0x2;
     static constexpr int64_t is_private = 0x80;
     static constexpr int64_t literal = 0x100;
+    /// From clang 22 on, a pointer to a section has an entry of its own, which maps nothing.
+    static constexpr int64_t attach = 0x4000;
 
     void** bases;
     void** pointers;
@@ -52,6 +66,8 @@ struct Clauses {
 
 /// The first part of it.
 struct KernelArguments {
+    static constexpr uint32_t newest_version = 3;
+
     uint32_t version;
     uint32_t count;
     Clauses clauses;

@@ -53,6 +53,9 @@ std::vector<Clause> clauses_of(const Clauses& given, size_t count) {
         const Strings fields = split(
             given.names != nullptr && given.names[index] != nullptr ? given.names[index] : "", ";");
         const int64_t type = given.types[index];
+        if ((type & Clauses::attach) != 0) {
+            continue;
+        }
         clauses.push_back({.name = fields.empty() || fields[0] == "unknown" ? "" : fields[0],
                            .host = reinterpret_cast<uintptr_t>(given.pointers[index]),
                            .size = static_cast<uint64_t>(given.sizes[index]),
@@ -71,12 +74,13 @@ public:
             const Clauses& clauses, size_t count)
         : call_(caller, true) {
         track([&] {
+            static const bool is_known = !llvm_versions::is_unknown(runtime_version());
             directive = {kind, place_of(source, caller), resolve_device(device),
-                         clauses_of(clauses, count)};
+                         clauses_of(clauses, is_known ? count : 0)};
             directive.return_address = caller;
             if (directive.device != no_device) {
                 load_images(directive.device);
-                sees_mappings = tool_is_active();
+                sees_mappings = is_known && tool_is_active();
             }
         });
         current_directive = &directive;
@@ -101,8 +105,7 @@ std::string why_no_device() {
                          : "no device can run it; add x86_64-pc-linux-gnu to -fopenmp-targets";
 }
 
-void begin(Directive& region, const void* handle) {
-    const Region found = find_region(handle, region.device);
+void begin(Directive& region, const Region& found) {
     region.name = found.name;
     region.code = found.code;
     announce(region);
@@ -110,7 +113,7 @@ void begin(Directive& region, const void* handle) {
         return report_fall_back(region, why_no_device());
     }
     if (region.code == 0) {
-        const std::string reason = "it runs on a GPU; add x86_64-pc-linux-gnu to -fopenmp-targets";
+        const std::string& reason = found.why_no_code;
         debugger::notify_once(
             Remark{"region " + region.name + " is not followed, because " + reason + "."});
         if (is_analysed()) {
@@ -154,12 +157,14 @@ int __tgt_target_kernel(Source* source, int64_t device, int32_t teams, int32_t t
     if (!is_watched()) {
         return real(source, device, teams, threads, handle, arguments);
     }
+    const bool is_known = arguments->version <= KernelArguments::newest_version;
     Current current(Kind::region, source, OFFLOAD_CALLER, device, arguments->clauses,
-                    arguments->count);
+                    is_known ? arguments->count : 0);
     Directive& region = current.directive;
     std::optional<RunningRegion> running;
     track([&] {
-        begin(region, handle);
+        const Region found = find_region(handle, region.device);
+        begin(region, is_known ? found : Region{found.name, 0, why_unknown()});
         if (region.code != 0 && !tool_is_active()) {
             running.emplace(region);
         }
@@ -175,7 +180,7 @@ int __tgt_target_kernel(Source* source, int64_t device, int32_t teams, int32_t t
     return failure;
 }
 
-// clang 19 leaves out the dependences that the forms with `nowait` declare, and they are not read.
+// clang leaves out the dependences that the forms with `nowait` declare, and they are not read.
 #define OFFLOAD_DATA_CALL(name, kind)                                                              \
     void name(Source* source, int64_t device, int32_t count, void** bases, void** pointers,        \
               int64_t* sizes, int64_t* types, const char** names, void** mappers) {                \

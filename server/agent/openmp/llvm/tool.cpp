@@ -3,6 +3,7 @@
 #include "server/agent/openmp/checks/mappings.h"
 #include "server/agent/openmp/checks/wording.h"
 #include "server/agent/openmp/llvm/allocator.h"
+#include "server/agent/openmp/llvm/images.h"
 #include "server/agent/openmp/next.h"
 #include "server/agent/openmp/regions.h"
 
@@ -132,6 +133,11 @@ void on_device(int /*number*/, const char* /*type*/, ompt_device_t* /*device*/,
     active = true;
 }
 
+void on_load(int device, const char* /*file*/, int64_t /*offset*/, void* /*address_in_file*/,
+             size_t /*size*/, void* /*host*/, void* /*on_device*/, uint64_t /*module*/) {
+    track([&] { note_loaded_image(device); });
+}
+
 ompt_interface_fn_t lookup_for_archer(const char* name) {
     const ompt_set_callback_t set_for_archer = [](ompt_callbacks_t event,
                                                   ompt_callback_t callback) {
@@ -157,6 +163,7 @@ int initialise(ompt_function_lookup_t lookup, int host_device, ompt_data_t* /*da
     set_callback(ompt_callback_target_submit_emi, reinterpret_cast<ompt_callback_t>(on_submit));
     set_callback(ompt_callback_implicit_task, reinterpret_cast<ompt_callback_t>(on_implicit_task));
     set_callback(ompt_callback_device_initialize, reinterpret_cast<ompt_callback_t>(on_device));
+    set_callback(ompt_callback_device_load, reinterpret_cast<ompt_callback_t>(on_load));
     return 1;
 }
 
@@ -194,14 +201,15 @@ bool tool_is_active() {
 } // namespace offload::agent::openmp::llvm
 
 extern "C" [[gnu::visibility("default")]] ompt_start_tool_result_t*
-ompt_start_tool(unsigned omp_version, const char* runtime_version) {
+ompt_start_tool(unsigned omp_version, const char* runtime_name) {
     using namespace offload::agent::openmp;
     static ompt_start_tool_result_t tool{llvm::initialise, llvm::finalise, {}};
     bool wanted = false;
     track([&] {
-        wanted = runtime_function<void()>("__tgt_register_lib") != nullptr && is_watched();
+        wanted = runtime_function<void()>("__tgt_register_lib") != nullptr && is_watched() &&
+                 !offload::llvm_versions::is_unknown(runtime_version());
         if (wanted && dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr) {
-            llvm::start_archer(omp_version, runtime_version);
+            llvm::start_archer(omp_version, runtime_name);
         }
     });
     return wanted ? &tool : nullptr;

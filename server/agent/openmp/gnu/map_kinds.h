@@ -1,0 +1,42 @@
+// The codes by which GCC tells libgomp what a `map`, `to` or `from` clause asks for.
+#pragma once
+
+#include "server/agent/openmp/directive.h"
+
+#include <optional>
+
+namespace offload::agent::openmp::gnu {
+
+/// A clause with its type and modifiers alone. Descriptors, pointers and values give nothing.
+inline std::optional<Clause> clause_of_kind(uint16_t kind, Directive::Kind directive) {
+    constexpr unsigned to = 0x1;
+    constexpr unsigned from = 0x2;
+    constexpr unsigned present = 0x6;
+    constexpr unsigned deletes = 0x7;
+    constexpr unsigned always = 0x10;
+    constexpr unsigned releases = 0x17;
+    constexpr unsigned implicit = 0x60;
+    constexpr unsigned always_present = 0x94;
+
+    Clause clause{.implicit = (kind & implicit) == implicit};
+    // The upper byte is an alignment.
+    const unsigned type = kind & 0xff & ~(clause.implicit ? implicit : 0);
+    const unsigned directions = type & (to | from);
+    const unsigned modifiers = type - directions;
+    if (type == present) {
+        // GCC drops the direction. It matters only where the mapping ends, and there it is `from`.
+        clause.from = directive == Directive::Kind::exit;
+    } else if (type == deletes || type == releases) {
+        clause.deletes = type == deletes;
+    } else if (modifiers == 0 ||
+               (directions != 0 && (modifiers == always || modifiers == always_present))) {
+        clause.to = (directions & to) != 0;
+        clause.from = (directions & from) != 0;
+        clause.always = modifiers != 0;
+    } else {
+        return std::nullopt;
+    }
+    return clause;
+}
+
+} // namespace offload::agent::openmp::gnu
