@@ -1,0 +1,201 @@
+// SARIF 2.1.0, with what GitHub's code scanning needs of it.
+#include "client/reports/json.h"
+#include "client/reports/reports.h"
+#include "server/common/hash.h"
+
+#include <fmt/core.h>
+
+namespace offload::client {
+
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr const char* directory_id = "WORKING_DIRECTORY";
+constexpr const char* repository_id = "%SRCROOT%";
+
+std::string uri_path(const std::string& path) {
+    std::string uri;
+    for (const unsigned char letter : path) {
+        const bool plain = (letter < 0x80 && std::isalnum(letter) != 0) ||
+                           contains("/-._~", std::string(1, static_cast<char>(letter)));
+        uri += plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
+    }
+    return uri;
+}
+
+/// Braces mark placeholders in SARIF's messages, and brackets mark links.
+Json sarif_message(std::string text) {
+    for (const auto& [plain, escaped] : {std::pair{"{", "{{"}, {"}", "}}"}, {"](", "\\]("}}) {
+        text = replace_all(text, plain, escaped);
+    }
+    return {{"text", text}};
+}
+
+/// The top of the Git checkout that holds `path`, above any submodule; empty if there is none.
+Path checkout_of(Path path) {
+    for (; path.has_relative_path(); path = path.parent_path()) {
+        const Path git = path / ".git";
+        std::error_code ignored;
+        if (std::filesystem::is_directory(git, ignored) ||
+            !contains(try_read_file(git).value_or("/modules/"), "/modules/")) {
+            return path;
+        }
+    }
+    return {};
+}
+
+/// The folders that paths are relative to, each with a slash at its end.
+struct Roots {
+    std::string directory;
+    std::string repository; ///< Empty if the run has nothing to do with one.
+};
+
+Roots roots_of(const Results& results) {
+    Path repository = checkout_of(results.record.directory);
+    // A build folder may lie outside its checkout.
+    for (const auto& [state, findings] : lists_of(results)) {
+        for (const Finding& finding : *findings) {
+            if (repository.empty() && !finding.locations.empty()) {
+                repository = checkout_of(Path(finding.locations[0].place.file).lexically_normal());
+            }
+        }
+    }
+    return {Path(results.record.directory) / "", repository / ""};
+}
+
+Json artifact_of(const Path& path, const Roots& roots) {
+    const std::string file = (roots.directory / path).lexically_normal();
+    for (const auto& [root, id] :
+         {std::pair{roots.repository, repository_id}, {roots.directory, directory_id}}) {
+        if (!root.empty() && file.starts_with(root)) {
+            return {{"uri", uri_path(file.substr(root.size()))}, {"uriBaseId", id}};
+        }
+    }
+    return {{"uri", "file://" + uri_path(file)}};
+}
+
+size_t count_characters(std::string_view utf8) {
+    return std::ranges::count_if(utf8, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+/// Findings have no columns, so this is the line without its indentation.
+Json region_of(const Location& at) {
+    const std::string source = at.source();
+    Json region{
+        {"startLine", at.place.line}, {"endLine", at.place.line}, {"snippet", {{"text", source}}}};
+    if (!source.empty()) {
+        const size_t start = at.context[at.place.line - at.context_line].find(source) + 1;
+        region["startColumn"] = start;
+        region["endColumn"] = start + count_characters(source);
+    }
+    return region;
+}
+
+std::string role_of(const Location& at) {
+    return at.role + (at.work_item ? " by work-item " + format_id(*at.work_item) : "");
+}
+
+Json sarif_location(const Location& at, const Roots& roots) {
+    Json location{{"message", sarif_message(role_of(at))}};
+    if (at.place.file.empty() || at.place.line == 0) {
+        location["logicalLocations"] = {{{"name", at.place.function}}};
+    } else {
+        location["physicalLocation"] = {{"artifactLocation", artifact_of(at.place.file, roots)},
+                                        {"region", region_of(at)}};
+    }
+    return location;
+}
+
+/// GitHub shows a related location only if the message links to it.
+Json message_of(const Finding& finding) {
+    Strings links;
+    for (size_t index = 1; index < finding.locations.size(); ++index) {
+        const std::string role = role_of(finding.locations[index]);
+        const std::string label = sarif_message(role.empty() ? "here" : role).at("text");
+        links.push_back(fmt::format(
+            "[{}]({})", replace_all(replace_all(label, "[", "\\["), "]", "\\]"), index));
+    }
+    const std::string text = sarif_message(finding.message + ". " + finding.advice).at("text");
+    return {{"text", text + (links.empty() ? "" : " See: " + join(links, ", ") + ".")}};
+}
+
+/// `repeat` counts, from 1, the findings that have this one's fingerprint.
+Json sarif_result(const Finding& finding, const std::string& state, size_t repeat,
+                  const Roots& roots) {
+    const std::string hash = content_hash(finding.fingerprint());
+    Json result{
+        {"ruleId", about(finding.kind).name},
+        {"level", finding.kind == FindingKind::leak ? "warning" : "error"},
+        {"message", message_of(finding)},
+        {"occurrenceCount", finding.count},
+        {"partialFingerprints",
+         {{"sourceLine/v1", hash},
+          {"primaryLocationLineHash", fmt::format("{:.16}:{}", hash, repeat)}}},
+        {"baselineState", state == "known" ? "unchanged" : "new"},
+        {"suppressions", Json::array()},
+        {"properties", {{"id", finding.id}, {"kernel", finding.kernel}, {"ranks", finding.ranks}}}};
+    if (state == "suppressed") {
+        result["suppressions"].push_back({{"kind", "external"}});
+    }
+    for (size_t index = 0; index < finding.locations.size(); ++index) {
+        Json location = sarif_location(finding.locations[index], roots);
+        location["id"] = index;
+        result[index == 0 ? "locations" : "relatedLocations"].push_back(std::move(location));
+    }
+    return result;
+}
+
+Json sarif_rule(const KindInfo& kind) {
+    const std::string meaning =
+        fmt::format("{}. It happened in a run under gdb-offload.", kind.summary);
+    return {{"id", kind.name},
+            {"shortDescription", {{"text", kind.summary}}},
+            {"fullDescription", {{"text", meaning}}},
+            {"help",
+             {{"text", meaning + " The alert's message says how to fix it. To stop there in gdb, "
+                                 "run `gdb-offload check` and then `gdb-offload --finding ID`. To "
+                                 "accept it, run `gdb-offload suppress ID`."}}}};
+}
+
+} // namespace
+
+std::string sarif_report(const Results& results) {
+    const Roots roots = roots_of(results);
+    Json run{{"columnKind", "unicodeCodePoints"},
+             {"results", Json::array()},
+             {"properties", {{"schema", 1}, {"acceptedResults", Json::array()}}}};
+    std::map<std::string, Json> rules;
+    std::map<std::string, size_t> repeats;
+    for (const auto& [state, findings] : lists_of(results)) {
+        // GitHub would raise an alert for a result even if it is marked as suppressed or known.
+        Json& list =
+            findings == &results.findings ? run["results"] : run["properties"]["acceptedResults"];
+        for (const Finding& finding : *findings) {
+            rules[about(finding.kind).name] = sarif_rule(about(finding.kind));
+            list.push_back(sarif_result(finding, state, ++repeats[finding.fingerprint()], roots));
+        }
+    }
+    Json driver{{"name", "gdb-offload"}, {"version", OFFLOAD_VERSION}, {"rules", Json::array()}};
+    for (const auto& [name, rule] : rules) {
+        driver["rules"].push_back(rule);
+    }
+    Json invocation{{"executionSuccessful", results.is_complete()},
+                    {"arguments", results.record.command}};
+    for (const std::string& line : summary_of(results)) {
+        invocation["toolExecutionNotifications"].push_back(
+            {{"level", "note"}, {"message", sarif_message(line)}});
+    }
+    run["tool"]["driver"] = driver;
+    run["invocations"] = Json::array({invocation});
+    run["originalUriBaseIds"][directory_id]["uri"] = "file://" + uri_path(roots.directory);
+    if (!roots.repository.empty()) {
+        run["originalUriBaseIds"][repository_id]["uri"] = "file://" + uri_path(roots.repository);
+    }
+    return json_text({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                      {"version", "2.1.0"},
+                      {"runs", Json::array({run})}},
+                     2);
+}
+
+} // namespace offload::client
