@@ -31,7 +31,8 @@ Collector::Collector(const Path& result_directory, RunRecord record,
     if (error) {
         throw Error(complaint + ": " + error.message());
     }
-    record.ranks = rank_ ? rank_->count : 0;
+    record.ranks_known = !rank_ || rank_->count != Rank::uncounted;
+    record.ranks = rank_ && record.ranks_known ? rank_->count : 0;
     record.job = rank_ ? rank_->job : "";
     // Made whole first, so that another rank never finds half of it.
     const TemporaryDirectory drafts(result_directory, ".new-");
@@ -76,8 +77,8 @@ bool Collector::join(const Path& run, const RunRecord& record) try {
         return false;
     }
     const RunRecord theirs = read_run(run);
-    return theirs.ranks == record.ranks && theirs.job == record.job &&
-           theirs.traces == record.traces && take_place(run);
+    return theirs.ranks == record.ranks && theirs.ranks_known == record.ranks_known &&
+           theirs.job == record.job && theirs.traces == record.traces && take_place(run);
 } catch (const Error&) {
     return false;
 }

@@ -107,7 +107,8 @@ void write_run(const Path& run, const RunRecord& record, const Strings& suppress
                                              {"selections", record.selections},
                                              {"sample_groups", record.sample_groups},
                                              {"ranks", record.ranks},
-                                             {"job", record.job}},
+                                             {"job", record.job},
+                                             {"ranks_known", record.ranks_known}},
                                             1));
 }
 
@@ -152,7 +153,8 @@ RunRecord read_run(const Path& run) {
                          json.value("selections", Strings()),
                          json.value("sample_groups", uint64_t{0}),
                          json.value("ranks", 0U),
-                         json.value("job", "")};
+                         json.value("job", ""),
+                         json.value("ranks_known", true)};
         std::ranges::transform(json.at("command"), std::back_inserter(record.command), from_exact);
         return record.command.empty() ? throw Error(file.string() + " is damaged") : record;
     } catch (const Json::exception&) {

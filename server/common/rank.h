@@ -6,8 +6,11 @@
 
 namespace offload {
 
-/// This process's place in a job that mpirun or srun started.
+/// This process's place in a job that mpirun, srun or PALS started.
 struct Rank {
+    /// The count where the launcher gives none.
+    static constexpr uint32_t uncounted = UINT32_MAX;
+
     uint32_t number = 0;
     uint32_t count = 0;
     std::string job; ///< The same in all of the job's ranks; empty if the launcher does not say.
