@@ -33,13 +33,33 @@ Path user_cache() {
                : Path(environment_value("HOME").value_or("/nonexistent")) / ".cache";
 }
 
+bool name_starts_with_any(std::string_view path, std::initializer_list<std::string_view> starts) {
+    path.remove_prefix(path.rfind('/') + 1);
+    return std::ranges::any_of(starts,
+                               [&](std::string_view start) { return path.starts_with(start); });
+}
+
 } // namespace
 
 bool is_runtime_library(std::string_view path) {
-    path.remove_prefix(path.rfind('/') + 1);
-    return std::ranges::any_of(std::array{"libgdb-offload", "libOpenCL.", "libsycl", "libur_",
-                                          "libpi_", "libomp", "libgomp", "libffi"},
-                               [&](const char* name) { return path.starts_with(name); });
+    // Python's packages put a hash after the hyphen.
+    return is_sycl_library(path) ||
+           name_starts_with_any(path, {"libgdb-offload", "libOpenCL.", "libOpenCL-", "libomp.",
+                                       "libomp-", "libomp5.", "libomptarget.", "libgomp.",
+                                       "libgomp-", "libffi.", "libffi-"});
+}
+
+bool is_sycl_library(std::string_view path) {
+    return name_starts_with_any(path, {"libsycl.", "libsycl-preview.", "libsycl-jit.",
+                                       "libur_loader.", "libur_adapter_", "libpi_opencl.",
+                                       "libpi_level_zero.", "libpi_unified_runtime."});
+}
+
+bool is_opencl_header(std::string_view file) {
+    return contains(file, "/CL/sycl/") || contains(file, "/include/CL/Utils/") ||
+           std::ranges::any_of(std::array{"CL/opencl.hpp", "CL/cl2.hpp", "CL/cl.hpp",
+                                          "CL/cl_half.h", "CL/sycl.hpp"},
+                               [&](const char* header) { return path_ends_with(file, header); });
 }
 
 Path helper_path(const std::string& name) {

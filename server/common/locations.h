@@ -44,6 +44,10 @@ constexpr const char* agent_library = "libgdb-offload-agent.so";
 
 /// Whether a library stands between the program's launch call and our executor.
 bool is_runtime_library(std::string_view path);
+/// Whether it is DPC++'s runtime, or one of its adapters.
+bool is_sycl_library(std::string_view path);
+/// Whether a source file is one of Khronos's. A user's folder may be called CL too.
+bool is_opencl_header(std::string_view file);
 
 /// A file in lib/gdb-offload, found from the running program or library.
 Path helper_path(const std::string& name);

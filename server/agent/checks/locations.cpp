@@ -49,7 +49,7 @@ bool is_system_code(const LocateReply::Frame& frame) {
     return is_runtime_library(library) || library.starts_with("libc.so") ||
            library.starts_with("libstdc++") || library.starts_with("libgfortran") ||
            library.starts_with("libclang_rt") || is_library_header(file) ||
-           file.starts_with("/usr/include/") || contains(file, "/CL/") ||
+           file.starts_with("/usr/include/") || is_opencl_header(file) ||
            (file.empty() && frame.place.function.starts_with("sycl::"));
 }
 
@@ -102,7 +102,7 @@ bool is_runtimes_own(const HostStack& stack) {
         if (!is_system_code(frame)) {
             break;
         }
-        if (contains(frame.object, "/libsycl") || contains(frame.object, "/libur_")) {
+        if (is_sycl_library(frame.object)) {
             entry_point = frame.place.function + " ";
         }
         if (contains(frame.place.file, "reduction") ||
