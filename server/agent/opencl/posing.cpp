@@ -1,4 +1,5 @@
 // On the CPU route the program sees CPU devices alone, and gets one if it asks for a GPU.
+#include "server/agent/collection/log.h"
 #include "server/agent/opencl/runtime.h"
 #include "server/common/locations.h"
 #include "server/common/process.h"
@@ -17,6 +18,17 @@ bool may_pose = false;
 /// Follows the kind of device that the program last asked for by type.
 std::atomic<Guise> guise = Guise::undecided;
 
+void admit_posing() noexcept try {
+    static std::atomic<bool> admitted = false;
+    // Under gdb, the route's own message has said it.
+    if (!admitted.exchange(true) && is_analysed() && !debugger::attached()) {
+        note("the CPU posed as a GPU, so libraries may have chosen their GPU kernels. With "
+             "--no-pose, the program sees the CPU as it is.");
+    }
+} catch (const std::exception& error) {
+    debugger::remark(error.what());
+}
+
 /// The type to ask the runtime for; 0 if no device can do.
 cl_device_type translate(cl_device_type type) {
     if (type == CL_DEVICE_TYPE_ALL || (type & CL_DEVICE_TYPE_DEFAULT) != 0) {
@@ -24,6 +36,7 @@ cl_device_type translate(cl_device_type type) {
     }
     if ((type & CL_DEVICE_TYPE_GPU) != 0 && (type & CL_DEVICE_TYPE_CPU) == 0 && may_pose) {
         guise = Guise::gpu;
+        admit_posing();
         return CL_DEVICE_TYPE_CPU;
     }
     if ((type & CL_DEVICE_TYPE_CPU) != 0) {
@@ -60,6 +73,7 @@ cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, vo
         if (guise == Guise::gpu) {
             const cl_device_type type = CL_DEVICE_TYPE_GPU;
             std::memcpy(value, &type, sizeof type);
+            admit_posing();
         }
     }
     return status;
