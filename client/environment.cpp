@@ -3,26 +3,44 @@
 #include "client/openmp.h"
 #include "server/common/locations.h"
 #include "server/preflight/rules/rules.h"
+#include "server/preflight/selector.h"
 
 namespace offload::client {
 
 namespace {
 
+using preflight::DeviceSelector;
 using preflight::Facts;
 using preflight::Route;
+
+/// `value` selects the user's devices through the one backend that the route can follow.
+void steer_selector(const Facts& facts, const std::string& value, const std::string& backend,
+                    Setup& setup) {
+    if (value == facts.variable("ONEAPI_DEVICE_SELECTOR")) {
+        return;
+    }
+    setup.environment["ONEAPI_DEVICE_SELECTOR"] = value;
+    const std::string setting = DeviceSelector(facts).setting();
+    if (!setting.empty() && (facts.program.sycl || !facts.program.offloads())) {
+        setup.remarks.push_back("kernels are followed through " + backend + ", so " + setting +
+                                " becomes " + value + ".");
+    }
+}
 
 void set_up_cpu(const Facts& facts, const preflight::Decision& decision, Setup& setup) {
     const preflight::Program& program = facts.program;
     const bool may_pose = facts.request.may_pose;
-    const bool wants_cpu = program.sycl && !program.selects_gpu &&
-                           (program.selects_cpu || !preflight::selected_backends(facts).gpu);
+    const DeviceSelector selector(facts);
+    const bool bars_gpus = (program.sycl || !program.opencl) && !selector.allows_gpus();
+    const bool wants_cpu =
+        bars_gpus || (program.sycl && !program.selects_gpu && program.selects_cpu);
     const char* pose = wants_cpu ? "asked" : "auto";
     setup.environment[variable::pose] = may_pose ? pose : "never";
-    setup.environment["ONEAPI_DEVICE_SELECTOR"] = "opencl:*";
+    setup.environment["ONEAPI_DEVICE_SELECTOR"] = selector.for_sole_device();
     // DPC++'s default list drops a posing CPU, whose driver version is not a GPU's.
     setup.environment["SYCL_DEVICE_ALLOWLIST"] = "BackendName:opencl";
     setup.environment[variable::platform] = program.needs_spirv() ? decision.device.platform : "";
-    if (may_pose && program.selects_cpu && program.selects_gpu) {
+    if (may_pose && !bars_gpus && program.selects_cpu && program.selects_gpu) {
         setup.preloads.push_back(helper_path("libgdb-offload-selector.so"));
     }
 }
@@ -44,10 +62,6 @@ void set_up_executor(const Facts& facts, Setup& setup) {
         setup.environment["MONO_DEBUG"] =
             options + (options.empty() ? "" : ",") + "explicit-null-checks";
     }
-    if (const auto backends = preflight::selected_backends(facts);
-        backends.level_zero || !backends.opencl || !backends.valid) {
-        setup.environment["ONEAPI_DEVICE_SELECTOR"] = "opencl:*";
-    }
     if (!facts.opencl.vendors.empty()) {
         setup.environment["OCL_ICD_VENDORS"] = facts.opencl.vendors;
     }
@@ -59,10 +73,7 @@ void set_up_executor(const Facts& facts, Setup& setup) {
 void set_up_intel(const Facts& facts, Setup& setup) {
     setup.environment["ZET_ENABLE_PROGRAM_DEBUGGING"] = "1";
     setup.environment["INTELGT_AUTO_ATTACH_DISABLE"] = std::nullopt;
-    if (const auto backends = preflight::selected_backends(facts);
-        backends.opencl || !backends.valid || !backends.setting.starts_with("ONEAPI")) {
-        setup.environment["ONEAPI_DEVICE_SELECTOR"] = "level_zero:gpu";
-    }
+    steer_selector(facts, DeviceSelector(facts).through_level_zero(), "Level Zero", setup);
     if (facts.program.openmp) {
         setup.environment["OMP_TARGET_OFFLOAD"] = "MANDATORY";
     }
@@ -84,6 +95,8 @@ Setup setup_for(Route route, const Facts& facts, const preflight::Decision& deci
     set_up_executor(facts, setup);
     if (route == Route::cpu) {
         set_up_cpu(facts, decision, setup);
+    } else {
+        steer_selector(facts, DeviceSelector(facts).through_opencl(), "OpenCL", setup);
     }
     set_up_openmp(facts, setup);
     return setup;

@@ -7,6 +7,7 @@ namespace offload::client {
 struct Setup {
     EnvironmentChanges environment;
     std::vector<Path> preloads;
+    Strings remarks; ///< Which of the user's own settings were changed, and why.
 };
 
 /// What the program needs in its environment to take the route.

@@ -7,7 +7,7 @@ add_library(offload_preflight STATIC
   gather/cards.cpp gather/debuggers.cpp gather/gather.cpp gather/program.cpp gather/runtimes.cpp
   rules/environment.cpp rules/intel_families.cpp rules/intel_system.cpp rules/level_zero.cpp
   rules/program.cpp rules/rules.cpp rules/tools.cpp
-  report.cpp route.cpp)
+  report.cpp route.cpp selector.cpp)
 target_link_libraries(offload_preflight
   PUBLIC offload_common fmt::fmt
   PRIVATE nlohmann_json::nlohmann_json Threads::Threads ${LIBDW} ${LIBELF})

@@ -68,7 +68,8 @@ struct OpenClProbe : Probe {
         bool gpu = false;
         bool takes_spirv = false;
     };
-    bool takes_layers = false;
+    bool takes_layers = false; ///< A call through the loader reached the agent.
+    bool drops_agent = false;  ///< The loader opened the agent, but passes it no calls.
     std::vector<Device> devices;
 };
 
@@ -105,15 +106,19 @@ inline bool runs_on_cpu(OpenMpBuild build) {
 
 /// None for anything but a program.
 OpenMpBuild openmp_build_of(const Path& file);
+/// Whether it is a program that is itself linked with OpenCL or SYCL, or has target regions.
+bool is_offloading_program(const Path& file);
 
 struct Program {
     Path path;
     Strings interpreter; ///< From a script's first line.
     bool opencl = false;
     bool sycl = false;
+    bool adaptive_cpp = false; ///< `sycl` means DPC++ alone.
     bool cuda = false;
     bool openmp = false;
     OpenMpBuild openmp_build = OpenMpBuild::none;
+    uint64_t llvm_version = 0; ///< Of its libomptarget; 0 if that is not known.
     bool level_zero = false;
     bool selects_cpu = false; ///< It uses sycl::cpu_selector_v.
     bool selects_gpu = false;
@@ -124,6 +129,9 @@ struct Program {
     Path opencl_loader;
     Path sycl_library;
     Strings missing_libraries;
+    /// Its own C++ runtime, which drivers have to make do with since it is loaded first.
+    Strings cxx_libraries;
+    Strings rpath; ///< The folders that are searched for drivers' libraries too.
 
     [[nodiscard]] bool offloads() const { return opencl || sycl || cuda || openmp || level_zero; }
     [[nodiscard]] bool needs_spirv() const { return sycl || openmp_build == OpenMpBuild::intel; }

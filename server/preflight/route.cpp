@@ -1,6 +1,7 @@
 #include "server/preflight/route.h"
 
 #include "server/preflight/rules/rules.h"
+#include "server/preflight/selector.h"
 
 #include <algorithm>
 #include <array>
@@ -14,7 +15,7 @@ using Device = OpenClProbe::Device;
 class Chooser {
 public:
     Chooser(const Facts& facts, const Checks& checks)
-        : facts_(facts), request_(facts.request), checks_(checks) {}
+        : facts_(facts), request_(facts.request), checks_(checks), selector_(facts) {}
 
     [[nodiscard]] Decision choose() const {
         const bool checks = request_.purpose != Purpose::debug;
@@ -39,8 +40,12 @@ public:
             return refuse("kernels cannot stop on the device: " + no_device);
         }
         const bool gpu_required = request_.device == DeviceChoice::gpu;
-        if (!gpu_required && facts_.program.sycl && !selected_backends(facts_).gpu) {
-            return on_cpu("as " + selected_backends(facts_).setting + " asks");
+        if (!gpu_required && facts_.program.sycl && !selector_.allows_gpus()) {
+            return selector_.devices().empty() && find_device(false)
+                       ? refuse(selector_.setting() +
+                                " selects none of the devices that take "
+                                "SPIR-V (fix: choose one that sycl-ls lists, or unset it)")
+                       : on_cpu("as " + selector_.setting() + " asks");
         }
         // The vendor's route is worth a mention only where the vendor's GPU is.
         const bool relevant = vendor == Route::nvidia || has_intel_gpu(facts_);
@@ -83,7 +88,13 @@ private:
 
     [[nodiscard]] std::optional<Device> find_device(bool gpu) const {
         std::optional<Device> best;
-        for (const Device& device : facts_.opencl.arranged.devices) {
+        std::vector<Device> candidates =
+            facts_.program.sycl ? selector_.devices() : std::vector<Device>();
+        // The CPU can stand in for whatever was selected, but another GPU cannot.
+        if (!facts_.program.sycl || !gpu) {
+            std::ranges::copy(facts_.opencl.arranged.devices, std::back_inserter(candidates));
+        }
+        for (const Device& device : candidates) {
             if (device.gpu == gpu && (device.takes_spirv || !facts_.program.needs_spirv()) &&
                 !best) {
                 best = device;
@@ -93,6 +104,13 @@ private:
     }
 
     [[nodiscard]] std::string why_no_gpu() const {
+        if (facts_.program.sycl &&
+            std::ranges::any_of(
+                facts_.opencl.arranged.devices,
+                [](const Device& device) { return device.gpu && device.takes_spirv; }) &&
+            !find_device(true)) {
+            return selector_.setting() + " selects no GPU that is here";
+        }
         if (std::ranges::any_of(facts_.opencl.arranged.devices, &Device::gpu)) {
             return "the GPU's OpenCL runtime takes no SPIR-V";
         }
@@ -155,24 +173,31 @@ private:
                                               : "there is no OpenCL runtime for the CPU (fix: sudo "
                                                 "apt install pocl-opencl-icd)");
         }
-        return {
-            Route::cpu,
-            fmt::format("kernels run and {} on the CPU ({}), {}{}.",
-                        request_.purpose == Purpose::check ? "are analysed" : "stop",
-                        trim(device->name), reason,
-                        request_.may_pose ? "; it poses as a GPU if the program wants one" : ""),
-            *device};
+        return {Route::cpu,
+                fmt::format("kernels run and {} on the CPU ({}), {}{}.",
+                            request_.purpose == Purpose::check ? "are analysed" : "stop",
+                            trim(device->name), reason,
+                            request_.may_pose && (!facts_.program.sycl || selector_.allows_gpus())
+                                ? "; it poses as a GPU if the program wants one"
+                                : ""),
+                *device};
     }
 
     const Facts& facts_;
     const Request& request_;
     const Checks& checks_;
+    DeviceSelector selector_;
 };
 
 } // namespace
 
 Decision choose_route(const Facts& facts, const Checks& checks) {
-    return Chooser(facts, checks).choose();
+    Decision decision = Chooser(facts, checks).choose();
+    if (facts.program.adaptive_cpp) {
+        decision.explanation =
+            adaptive_cpp_limit + std::string(". For OpenCL launches, ") + decision.explanation;
+    }
+    return decision;
 }
 
 std::string name_of(Route route) {

@@ -1,4 +1,5 @@
 #include "server/common/error.h"
+#include "server/common/llvm_versions.h"
 #include "server/preflight/gather/sources.h"
 
 #include <elfutils/libdw.h>
@@ -93,6 +94,7 @@ void inspect_section(std::string_view name, std::string_view bytes, Program& pro
         program.kernel_debug_info = answer(has_cuda_debug_image(bytes));
         program.optimised = answer(program.kernel_debug_info == Answer::no);
     } else if (name == ".dynstr") {
+        program.opencl |= contains(bytes, '\0' + std::string("libOpenCL.so"));
         program.selects_cpu = contains(bytes, "_V114cpu_selector_v");
         program.selects_gpu = contains(bytes, "_V114gpu_selector_v");
     }
@@ -120,6 +122,20 @@ void inspect_host_code(Elf* elf, Program& program) {
     }
 }
 
+/// Unlike DT_RUNPATH, DT_RPATH holds for the libraries that are opened later too.
+void read_rpath(Elf* elf, Elf_Scn* section, size_t names, Program& program) {
+    Elf_Data* data = elf_getdata(section, nullptr);
+    GElf_Dyn tag{};
+    for (int index = 0; gelf_getdyn(data, index, &tag) != nullptr; ++index) {
+        if (const char* list =
+                tag.d_tag == DT_RPATH ? elf_strptr(elf, names, tag.d_un.d_val) : nullptr) {
+            const std::string origin = std::filesystem::canonical(program.path).parent_path();
+            program.rpath =
+                split(replace_all(replace_all(list, "${ORIGIN}", origin), "$ORIGIN", origin), ":");
+        }
+    }
+}
+
 void inspect_elf(const Descriptor& file, Program& program) {
     elf_version(EV_CURRENT);
     const std::unique_ptr<Elf, decltype(&elf_end)> elf(
@@ -135,6 +151,9 @@ void inspect_elf(const Descriptor& file, Program& program) {
     for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
         GElf_Shdr description{};
         gelf_getshdr(section, &description);
+        if (description.sh_type == SHT_DYNAMIC) {
+            read_rpath(elf.get(), section, description.sh_link, program);
+        }
         const char* name = elf_strptr(elf.get(), names, description.sh_name);
         const Elf_Data* data = elf_rawdata(section, nullptr);
         if (name != nullptr && data != nullptr && data->d_buf != nullptr) {
@@ -167,8 +186,13 @@ void inspect_libraries(Program& program) {
         } else if (name.starts_with("libsycl.")) {
             program.sycl = true;
             program.sycl_library = path;
+        } else if (name.starts_with("libstdc++.") || name.starts_with("libgcc_s.")) {
+            program.cxx_libraries.push_back(path);
         }
+        program.adaptive_cpp |=
+            name.starts_with("libacpp-rt.") || name.starts_with("libhipSYCL-rt.");
         program.level_zero |= name.starts_with("libze_loader.");
+        program.llvm_version = std::max(program.llvm_version, llvm_versions::of_library(name));
         if (name.starts_with("libomptarget.") && program.openmp_build == OpenMpBuild::none) {
             program.openmp_build = OpenMpBuild::llvm;
         }
@@ -181,16 +205,26 @@ void inspect_libraries(Program& program) {
     }
 }
 
-} // namespace
-
-OpenMpBuild openmp_build_of(const Path& file) try {
+/// What the file itself says, without its libraries; nothing if it is no program.
+Program glance_at(const Path& file) try {
     Program program{.path = file};
     if (is_executable(file) && std::filesystem::is_regular_file(file)) {
         inspect_elf(Descriptor(open(file.c_str(), O_RDONLY | O_CLOEXEC)), program);
     }
-    return program.openmp_build;
+    return program;
 } catch (const std::exception&) {
-    return OpenMpBuild::none;
+    return {};
+}
+
+} // namespace
+
+OpenMpBuild openmp_build_of(const Path& file) {
+    return glance_at(file).openmp_build;
+}
+
+bool is_offloading_program(const Path& file) {
+    const Program program = glance_at(file);
+    return program.opencl || program.sycl || program.openmp_build != OpenMpBuild::none;
 }
 
 Program inspect_program(const Path& given) {

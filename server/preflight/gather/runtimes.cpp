@@ -37,7 +37,8 @@ std::vector<Strings> run_probe(Strings arguments, EnvironmentChanges environment
     return lines;
 }
 
-OpenClProbe list_devices(const std::string& loader, const std::string& vendors) {
+OpenClProbe list_devices(const Program& program, const std::string& loader,
+                         const std::string& vendors) {
     const std::string agent = helper_path(agent_library);
     const std::string layers = environment_value("OPENCL_LAYERS").value_or("");
     EnvironmentChanges environment{{"OPENCL_LAYERS", with_agent_layer(layers)},
@@ -46,9 +47,18 @@ OpenClProbe list_devices(const std::string& loader, const std::string& vendors) 
     if (!vendors.empty()) {
         environment["OCL_ICD_VENDORS"] = vendors;
     }
+    // The drivers have to find the libraries that they will find in the program.
+    if (Strings folders = program.rpath; !folders.empty()) {
+        std::ranges::copy(split(environment_value("LD_LIBRARY_PATH").value_or(""), ":"),
+                          std::back_inserter(folders));
+        environment["LD_LIBRARY_PATH"] = join(folders, ":");
+    }
+    Strings arguments{"opencl", loader, agent};
+    std::ranges::copy(program.cxx_libraries, std::back_inserter(arguments));
     OpenClProbe probe;
-    for (const Strings& line : run_probe({"opencl", loader, agent}, environment, probe)) {
+    for (const Strings& line : run_probe(arguments, environment, probe)) {
         probe.takes_layers |= line[0] == "layers";
+        probe.drops_agent |= line[0] == "dropped";
         if (line[0] == "device") {
             probe.devices.push_back(
                 {line[1], line[2], line[3] == "gpu", contains(line[4], "SPIR-V")});
@@ -82,8 +92,8 @@ Strings unregistered_vendors(const Program& program, const System& system,
 }
 
 /// Swaps in the system's loader if the program's own ignores layers, or cannot find `vendors`.
-OpenCl arrange(const std::string& loader, const std::string& vendors) {
-    OpenCl opencl{.as_is = list_devices(loader, vendors), .vendors = vendors};
+OpenCl arrange(const Program& program, const std::string& loader, const std::string& vendors) {
+    OpenCl opencl{.as_is = list_devices(program, loader, vendors), .vendors = vendors};
     opencl.arranged = opencl.as_is;
     for (const char* other : {"/usr/lib/x86_64-linux-gnu/libOpenCL.so.1",
                               "/usr/lib64/libOpenCL.so.1", "/usr/lib/libOpenCL.so.1"}) {
@@ -93,7 +103,7 @@ OpenCl arrange(const std::string& loader, const std::string& vendors) {
             std::filesystem::equivalent(other, opencl.as_is.loader, ignored)) {
             continue;
         }
-        if (OpenClProbe probe = list_devices(other, vendors); probe.takes_layers) {
+        if (OpenClProbe probe = list_devices(program, other, vendors); probe.takes_layers) {
             opencl.arranged = std::move(probe);
             opencl.preloaded_loader = other;
         }
@@ -106,14 +116,14 @@ OpenCl arrange(const std::string& loader, const std::string& vendors) {
 OpenCl probe_opencl(const Program& program, const System& system, DeviceChoice device) {
     const std::string loader =
         program.opencl_loader.empty() ? "libOpenCL.so.1" : program.opencl_loader;
-    OpenCl registered = arrange(loader, "");
+    OpenCl registered = arrange(program, loader, "");
     if (device == DeviceChoice::cpu && !program.sycl) {
         return registered;
     }
     const auto wanted =
         program.sycl ? &OpenClProbe::Device::takes_spirv : &OpenClProbe::Device::gpu;
     for (const std::string& vendors : unregistered_vendors(program, system, registered.arranged)) {
-        if (OpenCl other = arrange(loader, vendors);
+        if (OpenCl other = arrange(program, loader, vendors);
             std::ranges::any_of(other.arranged.devices, wanted)) {
             return other;
         }

@@ -1,4 +1,4 @@
-// usage: gdb-offload-probe opencl LOADER LAYER | level-zero
+// usage: gdb-offload-probe opencl LOADER LAYER [LIBRARY...] | level-zero
 // Drivers read their variables once, and may crash or hang, so each probe is a process.
 #include "server/preflight/probe/probe.h"
 
@@ -33,7 +33,9 @@ void* open_loader(const char* name) {
 
 int main(int argc, char** argv) {
     const std::string_view what = argc > 1 ? argv[1] : "";
-    if (what == "opencl" && argc == 4) {
+    if (what == "opencl" && argc >= 4) {
+        std::for_each(argv + 4, argv + argc,
+                      [](const char* library) { dlopen(library, RTLD_LAZY | RTLD_GLOBAL); });
         offload::probe::opencl(argv[2], argv[3]);
     } else if (what == "level-zero") {
         offload::probe::level_zero();

@@ -1,5 +1,7 @@
 #include "server/preflight/probe/probe.h"
 
+#include "server/common/handshake.h"
+
 #include <CL/cl.h>
 
 #include <array>
@@ -28,13 +30,20 @@ void opencl(const char* loader, const char* layer) {
     auto* get_devices = find<decltype(clGetDeviceIDs)>(library, "clGetDeviceIDs");
     auto* device_info = find<decltype(clGetDeviceInfo)>(library, "clGetDeviceInfo");
     cl_uint count = 0;
-    if (get_platforms == nullptr || get_platforms(0, nullptr, &count) != CL_SUCCESS) {
+    if (get_platforms == nullptr || platform_info == nullptr || get_devices == nullptr ||
+        device_info == nullptr || get_platforms(0, nullptr, &count) != CL_SUCCESS) {
         return;
     }
     std::vector<cl_platform_id> platforms(count);
     get_platforms(count, platforms.data(), nullptr);
-    if (dlopen(layer, RTLD_NOW | RTLD_NOLOAD) != nullptr) {
+    uint64_t answer = 0;
+    if (count > 0) {
+        platform_info(platforms[0], handshake::question, sizeof answer, &answer, nullptr);
+    }
+    if (answer == handshake::answer) {
         report({"layers"});
+    } else if (dlopen(layer, RTLD_NOW | RTLD_NOLOAD) != nullptr) {
+        report({"dropped"});
     }
     for (cl_platform_id platform : platforms) {
         if (get_devices(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) {

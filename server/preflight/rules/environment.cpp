@@ -1,5 +1,6 @@
 // The variables that decide whether an Intel GPU stops.
 #include "server/preflight/rules/rules.h"
+#include "server/preflight/selector.h"
 
 #include <algorithm>
 
@@ -25,31 +26,31 @@ Check check_debugging_variable(const Facts& facts) {
 }
 
 Check check_selector(const Facts& facts) {
-    const Backends backends = selected_backends(facts);
+    const DeviceSelector selector(facts);
+    const std::string& setting = selector.setting();
     const char* id = "device-selector";
     const char* fix = "export ONEAPI_DEVICE_SELECTOR=level_zero:gpu";
-    if (!backends.valid) {
-        return {id, Status::fail, backends.setting + " names no backend", "BACKEND:DEVICES", fix};
+    if (!selector.is_valid()) {
+        return {id, Status::fail, setting + " names no backend", "BACKEND:DEVICES", fix};
     }
     if (!has_intel_gpu(facts)) {
-        return skipped(id, backends.setting.empty() ? no_intel_gpu : backends.setting);
+        return skipped(id, setting.empty() ? no_intel_gpu : setting);
     }
-    if (!backends.level_zero || !backends.gpu) {
+    if (!selector.allows_gpus("level_zero")) {
         return {id,
                 Status::fail,
-                backends.setting + " keeps SYCL off Level Zero GPUs",
+                setting + " keeps SYCL off Level Zero GPUs",
                 "the Level Zero backend; no breakpoint stops on the device under OpenCL",
                 fix,
                 {Route::intel}};
     }
-    if (backends.opencl || backends.setting.starts_with("SYCL_DEVICE_FILTER")) {
+    if (selector.allows_gpus("opencl") || setting.starts_with("SYCL_DEVICE_FILTER")) {
         return {
-            id, Status::warn,
-            backends.setting.empty() ? "ONEAPI_DEVICE_SELECTOR is not set" : backends.setting,
-            "level_zero:gpu, or SYCL may fall back to OpenCL without a word; gdb-offload sets it",
-            fix};
+            id, Status::warn, setting.empty() ? "ONEAPI_DEVICE_SELECTOR is not set" : setting,
+            "Level Zero alone, or SYCL may fall back to OpenCL without a word; gdb-offload sets it",
+            "export ONEAPI_DEVICE_SELECTOR=" + shell_quote(selector.through_level_zero())};
     }
-    return passed(id, backends.setting);
+    return passed(id, setting);
 }
 
 /// A check that passes unless `name` is set to something that `harmful` rejects.
@@ -112,37 +113,6 @@ Check check_openmp(const Facts& facts) {
 }
 
 } // namespace
-
-Backends selected_backends(const Facts& facts) {
-    const bool old = facts.variable("ONEAPI_DEVICE_SELECTOR").empty();
-    const std::string name = old ? "SYCL_DEVICE_FILTER" : "ONEAPI_DEVICE_SELECTOR";
-    const std::string value = facts.variable(name);
-    if (value.empty()) {
-        return {};
-    }
-    const Strings terms = split(value, old ? "," : ";");
-    // Terms that start with ! only take away.
-    const bool all =
-        std::ranges::all_of(terms, [](const std::string& term) { return term.starts_with('!'); });
-    Backends backends{name + "=" + value, true, all, all, all};
-    for (const std::string& term : terms) {
-        const Strings parts = split(term, ":");
-        backends.valid &= old || parts.size() > 1;
-        const std::string backend = parts.empty() ? "" : parts.front();
-        const std::string devices = parts.empty() ? "" : parts.back();
-        const bool any = backend == "*" || backend == "gpu" || backend == "cpu";
-        if (backend.starts_with('!')) {
-            const bool gpus = devices == "*" || contains(devices, "gpu");
-            backends.level_zero &= !(gpus && backend == "!level_zero");
-            backends.opencl &= !(gpus && backend == "!opencl");
-        } else {
-            backends.level_zero |= any || contains(backend, "level_zero");
-            backends.opencl |= any || backend == "opencl";
-            backends.gpu |= devices != "cpu" && devices != "fpga";
-        }
-    }
-    return backends;
-}
 
 void check_environment(const Facts& facts, Checks& checks) {
     checks.push_back(check_debugging_variable(facts));

@@ -1,5 +1,6 @@
 // What Level Zero's loader and driver said, with and without debugging.
 #include "server/preflight/rules/rules.h"
+#include "server/preflight/selector.h"
 
 #include <algorithm>
 
@@ -135,26 +136,25 @@ Check check_backend(const Facts& facts, const Checks& earlier) {
                            : "the program uses OpenCL, which gdb-oneapi cannot stop on a GPU",
                        {Route::intel});
     }
-    const Backends backends = selected_backends(facts);
+    const DeviceSelector selector(facts);
+    const bool selected = selector.allows_gpus("level_zero");
     const bool debugging = facts.variable("ZET_ENABLE_PROGRAM_DEBUGGING") == "1";
-    if (backends.level_zero && backends.gpu &&
-        works(debugging ? facts.level_zero_debugging : facts.level_zero)) {
+    if (selected && works(debugging ? facts.level_zero_debugging : facts.level_zero)) {
         return passed(id, "SYCL would use Level Zero");
     }
     if (!has_intel_gpu(facts)) {
         return skipped(id, std::string("SYCL would use OpenCL; ") + no_intel_gpu);
     }
-    const bool fell_back = backends.level_zero && backends.gpu;
-    std::string found = "SYCL would use OpenCL, as " + backends.setting + " says";
-    if (fell_back) {
-        found = backends.opencl
+    std::string found = "SYCL would use OpenCL, as " + selector.setting() + " says";
+    if (selected) {
+        found = selector.allows_gpus("opencl")
                     ? "Level Zero fails to initialise, so SYCL would fall back to OpenCL"
                     : "Level Zero fails to initialise, so SYCL would find no device";
     }
     return {id, Status::fail, found,
             "Level Zero; under OpenCL the kernel runs, but gdb-oneapi never stops in it",
-            fell_back ? earlier_fix(earlier, install_driver)
-                      : "export ONEAPI_DEVICE_SELECTOR=level_zero:gpu"};
+            selected ? earlier_fix(earlier, install_driver)
+                     : "export ONEAPI_DEVICE_SELECTOR=level_zero:gpu"};
 }
 
 } // namespace

@@ -1,4 +1,5 @@
 // How the program offloads, and how it was built.
+#include "server/common/llvm_versions.h"
 #include "server/preflight/rules/rules.h"
 
 namespace offload::preflight {
@@ -15,10 +16,12 @@ std::string rebuild_command(const Program& program) {
 Check check_model(const Program& program) {
     const char* id = "program-model";
     if (!program.missing_libraries.empty()) {
-        const bool lacks_llvms = program.missing_libraries[0].starts_with("libomptarget.so.19");
-        const char* fix = lacks_llvms ? "export LD_LIBRARY_PATH=/usr/lib/llvm-19/lib, or link it "
-                                        "with -Wl,-rpath,/usr/lib/llvm-19/lib"
-                                      : "install them, or add their directory to LD_LIBRARY_PATH";
+        const uint64_t llvm = llvm_versions::of_library(program.missing_libraries[0]);
+        const std::string fix =
+            llvm != 0 ? fmt::format("export LD_LIBRARY_PATH=/usr/lib/llvm-{0}/lib, or link it "
+                                    "with -Wl,-rpath,/usr/lib/llvm-{0}/lib",
+                                    llvm)
+                      : "install them, or add their directory to LD_LIBRARY_PATH";
         return {
             id,
             Status::fail,
@@ -28,6 +31,14 @@ Check check_model(const Program& program) {
                 ? "source the compiler's setvars.sh, or add its lib directory to LD_LIBRARY_PATH"
                 : fix,
             {Route::cpu, Route::host, Route::intel, Route::nvidia}};
+    }
+    if (program.adaptive_cpp) {
+        return {id,
+                Status::warn,
+                adaptive_cpp_limit,
+                "SYCL kernels that DPC++ has built",
+                "icpx -fsycl -g -O0 ...",
+                {Route::intel}};
     }
     Strings models;
     for (const auto& [used, name] : {std::pair{program.sycl, "SYCL"},
@@ -99,6 +110,8 @@ Check check_openmp_device(const Facts& facts) {
     const char* id = "openmp-device";
     const char* needed = "a device with memory of its own, or mapping bugs do not show";
     const char* rebuild = "clang-19 -g -O0 -fopenmp -fopenmp-targets=x86_64-pc-linux-gnu ...";
+    const std::set<Route> blocked =
+        facts.program.needs_no_opencl() ? std::set{Route::cpu, Route::host} : std::set<Route>();
     switch (facts.program.openmp_build) {
     case OpenMpBuild::none:
         return skipped(id, "the program has no target regions");
@@ -108,8 +121,7 @@ Check check_openmp_device(const Facts& facts) {
                 "the program's target regions were built for GPUs alone",
                 "an image for the CPU too",
                 rebuild,
-                facts.program.needs_no_opencl() ? std::set{Route::cpu, Route::host}
-                                                : std::set<Route>()};
+                blocked};
     case OpenMpBuild::llvm_inline:
         return {id, Status::warn,
                 "target regions fall back to the host, since the program was built without "
@@ -125,12 +137,31 @@ Check check_openmp_device(const Facts& facts) {
     default:
         break;
     }
+    const uint64_t version = facts.program.llvm_version;
+    if (llvm_versions::is_unknown(version)) {
+        return {id,
+                Status::fail,
+                fmt::format("the program uses LLVM {}'s libomptarget, which this gdb-offload does "
+                            "not know",
+                            version),
+                fmt::format("LLVM {} to {}", llvm_versions::oldest, llvm_versions::newest),
+                llvm_versions::fix,
+                blocked};
+    }
     if (facts.request.device != DeviceChoice::cpu &&
         contains(Strings{"disabled", "DISABLED"}, facts.variable("OMP_TARGET_OFFLOAD"))) {
         return {
             id, Status::warn,
             "target regions fall back to the host, since OMP_TARGET_OFFLOAD disables offloading",
             needed, "unset OMP_TARGET_OFFLOAD, or use --device cpu"};
+    }
+    if (version != 0 && version < llvm_versions::oldest_checked) {
+        return {
+            id, Status::warn,
+            fmt::format("target regions stop on LLVM's CPU device, but cannot be checked, since "
+                        "LLVM {}'s libomptarget does not report its mappings",
+                        version),
+            "a newer runtime, for `check` and `info offload buffers`", llvm_versions::fix};
     }
     return passed(id, "target regions can run on LLVM's CPU device");
 }

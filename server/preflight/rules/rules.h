@@ -22,6 +22,9 @@ inline Check skipped(std::string id, std::string why, std::set<Route> blocks = {
     return {std::move(id), Status::skip, std::move(why), {}, {}, std::move(blocks)};
 }
 
+constexpr const char* adaptive_cpp_limit =
+    "the program uses AdaptiveCpp, which gdb-offload does not support: kernels on its OpenMP, "
+    "CUDA, HIP and Level Zero backends are not seen, and its OpenCL backend is untested";
 constexpr const char* no_intel_gpu = "no Intel GPU was found";
 bool has_intel_gpu(const Facts& facts);
 
@@ -30,15 +33,5 @@ struct Family {
     bool debuggable = true;
 };
 Family family_of(uint32_t device_id);
-
-/// The backends that ONEAPI_DEVICE_SELECTOR, or its forerunner, leaves to a SYCL program.
-struct Backends {
-    std::string setting; ///< NAME=VALUE; empty if neither is set.
-    bool valid = true;
-    bool level_zero = true;
-    bool opencl = true;
-    bool gpu = true;
-};
-Backends selected_backends(const Facts& facts);
 
 } // namespace offload::preflight

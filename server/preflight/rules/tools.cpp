@@ -95,7 +95,10 @@ Check check_layers(const OpenCl& opencl) {
     if (opencl.arranged.takes_layers && opencl.preloaded_loader.empty()) {
         return passed(id, opencl.arranged.loader + " takes layers");
     }
-    const std::string found = opencl.as_is.loader + " ignores OPENCL_LAYERS";
+    const std::string found =
+        opencl.as_is.loader + (opencl.as_is.drops_agent
+                                   ? " starts layers in a way that this gdb-offload does not know"
+                                   : " ignores OPENCL_LAYERS");
     if (opencl.arranged.takes_layers) {
         return {id, Status::warn, found, "a loader that takes layers; gdb-offload preloads one",
                 "export LD_PRELOAD=" + opencl.preloaded_loader};
