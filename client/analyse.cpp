@@ -7,6 +7,7 @@
 #include "server/common/error.h"
 #include "server/common/findings/suppressions.h"
 #include "server/common/tell.h"
+#include "server/preflight/rules/rules.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -112,9 +113,14 @@ int perform(const CheckOptions& options) {
     Analysis analysis = options.analysis;
     analysis.result_directory = collector.run();
     session.ask_for(analysis);
+    session.follow_children(collector.run());
     record.command[0] = session.facts().program.path;
     Ending ending = supervise({.words = record.command, .environment = session.environment()},
                               session.server(), collector.run(), speaks_for_job());
+    if (session.facts().program.adaptive_cpp) {
+        ending.notes.push_back(preflight::adaptive_cpp_limit + std::string("."));
+        ending.incomplete = true;
+    }
     std::optional<Ending> unstored;
     try {
         collector.record_ending(ending);

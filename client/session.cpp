@@ -1,11 +1,15 @@
 #include "client/session.h"
 
 #include "client/environment.h"
+#include "client/follower/follower.h"
 #include "client/openmp.h"
 #include "server/common/error.h"
+#include "server/common/escapes.h"
 #include "server/common/locations.h"
 #include "server/common/rank.h"
 #include "server/common/tell.h"
+
+#include <algorithm>
 
 namespace offload::client {
 
@@ -29,14 +33,19 @@ preflight::Decision decide(const preflight::Facts& facts) {
     return decision;
 }
 
-/// Goes through links in the run's directory, whose path has no space or colon to be split at.
+/// The run's directory, unlike the library's own, has no space or colon to be split at.
+std::string link_for_preload(const Path& library, const Path& run_directory) {
+    const Path link = run_directory / library.filename();
+    if (symlink(library.c_str(), link.c_str()) != 0) {
+        throw_errno("cannot create " + link.string());
+    }
+    return link;
+}
+
 std::string preload_list(const std::vector<Path>& libraries, const Path& run_directory) {
     Strings list = split(environment_value("LD_PRELOAD").value_or(""), " :");
     for (const Path& library : libraries) {
-        list.push_back(run_directory / library.filename());
-        if (symlink(library.c_str(), list.back().c_str()) != 0) {
-            throw_errno("cannot create " + list.back());
-        }
+        list.push_back(link_for_preload(library, run_directory));
     }
     return join(list, ":");
 }
@@ -46,6 +55,9 @@ std::string preload_list(const std::vector<Path>& libraries, const Path& run_dir
 Session::Session(const LaunchOptions& options)
     : facts_(gather(options)), decision_(decide(facts_)), server_(options.source_directories) {
     const Setup setup = setup_for(route(), facts_, decision_);
+    if (speaks_for_job()) {
+        std::ranges::for_each(setup.remarks, tell_user);
+    }
     environment_ = setup.environment;
     environment_[variable::run_directory] = server_.directory();
     if (!setup.preloads.empty()) {
@@ -58,6 +70,21 @@ void Session::ask_for(const Analysis& analysis) {
         environment_["TSAN_OPTIONS"] = sanitizer_options(analysis);
     }
     write_file(server_.directory() / run_file::analysis, encode(analysis));
+}
+
+void Session::follow_children(const Path& run) {
+    const auto append = [&](const char* name, const std::string& item) {
+        const std::string list =
+            environment_.contains(name) ? environment_[name].value_or("") : facts_.variable(name);
+        environment_[name] = list + (list.empty() ? "" : ":") + item;
+    };
+    // Its own path is better than a link, since children may outlive the run's directory.
+    const std::string library = helper_path(escapes::follower_library);
+    append("LD_PRELOAD", library.find_first_of(" :") == std::string::npos
+                             ? library
+                             : link_for_preload(library, server_.directory()));
+    append("ASAN_OPTIONS", follower::sanitizer_option);
+    environment_[escapes::run_variable] = run;
 }
 
 } // namespace offload::client

@@ -18,6 +18,8 @@ public:
     [[nodiscard]] const EnvironmentChanges& environment() const { return environment_; }
     /// Leaves the settings where the agent and the plugin look for them.
     void ask_for(const Analysis& analysis);
+    /// Has each process leave a mark in the run's folder if it offloads without the agent.
+    void follow_children(const Path& run);
 
 private:
     preflight::Facts facts_;

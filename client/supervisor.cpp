@@ -1,5 +1,6 @@
 #include "client/supervisor.h"
 
+#include "client/descendants.h"
 #include "server/common/error.h"
 #include "server/common/findings/control.h"
 #include "server/common/findings/process_log.h"
@@ -26,26 +27,9 @@ using std::chrono::seconds;
 /// For a program to tidy up in, once it has been told to end.
 constexpr seconds grace(2);
 
-/// A launcher's children would otherwise outlive it.
-std::vector<pid_t> family_of(pid_t ancestor) {
-    std::multimap<pid_t, pid_t> children;
-    for (const Path& process : list_directory("/proc")) {
-        const auto id = parse_number(process.filename().string());
-        const std::string stat = id ? try_read_file(process / "stat").value_or("") : "";
-        // After the name, which may hold anything, come the state and the parent.
-        if (const Strings fields = split(stat.substr(stat.rfind(')') + 1));
-            fields.size() > 1 && fields[0] != "Z") {
-            children.emplace(parse_number(fields[1]).value_or(0), *id);
-        }
-    }
-    std::vector<pid_t> family{ancestor};
-    for (size_t index = 0; index < family.size(); ++index) {
-        const auto [first, last] = children.equal_range(family[index]);
-        std::transform(first, last, std::back_inserter(family),
-                       [](const auto& entry) { return entry.second; });
-    }
-    return family;
-}
+/// How long children may outlive the program before the report is given. A daemon never ends.
+constexpr seconds wait_for_any_child(5);
+constexpr seconds wait_for_offloading_child(15);
 
 void signal_all(const std::vector<pid_t>& processes, int signal) {
     for (const pid_t process : processes) {
@@ -54,8 +38,7 @@ void signal_all(const std::vector<pid_t>& processes, int signal) {
 }
 
 /// `signal` is 0 if the terminal has sent one already.
-void end_program(pid_t child, int signal) {
-    const std::vector<pid_t> family = family_of(child);
+void end_processes(const std::vector<pid_t>& family, int signal) {
     signal_all(family, signal);
     const auto is_alive = [](pid_t process) {
         const std::string stat = try_read_file(fmt::format("/proc/{}/stat", process)).value_or("");
@@ -68,7 +51,6 @@ void end_program(pid_t child, int signal) {
     for (const pid_t process : family) {
         signal_all(is_alive(process) ? family_of(process) : std::vector<pid_t>(), SIGKILL);
     }
-    waitpid(child, nullptr, 0);
 }
 
 pid_t start(const Command& program, const sigset_t& mask) {
@@ -113,6 +95,48 @@ Ending conclude(Ending ending, bool cut_short, const Server& server) {
     return ending;
 }
 
+struct Stop {
+    int signal = 0; ///< For the program; 0 if the terminal has sent it one already.
+    std::string description;
+};
+
+/// Sleeps for a moment, or until a child ends. Returns the user's request to stop, if there is one.
+std::optional<Stop> await_stop(const sigset_t& awaited, const Path& run) {
+    const timespec tick{0, 25'000'000};
+    siginfo_t info{};
+    if (const int signal = sigtimedwait(&awaited, &info, &tick); signal > 0 && signal != SIGCHLD) {
+        return Stop{info.si_code == SI_KERNEL ? 0 : signal,
+                    fmt::format("was stopped by SIG{}", sigabbrev_np(signal))};
+    }
+    if (read_control(run).directive == Directive::stop) {
+        return Stop{SIGTERM, "was stopped by `gdb-offload control stop`"};
+    }
+    return std::nullopt;
+}
+
+/// Keeps the run open for the children of a program that has exited. Returns those that remain.
+std::vector<pid_t> await_children(Descendants& descendants, const sigset_t& awaited,
+                                  const Path& run) {
+    const Clock::time_point exited = Clock::now();
+    std::vector<pid_t> left = descendants.survey(0);
+    for (const seconds limit : {seconds(1), wait_for_any_child, wait_for_offloading_child}) {
+        if (limit == wait_for_offloading_child && !descendants.may_offload(left)) {
+            break;
+        }
+        if (limit == wait_for_any_child && !left.empty()) {
+            tell_user("waiting for " + count_of(left.size(), "process", "processes") +
+                      " that the program left running.");
+        }
+        while (!left.empty() && Clock::now() - exited < limit) {
+            if (await_stop(awaited, run)) {
+                return descendants.survey(0);
+            }
+            left = descendants.survey(0);
+        }
+    }
+    return left;
+}
+
 } // namespace
 
 std::string progress_of(const Path& run) {
@@ -150,26 +174,21 @@ Ending supervise(const Command& program, const Server& server, const Path& run,
         sigaddset(&awaited, signal);
     }
     sigprocmask(SIG_BLOCK, &awaited, &before);
+    Descendants descendants(server, run);
     const pid_t child = start(program, before);
 
     const Clock::time_point started = Clock::now();
     seconds next_progress(5);
     int status = 0;
     while (waitpid(child, &status, WNOHANG) == 0) {
-        const timespec tick{0, 100'000'000};
-        siginfo_t info{};
-        if (const int signal = sigtimedwait(&awaited, &info, &tick);
-            signal > 0 && signal != SIGCHLD) {
-            end_program(child, info.si_code == SI_KERNEL ? 0 : signal);
-            return conclude(
-                {false, fmt::format("was stopped by SIG{}", sigabbrev_np(signal)), true}, true,
-                server);
+        if (const std::optional<Stop> stop = await_stop(awaited, run)) {
+            end_processes(family_of(child), stop->signal);
+            waitpid(child, nullptr, 0);
+            Ending ending = conclude({false, stop->description, true}, true, server);
+            descendants.conclude({}, ending);
+            return ending;
         }
-        if (read_control(run).directive == Directive::stop) {
-            end_program(child, SIGTERM);
-            return conclude({false, "was stopped by `gdb-offload control stop`", true}, true,
-                            server);
-        }
+        descendants.survey(child);
         if (shows_progress && Clock::now() - started >= next_progress) {
             tell_user(fmt::format("after {} s, {}.", next_progress.count(), progress_of(run)));
             next_progress += std::min(next_progress, seconds(60));
@@ -178,7 +197,12 @@ Ending supervise(const Command& program, const Server& server, const Path& run,
     const Outcome outcome = WIFSIGNALED(status)
                                 ? Outcome{Outcome::End::signalled, WTERMSIG(status)}
                                 : Outcome{Outcome::End::exited, WEXITSTATUS(status)};
-    return conclude({!outcome.succeeded(), outcome.describe()}, WIFSIGNALED(status), server);
+    const bool crashed = WIFSIGNALED(status);
+    const std::vector<pid_t> left =
+        crashed ? std::vector<pid_t>() : await_children(descendants, awaited, run);
+    Ending ending = conclude({!outcome.succeeded(), outcome.describe()}, crashed, server);
+    descendants.conclude(left, ending);
+    return ending;
 }
 
 } // namespace offload::client

@@ -1,5 +1,6 @@
 #include "client/results/results.h"
 
+#include "client/results/escapes.h"
 #include "server/common/error.h"
 #include "server/common/findings/json.h"
 #include "server/common/findings/sanitizer.h"
@@ -151,6 +152,22 @@ void explain_silence(Results& results, const std::set<std::string>& programs, bo
     }
 }
 
+void count_ranks(Results& results) {
+    const std::vector<uint32_t> present = collectors_of(results.run);
+    const bool known = results.record.ranks_known;
+    const size_t expected =
+        known || present.empty() ? results.record.ranks : present.back() + size_t{1};
+    if (present.size() < expected) {
+        results.damaged = true;
+        add_note(results, "only " + std::to_string(present.size()) + " of the job's " +
+                              std::to_string(expected) + (known ? "" : " or more") +
+                              " ranks are here. Do all of them see this result directory?");
+    } else if (!known) {
+        add_note(results, "the launcher does not say how many ranks the job has; " +
+                              count_of(present.size(), "rank is", "ranks are") + " here.");
+    }
+}
+
 void explain_ending(Results& results) {
     if (!results.ending) {
         add_note(results,
@@ -226,16 +243,15 @@ Results read_results(const Path& run, const Filters& filters,
         any_analysed |= log.analysed;
         merge(std::move(log), results, all, positions);
     }
+    for (const std::string& escape : describe_escapes(run, results.record.executable)) {
+        results.damaged = true;
+        add_note(results, escape);
+    }
     if (results.checked + results.skipped == 0 && !results.damaged &&
         !(results.ending && results.ending->incomplete)) {
         explain_silence(results, programs, any_analysed);
     }
-    if (const size_t present = collectors_of(run).size(); present < results.record.ranks) {
-        results.damaged = true;
-        add_note(results, "only " + std::to_string(present) + " of the job's " +
-                              std::to_string(results.record.ranks) +
-                              " ranks are here. Do all of them see this result directory?");
-    }
+    count_ranks(results);
     explain_ending(results);
 
     Strings files = intact_suppression_files(results);
