@@ -10,7 +10,7 @@ set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(helper_directory lib/gdb-offload)
 set(doc_directory share/doc/gdb-offload)
 set(helpers gdb-offload-agent gdb-offload-compiler gdb-offload-probe gdb-offload-selector
-  gdb-offload-server gdb_offload)
+  gdb-offload-follower gdb-offload-server gdb_offload)
 
 # Keeps the paths to libraries outside the system's folders. Left to rewrite a path while
 # installing, CMake would pad the build's with an empty entry, which is the working directory.
