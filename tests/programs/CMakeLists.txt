@@ -64,6 +64,7 @@ foreach(api ze zet zes)
 endforeach()
 
 add_subdirectory(openmp)
+add_subdirectory(../standins standins)
 
 set(OFFLOAD_SYCL_PREFIX "" CACHE PATH "A DPC++ install with Intel's CPU runtime")
 if(NOT EXISTS ${OFFLOAD_SYCL_PREFIX}/bin/icpx)
