@@ -71,7 +71,8 @@ stage() {
 
 # usage: build [CMAKE_OPTIONS...]
 build() {
-    local spirv options=(-DOFFLOAD_SYCL_PREFIX="$(sycl_prefix)" -DOFFLOAD_ITT_PREFIX="$tools/ittapi")
+    local spirv options=(-DOFFLOAD_SYCL_PREFIX="$(sycl_prefix)" -DOFFLOAD_ITT_PREFIX="$tools/ittapi"
+        -DOFFLOAD_INTEL_GPU="$tools/intel-gpu")
     spirv=$(llvm_spirv)
     [[ -z $spirv ]] || options+=(-DOFFLOAD_LLVM_SPIRV="$spirv")
     [[ -z ${CI:-} ]] || options+=(-DOFFLOAD_WERROR=ON)
