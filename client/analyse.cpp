@@ -64,7 +64,8 @@ RunRecord record_of(const CheckOptions& options, const Filters& filters) {
         .baseline = filters.baseline,
         .traces = analysis.traces,
         .start_paused = analysis.start_paused,
-        .sample_groups = analysis.sample_groups};
+        .sample_groups = analysis.sample_groups,
+        .always_traps_host = analysis.host_traps == HostTraps::always};
     record.command.insert(record.command.end(), launch.arguments.begin(), launch.arguments.end());
     for (const Place& place : analysis.selections) {
         record.selections.push_back(describe(place));

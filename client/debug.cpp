@@ -30,6 +30,7 @@ void recall_finding(DebugOptions& options) {
     analysis.stop_at = {results.finding(options.finding)};
     analysis.checks = record.checks;
     analysis.executable = record.executable;
+    analysis.host_traps = record.always_traps_host ? HostTraps::always : analysis.host_traps;
     LaunchOptions& launch = options.launch;
     std::error_code error;
     if (launch.request.program.empty()) {

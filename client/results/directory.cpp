@@ -106,6 +106,7 @@ void write_run(const Path& run, const RunRecord& record, const Strings& suppress
                                              {"start_paused", record.start_paused},
                                              {"selections", record.selections},
                                              {"sample_groups", record.sample_groups},
+                                             {"always_traps_host", record.always_traps_host},
                                              {"ranks", record.ranks},
                                              {"job", record.job},
                                              {"ranks_known", record.ranks_known}},
@@ -155,6 +156,7 @@ RunRecord read_run(const Path& run) {
                          json.value("ranks", 0U),
                          json.value("job", ""),
                          json.value("ranks_known", true)};
+        record.always_traps_host = json.value("always_traps_host", false);
         std::ranges::transform(json.at("command"), std::back_inserter(record.command), from_exact);
         return record.command.empty() ? throw Error(file.string() + " is damaged") : record;
     } catch (const Json::exception&) {

@@ -27,6 +27,7 @@ struct RunRecord {
     uint32_t ranks = 0; ///< 0 unless the command was one of a parallel job's.
     std::string job;
     bool ranks_known = true; ///< False, with `ranks` at 0, if the launcher gave no count.
+    bool always_traps_host = false;
 };
 
 struct Ending {

@@ -46,6 +46,13 @@ TEST_F(Crashes, InIntelsCode) {
     expect_wild_store_explained();
 }
 
+TEST_F(Crashes, TheRerunGetsPastKernelsThatItHasNoCopyOf) {
+    const Transcript crash = debug({"run"}, {"run_kernel", "-g", "128", "-l", "16", "-b", "first",
+                                             "wild", file, "vendor_only.cl"});
+    EXPECT_THAT(crash.text, HasSubstr("kernel first is missing"));
+    EXPECT_THAT(crash.text, HasSubstr("work-item (77,0,0)"));
+}
+
 TEST_F(Crashes, TheRerunCanBeTurnedOff) {
     const Transcript crash = run("wild", {"--no-rerun"});
     EXPECT_THAT(crash.text, HasSubstr("gdb-offload --check"));

@@ -81,6 +81,7 @@ TEST_F(HostHabits, WhatIsNotWatchedIsSaid) {
                 testing::AllOf(HasSubstr("were not watched, because another thread was awake"),
                                HasSubstr("--trap-host always")));
     expect_race(scenario, at(file, "on_shared_page"), {"--trap-host", "always"});
+    EXPECT_THAT(offload({"--finding", "P1", "-nx", "--batch"}).text, HasSubstr("P1 host-race: "));
 
     const Report never = run("busy_thread", true, {"--trap-host", "never"});
     EXPECT_THAT(never.findings, IsEmpty());

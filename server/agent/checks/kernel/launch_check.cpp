@@ -66,9 +66,8 @@ public:
         }
         if (reached_ && world().order.is_out_of_epochs() &&
             includes(analysis().checks, Checks::races)) {
-            report_skipped(command_->kernel->display_name,
-                           "its races were not checked, as the process has run over 8 billion "
-                           "work-groups and barriers; check part of the run with --launch-skip");
+            note_incomplete("the process ran over 8 billion work-groups and barriers, and races "
+                            "were not checked after that. Check the rest with --launch-skip.");
         }
         if (progress_) {
             progress_->finish();
