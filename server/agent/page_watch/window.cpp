@@ -61,6 +61,7 @@ std::atomic<Phase> phase = Phase::closed;
 std::atomic<Gap> gap = Gap::none;
 Thread* owner = nullptr;
 bool is_forced = false;
+bool has_partner = false;
 Watcher current_watcher;
 WatchedRanges watched;
 BorrowedSignals signals;
@@ -337,6 +338,9 @@ Gap try_to_open() {
     if (!sleepers || sleepers->size() > futexes.size()) {
         return Gap::busy_threads;
     }
+    if (has_partner) {
+        return Gap::partner;
+    }
     const Gap obstacle = with_turn([&] {
         if (phase != Phase::prepared || owner != &self) {
             return Gap::interrupted;
@@ -352,20 +356,17 @@ Gap try_to_open() {
 
 void prepare(std::span<const Range> ranges, Watcher watcher, const MemoryMap& map, bool insists) {
     close();
-    const bool has_partner = !insists && map.has_partner();
     with_turn([&] {
         if (!watched.assign(ranges)) {
             note_gap(Gap::too_many_steps);
         }
-        if (steps_ever_left < 0 || has_partner) {
-            if (!ranges.empty()) {
-                note_gap(has_partner ? Gap::partner : Gap::too_many_steps);
-            }
-            return;
+        if (steps_ever_left < 0) {
+            return note_gap(ranges.empty() ? Gap::none : Gap::too_many_steps);
         }
         // The last owner is asleep by the time that this window opens, with no trap on its way.
         owner = &self;
         is_forced = insists;
+        has_partner = !insists && map.has_partner();
         current_watcher = watcher;
         steps_left = steps_per_window;
         phase = Phase::prepared;

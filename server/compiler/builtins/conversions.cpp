@@ -73,7 +73,9 @@ Value* convert(Builder& build, Value* number, Type* type, bool is_signed, Proces
         }
         return (processor == Processor::x86 ? x86_unsigned : avx512_unsigned)(build, number, type);
     case Processor::nvidia_gpu:
-        return build.CreateTrunc(nvidia(build, number, wide, is_signed), type);
+        // NVIDIA's compiler converts to 16 bits instead.
+        return build.CreateTrunc(
+            nvidia(build, number, narrow ? type->getWithNewBitWidth(16) : type, is_signed), type);
     case Processor::amd_gpu:
         return build.CreateTrunc(saturate(build, number, wide, is_signed), type);
     default:
@@ -111,7 +113,8 @@ Rounding rounding_of(std::string_view name, Rounding unless_named) {
     return unless_named;
 }
 
-Value* to_integer(Builder& build, Value* number, Type* type, std::string_view name) {
+Value* to_integer(Builder& build, Value* number, Type* type, std::string_view name,
+                  Processor processor) {
     if (const Rounding rounding = rounding_of(name, Rounding::to_zero);
         rounding != Rounding::to_zero) {
         const auto directed = rounding == Rounding::up ? Intrinsic::ceil : Intrinsic::floor;
@@ -121,6 +124,10 @@ Value* to_integer(Builder& build, Value* number, Type* type, std::string_view na
     const bool is_signed = !name.starts_with("convert_u");
     if (contains(name, "_sat")) {
         return saturate(build, number, type, is_signed);
+    }
+    // Unlike a cast, NVIDIA's built-in saturates a char too.
+    if (processor == Processor::nvidia_gpu) {
+        return nvidia(build, number, type, is_signed);
     }
     return is_signed ? build.CreateFPToSI(number, type) : build.CreateFPToUI(number, type);
 }
@@ -194,7 +201,7 @@ void restore_casts(Module& module) {
     }
 }
 
-bool define_conversion(Function& function, const BuiltinName& name) {
+bool define_conversion(Function& function, const BuiltinName& name, Processor processor) {
     if (!name.base.starts_with("convert_") || name.parameters.empty() || function.arg_size() != 1) {
         return false;
     }
@@ -209,8 +216,9 @@ bool define_conversion(Function& function, const BuiltinName& name) {
         return false;
     }
     Builder build(function);
-    build.CreateRet(type->isFPOrFPVectorTy() ? to_floating(build, source, type, name)
-                                             : to_integer(build, source, type, name.base));
+    build.CreateRet(type->isFPOrFPVectorTy()
+                        ? to_floating(build, source, type, name)
+                        : to_integer(build, source, type, name.base, processor));
     return true;
 }
 

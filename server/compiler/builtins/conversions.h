@@ -14,7 +14,7 @@ namespace offload::compiler {
 /// We have clang make saturating conversions of the source's casts. This makes casts of them again.
 void restore_casts(llvm::Module& module);
 /// Gives a `convert_` built-in its body. Returns false unless it takes or gives floating point.
-bool define_conversion(llvm::Function& function, const BuiltinName& name);
+bool define_conversion(llvm::Function& function, const BuiltinName& name, Processor processor);
 /// LLVM leaves a cast to an integer undefined where the number does not fit. This gives every such
 /// cast the result that the processor's own instructions have.
 void convert_as_device(llvm::Module& module, Processor processor);

@@ -183,7 +183,8 @@ std::set<std::string> link_builtins(llvm::Module& module, Processor processor) {
     const Resolver resolver(*own, *libclc);
     for (Function* function : wanted_functions(module)) {
         const BuiltinName name(function->getName());
-        if (!define_maths(*function, name, *own) && !define_conversion(*function, name)) {
+        if (!define_maths(*function, name, *own) &&
+            !define_conversion(*function, name, processor)) {
             resolver.adapt(*function);
         }
     }

@@ -221,9 +221,7 @@ void host_task(sycl::queue& queue, int bug) {
     });
     queue.submit([&](sycl::handler& handler) {
         handler.depends_on(bug ? sycl::event() : first);
-        handler.host_task([data = cells.data] {
-            data[0] += 1; // host-race in host_task
-        });
+        handler.host_task([data = cells.data] { data[0] += 1; });
     });
     queue.wait();
 }

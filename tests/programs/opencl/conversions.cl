@@ -2,8 +2,11 @@
 // names the rows in the same order.
 #define PUT(value) out[row++ * get_global_size(0) + get_global_id(0)] = (value);
 
+// Without the volatile, NVIDIA's compiler lets a uchar that is widened again be larger than 255.
+#define CAST(To, x) { volatile To narrow = (To)x; PUT(narrow) }
+
 #define WAYS(To, x, vector)                                                                        \
-    PUT((To)x)                                                                                     \
+    CAST(To, x)                                                                                    \
     PUT(convert_##To(x))                                                                           \
     PUT(convert_##To##_rte(x))                                                                     \
     PUT(convert_##To##4(vector).w)
