@@ -17,6 +17,38 @@ py::object triple_type() {
     return word_type().attr("array")(2);
 }
 
+/// The inside of a C string literal, as MI writes it.
+std::string unescape(std::string_view text) {
+    constexpr std::string_view letters = "abefnrt";
+    constexpr std::string_view controls = "\a\b\033\f\n\r\t";
+    std::string plain;
+    for (size_t at = 0; at < text.size(); ++at) {
+        if (text[at] != '\\' || at + 1 == text.size()) {
+            plain += text[at];
+        } else if (const auto code = parse_number(text.substr(++at, 3), 8)) {
+            plain += static_cast<char>(*code);
+            at += 2;
+        } else {
+            const size_t letter = letters.find(text[at]);
+            plain += letter != std::string_view::npos ? controls[letter] : text[at];
+        }
+    }
+    return plain;
+}
+
+/// Under MI, gdb 18 wraps each line of some commands' captured output in a record: ~"text".
+std::string without_mi_records(const std::string& output) {
+    if (!output.starts_with("~\"")) {
+        return output;
+    }
+    std::string plain;
+    for (const std::string& line : split(output, "\n")) {
+        const bool is_record = line.size() > 2 && line.starts_with("~\"") && line.ends_with('"');
+        plain += is_record ? unescape(line.substr(2, line.size() - 3)) : line + "\n";
+    }
+    return plain;
+}
+
 } // namespace
 
 void execute(const std::string& command) {
@@ -24,8 +56,8 @@ void execute(const std::string& command) {
 }
 
 std::string capture(const std::string& command) {
-    return checked(
-        [&] { return text_of(api().attr("execute")(python_text(command), false, true)); });
+    return without_mi_records(
+        checked([&] { return text_of(api().attr("execute")(python_text(command), false, true)); }));
 }
 
 void print(const std::string& text) {
