@@ -114,7 +114,8 @@ std::vector<pid_t> Descendants::survey(pid_t program) {
         const std::string maps = proc_text(process, "maps");
         if (contains(maps, escapes::follower_library)) {
             followed = executable;
-        } else if (has_runtime(maps)) {
+        } else if (has_runtime(maps) && contains(maps, "[stack]")) {
+            // The stack comes last, so the list was not cut short by an exit or an exec.
             unfollowed_[process] = join({{static_cast<char>(escapes::Cause::environment)},
                                          executable,
                                          proc_text(process, "cmdline")},

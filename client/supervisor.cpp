@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <ctime>
 #include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -179,6 +180,7 @@ Ending supervise(const Command& program, const Server& server, const Path& run,
 
     const Clock::time_point started = Clock::now();
     seconds next_progress(5);
+    Clock::time_point next_survey = started;
     int status = 0;
     while (waitpid(child, &status, WNOHANG) == 0) {
         if (const std::optional<Stop> stop = await_stop(awaited, run)) {
@@ -188,7 +190,12 @@ Ending supervise(const Command& program, const Server& server, const Path& run,
             descendants.conclude({}, ending);
             return ending;
         }
-        descendants.survey(child);
+        // A survey takes longer the more threads there are, and gets 2% of a core at most.
+        if (const Clock::time_point now = Clock::now(); now >= next_survey) {
+            const std::clock_t before_survey = std::clock();
+            descendants.survey(child);
+            next_survey = now + 50 * std::chrono::microseconds(std::clock() - before_survey);
+        }
         if (shows_progress && Clock::now() - started >= next_progress) {
             tell_user(fmt::format("after {} s, {}.", next_progress.count(), progress_of(run)));
             next_progress += std::min(next_progress, seconds(60));

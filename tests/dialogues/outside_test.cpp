@@ -24,6 +24,17 @@ TEST_F(Outside, ALoaderThatDropsTheAgentIsNamedAndReplaced) {
                 HasSubstr("reduce_strictly was not analysed, because its OpenCL loader did not"));
 }
 
+TEST_F(Outside, PreflightFindsTheDriversThatTheProgramFinds) {
+    std::filesystem::copy(built("devices_with_rpath"), path("app"));
+    std::filesystem::create_directory(path("own"));
+    std::filesystem::create_symlink("/usr/lib/x86_64-linux-gnu/libpocl.so.2",
+                                    path("own/libvendor.so"));
+    write("vendors/own.icd", "libvendor.so\n");
+    environment_["OCL_ICD_VENDORS"] = path("vendors");
+    ASSERT_EQ(execute({"./app", "cpu"}).text, "found a CPU\n");
+    EXPECT_THAT(offload({"preflight", "./app"}).text, HasSubstr("pass  opencl-platforms"));
+}
+
 TEST_F(Outside, Clang22sRegionsStopAndAreChecked) {
     if (!file_exists(built("regions_by_clang_22"))) {
         ASSERT_FALSE(environment_value("CI")) << "CI needs clang 22";

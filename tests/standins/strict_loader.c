@@ -39,7 +39,8 @@ static const cl_icd_dispatch* dispatch(void) {
 #define PASS_ON(name)                                                                              \
     long pass_##name(PARAMETERS) __asm__(#name);                                                   \
     long pass_##name(PARAMETERS) {                                                                 \
-        return ((long (*)(PARAMETERS))(void*)dispatch()->name)(a, b, c, d, e, f, g, h, i);         \
+        return ((long (*)(PARAMETERS))(void (*)(void))dispatch()->name)(a, b, c, d, e, f, g, h,    \
+                                                                        i);                        \
     }
 PASS_ON(clBuildProgram)
 PASS_ON(clCreateBuffer)

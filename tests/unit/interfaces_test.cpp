@@ -27,12 +27,12 @@ TEST(OffloadEntries, BothLayoutsAreReadAndNoOther) {
     ASSERT_EQ(old.size(), 7U);
     EXPECT_EQ(std::tuple(old[6].size, old[6].flags, old[6].data), std::tuple(24, 0x10, 8));
 
-    std::vector table(4, llvm::VersionedEntry{0, 1, 1, 0x10, &name, name, 24, 8});
+    std::vector table(4, llvm::VersionedEntry{0, 1, 1, 0x10, name + 1, name, 24, 8});
     table[0].language = 2;
     const auto current = read(table).value();
     ASSERT_EQ(current.size(), 3U);
     EXPECT_EQ(std::tuple(current[2].address, current[2].size, current[2].flags, current[2].data),
-              std::tuple(&name, 24, 0x10, 8));
+              std::tuple(name + 1, 24, 0x10, 8));
 
     table[1].version = 2;
     EXPECT_FALSE(read(table));
