@@ -29,6 +29,8 @@ TEST_F(Outside, PreflightFindsTheDriversThatTheProgramFinds) {
     std::filesystem::create_directory(path("own"));
     std::filesystem::create_symlink("/usr/lib/x86_64-linux-gnu/libpocl.so.2",
                                     path("own/libvendor.so"));
+    // PoCL looks for its devices' modules beside itself.
+    std::filesystem::create_symlink("/usr/lib/x86_64-linux-gnu/pocl", path("own/pocl"));
     write("vendors/own.icd", "libvendor.so\n");
     environment_["OCL_ICD_VENDORS"] = path("vendors");
     ASSERT_EQ(execute({"./app", "cpu"}).text, "found a CPU\n");
