@@ -40,9 +40,10 @@ std::string render(const Results& results, Format format, bool colour) {
     case Format::csv:
         return (traces ? patterns::csv_report : csv_report)(results);
     case Format::sarif:
+    case Format::github:
         return traces ? throw Error("SARIF is for findings, and this run has access patterns; "
                                     "choose another --format")
-                      : sarif_report(results);
+                      : (format == Format::sarif ? sarif_report : github_report)(results);
     case Format::html:
         return (traces ? patterns::html_report : html_report)(results);
     default:

@@ -161,6 +161,7 @@ void add_report_options(CLI::App& app, ReportOptions& options, bool has_findings
                                           {"html", Format::html}};
     if (has_findings) {
         formats["sarif"] = Format::sarif;
+        formats["github"] = Format::github;
         add_suppressions(app, options.suppression_files);
         add_path(app, "--baseline", options.baseline, "PATH",
                  "Findings in this result directory or JSON report are not new");

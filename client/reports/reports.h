@@ -4,7 +4,7 @@
 
 namespace offload::client {
 
-enum class Format : uint8_t { text, json, xml, csv, sarif, html };
+enum class Format : uint8_t { text, json, xml, csv, sarif, github, html };
 
 /// What was checked and what was not, as lines of text.
 Strings summary_of(const Results& results);
@@ -15,6 +15,8 @@ std::string csv_field(const std::string& text);
 std::string text_report(const Results& results, bool colour);
 std::string json_report(const Results& results);
 std::string sarif_report(const Results& results);
+/// SARIF with only the new findings. GitHub would raise alerts for known and suppressed ones too.
+std::string github_report(const Results& results);
 std::string csv_report(const Results& results);
 std::string xml_report(const Results& results);
 std::string html_report(const Results& results);

@@ -158,22 +158,21 @@ Json sarif_rule(const KindInfo& kind) {
                                  "accept it, run `gdb-offload suppress ID`."}}}};
 }
 
-} // namespace
-
-std::string sarif_report(const Results& results) {
+std::string sarif_of(const Results& results, bool only_new) {
     const Roots roots = roots_of(results);
     Json run{{"columnKind", "unicodeCodePoints"},
              {"results", Json::array()},
-             {"properties", {{"schema", 1}, {"acceptedResults", Json::array()}}}};
+             {"properties", {{"schema", 1}}}};
     std::map<std::string, Json> rules;
     std::map<std::string, size_t> repeats;
     for (const auto& [state, findings] : lists_of(results)) {
-        // GitHub would raise an alert for a result even if it is marked as suppressed or known.
-        Json& list =
-            findings == &results.findings ? run["results"] : run["properties"]["acceptedResults"];
+        if (only_new && findings != &results.findings) {
+            continue;
+        }
         for (const Finding& finding : *findings) {
             rules[about(finding.kind).name] = sarif_rule(about(finding.kind));
-            list.push_back(sarif_result(finding, state, ++repeats[finding.fingerprint()], roots));
+            run["results"].push_back(
+                sarif_result(finding, state, ++repeats[finding.fingerprint()], roots));
         }
     }
     Json driver{{"name", "gdb-offload"}, {"version", OFFLOAD_VERSION}, {"rules", Json::array()}};
@@ -196,6 +195,16 @@ std::string sarif_report(const Results& results) {
                       {"version", "2.1.0"},
                       {"runs", Json::array({run})}},
                      2);
+}
+
+} // namespace
+
+std::string sarif_report(const Results& results) {
+    return sarif_of(results, false);
+}
+
+std::string github_report(const Results& results) {
+    return sarif_of(results, true);
 }
 
 } // namespace offload::client

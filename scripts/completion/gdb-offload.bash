@@ -36,7 +36,7 @@ _gdb_offload_value() {
         --format)
             echo text json
             [[ $1 == preflight ]] || echo xml csv html
-            [[ $1 == preflight || $1 == access ]] || echo sarif
+            [[ $1 == preflight || $1 == access ]] || echo sarif github
             ;;
         --sysroot | --source-dir | --result-dir) echo -d ;;
         --gdb | --output | --suppressions | --baseline | --select | -x | -ix | -tty) echo -f ;;

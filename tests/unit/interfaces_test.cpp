@@ -120,10 +120,11 @@ TEST(Sarif, HasWhatGitHubReads) {
     const client::Results results{.record = {.directory = checkout.path() / "build"},
                                   .findings = {race, race},
                                   .suppressed = {race}};
-    const auto run = nlohmann::json::parse(client::sarif_report(results)).at("runs").at(0);
+    const auto run = nlohmann::json::parse(client::github_report(results)).at("runs").at(0);
 
     ASSERT_EQ(run.at("results").size(), 2U);
-    EXPECT_EQ(run.at("properties").at("acceptedResults").at(0).at("suppressions").size(), 1U);
+    const auto whole = nlohmann::json::parse(client::sarif_report(results)).at("runs").at(0);
+    EXPECT_EQ(whole.at("results").at(2).at("suppressions").size(), 1U);
     const auto& result = run.at("results").at(1);
     EXPECT_EQ(result.at("message").at("text"),
               "A race. Add a barrier. See: [read of a\\[0\\]](1).");

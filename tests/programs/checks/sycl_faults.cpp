@@ -223,7 +223,8 @@ void host_task(sycl::queue& queue, int bug) {
         handler.depends_on(bug ? sycl::event() : first);
         handler.host_task([data = cells.data] { data[0] += 1; });
     });
-    queue.wait();
+    // The task's own thread makes the write, so it is found by comparing, at the next API call.
+    queue.wait(); // host-race in host_task
 }
 
 } // namespace
