@@ -28,7 +28,8 @@ OTHER_HEADERS = ["algorithm", "array", "atomic", "chrono", "fmt/core.h", "map", 
 EXTRA_FLAGS = ["-Wno-error", "-Wno-unknown-warning-option", "-Werror=array-bounds",
                "-Werror=fortify-source", "-idirafter/usr/lib/llvm-19/lib/clang/19/include"]
 # GCC's precompiled header, the output, and the flags in which a group's files may differ.
-UNWANTED = re.compile(r" -Winvalid-pch -include \S+| -o .*| -O\d| -fPI[CE]| -fvisibility\S+")
+UNWANTED = re.compile(r" -Winvalid-pch -include \S+| -o .*| -O\d| -fPI[CE]| -fvisibility\S+"
+                      r"| -fno-(exceptions|rtti)")
 
 
 def read_flags() -> dict[Path, list[str]]:

@@ -20,10 +20,11 @@ Analysis read_analysis(const Path& run_directory) {
 std::string command_to_restore(const std::string& signal) {
     // The signal's name is followed by gdb's three answers: whether it stops, prints and passes.
     const Strings words = split(gdb::capture("info signals " + signal));
-    auto answer = std::ranges::find(words, signal);
+    auto index = static_cast<size_t>(std::ranges::find(words, signal) - words.begin());
     std::string command = "handle " + signal;
     for (const char* action : {"stop", "print", "pass"}) {
-        const bool no = words.end() - answer > 1 && *++answer == "No";
+        ++index;
+        const bool no = index < words.size() && words[index] == "No";
         command += (no ? " no" : " ") + std::string(action);
     }
     return command;

@@ -31,11 +31,11 @@ cl_context context_of(cl_command_queue queue) {
 bool change_references(cl_command_queue queue, int change) {
     const auto all = queues();
     const auto found = all->find(queue);
-    if (found == all->end() || (found->second += change) > 0) {
+    if (found == all->end()) {
         return false;
     }
-    all->erase(found);
-    return true;
+    found->second += change;
+    return found->second == 0 && all->erase(queue) > 0;
 }
 
 cl_int release_queue(cl_command_queue queue) {

@@ -64,9 +64,11 @@ void change_holders(cl_event event, int change) {
 void change_references(cl_event event, int change) {
     change_holders(event, change);
     const auto all = unset_user_events();
-    if (const auto found = all->find(event);
-        found != all->end() && (found->second += change) == 0) {
-        all->erase(found);
+    if (const auto found = all->find(event); found != all->end()) {
+        found->second += change;
+        if (found->second == 0) {
+            all->erase(found);
+        }
     }
 }
 

@@ -85,7 +85,7 @@ constexpr auto create_queue = [](auto real, auto... arguments) {
     return note_queue(real(arguments...));
 };
 
-#define OFFLOAD_FORWARD(name, hook) {#name, wrap<Forward<name##_fn, hook>>}
+#define OFFLOAD_FORWARD(name, ...) {#name, wrap<Forward<name##_fn, __VA_ARGS__>>}
 
 void* intercept(const char* name, void* function) {
     static constexpr auto hooks = std::to_array<ExtensionHook>({

@@ -126,8 +126,11 @@ void shut(ucontext_t* context) {
     if (std::exchange(self.has_our_stack, false)) {
         prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0, 0, 0);
         // The return from a handler sets the signal stack, to the one in its context.
-        context != nullptr ? void(context->uc_stack = self.own_stack)
-                           : void(sigaltstack(&self.own_stack, nullptr));
+        if (context != nullptr) {
+            context->uc_stack = self.own_stack;
+        } else {
+            sigaltstack(&self.own_stack, nullptr);
+        }
     }
     if (context != nullptr) {
         mcontext_t& machine = context->uc_mcontext;

@@ -140,8 +140,11 @@ void plan_loan(const Loan& loan, Plan& plan) {
     may_seal = may_seal && analysis().host_traps != HostTraps::never;
     std::vector<window::Range> exposed = loan.exposed;
     for (const Span& pages : loan.forbidden) {
-        may_seal ? void(plan.seals.push_back({pages}))
-                 : void(exposed.push_back({pages.within(loan.span)}));
+        if (may_seal) {
+            plan.seals.push_back({pages});
+        } else {
+            exposed.push_back({pages.within(loan.span)});
+        }
     }
     for (const window::Range& range : exposed) {
         if (!state().snapshot.add(range.bytes)) {

@@ -157,7 +157,9 @@ cl_int finish_queue(cl_command_queue queue) {
 /// The runtime may give a released queue's handle to a new one, which must not inherit its order.
 void change_references(cl_command_queue queue, int change) {
     const auto lock = lock_world();
-    if ((state().queues[queue].references += change) == 0) {
+    int& references = state().queues[queue].references;
+    references += change;
+    if (references == 0) {
         state().queues.erase(queue);
     }
 }
