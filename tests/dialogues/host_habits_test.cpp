@@ -64,7 +64,7 @@ TEST_F(HostHabits, SignalsReachTheProgramsOwnHandlers) {
     expect_only_twin_races("interrupted_sleep", "before_sleep");
     expect_only_twin_races("chained_handlers", "after_own_fault");
     expect_only_twin_races("own_signal_stack", "with_own_stack");
-    expect_only_twin_races("child_stops_us", "download");
+    expect_only_twin_races("child_stops_us", "beside_futex");
 }
 
 TEST_F(HostHabits, OtherThreadsAreLeftAlone) {

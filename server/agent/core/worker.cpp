@@ -1,5 +1,6 @@
 #include "server/agent/core/worker.h"
 
+#include "server/agent/core/own_page.h"
 #include "server/agent/core/shared.h"
 
 #include <condition_variable>
@@ -11,7 +12,7 @@ namespace offload::agent {
 
 namespace {
 
-class Worker {
+class alignas(own_page) Worker {
 public:
     Worker() {
         std::thread thread([this] { work(); });

@@ -2,6 +2,7 @@
 
 #include "server/agent/core/debugger.h"
 #include "server/agent/core/imports.h"
+#include "server/agent/core/own_page.h"
 #include "server/agent/core/shared.h"
 #include "server/agent/core/thread_mark.h"
 #include "server/agent/executor/work_group.h"
@@ -27,7 +28,7 @@ constexpr uint64_t batches_per_runner = 32;
 constexpr size_t stacks_kept = 2048;
 
 /// A thread, and its own copy of all that kernels have in global variables.
-class alignas(128) Runner {
+class alignas(own_page) Runner {
 public:
     /// The first one works on its caller's thread.
     explicit Runner(bool threaded) {

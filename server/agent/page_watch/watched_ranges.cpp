@@ -26,8 +26,18 @@ template <typename Test> void WatchedRanges::drop_if(Test test) {
     count_ -= std::ranges::remove_if(std::span(ranges_).first(count_), test).size();
 }
 
-void WatchedRanges::drop_with_page_in(Span span) {
-    drop_if([&](const Range& range) { return pages_of(range.bytes).overlaps(span); });
+void WatchedRanges::drop_pages(Span pages) {
+    for (Range& range : std::span(ranges_).first(count_)) {
+        if (!range.bytes.overlaps(pages)) {
+            continue;
+        }
+        const Span above = range.bytes.within({pages.end, UINT64_MAX});
+        range.bytes = range.bytes.within({0, pages.begin});
+        if (above.size() > 0 && count_ < ranges_.size()) {
+            ranges_[count_++] = {above, range.allows_reads};
+        }
+    }
+    drop_if([](const Range& range) { return range.bytes.size() == 0; });
 }
 
 void WatchedRanges::drop_with_byte(uintptr_t address) {

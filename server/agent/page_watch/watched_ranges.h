@@ -17,9 +17,9 @@ public:
 
     [[nodiscard]] bool has_page_in(Span span) const;
     [[nodiscard]] bool has_byte(uintptr_t address) const;
-    /// Stops watching the ranges that have a page in `span`, or that hold the byte. These two leave
-    /// the pages' rights as they are.
-    void drop_with_page_in(Span span);
+    /// These two stop watching some pages, or the ranges that hold a byte. They leave the pages'
+    /// rights as they are.
+    void drop_pages(Span pages);
     void drop_with_byte(uintptr_t address);
 
     void protect_all() const;

@@ -191,7 +191,7 @@ void step(Span page, mcontext_t& machine) {
         Stepper::take_branch(machine);
     } else {
         note_gap(may_step ? Gap::interrupted : Gap::too_many_steps);
-        watched.drop_with_page_in(page);
+        watched.drop_pages(page);
     }
     resume();
 }
@@ -296,7 +296,7 @@ void spare_vital_pages(const std::vector<Sleeper>& sleepers) {
     for (const Span& span : vital) {
         if (watched.has_page_in(span)) {
             note_gap(Gap::vital_page);
-            watched.drop_with_page_in(span);
+            watched.drop_pages(pages_of(span));
         }
     }
 }

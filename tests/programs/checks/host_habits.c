@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -263,22 +264,34 @@ static void own_protection(void) {
     CHECK(read(open("/dev/zero", O_RDONLY), table, 1) != -1 || errno != EFAULT);
 }
 
-/// Stopping and continuing a process makes each sleeping thread look at its futex again.
+static void* await_post(void* semaphore) {
+    while (sem_wait(semaphore) != 0) {
+    }
+    return NULL;
+}
+
+/// Stopping and continuing a process makes the system read each sleeping thread's futex again. One
+/// is on the first of the download's two pages, so only the second can be watched.
 static void child_stops_us(void) {
-    int* halves = calloc(2, bytes);
+    sem_t* semaphore = aligned_alloc(page, (size_t)2 * page);
+    int* data = (int*)semaphore + page_ints - (items / 2);
+    data[items] = 0;
     const pid_t parent = getpid();
     const pid_t child = fork();
     if (child == 0) {
-        usleep(100000);
+        usleep(300000);
         _exit(kill(parent, SIGSTOP) | usleep(10000) | kill(parent, SIGCONT));
     }
-    download(halves);
-    usleep(200000);
-    halves[items - bug] = 1;
+    pthread_t thread = 0;
+    sem_init(semaphore, 0, 0);
+    pthread_create(&thread, NULL, await_post, semaphore);
+    download(data);
+    printf("%d\n", data[items - bug]); // @beside_futex
+    usleep(400000);
     int status = 1;
     CHECK(waitpid(child, &status, 0) != child || status != 0);
-    CHECK(clFinish(queue));
-    free(halves);
+    CHECK(sem_post(semaphore) | pthread_join(thread, NULL) | clFinish(queue));
+    free(semaphore);
 }
 
 static void abandoned_user_event(void) {
