@@ -47,8 +47,9 @@ cl_int install(const void* loader_code, cl_uint num_entries, const cl_icd_dispat
     // A second loader in the process would otherwise make this layer call itself.
     if (next.clGetPlatformIDs != nullptr) {
         if (is_analysed()) {
-            note(process_name() + " has two OpenCL loaders, and calls through the second were not "
-                                  "seen. Link all of its parts with the same one.");
+            note_incomplete(process_name() +
+                            " has two OpenCL loaders, and calls through the second were not "
+                            "seen. Link all of its parts with the same one.");
         }
         return CL_INVALID_VALUE;
     }

@@ -82,9 +82,12 @@ void on_fault(size_t link, siginfo_t* info, void* context) {
     }
 }
 
+template <size_t Link> void handle_fault(int /*signal*/, siginfo_t* info, void* context) {
+    on_fault(Link, info, context);
+}
+
 template <size_t... Links> constexpr auto entry_points(std::index_sequence<Links...> /*links*/) {
-    return std::array<Handler, max_links>{
-        [](int, siginfo_t* info, void* context) { on_fault(Links, info, context); }...};
+    return std::array<Handler, max_links>{handle_fault<Links>...};
 }
 constexpr auto entries = entry_points(std::make_index_sequence<max_links>());
 
