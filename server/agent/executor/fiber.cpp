@@ -80,6 +80,14 @@ void StackPool::reserve(size_t count, size_t bytes) {
     keep_at_most(0);
     free_.reserve(count);
     const std::string stacks = "the stacks of " + count_of(count, "work-item");
+    const auto refuse = [&] {
+        throw Error("the process has too many mappings to add " + stacks +
+                    "; raise vm.max_map_count with sysctl");
+    };
+    // Trying would use up every mapping for a moment, and another thread's mmap might then fail.
+    if (count > 3 * most_stacks()) {
+        refuse();
+    }
     void* memory = mmap(nullptr, stride * count, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (memory == MAP_FAILED) {
@@ -93,8 +101,7 @@ void StackPool::reserve(size_t count, size_t bytes) {
     for (size_t index = 0; index < count; ++index) {
         if (mprotect(memory_ + (index * stride), page, PROT_NONE) != 0) {
             keep_at_most(0);
-            throw Error("the process has too many mappings to add " + stacks +
-                        "; raise vm.max_map_count with sysctl");
+            refuse();
         }
     }
 }
