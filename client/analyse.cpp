@@ -4,10 +4,10 @@
 #include "client/results/collector.h"
 #include "client/session.h"
 #include "client/supervisor.h"
-#include "server/common/error.h"
-#include "server/common/findings/suppressions.h"
-#include "server/common/tell.h"
+#include "server/base/error.h"
+#include "server/base/tell.h"
 #include "server/preflight/rules/rules.h"
+#include "server/results/suppressions.h"
 
 #include <fcntl.h>
 #include <unistd.h>

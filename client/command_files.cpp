@@ -1,7 +1,7 @@
 #include "client/command_files.h"
 
-#include "server/common/process.h"
-#include "server/common/text_file.h"
+#include "server/base/process.h"
+#include "server/base/text_file.h"
 
 namespace offload::client {
 

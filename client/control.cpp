@@ -2,8 +2,8 @@
 
 #include "client/results/collector.h"
 #include "client/supervisor.h"
-#include "server/common/error.h"
-#include "server/common/findings/process_log.h"
+#include "server/base/error.h"
+#include "server/results/process_log.h"
 
 #include <fmt/core.h>
 #include <ranges>

@@ -2,9 +2,9 @@
 
 #include "client/command_files.h"
 #include "client/session.h"
-#include "server/common/error.h"
-#include "server/common/findings/suppressions.h"
-#include "server/common/locations.h"
+#include "server/base/error.h"
+#include "server/contracts/locations.h"
+#include "server/results/suppressions.h"
 
 #include <algorithm>
 

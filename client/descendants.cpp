@@ -1,7 +1,7 @@
 #include "client/descendants.h"
 
-#include "server/common/escapes.h"
-#include "server/common/locations.h"
+#include "server/contracts/escapes.h"
+#include "server/contracts/locations.h"
 #include "server/preflight/facts.h"
 
 #include <algorithm>

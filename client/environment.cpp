@@ -1,7 +1,7 @@
 #include "client/environment.h"
 
 #include "client/openmp.h"
-#include "server/common/locations.h"
+#include "server/contracts/locations.h"
 #include "server/preflight/rules/rules.h"
 #include "server/preflight/selector.h"
 

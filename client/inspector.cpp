@@ -1,6 +1,6 @@
 #include "client/inspector.h"
 
-#include "server/common/error.h"
+#include "server/base/error.h"
 
 #include <map>
 

@@ -1,7 +1,7 @@
 // Intel Inspector's command line, for people whose scripts still use it.
 #pragma once
 
-#include "server/common/text.h"
+#include "server/base/text.h"
 
 namespace offload::client {
 

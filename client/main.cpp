@@ -2,8 +2,8 @@
 #include "client/control.h"
 #include "client/debug.h"
 #include "client/environment.h"
-#include "server/common/error.h"
-#include "server/common/tell.h"
+#include "server/base/error.h"
+#include "server/base/tell.h"
 #include "server/preflight/report.h"
 
 #include <unistd.h>

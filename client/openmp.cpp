@@ -1,7 +1,7 @@
 #include "client/openmp.h"
 
-#include "server/common/findings/sanitizer.h"
-#include "server/common/locations.h"
+#include "server/contracts/locations.h"
+#include "server/results/sanitizer.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/environment.h"
-#include "server/common/messages.h"
+#include "server/contracts/messages.h"
 
 namespace offload::client {
 

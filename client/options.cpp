@@ -1,7 +1,7 @@
 #include "client/options.h"
 
 #include "client/inspector.h"
-#include "server/common/error.h"
+#include "server/base/error.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "client/reports/reports.h"
-#include "server/common/findings/control.h"
 #include "server/preflight/facts.h"
+#include "server/results/control.h"
 
 #include <variant>
 

@@ -1,10 +1,10 @@
 #include "client/server.h"
 
-#include "server/common/channel.h"
-#include "server/common/error.h"
-#include "server/common/leftovers.h"
-#include "server/common/locations.h"
-#include "server/common/tell.h"
+#include "server/base/error.h"
+#include "server/base/tell.h"
+#include "server/contracts/channel.h"
+#include "server/contracts/leftovers.h"
+#include "server/contracts/locations.h"
 
 #include <algorithm>
 #include <csignal>

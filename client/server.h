@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/common/files.h"
-#include "server/common/process.h"
+#include "server/base/files.h"
+#include "server/base/process.h"
 
 #include <sys/types.h>
 

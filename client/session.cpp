@@ -3,11 +3,11 @@
 #include "client/environment.h"
 #include "client/follower/follower.h"
 #include "client/openmp.h"
-#include "server/common/error.h"
-#include "server/common/escapes.h"
-#include "server/common/locations.h"
-#include "server/common/rank.h"
-#include "server/common/tell.h"
+#include "server/base/error.h"
+#include "server/base/rank.h"
+#include "server/base/tell.h"
+#include "server/contracts/escapes.h"
+#include "server/contracts/locations.h"
 
 #include <algorithm>
 

@@ -1,12 +1,12 @@
 #include "client/supervisor.h"
 
 #include "client/descendants.h"
-#include "server/common/error.h"
-#include "server/common/findings/control.h"
-#include "server/common/findings/process_log.h"
-#include "server/common/leftovers.h"
-#include "server/common/locations.h"
-#include "server/common/tell.h"
+#include "server/base/error.h"
+#include "server/base/tell.h"
+#include "server/contracts/leftovers.h"
+#include "server/contracts/locations.h"
+#include "server/results/control.h"
+#include "server/results/process_log.h"
 
 #include <algorithm>
 #include <csignal>

@@ -16,7 +16,7 @@ add_library(gdb-offload-plugin SHARED
   executor/openmp/commands.cpp executor/openmp/races.cpp executor/openmp/regions.cpp
   executor/openmp/directives.cpp executor/openmp/stepping.cpp
   vendor/intel.cpp vendor/nvidia.cpp vendor/vendor_device.cpp)
-target_link_libraries(gdb-offload-plugin PRIVATE offload_common fmt::fmt ${STB_LIBRARY})
+target_link_libraries(gdb-offload-plugin PRIVATE offload_results fmt::fmt ${STB_LIBRARY})
 # It keeps its own copies of the standard templates, since the module's are not optimised.
 target_link_options(gdb-offload-plugin PRIVATE -Wl,-Bsymbolic-functions)
 offload_helper(gdb-offload-plugin)

@@ -2,8 +2,8 @@
 
 #include "gdb-plugin/environment.h"
 #include "gdb-plugin/work_item.h"
-#include "server/common/locations.h"
-#include "server/common/process.h"
+#include "server/base/process.h"
+#include "server/contracts/locations.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #include "gdb-plugin/environment.h"
 
 #include "gdb-plugin/gdb/gdb.h"
-#include "server/common/locations.h"
+#include "server/contracts/locations.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,7 +1,7 @@
 // The environment in which gdb starts the program.
 #pragma once
 
-#include "server/common/process.h"
+#include "server/base/process.h"
 
 namespace offload::plugin {
 

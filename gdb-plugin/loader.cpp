@@ -1,6 +1,6 @@
 #include "gdb-plugin/loader.h"
 
-#include "server/common/files.h"
+#include "server/base/files.h"
 
 #include <link.h>
 #include <utility>

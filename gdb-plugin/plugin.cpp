@@ -6,8 +6,8 @@
 #include "gdb-plugin/guard/level_zero.h"
 #include "gdb-plugin/vendor/intel.h"
 #include "gdb-plugin/vendor/nvidia.h"
-#include "server/common/locations.h"
-#include "server/common/process.h"
+#include "server/base/process.h"
+#include "server/contracts/locations.h"
 
 #include <csignal>
 #include <sys/wait.h>

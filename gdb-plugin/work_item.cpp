@@ -1,6 +1,6 @@
 #include "gdb-plugin/work_item.h"
 
-#include "server/common/work_item.h"
+#include "server/contracts/work_item.h"
 
 #include <fmt/core.h>
 

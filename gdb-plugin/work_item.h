@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gdb-plugin/device.h"
-#include "server/common/findings/finding.h"
+#include "server/contracts/finding.h"
 
 namespace offload::plugin {
 

@@ -17,7 +17,7 @@ target_compile_definitions(dialogues PRIVATE
   OFFLOAD_INTEL_RUNTIME="${OFFLOAD_INTEL_RUNTIME}" OFFLOAD_ITT_PREFIX="${OFFLOAD_ITT_PREFIX}")
 set_source_files_properties(dialogues/intel_driver_test.cpp PROPERTIES
   COMPILE_DEFINITIONS OFFLOAD_INTEL_GPU="${OFFLOAD_INTEL_GPU}")
-target_link_libraries(dialogues PRIVATE offload_common fmt::fmt nlohmann_json::nlohmann_json pugixml GTest::gmock_main)
+target_link_libraries(dialogues PRIVATE offload_results fmt::fmt nlohmann_json::nlohmann_json pugixml GTest::gmock_main)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 target_link_libraries(dialogues PRIVATE ${MPFR_LIBRARY})
 

@@ -1,6 +1,6 @@
 // The C library's ways to start a program, each of which passes the follower on.
 #include "client/follower/follower.h"
-#include "server/common/escapes.h"
+#include "server/contracts/escapes.h"
 
 #include <alloca.h>
 #include <cstdarg>

@@ -1,6 +1,6 @@
 // Notices when this process starts to offload, and marks it. The agent removes the mark.
 #include "client/follower/follower.h"
-#include "server/common/escapes.h"
+#include "server/contracts/escapes.h"
 
 #include <atomic>
 #include <cerrno>

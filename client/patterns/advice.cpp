@@ -1,6 +1,6 @@
 #include "client/patterns/advice.h"
 
-#include "server/common/trace_state.h"
+#include "server/contracts/trace_state.h"
 
 #include <algorithm>
 #include <cmath>

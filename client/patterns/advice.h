@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/common/findings/pattern.h"
+#include "server/contracts/pattern.h"
 
 namespace offload::client {
 

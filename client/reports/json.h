@@ -1,7 +1,7 @@
 #pragma once
 
 #include "client/results/results.h"
-#include "server/common/findings/json.h"
+#include "server/contracts/json.h"
 
 namespace offload::client {
 

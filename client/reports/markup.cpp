@@ -1,8 +1,8 @@
 #include "client/reports/markup.h"
 
 #include "client/reports/reports.h"
-#include "server/common/findings/json.h"
-#include "server/common/locations.h"
+#include "server/contracts/json.h"
+#include "server/contracts/locations.h"
 
 #include <sstream>
 

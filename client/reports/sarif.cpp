@@ -1,7 +1,7 @@
 // SARIF 2.1.0, with what GitHub's code scanning needs of it.
 #include "client/reports/json.h"
 #include "client/reports/reports.h"
-#include "server/common/hash.h"
+#include "server/base/hash.h"
 
 #include <fmt/core.h>
 

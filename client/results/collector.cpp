@@ -1,6 +1,6 @@
 #include "client/results/collector.h"
 
-#include "server/common/error.h"
+#include "server/base/error.h"
 
 #include <algorithm>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "client/results/directory.h"
-#include "server/common/rank.h"
+#include "server/base/rank.h"
 
 namespace offload::client {
 

@@ -1,8 +1,8 @@
 #include "client/results/directory.h"
 
-#include "server/common/error.h"
-#include "server/common/findings/json.h"
-#include "server/common/findings/process_log.h"
+#include "server/base/error.h"
+#include "server/contracts/json.h"
+#include "server/results/process_log.h"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 // A result directory holds one folder for each run, so a new run never replaces an old one.
 #pragma once
 
-#include "server/common/files.h"
-#include "server/common/messages.h"
+#include "server/base/files.h"
+#include "server/contracts/messages.h"
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "client/results/escapes.h"
 
-#include "server/common/escapes.h"
+#include "server/contracts/escapes.h"
 
 #include <algorithm>
 

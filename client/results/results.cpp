@@ -1,10 +1,10 @@
 #include "client/results/results.h"
 
 #include "client/results/escapes.h"
-#include "server/common/error.h"
-#include "server/common/findings/json.h"
-#include "server/common/findings/sanitizer.h"
-#include "server/common/findings/suppressions.h"
+#include "server/base/error.h"
+#include "server/contracts/json.h"
+#include "server/results/sanitizer.h"
+#include "server/results/suppressions.h"
 
 namespace offload::client {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "client/results/directory.h"
-#include "server/common/findings/process_log.h"
+#include "server/results/process_log.h"
 
 namespace offload::client {
 

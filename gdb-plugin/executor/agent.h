@@ -1,8 +1,8 @@
 #pragma once
 
 #include "gdb-plugin/device.h"
-#include "server/common/debugger_interface.h"
-#include "server/common/messages.h"
+#include "server/contracts/debugger_interface.h"
+#include "server/contracts/messages.h"
 
 #include <map>
 #include <set>

@@ -1,7 +1,7 @@
 #include "gdb-plugin/executor/backtrace.h"
 
-#include "server/common/kernel_interface.h"
-#include "server/common/locations.h"
+#include "server/contracts/kernel_interface.h"
+#include "server/contracts/locations.h"
 
 #include <algorithm>
 

@@ -9,8 +9,8 @@
 #include "gdb-plugin/executor/openmp/commands.h"
 #include "gdb-plugin/executor/sycl.h"
 #include "gdb-plugin/work_item.h"
-#include "server/common/locations.h"
-#include "server/common/process.h"
+#include "server/base/process.h"
+#include "server/contracts/locations.h"
 
 #include <algorithm>
 #include <fmt/core.h>

@@ -1,8 +1,8 @@
 #include "gdb-plugin/executor/findings.h"
 
 #include "gdb-plugin/executor/backtrace.h"
-#include "server/common/findings/process_log.h"
-#include "server/common/locations.h"
+#include "server/contracts/locations.h"
+#include "server/results/process_log.h"
 
 #include <algorithm>
 #include <fmt/core.h>

@@ -2,7 +2,7 @@
 
 #include "gdb-plugin/executor/agent.h"
 #include "gdb-plugin/executor/libraries.h"
-#include "server/common/findings/suppressions.h"
+#include "server/results/suppressions.h"
 
 namespace offload::plugin {
 

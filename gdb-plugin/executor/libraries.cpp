@@ -1,6 +1,6 @@
 #include "gdb-plugin/executor/libraries.h"
 
-#include "server/common/locations.h"
+#include "server/contracts/locations.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,7 +1,7 @@
 #include "gdb-plugin/executor/lifted_traps.h"
 
 #include "gdb-plugin/gdb/breakpoints.h"
-#include "server/common/files.h"
+#include "server/base/files.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>

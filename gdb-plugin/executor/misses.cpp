@@ -2,7 +2,7 @@
 
 #include "gdb-plugin/executor/openmp/regions.h"
 #include "gdb-plugin/executor/sycl.h"
-#include "server/common/locations.h"
+#include "server/contracts/locations.h"
 
 #include <algorithm>
 #include <fmt/core.h>

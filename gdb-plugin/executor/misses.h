@@ -2,7 +2,7 @@
 
 #include "gdb-plugin/executor/agent.h"
 #include "gdb-plugin/gdb/breakpoints.h"
-#include "server/common/files.h"
+#include "server/base/files.h"
 
 namespace offload::plugin {
 

@@ -35,13 +35,13 @@ target_include_directories(gdb_module_files SYSTEM PRIVATE ${OFFLOAD_PYTHON_INCL
 # Most of the time goes into pybind11's templates, so the files are compiled as one.
 set(shipped ${OFFLOAD_HELPER_DIR}/module-source)
 list(TRANSFORM sources PREPEND gdb-plugin/gdb/)
-list(APPEND sources server/common/text.cpp)
+list(APPEND sources server/base/text.cpp)
 list(TRANSFORM sources REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE includes)
 string(JOIN "" includes ${includes})
 file(CONFIGURE OUTPUT ${shipped}/module.cpp CONTENT "${includes}")
 file(GLOB headers RELATIVE ${PROJECT_SOURCE_DIR} *.h)
-foreach(file ${sources} ${headers} gdb-plugin/plugin.h server/common/error.h server/common/gate.h
-    server/common/text.h)
+foreach(file ${sources} ${headers} gdb-plugin/plugin.h server/base/error.h server/contracts/gate.h
+    server/base/text.h)
   configure_file(${PROJECT_SOURCE_DIR}/${file} ${shipped}/${file} COPYONLY)
 endforeach()
 # No one version of pybind11 knows both the oldest and the newest Pythons.

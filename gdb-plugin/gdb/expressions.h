@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gdb-plugin/gdb/gdb.h"
-#include "server/common/gate.h"
+#include "server/contracts/gate.h"
 
 namespace offload::gdb {
 

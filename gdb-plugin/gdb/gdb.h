@@ -2,8 +2,8 @@
 // An error in gdb arrives as Error, and an Error thrown in a callback is shown as one line.
 #pragma once
 
-#include "server/common/error.h"
-#include "server/common/text.h"
+#include "server/base/error.h"
+#include "server/base/text.h"
 
 #include <array>
 #include <cstdint>

@@ -1,6 +1,6 @@
 #include "gdb-plugin/guard/level_zero.h"
 
-#include "server/common/files.h"
+#include "server/base/files.h"
 
 #include <fmt/core.h>
 #include <utility>

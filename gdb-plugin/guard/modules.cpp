@@ -1,7 +1,7 @@
 #include "gdb-plugin/guard/modules.h"
 
 #include "gdb-plugin/gdb/gdb.h"
-#include "server/common/files.h"
+#include "server/base/files.h"
 
 #include <algorithm>
 #include <cstring>

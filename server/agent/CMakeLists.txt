@@ -3,41 +3,41 @@ find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_path(OMPT_INCLUDE_DIR omp-tools.h PATHS /usr/lib/llvm-19/lib/clang/19/include REQUIRED NO_DEFAULT_PATH)
 
 add_library(offload_executor STATIC
-  core/analysis.cpp core/debugger.cpp core/hand_over.cpp core/host_frame.cpp
-  core/imports.cpp core/program.cpp core/worker.cpp
-  executor/arguments.cpp executor/runners.cpp
-  executor/collectives.cpp executor/executor.cpp executor/fiber.cpp executor/image.cpp
-  executor/pixel.cpp executor/printf.cpp executor/schedule.cpp
-  executor/interrupts.cpp executor/interrupts.S
-  executor/switch.S executor/work_group.cpp)
-target_link_libraries(offload_executor PUBLIC offload_common Threads::Threads)
+  session/analysis.cpp session/debugger.cpp session/hand_over.cpp session/host_frame.cpp
+   session/program.cpp session/worker.cpp
+  ../engine/executor/arguments.cpp ../engine/executor/runners.cpp
+  ../engine/executor/collectives.cpp ../engine/executor/executor.cpp ../engine/executor/fiber.cpp ../engine/executor/image.cpp
+  ../engine/executor/pixel.cpp ../engine/executor/printf.cpp ../engine/executor/schedule.cpp
+  ../engine/executor/interrupts.cpp ../engine/executor/interrupts.S
+  ../engine/executor/switch.S ../engine/executor/work_group.cpp)
+target_link_libraries(offload_executor PUBLIC offload_results Threads::Threads)
 
-add_library(offload_collection STATIC collection/choice.cpp collection/log.cpp)
+add_library(offload_collection STATIC session/choice.cpp session/log.cpp)
 target_link_libraries(offload_collection PUBLIC offload_executor)
 
 add_library(offload_patterns STATIC
-  patterns/ledger.cpp patterns/requests.cpp patterns/tally.cpp patterns/trace.cpp)
+  ../engine/patterns/ledger.cpp ../engine/patterns/requests.cpp ../engine/patterns/tally.cpp ../engine/patterns/trace.cpp)
 target_compile_options(offload_patterns PRIVATE $<$<CONFIG:Release>:-O3>)
 target_link_libraries(offload_patterns PUBLIC offload_collection)
 
 add_library(offload_page_watch STATIC
   page_watch/borrowed_signals.cpp page_watch/diversion.cpp page_watch/diversion.S
-  page_watch/driver_pages.cpp page_watch/faults.cpp page_watch/instruction.cpp page_watch/memory_map.cpp
+  page_watch/driver_pages.cpp page_watch/faults.cpp page_watch/instruction.cpp 
   page_watch/sealed_pages.cpp page_watch/signals.cpp page_watch/sleepers.cpp
   page_watch/stepper.cpp page_watch/system_call.cpp page_watch/watched_ranges.cpp
   page_watch/watcher.cpp page_watch/window.cpp page_watch/window.S)
 target_link_libraries(offload_page_watch PUBLIC offload_executor PRIVATE ${ZYDIS_LIBRARY})
 
 add_library(offload_checks STATIC
-  checks/host/in_flight.cpp checks/host/leaks.cpp checks/host/snapshot.cpp checks/host/threads.cpp
-  checks/host/transfers.cpp checks/host/trespass.cpp checks/host/watch.cpp
-  checks/kernel/accesses.cpp checks/kernel/areas.cpp checks/kernel/faults.cpp
-  checks/kernel/findings.cpp checks/kernel/launch_check.cpp checks/kernel/unwritten.cpp
-  checks/kernel/diagnosis.cpp checks/kernel/waits.cpp
-  checks/kernel/group_check.cpp checks/kernel/parallel.cpp checks/kernel/trial.cpp
-  checks/model/buffer.cpp checks/model/history.cpp checks/model/order.cpp checks/model/races.cpp
-  checks/model/footprint.cpp checks/model/releases.cpp checks/model/shadow.cpp
-  checks/locations.cpp checks/world.cpp)
+  host_model/in_flight.cpp host_model/leaks.cpp host_model/snapshot.cpp host_model/threads.cpp
+  host_model/transfers.cpp host_model/trespass.cpp host_model/watch.cpp
+  ../engine/checks/accesses.cpp ../engine/checks/areas.cpp ../engine/checks/faults.cpp
+  ../engine/checks/findings.cpp ../engine/checks/launch_check.cpp ../engine/checks/unwritten.cpp
+  dispatch/diagnosis.cpp ../engine/checks/waits.cpp
+  ../engine/checks/group_check.cpp ../engine/checks/parallel.cpp ../engine/checks/parallel_run.cpp
+  ../engine/memory/buffer.cpp ../engine/memory/history.cpp ../engine/memory/order.cpp ../engine/memory/races.cpp
+  ../engine/memory/word_marks.cpp ../engine/memory/releases.cpp ../engine/memory/shadow.cpp
+  session/host_lines.cpp ../engine/memory/memory_state.cpp)
 target_link_libraries(offload_checks PUBLIC offload_collection offload_page_watch)
 
 add_library(offload_openmp OBJECT
@@ -51,10 +51,10 @@ target_compile_options(offload_openmp PRIVATE -idirafter ${OMPT_INCLUDE_DIR})
 target_compile_definitions(offload_openmp PRIVATE OFFLOAD_LLVM_LIB="${OMPT_INCLUDE_DIR}/../../..")
 
 add_library(gdb-offload-agent SHARED
-  checks/kernel/services.cpp collection/annotations.cpp executor/services.cpp
-  patterns/launch_trace.cpp opencl/tracing.cpp
+  ../engine/checks/services.cpp session/annotations.cpp ../engine/executor/services.cpp
+  ../engine/patterns/launch_trace.cpp opencl/tracing.cpp
   opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
-  opencl/checked/maps.cpp opencl/checked/memory.cpp opencl/checked/quarantine.cpp
+  opencl/checked/maps.cpp opencl/checked/memory.cpp host_model/quarantine.cpp
   opencl/checked/queues.cpp opencl/checked/transfers.cpp opencl/errors.cpp
   opencl/catches.cpp opencl/history.cpp
   opencl/device_memory.cpp opencl/device_traits.cpp opencl/events.cpp opencl/extensions.cpp

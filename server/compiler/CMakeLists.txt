@@ -11,7 +11,7 @@ add_executable(gdb-offload-compiler
   optimise.cpp patterns/probes.cpp phases.cpp reader.cpp selection.cpp sycl_names.cpp)
 target_include_directories(gdb-offload-compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(gdb-offload-compiler PRIVATE OFFLOAD_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
-target_link_libraries(gdb-offload-compiler PRIVATE offload_common LLVM)
+target_link_libraries(gdb-offload-compiler PRIVATE offload_contracts LLVM)
 offload_helper(gdb-offload-compiler)
 offload_precompile(gdb-offload-compiler llvm/IR/IRBuilder.h llvm/IR/InstIterator.h llvm/IR/IntrinsicInst.h
   llvm/IR/Module.h)
@@ -28,9 +28,9 @@ add_custom_command(OUTPUT ${OFFLOAD_HELPER_DIR}/builtins.bc
           -S ${library}/library.cl -o builtins.ll
   COMMAND sed -i "s/target(\"spirv[^)]*)/ptr/g" builtins.ll
   COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-as builtins.ll -o ${OFFLOAD_HELPER_DIR}/builtins.bc
-  DEPENDS ${library_sources} ${PROJECT_SOURCE_DIR}/server/common/work_item.h
-          ${PROJECT_SOURCE_DIR}/server/common/check_state.h
-          ${PROJECT_SOURCE_DIR}/server/common/trace_state.h
+  DEPENDS ${library_sources} ${PROJECT_SOURCE_DIR}/server/contracts/work_item.h
+          ${PROJECT_SOURCE_DIR}/server/contracts/check_state.h
+          ${PROJECT_SOURCE_DIR}/server/contracts/trace_state.h
   VERBATIM)
 add_custom_target(builtins ALL DEPENDS ${OFFLOAD_HELPER_DIR}/builtins.bc)
 

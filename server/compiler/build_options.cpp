@@ -1,6 +1,6 @@
 #include "server/compiler/build_options.h"
 
-#include "server/common/error.h"
+#include "server/base/error.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // What a program's build options mean for our copy of its kernels.
 #pragma once
 
-#include "server/common/recipe.h"
+#include "server/contracts/recipe.h"
 
 namespace offload::compiler {
 

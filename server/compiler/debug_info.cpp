@@ -1,6 +1,6 @@
 #include "server/compiler/debug_info.h"
 
-#include "server/common/files.h"
+#include "server/base/files.h"
 
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/DebugInfoMetadata.h>

@@ -1,9 +1,9 @@
 #include "server/compiler/emit.h"
 
-#include "server/common/error.h"
-#include "server/common/locations.h"
-#include "server/common/process.h"
+#include "server/base/error.h"
+#include "server/base/process.h"
 #include "server/compiler/frontend.h"
+#include "server/contracts/locations.h"
 
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>

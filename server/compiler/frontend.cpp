@@ -1,10 +1,10 @@
 #include "server/compiler/frontend.h"
 
-#include "server/common/error.h"
-#include "server/common/locations.h"
-#include "server/common/process.h"
-#include "server/common/spirv.h"
+#include "server/base/error.h"
+#include "server/base/process.h"
 #include "server/compiler/build_options.h"
+#include "server/contracts/locations.h"
+#include "server/contracts/spirv.h"
 
 #include <algorithm>
 

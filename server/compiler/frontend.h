@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/common/files.h"
-#include "server/common/messages.h"
+#include "server/base/files.h"
+#include "server/contracts/messages.h"
 
 namespace offload::compiler {
 

@@ -1,8 +1,8 @@
 #include "server/compiler/gates.h"
 
-#include "server/common/gate.h"
 #include "server/compiler/builder.h"
 #include "server/compiler/debug_info.h"
+#include "server/contracts/gate.h"
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InlineAsm.h>

@@ -1,11 +1,11 @@
 #include "server/compiler/kernels.h"
 
-#include "server/common/kernel_interface.h"
 #include "server/compiler/builder.h"
 #include "server/compiler/checks/marks.h"
 #include "server/compiler/debug_info.h"
 #include "server/compiler/reach.h"
 #include "server/compiler/sycl_names.h"
+#include "server/contracts/kernel_interface.h"
 
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>

@@ -1,6 +1,6 @@
 // usage: gdb-offload-compiler DIRECTORY
 // Reads DIRECTORY/job and writes module.so and manifest beside it, or prints why it cannot.
-#include "server/common/error.h"
+#include "server/base/error.h"
 #include "server/compiler/builtins/conversions.h"
 #include "server/compiler/builtins/linker.h"
 #include "server/compiler/checks/checks.h"

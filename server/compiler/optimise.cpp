@@ -1,11 +1,11 @@
 #include "server/compiler/optimise.h"
 
-#include "server/common/kernel_interface.h"
-#include "server/common/work_item.h"
 #include "server/compiler/builder.h"
 #include "server/compiler/checks/checks.h"
 #include "server/compiler/checks/marks.h"
 #include "server/compiler/emit.h"
+#include "server/contracts/kernel_interface.h"
+#include "server/contracts/work_item.h"
 
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>

@@ -1,12 +1,12 @@
 #include "server/compiler/phases.h"
 
-#include "server/common/check_state.h"
-#include "server/common/kernel_interface.h"
-#include "server/common/work_item.h"
 #include "server/compiler/builder.h"
 #include "server/compiler/emit.h"
 #include "server/compiler/optimise.h"
 #include "server/compiler/reach.h"
+#include "server/contracts/check_state.h"
+#include "server/contracts/kernel_interface.h"
+#include "server/contracts/work_item.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/ValueTracking.h>

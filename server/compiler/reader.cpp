@@ -1,6 +1,6 @@
 #include "server/compiler/reader.h"
 
-#include "server/common/error.h"
+#include "server/base/error.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>

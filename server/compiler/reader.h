@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/common/files.h"
+#include "server/base/files.h"
 
 #include <memory>
 

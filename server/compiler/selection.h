@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/common/kernel.h"
+#include "server/contracts/kernel.h"
 
 #include <set>
 

@@ -1,8 +1,8 @@
 #include "server/compiler/sycl_names.h"
 
-#include "server/common/kernel_interface.h"
 #include "server/compiler/builtins/name.h"
 #include "server/compiler/debug_info.h"
+#include "server/contracts/kernel_interface.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Demangle/Demangle.h>

@@ -1,9 +1,9 @@
 #include "server/daemon/cache.h"
 
-#include "server/common/error.h"
-#include "server/common/hash.h"
-#include "server/common/locations.h"
-#include "server/common/tell.h"
+#include "server/base/error.h"
+#include "server/base/hash.h"
+#include "server/base/tell.h"
+#include "server/contracts/locations.h"
 
 #include <algorithm>
 

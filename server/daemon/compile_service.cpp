@@ -1,9 +1,9 @@
 #include "server/daemon/compile_service.h"
 
-#include "server/common/error.h"
-#include "server/common/hash.h"
-#include "server/common/locations.h"
-#include "server/common/process.h"
+#include "server/base/error.h"
+#include "server/base/hash.h"
+#include "server/base/process.h"
+#include "server/contracts/locations.h"
 #include "server/daemon/openmp/device_image.h"
 #include "server/daemon/source_map.h"
 

@@ -1,6 +1,6 @@
 #include "server/daemon/generated_source.h"
 
-#include "server/common/text.h"
+#include "server/base/text.h"
 
 #include <algorithm>
 #include <cctype>

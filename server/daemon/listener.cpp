@@ -1,7 +1,7 @@
 #include "server/daemon/listener.h"
 
-#include "server/common/size_limits.h"
-#include "server/common/tell.h"
+#include "server/base/tell.h"
+#include "server/contracts/size_limits.h"
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/local/stream_protocol.hpp>

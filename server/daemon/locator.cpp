@@ -1,6 +1,6 @@
 #include "server/daemon/locator.h"
 
-#include "server/common/files.h"
+#include "server/base/files.h"
 
 #include <elfutils/libdwfl.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/common/messages.h"
+#include "server/contracts/messages.h"
 
 #include <memory>
 #include <mutex>

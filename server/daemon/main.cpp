@@ -1,9 +1,9 @@
 // usage: gdb-offload-server RUN_DIRECTORY CACHE_DIRECTORY SESSION_ID [SOURCE_DIRECTORY...]
 // Standard input is the listening socket.
-#include "server/common/error.h"
-#include "server/common/leftovers.h"
-#include "server/common/locations.h"
-#include "server/common/tell.h"
+#include "server/base/error.h"
+#include "server/base/tell.h"
+#include "server/contracts/leftovers.h"
+#include "server/contracts/locations.h"
 #include "server/daemon/compile_service.h"
 #include "server/daemon/listener.h"
 

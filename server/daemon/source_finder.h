@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/common/files.h"
-#include "server/common/text.h"
+#include "server/base/files.h"
+#include "server/base/text.h"
 
 namespace offload::server {
 

@@ -9,7 +9,7 @@ add_library(offload_preflight STATIC
   rules/program.cpp rules/rules.cpp rules/tools.cpp
   report.cpp route.cpp selector.cpp)
 target_link_libraries(offload_preflight
-  PUBLIC offload_common fmt::fmt
+  PUBLIC offload_contracts fmt::fmt
   PRIVATE nlohmann_json::nlohmann_json Threads::Threads ${LIBDW} ${LIBELF})
 
 # Both loaders are opened at run time, so neither has to be installed.

@@ -1,7 +1,7 @@
 // What preflight finds out about the machine and the program. The rules look at nothing else.
 #pragma once
 
-#include "server/common/process.h"
+#include "server/base/process.h"
 
 namespace offload::preflight {
 

@@ -1,5 +1,5 @@
 // Finding the user's file for a kernel that arrives as a string, in units, or as a binary.
-#include "server/common/locations.h"
+#include "server/contracts/locations.h"
 #include "tests/support/workspace.h"
 
 namespace offload::test {

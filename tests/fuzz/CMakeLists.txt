@@ -1,6 +1,6 @@
 # Always a target, so that the linter has its commands.
 add_library(fuzzed_parsers OBJECT EXCLUDE_FROM_ALL fuzzer.cpp parsers.cpp seeds.cpp)
-target_link_libraries(fuzzed_parsers PUBLIC offload_daemon fmt::fmt)
+target_link_libraries(fuzzed_parsers PUBLIC offload_daemon offload_results fmt::fmt)
 if(NOT OFFLOAD_FUZZ)
   return()
 endif()
@@ -11,7 +11,7 @@ file(GLOB report_sources CONFIGURE_DEPENDS
   ${top}/client/patterns/*.cpp ${top}/client/reports/*.cpp ${top}/client/results/*.cpp)
 add_executable(fuzzer ${report_sources}
   ${top}/gdb-plugin/executor/conditions/parser.cpp
-  ${top}/server/agent/executor/printf.cpp
+  ${top}/server/engine/executor/printf.cpp
   ${top}/server/compiler/builtins/name.cpp)
 target_include_directories(fuzzer SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(fuzzer PRIVATE OFFLOAD_VERSION="${PROJECT_VERSION}")

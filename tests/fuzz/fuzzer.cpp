@@ -1,8 +1,8 @@
 // usage: PARSER=NAME [SEEDS=DIRECTORY] fuzzer [LIBFUZZER_OPTIONS...]
 // It first writes its own seeds to SEEDS. Without PARSER, it lists the names.
-#include "server/common/error.h"
-#include "server/common/hash.h"
-#include "server/common/process.h"
+#include "server/base/error.h"
+#include "server/base/hash.h"
+#include "server/base/process.h"
 #include "tests/fuzz/parsers.h"
 
 #include <algorithm>

@@ -3,13 +3,13 @@
 #include "client/patterns/reports.h"
 #include "client/reports/reports.h"
 #include "gdb-plugin/executor/conditions/parser.h"
-#include "server/agent/executor/printf.h"
-#include "server/common/error.h"
-#include "server/common/findings/sanitizer.h"
-#include "server/common/findings/suppressions.h"
-#include "server/common/spirv.h"
+#include "server/base/error.h"
 #include "server/compiler/builtins/name.h"
+#include "server/contracts/spirv.h"
 #include "server/daemon/source_map.h"
+#include "server/engine/executor/printf.h"
+#include "server/results/sanitizer.h"
+#include "server/results/suppressions.h"
 
 #include <algorithm>
 

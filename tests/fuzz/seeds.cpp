@@ -1,5 +1,5 @@
 #include "client/results/directory.h"
-#include "server/common/findings/process_log.h"
+#include "server/results/process_log.h"
 #include "tests/fuzz/parsers.h"
 
 namespace offload::fuzz {

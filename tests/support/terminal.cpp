@@ -1,6 +1,6 @@
 #include "tests/support/terminal.h"
 
-#include "server/common/error.h"
+#include "server/base/error.h"
 
 #include <array>
 #include <csignal>

@@ -1,6 +1,6 @@
 #include "tests/support/workspace.h"
 
-#include "server/common/error.h"
+#include "server/base/error.h"
 
 #include <fmt/core.h>
 #include <regex>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/common/process.h"
+#include "server/base/process.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "server/agent/executor/collectives.h"
+#include "server/engine/executor/collectives.h"
 
 #include <gmock/gmock.h>
 

@@ -1,7 +1,7 @@
-#include "server/common/error.h"
-#include "server/common/messages.h"
-#include "server/common/process.h"
-#include "server/common/spirv.h"
+#include "server/base/error.h"
+#include "server/base/process.h"
+#include "server/contracts/messages.h"
+#include "server/contracts/spirv.h"
 
 #include <gmock/gmock.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 // Inputs that once broke a parser. scripts/fuzz looks for more.
 #include "client/results/results.h"
-#include "server/agent/executor/printf.h"
-#include "server/common/error.h"
+#include "server/base/error.h"
+#include "server/engine/executor/printf.h"
 
 #include <gmock/gmock.h>
 

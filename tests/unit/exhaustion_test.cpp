@@ -1,8 +1,8 @@
 // What happens when a long or a wide run uses up the epochs or the process's mappings.
-#include "server/agent/checks/model/races.h"
-#include "server/agent/executor/fiber.h"
-#include "server/common/error.h"
-#include "server/common/files.h"
+#include "server/base/error.h"
+#include "server/base/files.h"
+#include "server/engine/executor/fiber.h"
+#include "server/engine/memory/races.h"
 
 #include <gmock/gmock.h>
 

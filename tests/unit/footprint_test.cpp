@@ -1,5 +1,5 @@
-#include "server/agent/checks/model/footprint.h"
-#include "server/agent/checks/model/order.h"
+#include "server/engine/memory/order.h"
+#include "server/engine/memory/word_marks.h"
 
 #include <gmock/gmock.h>
 

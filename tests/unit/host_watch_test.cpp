@@ -1,7 +1,7 @@
 // The parts of watching the host that need no signal.
-#include "server/agent/checks/host/snapshot.h"
-#include "server/agent/checks/model/history.h"
+#include "server/agent/host_model/snapshot.h"
 #include "server/agent/page_watch/pages.h"
+#include "server/engine/memory/history.h"
 
 #include <gmock/gmock.h>
 

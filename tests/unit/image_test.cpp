@@ -1,5 +1,5 @@
-#include "server/agent/executor/image.h"
-#include "server/common/error.h"
+#include "server/base/error.h"
+#include "server/engine/executor/image.h"
 
 #include <CL/cl.h>
 #include <gmock/gmock.h>

@@ -2,8 +2,8 @@
 #include "client/reports/reports.h"
 #include "server/agent/openmp/gnu/map_kinds.h"
 #include "server/agent/openmp/llvm/formats.h"
-#include "server/common/locations.h"
-#include "server/common/rank.h"
+#include "server/base/rank.h"
+#include "server/contracts/locations.h"
 
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>

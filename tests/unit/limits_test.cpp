@@ -1,7 +1,7 @@
-#include "server/common/channel.h"
-#include "server/common/error.h"
-#include "server/common/findings/process_log.h"
-#include "server/common/size_limits.h"
+#include "server/base/error.h"
+#include "server/contracts/channel.h"
+#include "server/contracts/size_limits.h"
+#include "server/results/process_log.h"
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>

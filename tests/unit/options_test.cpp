@@ -1,5 +1,5 @@
 #include "client/options.h"
-#include "server/common/error.h"
+#include "server/base/error.h"
 
 #include <gmock/gmock.h>
 

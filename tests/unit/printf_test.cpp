@@ -1,4 +1,4 @@
-#include "server/agent/executor/printf.h"
+#include "server/engine/executor/printf.h"
 
 #include <gtest/gtest.h>
 

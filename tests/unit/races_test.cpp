@@ -1,7 +1,7 @@
 // Holds the race detector and the order of commands to models that keep every access and every
 // edge.
-#include "server/agent/checks/model/buffer.h"
-#include "server/agent/checks/model/races.h"
+#include "server/engine/memory/buffer.h"
+#include "server/engine/memory/races.h"
 
 #include <gmock/gmock.h>
 

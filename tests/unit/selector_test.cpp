@@ -1,6 +1,6 @@
 // The user's device selector, and the programs that preflight cannot take.
 #include "client/environment.h"
-#include "server/common/locations.h"
+#include "server/contracts/locations.h"
 #include "server/preflight/selector.h"
 
 #include <gmock/gmock.h>

@@ -1,4 +1,4 @@
-#include "server/agent/checks/model/shadow.h"
+#include "server/engine/memory/shadow.h"
 
 #include <gmock/gmock.h>
 

@@ -1,5 +1,5 @@
-#include "server/common/error.h"
-#include "server/common/findings/suppressions.h"
+#include "server/base/error.h"
+#include "server/results/suppressions.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "server/common/vendor_options.h"
+#include "server/contracts/vendor_options.h"
 
 #include <gmock/gmock.h>
 

@@ -4,7 +4,7 @@
 
 namespace offload::plugin {
 
-/// Has the program test the conditions of kernel breakpoints, as server/common/gate.h describes.
+/// Has the program test the conditions of kernel breakpoints, as server/contracts/gate.h describes.
 ///
 /// A condition is compiled at its first hit after each resumption, when there is a frame to look
 /// at. gdb still tests it wherever the gate lets a work-item through.

@@ -1,6 +1,6 @@
 #include "gdb-plugin/executor/conditions/parser.h"
 
-#include "server/common/text.h"
+#include "server/base/text.h"
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/common/debugger_interface.h"
+#include "server/contracts/debugger_interface.h"
 
 #include <functional>
 #include <optional>

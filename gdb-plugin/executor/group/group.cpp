@@ -2,7 +2,7 @@
 
 #include "gdb-plugin/gdb/expressions.h"
 #include "gdb-plugin/work_item.h"
-#include "server/common/files.h"
+#include "server/base/files.h"
 
 #include <algorithm>
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #include "gdb-plugin/executor/group/numbers.h"
 
-#include "server/common/error.h"
+#include "server/base/error.h"
 
 #include <cmath>
 #include <cstring>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/common/gate.h"
+#include "server/contracts/gate.h"
 
 #include <string>
 

@@ -1,9 +1,9 @@
 #include "gdb-plugin/executor/hosts/diagnosis.h"
 
-#include "server/common/findings/json.h"
-#include "server/common/findings/process_log.h"
-#include "server/common/locations.h"
-#include "server/common/process.h"
+#include "server/base/process.h"
+#include "server/contracts/json.h"
+#include "server/contracts/locations.h"
+#include "server/results/process_log.h"
 
 #include <algorithm>
 #include <fmt/core.h>

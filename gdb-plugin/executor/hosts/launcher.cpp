@@ -1,6 +1,6 @@
 #include "gdb-plugin/executor/hosts/launcher.h"
 
-#include "server/common/locations.h"
+#include "server/contracts/locations.h"
 
 #include <csignal>
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gdb-plugin/executor/agent.h"
-#include "server/common/files.h"
+#include "server/base/files.h"
 
 namespace offload::plugin {
 

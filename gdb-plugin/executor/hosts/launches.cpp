@@ -1,7 +1,7 @@
 #include "gdb-plugin/executor/hosts/launches.h"
 
 #include "gdb-plugin/executor/group/numbers.h"
-#include "server/common/opencl_calls.h"
+#include "server/contracts/opencl_calls.h"
 
 #include <algorithm>
 #include <fmt/core.h>

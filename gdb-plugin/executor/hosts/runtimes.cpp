@@ -1,7 +1,7 @@
 #include "gdb-plugin/executor/hosts/runtimes.h"
 
 #include "gdb-plugin/gdb/gdb.h"
-#include "server/common/files.h"
+#include "server/base/files.h"
 
 namespace offload::plugin {
 

@@ -2,7 +2,7 @@
 
 #include "gdb-plugin/executor/group/numbers.h"
 #include "gdb-plugin/work_item.h"
-#include "server/common/files.h"
+#include "server/base/files.h"
 
 #include <algorithm>
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #include "gdb-plugin/executor/openmp/directives.h"
 
 #include "gdb-plugin/executor/openmp/regions.h"
-#include "server/common/files.h"
+#include "server/base/files.h"
 
 #include <algorithm>
 #include <utility>

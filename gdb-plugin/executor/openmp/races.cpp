@@ -1,6 +1,6 @@
 #include "gdb-plugin/executor/openmp/races.h"
 
-#include "server/common/findings/sanitizer.h"
+#include "server/results/sanitizer.h"
 
 namespace offload::plugin {
 

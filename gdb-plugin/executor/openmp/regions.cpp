@@ -1,6 +1,6 @@
 #include "gdb-plugin/executor/openmp/regions.h"
 
-#include "server/common/locations.h"
+#include "server/contracts/locations.h"
 
 #include <algorithm>
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gdb-plugin/executor/agent.h"
-#include "server/common/openmp_interface.h"
+#include "server/contracts/openmp_interface.h"
 
 namespace offload::plugin {
 

@@ -2,7 +2,7 @@
 #include "server/agent/opencl/errors.h"
 #include "server/agent/opencl/kernels.h"
 #include "server/agent/opencl/status.h"
-#include "server/common/opencl_calls.h"
+#include "server/contracts/opencl_calls.h"
 
 #include <cstring>
 #include <sstream>

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "server/agent/executor/image.h"
-#include "server/agent/executor/launch.h"
 #include "server/agent/opencl/kernels.h"
 #include "server/agent/opencl/request.h"
+#include "server/engine/executor/image.h"
+#include "server/engine/executor/launch.h"
 
 #include <deque>
 

@@ -1,8 +1,8 @@
 #include "server/agent/opencl/device_traits.h"
 
-#include "server/agent/core/shared.h"
-#include "server/common/process.h"
-#include "server/common/vendor_options.h"
+#include "server/base/process.h"
+#include "server/base/shared.h"
+#include "server/contracts/vendor_options.h"
 
 #include <algorithm>
 #include <set>

@@ -1,8 +1,8 @@
 #include "server/agent/opencl/device_turn.h"
 
-#include "server/agent/core/shared.h"
 #include "server/agent/opencl/events.h"
 #include "server/agent/opencl/shared_memory.h"
+#include "server/base/shared.h"
 
 #include <map>
 

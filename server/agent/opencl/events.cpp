@@ -1,6 +1,6 @@
 #include "server/agent/opencl/events.h"
 
-#include "server/agent/core/shared.h"
+#include "server/base/shared.h"
 
 #include <atomic>
 #include <cstring>

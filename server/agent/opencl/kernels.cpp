@@ -1,6 +1,6 @@
 #include "server/agent/opencl/kernels.h"
 
-#include "server/agent/core/shared.h"
+#include "server/base/shared.h"
 
 #include <CL/cl_ext.h>
 

@@ -1,9 +1,9 @@
 // Decides, for each launch, between the executor and the vendor.
 #include "server/agent/opencl/launches.h"
 
-#include "server/agent/core/shared.h"
 #include "server/agent/opencl/history.h"
 #include "server/agent/page_watch/driver_pages.h"
+#include "server/base/shared.h"
 
 #include <shared_mutex>
 

@@ -1,9 +1,9 @@
 // The functions through which an OpenCL loader installs a layer.
-#include "server/agent/collection/log.h"
-#include "server/agent/core/hand_over.h"
 #include "server/agent/opencl/runtime.h"
-#include "server/common/escapes.h"
-#include "server/common/handshake.h"
+#include "server/agent/session/hand_over.h"
+#include "server/agent/session/log.h"
+#include "server/contracts/escapes.h"
+#include "server/contracts/handshake.h"
 
 #include <CL/cl_layer.h>
 

@@ -1,8 +1,8 @@
 // On the CPU route the program sees CPU devices alone, and gets one if it asks for a GPU.
-#include "server/agent/collection/log.h"
 #include "server/agent/opencl/runtime.h"
-#include "server/common/locations.h"
-#include "server/common/process.h"
+#include "server/agent/session/log.h"
+#include "server/base/process.h"
+#include "server/contracts/locations.h"
 
 #include <algorithm>
 #include <atomic>

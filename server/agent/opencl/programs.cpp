@@ -1,10 +1,10 @@
 #include "server/agent/opencl/programs.h"
 
-#include "server/agent/core/shared.h"
 #include "server/agent/opencl/device_traits.h"
 #include "server/agent/sycl/images.h"
-#include "server/common/hash.h"
-#include "server/common/spirv.h"
+#include "server/base/hash.h"
+#include "server/base/shared.h"
+#include "server/contracts/spirv.h"
 
 #include <cstring>
 #include <unordered_map>

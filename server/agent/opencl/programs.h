@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/agent/core/program.h"
 #include "server/agent/opencl/runtime.h"
+#include "server/agent/session/program.h"
 
 #include <memory>
 #include <mutex>

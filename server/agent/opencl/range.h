@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/agent/executor/launch.h"
 #include "server/agent/opencl/request.h"
+#include "server/engine/executor/launch.h"
 
 namespace offload::agent::opencl {
 

@@ -1,9 +1,9 @@
 // The real OpenCL runtime below this layer, and small helpers for calling it.
 #pragma once
 
-#include "server/agent/core/analysis.h"
-#include "server/agent/core/debugger.h"
-#include "server/common/error.h"
+#include "server/agent/session/analysis.h"
+#include "server/agent/session/debugger.h"
+#include "server/base/error.h"
 
 #include <CL/cl_icd.h>
 

@@ -1,7 +1,7 @@
 #include "server/agent/opencl/shared_memory.h"
 
-#include "server/agent/core/shared.h"
 #include "server/agent/page_watch/driver_pages.h"
+#include "server/base/shared.h"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
 #include "server/agent/opencl/takeover.h"
 
-#include "server/agent/core/worker.h"
-#include "server/agent/executor/executor.h"
 #include "server/agent/opencl/events.h"
 #include "server/agent/opencl/range.h"
 #include "server/agent/opencl/shared_memory.h"
+#include "server/agent/session/worker.h"
+#include "server/engine/executor/executor.h"
 
 namespace offload::agent::opencl {
 

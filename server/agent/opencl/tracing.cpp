@@ -1,9 +1,9 @@
 // Takes over the launches whose access patterns are collected.
-#include "server/agent/collection/choice.h"
-#include "server/agent/collection/log.h"
 #include "server/agent/opencl/launches.h"
 #include "server/agent/opencl/shared_memory.h"
-#include "server/agent/patterns/launch_trace.h"
+#include "server/agent/session/choice.h"
+#include "server/agent/session/log.h"
+#include "server/engine/patterns/launch_trace.h"
 
 namespace offload::agent::opencl {
 

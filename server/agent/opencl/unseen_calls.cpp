@@ -1,9 +1,9 @@
 #include "server/agent/opencl/unseen_calls.h"
 
-#include "server/agent/collection/choice.h"
-#include "server/agent/collection/log.h"
-#include "server/agent/core/shared.h"
 #include "server/agent/opencl/kernels.h"
+#include "server/agent/session/choice.h"
+#include "server/agent/session/log.h"
+#include "server/base/shared.h"
 
 #include <utility>
 

@@ -1,8 +1,8 @@
 // A directive that is being carried out, in terms of neither LLVM's runtime nor GCC's.
 #pragma once
 
-#include "server/common/kernel.h"
-#include "server/common/openmp_interface.h"
+#include "server/contracts/kernel.h"
+#include "server/contracts/openmp_interface.h"
 
 namespace offload::agent::openmp {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/agent/core/debugger.h"
-#include "server/common/llvm_versions.h"
+#include "server/agent/session/debugger.h"
+#include "server/contracts/llvm_versions.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -1,14 +1,14 @@
 #include "server/agent/openmp/regions.h"
 
-#include "server/agent/collection/choice.h"
-#include "server/agent/collection/log.h"
-#include "server/agent/core/analysis.h"
-#include "server/agent/core/debugger.h"
-#include "server/agent/core/hand_over.h"
 #include "server/agent/openmp/checks/device.h"
 #include "server/agent/openmp/checks/host.h"
 #include "server/agent/openmp/checks/mappings.h"
 #include "server/agent/openmp/next.h"
+#include "server/agent/session/analysis.h"
+#include "server/agent/session/choice.h"
+#include "server/agent/session/debugger.h"
+#include "server/agent/session/hand_over.h"
+#include "server/agent/session/log.h"
 
 #include <algorithm>
 #include <atomic>

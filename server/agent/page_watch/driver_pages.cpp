@@ -1,9 +1,9 @@
 #include "server/agent/page_watch/driver_pages.h"
 
-#include "server/agent/core/debugger.h"
 #include "server/agent/page_watch/faults.h"
 #include "server/agent/page_watch/pages.h"
 #include "server/agent/page_watch/signals.h"
+#include "server/agent/session/debugger.h"
 
 #include <array>
 #include <atomic>

@@ -2,7 +2,7 @@
 // faults are no crashes, so gdb must not stop for them.
 #pragma once
 
-#include "server/agent/core/span.h"
+#include "server/base/span.h"
 
 namespace offload::agent::page_watch {
 

@@ -1,7 +1,7 @@
 #include "server/agent/page_watch/faults.h"
 
-#include "server/agent/core/debugger.h"
 #include "server/agent/page_watch/signals.h"
+#include "server/agent/session/debugger.h"
 
 #include <algorithm>
 #include <array>

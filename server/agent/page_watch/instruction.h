@@ -1,7 +1,7 @@
 // One x86-64 instruction of the program's, for signal handlers. Nothing here allocates.
 #pragma once
 
-#include "server/agent/core/span.h"
+#include "server/base/span.h"
 
 #include <array>
 #include <optional>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/agent/core/span.h"
+#include "server/base/span.h"
 
 #include <cerrno>
 #include <sys/mman.h>

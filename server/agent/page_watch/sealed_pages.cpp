@@ -1,9 +1,9 @@
 #include "server/agent/page_watch/sealed_pages.h"
 
-#include "server/agent/core/thread_mark.h"
 #include "server/agent/page_watch/faults.h"
 #include "server/agent/page_watch/pages.h"
 #include "server/agent/page_watch/signals.h"
+#include "server/base/thread_mark.h"
 
 #include <array>
 #include <atomic>

@@ -1,7 +1,7 @@
 #include "server/agent/page_watch/sleepers.h"
 
-#include "server/common/files.h"
-#include "server/common/text.h"
+#include "server/base/files.h"
+#include "server/base/text.h"
 
 #include <algorithm>
 #include <atomic>

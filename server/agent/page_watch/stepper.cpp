@@ -1,8 +1,8 @@
 #include "server/agent/page_watch/stepper.h"
 
-#include "server/agent/core/debugger.h"
 #include "server/agent/page_watch/pages.h"
 #include "server/agent/page_watch/signals.h"
+#include "server/agent/session/debugger.h"
 
 #include <utility>
 

@@ -1,7 +1,7 @@
 #include "server/agent/page_watch/watcher.h"
 
-#include "server/agent/core/debugger.h"
 #include "server/agent/page_watch/signals.h"
+#include "server/agent/session/debugger.h"
 
 namespace offload::agent::page_watch {
 

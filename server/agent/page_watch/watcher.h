@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/agent/core/span.h"
 #include "server/agent/page_watch/diversion.h"
+#include "server/base/span.h"
 
 namespace offload::agent::page_watch {
 

@@ -1,7 +1,5 @@
 #include "server/agent/page_watch/window.h"
 
-#include "server/agent/core/debugger.h"
-#include "server/agent/core/thread_mark.h"
 #include "server/agent/page_watch/borrowed_signals.h"
 #include "server/agent/page_watch/faults.h"
 #include "server/agent/page_watch/pages.h"
@@ -10,6 +8,8 @@
 #include "server/agent/page_watch/stepper.h"
 #include "server/agent/page_watch/system_call.h"
 #include "server/agent/page_watch/watched_ranges.h"
+#include "server/agent/session/debugger.h"
+#include "server/base/thread_mark.h"
 
 #include <atomic>
 #include <pthread.h>

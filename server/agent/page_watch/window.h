@@ -13,8 +13,8 @@
 // An access to a page's other data is let through with a single step.
 #pragma once
 
-#include "server/agent/page_watch/memory_map.h"
 #include "server/agent/page_watch/watcher.h"
+#include "server/base/memory_map.h"
 
 #include <span>
 #include <string>

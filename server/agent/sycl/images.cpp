@@ -1,7 +1,7 @@
 #include "server/agent/sycl/images.h"
 
-#include "server/agent/core/imports.h"
-#include "server/common/files.h"
+#include "server/base/files.h"
+#include "server/base/imports.h"
 
 #include <dlfcn.h>
 #include <mutex>

@@ -1,8 +1,8 @@
-#include "server/common/check_interface.h"
-#include "server/common/text.h"
+#include "server/base/text.h"
 #include "server/compiler/builder.h"
 #include "server/compiler/builtins/generated.h"
 #include "server/compiler/checks/marks.h"
+#include "server/contracts/check_interface.h"
 
 #include <llvm/ADT/StringSwitch.h>
 

@@ -1,6 +1,6 @@
-#include "server/common/kernel_interface.h"
 #include "server/compiler/builder.h"
 #include "server/compiler/builtins/generated.h"
+#include "server/contracts/kernel_interface.h"
 
 #include <bit>
 #include <map>

@@ -1,8 +1,8 @@
 // Conversions from and to floating-point numbers.
 #pragma once
 
-#include "server/common/recipe.h"
 #include "server/compiler/builtins/name.h"
+#include "server/contracts/recipe.h"
 
 namespace llvm {
 class Function;

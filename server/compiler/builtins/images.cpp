@@ -1,7 +1,7 @@
-#include "server/common/kernel_interface.h"
-#include "server/common/text.h"
+#include "server/base/text.h"
 #include "server/compiler/builder.h"
 #include "server/compiler/builtins/generated.h"
+#include "server/contracts/kernel_interface.h"
 
 #include <map>
 

@@ -1,12 +1,12 @@
 #include "server/compiler/builtins/linker.h"
 
-#include "server/common/error.h"
-#include "server/common/locations.h"
-#include "server/common/text.h"
+#include "server/base/error.h"
+#include "server/base/text.h"
 #include "server/compiler/builder.h"
 #include "server/compiler/builtins/conversions.h"
 #include "server/compiler/builtins/generated.h"
 #include "server/compiler/checks/marks.h"
+#include "server/contracts/locations.h"
 
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>

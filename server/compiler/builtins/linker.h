@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/common/recipe.h"
+#include "server/contracts/recipe.h"
 
 #include <set>
 #include <string>

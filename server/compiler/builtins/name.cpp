@@ -1,6 +1,6 @@
 #include "server/compiler/builtins/name.h"
 
-#include "server/common/text.h"
+#include "server/base/text.h"
 
 #include <llvm/Demangle/Demangle.h>
 

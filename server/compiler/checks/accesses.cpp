@@ -1,7 +1,7 @@
 #include "server/compiler/checks/accesses.h"
 
-#include "server/common/check_interface.h"
 #include "server/compiler/checks/marks.h"
+#include "server/contracts/check_interface.h"
 
 namespace offload::compiler {
 

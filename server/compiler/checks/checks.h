@@ -1,7 +1,7 @@
 // The passes that make a checked copy, in the order in which they run.
 #pragma once
 
-#include "server/common/kernel.h"
+#include "server/contracts/kernel.h"
 
 namespace llvm {
 class Function;

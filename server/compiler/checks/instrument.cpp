@@ -1,8 +1,8 @@
-#include "server/common/check_interface.h"
 #include "server/compiler/builtins/generated.h"
 #include "server/compiler/checks/accesses.h"
 #include "server/compiler/checks/checks.h"
 #include "server/compiler/checks/marks.h"
+#include "server/contracts/check_interface.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/LoopInfo.h>

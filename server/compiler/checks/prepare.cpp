@@ -1,4 +1,3 @@
-#include "server/common/check_interface.h"
 #include "server/compiler/builder.h"
 #include "server/compiler/builtins/name.h"
 #include "server/compiler/checks/checks.h"
@@ -6,6 +5,7 @@
 #include "server/compiler/checks/tables.h"
 #include "server/compiler/debug_info.h"
 #include "server/compiler/optimise.h"
+#include "server/contracts/check_interface.h"
 
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Dominators.h>

@@ -1,8 +1,8 @@
 #include "server/compiler/checks/provenance.h"
 
-#include "server/common/check_interface.h"
-#include "server/common/kernel_interface.h"
 #include "server/compiler/checks/marks.h"
+#include "server/contracts/check_interface.h"
+#include "server/contracts/kernel_interface.h"
 
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/IR/InstIterator.h>

@@ -1,8 +1,8 @@
 #include "server/compiler/checks/tables.h"
 
-#include "server/common/check_interface.h"
 #include "server/compiler/checks/marks.h"
 #include "server/compiler/debug_info.h"
+#include "server/contracts/check_interface.h"
 
 #include <llvm/IR/DebugInfoMetadata.h>
 

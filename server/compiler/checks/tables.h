@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/common/kernel.h"
 #include "server/compiler/builder.h"
+#include "server/contracts/kernel.h"
 
 #include <map>
 

@@ -1,10 +1,10 @@
 #include "server/compiler/patterns/probes.h"
 
-#include "server/common/kernel_interface.h"
-#include "server/common/trace_state.h"
 #include "server/compiler/checks/marks.h"
 #include "server/compiler/checks/provenance.h"
 #include "server/compiler/debug_info.h"
+#include "server/contracts/kernel_interface.h"
+#include "server/contracts/trace_state.h"
 
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/LoopInfo.h>

@@ -1,6 +1,6 @@
 #include "server/daemon/openmp/device_image.h"
 
-#include "server/common/openmp_interface.h"
+#include "server/contracts/openmp_interface.h"
 #include "server/daemon/openmp/counters.h"
 
 #include <elfutils/libdw.h>

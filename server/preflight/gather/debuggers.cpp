@@ -1,7 +1,7 @@
-#include "server/common/error.h"
-#include "server/common/hash.h"
-#include "server/common/locations.h"
-#include "server/common/tell.h"
+#include "server/base/error.h"
+#include "server/base/hash.h"
+#include "server/base/tell.h"
+#include "server/contracts/locations.h"
 #include "server/preflight/gather/sources.h"
 
 namespace offload::preflight {

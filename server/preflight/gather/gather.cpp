@@ -1,5 +1,5 @@
-#include "server/common/error.h"
-#include "server/common/locations.h"
+#include "server/base/error.h"
+#include "server/contracts/locations.h"
 #include "server/preflight/gather/sources.h"
 
 #include <future>

@@ -1,5 +1,5 @@
-#include "server/common/error.h"
-#include "server/common/llvm_versions.h"
+#include "server/base/error.h"
+#include "server/contracts/llvm_versions.h"
 #include "server/preflight/gather/sources.h"
 
 #include <elfutils/libdw.h>

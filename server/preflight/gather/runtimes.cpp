@@ -1,4 +1,4 @@
-#include "server/common/locations.h"
+#include "server/contracts/locations.h"
 #include "server/preflight/gather/sources.h"
 #include "server/preflight/probe/probe.h"
 

@@ -1,6 +1,6 @@
 #include "server/preflight/probe/probe.h"
 
-#include "server/common/handshake.h"
+#include "server/contracts/handshake.h"
 
 #include <CL/cl.h>
 

@@ -1,5 +1,5 @@
 // How the program offloads, and how it was built.
-#include "server/common/llvm_versions.h"
+#include "server/contracts/llvm_versions.h"
 #include "server/preflight/rules/rules.h"
 
 namespace offload::preflight {

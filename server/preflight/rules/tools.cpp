@@ -1,5 +1,5 @@
 // Debuggers, OpenCL runtimes and llvm-spirv.
-#include "server/common/locations.h"
+#include "server/contracts/locations.h"
 #include "server/preflight/rules/rules.h"
 
 #include <algorithm>

@@ -1,16 +1,16 @@
 // SVM and USM. Device USM, and any allocation on a CPU, gets pages of its own, where the host's
 // accesses can be trapped. So the program's pointer lies inside the runtime's block.
-#include "server/agent/checks/host/transfers.h"
-#include "server/agent/checks/locations.h"
-#include "server/agent/checks/world.h"
-#include "server/agent/collection/log.h"
-#include "server/agent/core/shared.h"
+#include "server/agent/host_model/quarantine.h"
+#include "server/agent/host_model/transfers.h"
 #include "server/agent/opencl/checked/calls.h"
 #include "server/agent/opencl/checked/memory.h"
-#include "server/agent/opencl/checked/quarantine.h"
 #include "server/agent/opencl/checked/queues.h"
 #include "server/agent/opencl/shared_memory.h"
 #include "server/agent/page_watch/pages.h"
+#include "server/agent/session/host_lines.h"
+#include "server/agent/session/log.h"
+#include "server/base/shared.h"
+#include "server/engine/memory/memory_state.h"
 
 #include <cstring>
 #include <deque>

@@ -1,16 +1,16 @@
 #include "server/agent/opencl/checked/calls.h"
 
-#include "server/agent/checks/host/leaks.h"
-#include "server/agent/checks/host/transfers.h"
-#include "server/agent/checks/kernel/launch_check.h"
-#include "server/agent/checks/locations.h"
-#include "server/agent/checks/world.h"
-#include "server/agent/collection/log.h"
+#include "server/agent/host_model/leaks.h"
+#include "server/agent/host_model/transfers.h"
 #include "server/agent/opencl/checked/memory.h"
 #include "server/agent/opencl/checked/queues.h"
 #include "server/agent/opencl/errors.h"
 #include "server/agent/opencl/unseen_calls.h"
-#include "server/common/opencl_calls.h"
+#include "server/agent/session/host_lines.h"
+#include "server/agent/session/log.h"
+#include "server/contracts/opencl_calls.h"
+#include "server/engine/checks/launch_check.h"
+#include "server/engine/memory/memory_state.h"
 
 namespace offload::agent::opencl {
 

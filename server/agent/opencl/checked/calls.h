@@ -1,7 +1,7 @@
 // What the checker does around every OpenCL call.
 #pragma once
 
-#include "server/agent/checks/host/watch.h"
+#include "server/agent/host_model/watch.h"
 #include "server/agent/opencl/extensions.h"
 #include "server/agent/opencl/status.h"
 

@@ -1,13 +1,13 @@
 #include "server/agent/opencl/launches.h"
 
-#include "server/agent/checks/kernel/launch_check.h"
-#include "server/agent/checks/locations.h"
-#include "server/agent/checks/world.h"
-#include "server/agent/collection/choice.h"
 #include "server/agent/opencl/checked/calls.h"
 #include "server/agent/opencl/checked/memory.h"
 #include "server/agent/opencl/checked/queues.h"
 #include "server/agent/opencl/history.h"
+#include "server/agent/session/choice.h"
+#include "server/agent/session/host_lines.h"
+#include "server/engine/checks/launch_check.h"
+#include "server/engine/memory/memory_state.h"
 
 #include <cstring>
 #include <unistd.h>

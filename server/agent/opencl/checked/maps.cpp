@@ -1,10 +1,10 @@
 // While a region is mapped, the host counts as a command in flight that reads or writes all of it.
-#include "server/agent/checks/host/transfers.h"
-#include "server/agent/checks/world.h"
-#include "server/agent/core/shared.h"
+#include "server/agent/host_model/transfers.h"
 #include "server/agent/opencl/checked/calls.h"
 #include "server/agent/opencl/checked/memory.h"
 #include "server/agent/opencl/checked/queues.h"
+#include "server/base/shared.h"
+#include "server/engine/memory/memory_state.h"
 
 namespace offload::agent::opencl::checked {
 

@@ -1,9 +1,9 @@
 #include "server/agent/opencl/checked/memory.h"
 
-#include "server/agent/checks/world.h"
-#include "server/agent/core/shared.h"
+#include "server/agent/host_model/quarantine.h"
 #include "server/agent/opencl/checked/calls.h"
-#include "server/agent/opencl/checked/quarantine.h"
+#include "server/base/shared.h"
+#include "server/engine/memory/memory_state.h"
 
 #include <unordered_map>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/agent/checks/model/buffer.h"
 #include "server/agent/opencl/runtime.h"
+#include "server/engine/memory/buffer.h"
 
 namespace offload::agent::opencl::checked {
 

@@ -1,10 +1,10 @@
 #include "server/agent/opencl/checked/queues.h"
 
-#include "server/agent/checks/locations.h"
-#include "server/agent/checks/world.h"
-#include "server/agent/core/shared.h"
 #include "server/agent/opencl/checked/calls.h"
 #include "server/agent/opencl/events.h"
+#include "server/agent/session/host_lines.h"
+#include "server/base/shared.h"
+#include "server/engine/memory/memory_state.h"
 
 #include <set>
 #include <thread>

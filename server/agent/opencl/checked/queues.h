@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/agent/checks/model/order.h"
 #include "server/agent/opencl/runtime.h"
+#include "server/engine/memory/order.h"
 
 #include <mutex>
 

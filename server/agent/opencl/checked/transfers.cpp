@@ -1,9 +1,9 @@
-#include "server/agent/checks/host/transfers.h"
+#include "server/agent/host_model/transfers.h"
 
-#include "server/agent/checks/world.h"
 #include "server/agent/opencl/checked/calls.h"
 #include "server/agent/opencl/checked/memory.h"
 #include "server/agent/opencl/checked/queues.h"
+#include "server/engine/memory/memory_state.h"
 
 namespace offload::agent::opencl::checked {
 

@@ -1,6 +1,6 @@
 #include "server/agent/openmp/checks/arena.h"
 
-#include "server/agent/collection/log.h"
+#include "server/agent/session/log.h"
 
 #include <cstring>
 #include <sys/mman.h>

@@ -1,8 +1,5 @@
 #include "server/agent/openmp/checks/device.h"
 
-#include "server/agent/collection/log.h"
-#include "server/agent/core/debugger.h"
-#include "server/agent/core/shared.h"
 #include "server/agent/openmp/checks/arena.h"
 #include "server/agent/openmp/checks/host_pointers.h"
 #include "server/agent/openmp/checks/mappings.h"
@@ -11,6 +8,9 @@
 #include "server/agent/page_watch/diversion.h"
 #include "server/agent/page_watch/faults.h"
 #include "server/agent/page_watch/signals.h"
+#include "server/agent/session/debugger.h"
+#include "server/agent/session/log.h"
+#include "server/base/shared.h"
 
 #include <algorithm>
 #include <asm/prctl.h>

@@ -1,8 +1,8 @@
 #include "server/agent/openmp/checks/device_code.h"
 
-#include "server/agent/collection/log.h"
-#include "server/agent/core/shared.h"
 #include "server/agent/openmp/checks/arena.h"
+#include "server/agent/session/log.h"
+#include "server/base/shared.h"
 
 #include <algorithm>
 #include <atomic>

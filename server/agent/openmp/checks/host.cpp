@@ -1,18 +1,18 @@
 #include "server/agent/openmp/checks/host.h"
 
-#include "server/agent/checks/host/leaks.h"
-#include "server/agent/collection/log.h"
-#include "server/agent/core/analysis.h"
-#include "server/agent/core/debugger.h"
-#include "server/agent/core/shared.h"
+#include "server/agent/host_model/leaks.h"
 #include "server/agent/openmp/checks/arena.h"
 #include "server/agent/openmp/checks/mappings.h"
 #include "server/agent/openmp/checks/wording.h"
 #include "server/agent/openmp/regions.h"
 #include "server/agent/page_watch/instruction.h"
-#include "server/agent/page_watch/memory_map.h"
 #include "server/agent/page_watch/signals.h"
 #include "server/agent/page_watch/window.h"
+#include "server/agent/session/analysis.h"
+#include "server/agent/session/debugger.h"
+#include "server/agent/session/log.h"
+#include "server/base/memory_map.h"
+#include "server/base/shared.h"
 
 #include <unistd.h>
 

@@ -1,9 +1,9 @@
 #include "server/agent/openmp/checks/host_pointers.h"
 
-#include "server/agent/core/host_frame.h"
-#include "server/agent/core/loaded_object.h"
 #include "server/agent/openmp/checks/arena.h"
 #include "server/agent/openmp/checks/mappings.h"
+#include "server/agent/session/host_frame.h"
+#include "server/base/loaded_object.h"
 
 #include <cstring>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "server/agent/openmp/checks/mapping.h"
-#include "server/agent/page_watch/memory_map.h"
+#include "server/base/memory_map.h"
 
 namespace offload::agent::openmp {
 

@@ -2,7 +2,7 @@
 
 #include "server/agent/openmp/directive.h"
 #include "server/agent/page_watch/pages.h"
-#include "server/common/findings/finding.h"
+#include "server/contracts/finding.h"
 
 #include <memory>
 

@@ -1,10 +1,10 @@
 #include "server/agent/openmp/checks/mappings.h"
 
-#include "server/agent/collection/log.h"
-#include "server/agent/core/debugger.h"
-#include "server/agent/core/shared.h"
 #include "server/agent/openmp/checks/wording.h"
 #include "server/agent/openmp/regions.h"
+#include "server/agent/session/debugger.h"
+#include "server/agent/session/log.h"
+#include "server/base/shared.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #include "server/agent/openmp/checks/wording.h"
 
-#include "server/agent/checks/locations.h"
-#include "server/agent/collection/choice.h"
 #include "server/agent/openmp/regions.h"
+#include "server/agent/session/choice.h"
+#include "server/agent/session/host_lines.h"
 
 namespace offload::agent::openmp {
 

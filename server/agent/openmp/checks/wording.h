@@ -1,8 +1,8 @@
 // The findings about mappings, each with the clause that would fix it.
 #pragma once
 
-#include "server/agent/core/host_frame.h"
 #include "server/agent/openmp/checks/mapping.h"
+#include "server/agent/session/host_frame.h"
 
 namespace offload::agent::openmp {
 

@@ -1,16 +1,16 @@
 // The functions of libgomp's that the agent stands in for, when it is preloaded. libgomp runs
 // regions on the host's own memory, so the agent keeps the table of mappings that a device would
 // have.
-#include "server/agent/checks/locations.h"
-#include "server/agent/collection/choice.h"
-#include "server/agent/collection/log.h"
-#include "server/agent/core/analysis.h"
 #include "server/agent/openmp/checks/host.h"
 #include "server/agent/openmp/checks/mappings.h"
 #include "server/agent/openmp/gnu/map_kinds.h"
 #include "server/agent/openmp/gnu/names.h"
 #include "server/agent/openmp/next.h"
 #include "server/agent/openmp/regions.h"
+#include "server/agent/session/analysis.h"
+#include "server/agent/session/choice.h"
+#include "server/agent/session/host_lines.h"
+#include "server/agent/session/log.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "server/agent/openmp/gnu/names.h"
 
-#include "server/agent/core/shared.h"
-#include "server/common/files.h"
+#include "server/base/files.h"
+#include "server/base/shared.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #include "server/agent/openmp/llvm/allocator.h"
 
-#include "server/agent/core/imports.h"
 #include "server/agent/openmp/checks/arena.h"
 #include "server/agent/openmp/next.h"
+#include "server/base/imports.h"
 
 #include <utility>
 

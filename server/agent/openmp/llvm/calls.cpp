@@ -1,14 +1,14 @@
 // The functions of libomptarget's that the agent stands in for, when it is preloaded.
-#include "server/agent/checks/locations.h"
-#include "server/agent/collection/choice.h"
-#include "server/agent/collection/log.h"
-#include "server/agent/core/analysis.h"
 #include "server/agent/openmp/checks/host.h"
 #include "server/agent/openmp/llvm/images.h"
 #include "server/agent/openmp/llvm/tool.h"
 #include "server/agent/openmp/next.h"
 #include "server/agent/openmp/regions.h"
-#include "server/common/process.h"
+#include "server/agent/session/analysis.h"
+#include "server/agent/session/choice.h"
+#include "server/agent/session/host_lines.h"
+#include "server/agent/session/log.h"
+#include "server/base/process.h"
 
 namespace offload::agent::openmp::llvm {
 

@@ -1,14 +1,14 @@
 #include "server/agent/openmp/llvm/images.h"
 
-#include "server/agent/collection/log.h"
-#include "server/agent/core/program.h"
-#include "server/agent/core/shared.h"
 #include "server/agent/openmp/checks/device.h"
 #include "server/agent/openmp/checks/mappings.h"
 #include "server/agent/openmp/llvm/formats.h"
 #include "server/agent/openmp/next.h"
 #include "server/agent/openmp/regions.h"
-#include "server/common/llvm_versions.h"
+#include "server/agent/session/log.h"
+#include "server/agent/session/program.h"
+#include "server/base/shared.h"
+#include "server/contracts/llvm_versions.h"
 
 #include <list>
 #include <set>

@@ -1,6 +1,6 @@
 // The common cases of a checked access, which a fast copy inlines. Each returns false to leave the
-// access to the agent. server/agent/checks/model/races.cpp has the whole rule.
-#include "server/common/check_state.h"
+// access to the agent. server/engine/memory/races.cpp has the whole rule.
+#include "server/contracts/check_state.h"
 
 extern __global struct CheckState gdb_offload_state;
 

@@ -1,5 +1,5 @@
 // What a traced copy inlines before each access.
-#include "server/common/trace_state.h"
+#include "server/contracts/trace_state.h"
 
 extern __global struct TraceState gdb_offload_trace;
 void gdb_offload_make_room(uint access);

@@ -1,4 +1,4 @@
-#include "server/common/work_item.h"
+#include "server/contracts/work_item.h"
 
 extern __global struct WorkItemIds gdb_offload_ids;
 

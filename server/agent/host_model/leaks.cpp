@@ -1,0 +1,85 @@
+#include "server/agent/host_model/leaks.h"
+
+#include "server/agent/host_model/watch.h"
+#include "server/agent/session/host_lines.h"
+#include "server/agent/session/log.h"
+#include "server/engine/memory/memory_state.h"
+
+#include <cxxabi.h>
+#include <unistd.h>
+
+namespace offload::agent::checks {
+
+namespace {
+
+std::vector<BufferPointer> (*live_buffers)() = nullptr;
+void (*other_search)(bool) = nullptr;
+pid_t owner = 0;
+int exit_status = 0;
+
+void report_leaks() {
+    std::vector<BufferPointer> left = live_buffers();
+    for (const auto& [address, allocation] : world().allocations) {
+        left.push_back(allocation);
+    }
+    std::ranges::sort(left, {}, [](const BufferPointer& buffer) { return buffer->serial; });
+    for (const BufferPointer& buffer : left) {
+        if (buffer->freed || buffer->may_leak || is_runtimes_own(buffer->created)) {
+            continue;
+        }
+        report({.kind = FindingKind::leak,
+                .message = buffer->noun() + " of " + count_of(buffer->size, "byte") +
+                           " was never " + (buffer->is_allocation() ? "freed" : "released"),
+                .advice = buffer->is_allocation()
+                              ? "Free it when the last command that uses it has finished."
+                              : "Call clReleaseMemObject when it is no longer needed.",
+                .locations = {host_location(buffer->created, "created")},
+                .buffer = BufferFacts{buffer->noun(), buffer->size}},
+               false);
+    }
+}
+
+void conclude(void* /*unused*/) try {
+    stop_watching();
+    const auto lock = lock_world();
+    // A program that gives up does not tidy up, and a child owns nothing.
+    const bool clean = getpid() == owner && exit_status == 0;
+    if (clean && live_buffers != nullptr) {
+        report_leaks();
+    }
+    if (other_search != nullptr) {
+        other_search(clean);
+    }
+    if (getpid() == owner) {
+        counters().finished = 1;
+    }
+} catch (const std::exception& error) {
+    write_all(STDERR_FILENO,
+              std::string("gdb-offload: leaks were not checked: ") + error.what() + "\n");
+}
+
+/// Libraries' destructors run together with this one. What is registered now runs after them all.
+[[gnu::destructor]] void conclude_last() {
+    if (owner != 0) {
+        abi::__cxa_atexit(conclude, nullptr, nullptr);
+    }
+}
+
+void await_exit() {
+    owner = getpid();
+    on_exit([](int status, void*) { exit_status = status; }, nullptr);
+}
+
+} // namespace
+
+void report_leaks_at_exit(std::vector<BufferPointer> (*live)()) {
+    live_buffers = live;
+    await_exit();
+}
+
+void look_for_leaks_at_exit(void (*search)(bool clean)) {
+    other_search = search;
+    await_exit();
+}
+
+} // namespace offload::agent::checks

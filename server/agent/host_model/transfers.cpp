@@ -1,0 +1,179 @@
+#include "server/agent/host_model/transfers.h"
+
+#include "server/agent/host_model/watch.h"
+#include "server/agent/session/host_lines.h"
+#include "server/agent/session/log.h"
+#include "server/engine/memory/memory_state.h"
+
+namespace offload::agent::checks {
+
+namespace {
+
+std::vector<Span> in_storage(const Operand& operand) {
+    std::vector<Span> spans;
+    for (const Span& span : operand.spans) {
+        const uint64_t size = operand.buffer->size;
+        spans.push_back({operand.buffer->offset + std::min(span.begin, size),
+                         operand.buffer->offset + std::min(span.end, size)});
+    }
+    return spans;
+}
+
+bool has_storage(const Operand& operand) {
+    return operand.buffer && operand.buffer->storage;
+}
+
+void add_buffer(Finding& finding, const Buffer& buffer, uint64_t offset) {
+    finding.buffer = BufferFacts{buffer.noun(), buffer.size, static_cast<int64_t>(offset)};
+    std::ranges::move(life_of(buffer, "it was"), std::back_inserter(finding.locations));
+}
+
+void report_race(const Command& command, const Buffer& buffer, bool writes,
+                 const Conflict& conflict) {
+    const CommandPointer other = world().order.in_flight_at(conflict.stamp);
+    const uint64_t offset = conflict.offset - buffer.offset;
+    Finding finding{
+        .kind = FindingKind::kernel_race,
+        .message = command.name + " " + verb(writes) + " byte " + std::to_string(offset) + " of " +
+                   buffer.noun() + ", which " + title_of(*other) + " " +
+                   verb(conflict.kind != AccessKind::read) + ", and no event orders the two",
+        .advice =
+            "Make this command wait for the other's event, or put both in one in-order queue.",
+        .locations = {location_of(command, {.kind = writes ? AccessKind::write : AccessKind::read}),
+                      location_of(*other, conflict)}};
+    add_buffer(finding, buffer, offset);
+    report(std::move(finding));
+}
+
+void copy_shadow(const Command& command, const Operand& to, const Operand& from) {
+    Storage& source = *from.buffer->storage;
+    Storage& target = *to.buffer->storage;
+    const std::vector<Span> sources = in_storage(from);
+    const std::vector<Span> targets = in_storage(to);
+    bool unwritten = false;
+    for (size_t index = 0; index < targets.size(); ++index) {
+        if (source.host_view != nullptr) {
+            const Span words{sources[index].begin / 4 * 4,
+                             std::min(source.size, (sources[index].end + 3) / 4 * 4)};
+            source.shadow.harvest(words, source.host_view + words.begin);
+        }
+        const uint64_t size = std::min(targets[index].size(), sources[index].size());
+        unwritten |= target.shadow.copy({targets[index].begin, targets[index].begin + size},
+                                        source.shadow, sources[index].begin);
+    }
+    target.had_pattern |= source.had_pattern;
+    if (unwritten) {
+        target.copied_from = life_of(*from.buffer, "its source was");
+        target.copied_from.insert(target.copied_from.begin(),
+                                  host_location(command.stack, "copied while unwritten"));
+    }
+}
+
+} // namespace
+
+Operand operand_at(const std::string& call, const void* pointer, size_t& size,
+                   const void* context) {
+    const auto address = reinterpret_cast<uintptr_t>(pointer);
+    const BufferPointer buffer = world().allocation_at(address);
+    if (!buffer) {
+        return {nullptr, {{address, address + size}}};
+    }
+    const uint64_t offset = address - buffer->address;
+    Finding finding{.message = call + " was given " + count_of(size, "byte") + " from byte " +
+                               std::to_string(offset) + " of " + buffer->noun()};
+    if (buffer->freed) {
+        finding.kind = FindingKind::use_after_free;
+        finding.message += " that has been freed";
+        finding.advice = "Free it after its last use.";
+    } else if (size > buffer->size - offset) {
+        finding.kind = FindingKind::out_of_bounds;
+        finding.message += ", which holds " + count_of(buffer->size, "byte");
+        finding.advice = "Check the size: it counts bytes here, and may count elements where the "
+                         "memory is allocated.";
+    } else if (buffer->context != context && buffer->kind == Buffer::Kind::device) {
+        finding.kind = FindingKind::wrong_device_pointer;
+        finding.message += " that belongs to another context";
+        finding.advice = "Use a queue of the context that it was allocated in.";
+    }
+    if (!finding.advice.empty() && size > 0) {
+        finding.locations = {host_location(HostStack::capture(), "called")};
+        add_buffer(finding, *buffer, offset);
+        report(std::move(finding));
+    }
+    size = std::min(size, buffer->size - offset);
+    return {buffer, {{offset, offset + size}}};
+}
+
+void apply_use(const CommandPointer& command, const Operand& operand, bool writes) {
+    if (!operand.buffer) {
+        // The gaps between a rectangle's rows are the program's to use.
+        if (!operand.spans.empty()) {
+            watch_transfer(command, operand.spans.front(), writes);
+        }
+        return;
+    }
+    if (!operand.buffer->storage || operand.spans.empty()) {
+        return;
+    }
+    if (const Buffer& buffer = *operand.buffer;
+        buffer.is_allocation() && buffer.kind != Buffer::Kind::device && !command->is_mapping) {
+        const Span first = operand.spans.front().within({0, buffer.size});
+        watch_transfer(command, {buffer.address + first.begin, buffer.address + first.end}, writes,
+                       operand.buffer);
+    }
+    Storage& storage = *operand.buffer->storage;
+    Use use{command, command->first_epoch, in_storage(operand), writes};
+    for (size_t index = 0;
+         index < use.spans.size() && !command->is_mapping && looks_for(FindingKind::kernel_race);
+         ++index) {
+        if (const auto conflict =
+                storage.find_conflict(world().order, command.get(), use.spans[index], writes)) {
+            report_race(*command, *operand.buffer, writes, *conflict);
+            break;
+        }
+    }
+    storage.add_use(world().order, std::move(use));
+}
+
+void mark_written(const Operand& operand) {
+    for (const Span& span : has_storage(operand) ? in_storage(operand) : std::vector<Span>()) {
+        operand.buffer->storage->shadow.set(span, shadow::written);
+    }
+}
+
+void apply_transfer(const CommandPointer& command, const Operand& to, const Operand& from) {
+    apply_use(command, from, false);
+    apply_use(command, to, true);
+    if (has_storage(to) && has_storage(from) && to.spans.size() == from.spans.size()) {
+        copy_shadow(*command, to, from);
+    } else {
+        mark_written(to);
+    }
+}
+
+void check_free(const Buffer& allocation) {
+    for (const Use& use : allocation.storage->uses_in_flight(world().order)) {
+        if (use.command->is_mapping || is_runtimes_own(*allocation.freed)) {
+            continue;
+        }
+        Finding finding{.kind = FindingKind::use_after_free,
+                        .message = allocation.noun() + " was freed while " +
+                                   title_of(*use.command) + ", which uses it, was in flight",
+                        .advice = "Wait for the command first. Freeing does not.",
+                        .locations = {host_location(*allocation.freed, "freed"),
+                                      host_location(use.command->stack, "enqueued")},
+                        .buffer = BufferFacts{allocation.noun(), allocation.size}};
+        const auto conflict =
+            allocation.storage->find_conflict(world().order, nullptr, {0, allocation.size}, true);
+        if (const CommandPointer user =
+                conflict ? world().order.in_flight_at(conflict->stamp) : nullptr;
+            user && user->kernel != nullptr) {
+            finding.locations.push_back(location_of(*user, *conflict));
+        }
+        finding.locations.push_back(host_location(allocation.created, "it was created"));
+        report(std::move(finding));
+        return;
+    }
+}
+
+} // namespace offload::agent::checks

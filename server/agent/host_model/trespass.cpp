@@ -1,0 +1,118 @@
+#include "server/agent/host_model/trespass.h"
+
+#include "server/agent/session/host_lines.h"
+#include "server/engine/memory/memory_state.h"
+
+namespace offload::agent::checks {
+
+namespace {
+
+std::optional<Trespass> against_launch(const Loan& loan, Span bytes, bool writes) {
+    const Buffer& buffer = *loan.buffer;
+    const uint64_t shift = buffer.offset - buffer.address;
+    const auto conflict =
+        buffer.storage
+            ? buffer.storage->find_conflict(world().order, nullptr,
+                                            {bytes.begin + shift, bytes.end + shift}, writes)
+            : std::nullopt;
+    // Atomics on shared memory are how a host and a running kernel talk.
+    if (!conflict || (conflict->kind == AccessKind::atomic && writes)) {
+        return std::nullopt;
+    }
+    return Trespass{std::max(conflict->offset, bytes.begin + shift) - buffer.offset,
+                    writes,
+                    loan.buffer,
+                    world().order.in_flight_at(conflict->stamp),
+                    *conflict,
+                    loan.site};
+}
+
+std::optional<Trespass> against_transfer(const Loan& loan, Span bytes, bool writes) {
+    if (!writes && !loan.writes) {
+        return std::nullopt;
+    }
+    return Trespass{bytes.begin - (loan.buffer ? loan.buffer->address : loan.span.begin),
+                    writes,
+                    loan.buffer,
+                    loan.command,
+                    {.kind = loan.writes ? AccessKind::write : AccessKind::read},
+                    loan.site};
+}
+
+void explain(Finding& finding, const Trespass& trespass) {
+    if (const Command* command = trespass.command.get()) {
+        finding.kind = FindingKind::host_race;
+        finding.message += " that " + title_of(*command) +
+                           (trespass.conflict.kind == AccessKind::read ? " reads" : " writes") +
+                           ", without having waited for it";
+        finding.advice = "Wait for the command first: for its event, or for the queue to finish. A "
+                         "flush does not wait.";
+        finding.locations.push_back(location_of(*command, trespass.conflict));
+        if (command->kernel != nullptr) {
+            finding.locations.push_back(host_location(command->stack, "enqueued"));
+        }
+    } else if (trespass.buffer->freed) {
+        finding.kind = FindingKind::use_after_free;
+        finding.message += " after it was freed";
+        finding.advice = "Free it after its last use.";
+    } else {
+        finding.kind = FindingKind::device_pointer_on_host;
+        const bool device = trespass.buffer->kind == Buffer::Kind::device;
+        finding.message += device ? ", which only the device can reach" : " without mapping it";
+        finding.advice = device ? "Copy it with the queue's memcpy, or allocate shared memory."
+                                : "Call clEnqueueSVMMap first, or allocate fine-grained SVM.";
+    }
+}
+
+} // namespace
+
+bool is_off_limits(const Buffer& allocation) {
+    if (allocation.freed) {
+        return looks_for(FindingKind::use_after_free);
+    }
+    return looks_for(FindingKind::device_pointer_on_host) &&
+           (allocation.kind == Buffer::Kind::device ||
+            (allocation.kind == Buffer::Kind::coarse && allocation.maps == 0));
+}
+
+std::optional<Trespass> find_trespass(const InFlight& in_flight, Span bytes, bool writes) {
+    if (const BufferPointer allocation = world().allocation_at(bytes.begin);
+        allocation && bytes.size() > 0 && bytes.begin - allocation->address < allocation->size &&
+        is_off_limits(*allocation)) {
+        return Trespass{bytes.begin - allocation->address, writes, allocation};
+    }
+    for (const Loan& loan : in_flight.loans()) {
+        const Span common = bytes.within(loan.span);
+        if (common.size() == 0 || world().order.is_complete(*loan.command)) {
+            continue;
+        }
+        if (auto found = loan.command->kernel != nullptr ? against_launch(loan, common, writes)
+                                                         : against_transfer(loan, common, writes)) {
+            return found;
+        }
+    }
+    return std::nullopt;
+}
+
+void report_trespass(const Trespass& trespass, const HostStack& stack, Evidence evidence) {
+    const BufferPointer& buffer = trespass.buffer;
+    const std::string what = buffer ? buffer->noun() : "memory";
+    const char* role = trespass.writes ? "the host's write" : "the host's read";
+    Finding finding{
+        .message = std::string("the host ") + verb(trespass.writes) + " byte " +
+                   std::to_string(trespass.offset) + " of " + what,
+        .locations = {host_location(stack, evidence == Evidence::change
+                                               ? "the host's write came before the API call"
+                                               : role)}};
+    explain(finding, trespass);
+    if (buffer && buffer->storage && trespass.writes) {
+        buffer->storage->shadow.set({0, buffer->storage->size}, shadow::written);
+    }
+    if (buffer) {
+        finding.buffer = BufferFacts{what, buffer->size, static_cast<int64_t>(trespass.offset)};
+        std::ranges::move(life_of(*buffer, "it was"), std::back_inserter(finding.locations));
+    }
+    report(std::move(finding), evidence != Evidence::trap_earlier);
+}
+
+} // namespace offload::agent::checks

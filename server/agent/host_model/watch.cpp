@@ -1,0 +1,298 @@
+#include "server/agent/host_model/watch.h"
+
+#include "server/agent/host_model/snapshot.h"
+#include "server/agent/host_model/trespass.h"
+#include "server/agent/page_watch/pages.h"
+#include "server/agent/page_watch/sealed_pages.h"
+#include "server/agent/session/analysis.h"
+#include "server/agent/session/debugger.h"
+#include "server/base/shared.h"
+#include "server/engine/memory/memory_state.h"
+
+#include <atomic>
+
+namespace offload::agent::checks {
+
+namespace {
+
+using namespace page_watch;
+
+/// An access that a signal handler has trapped, for ordinary code to report.
+struct Sighting {
+    enum class Stage : uint8_t { empty, filling, full };
+    std::atomic<Stage> stage;
+    Access access;
+    HostStack stack;
+};
+
+struct State {
+    InFlight in_flight;
+    Snapshot snapshot;
+    Sighting sighting;
+    /// What has been trapped since the last API call. Its memory stays open, so that the access
+    /// can be made.
+    std::vector<Span> trapped;
+    std::set<uint64_t> sites_with_findings;
+    bool has_new_allocation = false;
+    bool runtime_is_idle = false;
+    bool stopped = false;
+};
+
+State& state() {
+    static auto& instance = lasting<State>();
+    return instance;
+}
+
+std::atomic<int> open_calls = 0;
+std::atomic<bool> has_loans = false;
+thread_local int depth = 0;
+
+/// Every access to a sealed page is one to look at.
+Verdict record(const Access& access) {
+    Sighting& sighting = state().sighting;
+    if (auto empty = Sighting::Stage::empty;
+        sighting.stage.compare_exchange_strong(empty, Sighting::Stage::filling)) {
+        sighting.access = access;
+        sighting.stack = HostStack::capture();
+        sighting.stage = Sighting::Stage::full;
+    }
+    return Verdict::finding;
+}
+
+/// No API call can run during a window, so the model needs no lock.
+Verdict judge_in_window(const Access& access) {
+    return find_trespass(state().in_flight, access.bytes, access.writes) ? record(access)
+                                                                         : Verdict::allowed;
+}
+
+bool was_trapped(Span span) {
+    return std::ranges::any_of(state().trapped,
+                               [&](Span bytes) { return bytes.overlaps(pages_of(span)); });
+}
+
+void report_sighting(Evidence evidence) {
+    Sighting& sighting = state().sighting;
+    if (sighting.stage != Sighting::Stage::full) {
+        return;
+    }
+    const Access access = sighting.access;
+    const HostStack stack = sighting.stack;
+    sighting.stage = Sighting::Stage::empty;
+    state().trapped.push_back(access.bytes);
+    if (const auto trespass = find_trespass(state().in_flight, access.bytes, access.writes)) {
+        state().sites_with_findings.insert(trespass->site);
+        report_trespass(*trespass, stack, evidence);
+    }
+}
+
+void report_changes() {
+    state().snapshot.take_changes([](Span changed) {
+        // A trap names the write's own line, so a fault that was trapped once is not told again.
+        if (const auto trespass = find_trespass(state().in_flight, changed, true);
+            trespass && trespass->command &&
+            state().sites_with_findings.insert(trespass->site).second) {
+            report_trespass(*trespass, HostStack::capture(), Evidence::change);
+        }
+    });
+}
+
+void note_gap(window::Gap gap) {
+    using window::Gap;
+    if (gap != Gap::none) {
+        note("some of the host's reads of memory in flight were not watched, because " +
+             window::describe(gap) + "." +
+             (gap == Gap::busy_threads || gap == Gap::partner
+                  ? " --trap-host always watches them, but can break a correct program."
+                  : ""));
+    }
+}
+
+/// Gives the program all its memory back, and reports what the host did. Needs the lock.
+void lift(Evidence evidence) {
+    window::close();
+    unseal();
+    report_sighting(evidence);
+    report_changes();
+    note_gap(window::take_gap());
+}
+
+struct Plan {
+    std::vector<Seal> seals;
+    std::vector<window::Range> ranges;
+    std::optional<MemoryMap> map; ///< Only if there is to be a window.
+};
+
+void plan_loan(const Loan& loan, Plan& plan) {
+    bool may_seal = loan.has_own_pages && is_readable(loan.span.begin);
+    bool may_trap = false;
+    if (loan.is_thorough) {
+        const MemoryMap& map = plan.map ? *plan.map : plan.map.emplace();
+        const MemoryMap::Mapping* mapping = map.find(loan.span);
+        const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+        may_trap = mapping != nullptr && mapping->ordinary;
+        // Outside a window, no signal could be delivered on a stack that is sealed.
+        may_seal = may_trap && !mapping->span.holds(here);
+        if (mapping != nullptr && mapping->writable && !may_trap) {
+            note("the host's reads of memory in flight were not watched in mappings of a file or "
+                 "a device.");
+        }
+    }
+    may_seal = may_seal && analysis().host_traps != HostTraps::never;
+    std::vector<window::Range> exposed = loan.exposed;
+    for (const Span& pages : loan.forbidden) {
+        if (may_seal) {
+            plan.seals.push_back({pages});
+        } else {
+            exposed.push_back({pages.within(loan.span)});
+        }
+    }
+    for (const window::Range& range : exposed) {
+        if (!state().snapshot.add(range.bytes)) {
+            note("of the memory in flight, only the first " +
+                 std::to_string(Snapshot::max_bytes >> 20) +
+                 " MiB were compared for the host's writes.");
+        }
+        if (may_trap) {
+            plan.ranges.push_back(range);
+        }
+    }
+}
+
+void report_now(mcontext_t& machine);
+
+/// Starts to watch, but for the window, which the caller opens last of all. Needs the lock.
+void protect() {
+    if (open_calls > 0 || !state().runtime_is_idle || state().stopped) {
+        return;
+    }
+    Plan plan;
+    for (const auto& [address, allocation] : world().with_own_pages) {
+        if (const Span bytes{address, address + allocation->size};
+            is_off_limits(*allocation) && !was_trapped(bytes)) {
+            plan.seals.push_back({pages_of(bytes), allocation->migrates && !is_readable(address)});
+        }
+    }
+    for (const Loan& loan : state().in_flight.loans()) {
+        if (!was_trapped(loan.span)) {
+            plan_loan(loan, plan);
+        }
+    }
+    if (analysis().host_traps == HostTraps::never) {
+        if (!plan.seals.empty() || !state().in_flight.loans().empty()) {
+            note("with --trap-host never, the host's reads of memory in flight were not watched, "
+                 "nor its use of freed or device memory.");
+        }
+        return;
+    }
+    // A program often reads a file straight into new memory. On a sealed page that would just fail,
+    // but a window sees the system call first.
+    if (std::exchange(state().has_new_allocation, false) && !plan.map) {
+        plan.map.emplace();
+    }
+    if (plan.map) {
+        window::prepare(plan.ranges, {judge_in_window, report_now}, *plan.map,
+                        analysis().host_traps == HostTraps::always);
+    }
+    if (!seal(plan.seals, {record, report_now})) {
+        note("the host's accesses to some memory were not watched, because there were too many "
+             "pieces of it, or too many handlers of SIGSEGV.");
+    }
+}
+
+void report_now(mcontext_t& /*machine*/) {
+    window::close();
+    {
+        const auto lock = lock_world();
+        lift(Evidence::trap_now);
+        protect();
+    }
+    window::open();
+}
+
+/// A fault of the checker's own must not become the program's.
+template <typename Work> void shielded(const Work& work) noexcept {
+    try {
+        work();
+    } catch (const std::exception& error) {
+        debugger::remark(std::string("the host's accesses are not watched: ") + error.what());
+    }
+}
+
+} // namespace
+
+ApiCall::ApiCall(bool (*is_idle)()) : is_idle_(is_idle) {
+    if (depth++ > 0) {
+        return;
+    }
+    ++open_calls;
+    window::close();
+    mark_.emplace();
+    shielded([] {
+        const auto lock = lock_world();
+        lift(Evidence::trap_earlier);
+        state().trapped.clear();
+    });
+}
+
+ApiCall::~ApiCall() {
+    if (depth > 1) {
+        --depth;
+        return;
+    }
+    bool idle = false;
+    shielded([&] { idle = is_idle_(); });
+    shielded([&] {
+        const auto lock = lock_world();
+        --open_calls;
+        state().runtime_is_idle = idle;
+        state().in_flight.end_call();
+        has_loans = !state().in_flight.loans().empty();
+        if (has_loans && (open_calls > 0 || !idle)) {
+            note("the host's accesses were not watched while another thread was in an API call, or "
+                 "the device was at work.");
+        }
+        protect();
+    });
+    mark_.reset();
+    --depth;
+    window::open();
+}
+
+int ApiCall::count() {
+    return open_calls;
+}
+
+bool ApiCall::is_needed_by_light_call(bool may_complete) {
+    return window::is_open() || (may_complete && has_loans);
+}
+
+void watch_transfer(const CommandPointer& command, Span span, bool writes,
+                    const BufferPointer& allocation) {
+    if (looks_for(FindingKind::host_race) && span.size() > 0) {
+        state().in_flight.add_transfer(command, span, writes, allocation);
+    }
+}
+
+void watch_launch(const CommandPointer& command, const std::set<BufferPointer>& reached) {
+    if (looks_for(FindingKind::host_race)) {
+        state().in_flight.add_launch(command, reached);
+    }
+}
+
+void watch_allocation(const Buffer& allocation) {
+    state().has_new_allocation |=
+        is_off_limits(allocation) && state().in_flight.is_due(allocation.created.hash());
+}
+
+void stop_watching(Span span) {
+    state().in_flight.forget(span);
+}
+
+void stop_watching() {
+    window::close();
+    const auto lock = lock_world();
+    state().stopped = true;
+    lift(Evidence::trap_earlier);
+}
+
+} // namespace offload::agent::checks

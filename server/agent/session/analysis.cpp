@@ -1,0 +1,50 @@
+#include "server/agent/session/analysis.h"
+
+#include "server/agent/session/debugger.h"
+#include "server/base/shared.h"
+#include "server/contracts/locations.h"
+
+#include <algorithm>
+
+namespace offload::agent {
+
+namespace {
+
+Analysis read_analysis() {
+    const auto bytes = debugger::run_directory().empty()
+                           ? std::nullopt
+                           : try_read_file(debugger::run_directory() / run_file::analysis);
+    return bytes ? decode<Analysis>(*bytes) : Analysis{};
+}
+
+} // namespace
+
+const Analysis& analysis() {
+    static const auto& settings = lasting<Analysis>(read_analysis());
+    return settings;
+}
+
+std::string process_name() {
+    std::error_code ignored;
+    return std::filesystem::read_symlink("/proc/self/exe", ignored).filename();
+}
+
+bool is_of_interest() {
+    const std::string wanted = Path(analysis().executable).filename();
+    Strings names = split(try_read_file("/proc/self/cmdline").value_or(""), {"\0", 1});
+    // The name that it was started by may be a link's, and an interpreter goes by its script's.
+    const bool interpreter =
+        process_name().starts_with("python") || process_name().starts_with("mono");
+    names.resize(std::min<size_t>(names.size(), interpreter ? 2 : 1));
+    names.push_back(process_name());
+    return wanted.empty() || std::ranges::any_of(names, [&](const std::string& name) {
+               return matches_glob(wanted, Path(name).filename());
+           });
+}
+
+bool is_analysed() {
+    static const bool analysed = analysis().collects() && is_of_interest();
+    return analysed;
+}
+
+} // namespace offload::agent

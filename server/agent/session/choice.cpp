@@ -1,0 +1,109 @@
+#include "server/agent/session/choice.h"
+
+#include "server/agent/session/analysis.h"
+#include "server/agent/session/log.h"
+#include "server/base/shared.h"
+#include "server/results/control.h"
+
+#include <algorithm>
+#include <atomic>
+
+namespace offload::agent {
+
+namespace {
+
+/// A program that leaves sites by a jump never ends them.
+constexpr size_t max_sites = 64;
+
+struct State {
+    bool paused = analysis().start_paused;
+    uint64_t serial = 0;
+    uint64_t pushes = 0;
+    uint64_t matching = 0;
+    Strings sites;
+};
+
+Shared<State>& shared_state() {
+    static auto& state = lasting<Shared<State>>();
+    return state;
+}
+
+/// Applies what `control` has said since, and then `change`. Returns whether collection is off.
+template <typename Change> bool update(Change change) {
+    const Control control =
+        analysis().collects() ? read_control(analysis().result_directory) : Control{};
+    const auto state = shared_state().lock();
+    if (control.serial > state->serial) {
+        state->serial = control.serial;
+        state->paused = control.directive != Directive::resume;
+    }
+    change(*state);
+    const bool paused = state->paused || state->pushes > 0 || control.directive == Directive::stop;
+    show_paused(paused, state->serial);
+    return paused;
+}
+
+} // namespace
+
+Choice choose_launch(const std::string& name, const Kernel* compiled) {
+    if (is_paused()) {
+        return Choice::paused;
+    }
+    const Analysis& asked = analysis();
+    const auto names_it = [&](const std::string& glob) { return matches_glob(glob, name); };
+    if ((!asked.kernels.empty() && std::ranges::none_of(asked.kernels, names_it)) ||
+        (compiled != nullptr && !compiled->selected)) {
+        return Choice::unselected;
+    }
+    const uint64_t number = ++shared_state().lock()->matching;
+    return number > asked.launch_skip && number - asked.launch_skip <= asked.launch_count
+               ? Choice::selected
+               : Choice::unselected;
+}
+
+void count_unanalysed(Choice choice, const std::string& name, const std::string& reason) {
+    if (choice == Choice::selected) {
+        return report_skipped(name, reason);
+    }
+    ++std::atomic_ref(choice == Choice::paused ? counters().paused_launches
+                                               : counters().unselected);
+}
+
+bool is_paused() {
+    return update([](State&) {});
+}
+
+void set_paused(bool paused) {
+    update([&](State& state) { state.paused = paused; });
+}
+
+void push_pause() {
+    update([](State& state) { ++state.pushes; });
+}
+
+void pop_pause() {
+    update([](State& state) {
+        state.paused = state.paused && state.pushes > 0;
+        state.pushes -= std::min<uint64_t>(state.pushes, 1);
+    });
+}
+
+void begin_site(std::string name) {
+    const auto state = shared_state().lock();
+    if (state->sites.size() == max_sites) {
+        state->sites.erase(state->sites.begin());
+    }
+    state->sites.push_back(std::move(name));
+}
+
+void end_site() {
+    const auto state = shared_state().lock();
+    state->sites.resize(state->sites.size() - std::min<size_t>(state->sites.size(), 1));
+}
+
+std::string current_site() {
+    const auto state = shared_state().lock();
+    return state->sites.empty() ? "" : state->sites.back();
+}
+
+} // namespace offload::agent

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "server/base/files.h"
+#include "server/contracts/debugger_interface.h"
+#include "server/contracts/messages.h"
+
+/// Kernel modules read this, and so does the plugin.
+extern "C" [[gnu::visibility("default")]] WorkItemIds gdb_offload_ids;
+
+namespace offload::agent::debugger {
+
+DebuggerState& state();
+/// Whether the plugin watches this process. If not, the agent leaves every launch alone.
+bool attached();
+/// Asks again, for a debugger that has come since.
+void greet();
+void signal(Signal signal, uint64_t first = 0, uint64_t second = 0);
+bool catches(Catch what);
+void tell_catchpoints(Catch what, const std::string& text);
+void notify(const Notice& notice);
+void notify_once(const Notice& notice);
+/// Tells the user, unless the same was said before.
+void remark(const std::string& text) noexcept;
+void divert_remarks(void (*to)(const std::string&));
+
+Path run_directory();
+
+} // namespace offload::agent::debugger

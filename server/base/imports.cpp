@@ -1,0 +1,35 @@
+#include "server/base/imports.h"
+
+#include <map>
+#include <span>
+#include <sys/mman.h>
+
+namespace offload::agent {
+
+bool redirect_import(const link_map& library, std::string_view symbol, const void* address) {
+    constexpr uintptr_t page = 4096;
+    std::map<Elf64_Sxword, Elf64_Xword> tags;
+    for (const Elf64_Dyn* tag = library.l_ld; tag->d_tag != DT_NULL; ++tag) {
+        tags[tag->d_tag] = tag->d_un.d_val;
+    }
+    const auto* symbols = reinterpret_cast<const Elf64_Sym*>(tags[DT_SYMTAB]);
+    const auto* names = reinterpret_cast<const char*>(tags[DT_STRTAB]);
+    bool found = false;
+    for (const auto& [table, size] : {std::pair{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}}) {
+        for (const Elf64_Rela& relocation :
+             std::span(reinterpret_cast<const Elf64_Rela*>(tags[table]),
+                       tags[size] / sizeof(Elf64_Rela))) {
+            if (symbol != names + symbols[ELF64_R_SYM(relocation.r_info)].st_name) {
+                continue;
+            }
+            const uintptr_t slot = library.l_addr + relocation.r_offset;
+            mprotect(reinterpret_cast<void*>(slot / page * page), page, PROT_READ | PROT_WRITE);
+            *reinterpret_cast<uintptr_t*>(slot) =
+                reinterpret_cast<uintptr_t>(address) + relocation.r_addend;
+            found = true;
+        }
+    }
+    return found;
+}
+
+} // namespace offload::agent

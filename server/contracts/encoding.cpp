@@ -1,0 +1,127 @@
+#include "server/base/cbor.h"
+#include "server/base/error.h"
+#include "server/contracts/json.h"
+#include "server/contracts/messages.h"
+
+template <typename Value> struct nlohmann::adl_serializer<std::optional<Value>> {
+    static void to_json(json& document, const std::optional<Value>& value) {
+        document = value ? json(*value) : json();
+    }
+    static void from_json(const json& document, std::optional<Value>& value) {
+        value = document.is_null() ? std::nullopt : std::optional(document.get<Value>());
+    }
+};
+
+namespace offload {
+
+using nlohmann::json;
+
+// The cache keeps recipes, and those of earlier releases lack some members.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Unit, language, text, options, headers,
+                                                compiled_alone)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VendorOptions, replacement, for_building, for_compiling)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceTraits, version, default_standard, extensions,
+                                                images, defined, undefined, processor, options)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, units, device, directory)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scalar, kind, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, size, writable, element_type,
+                                   element_bytes, number)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, fast, traces, selections)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedAccess, place, column, kind, bytes, grain, parameter,
+                                   is_member, is_indirect, in_loop)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, place, element_bytes, in_library)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, place, size, space, unset_code, element_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, display_name, file, line, parameters, functions,
+                                   unsupported, stack_bytes, uses_sub_groups, needs_uniform_groups,
+                                   local_bytes, listens, selected)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, kernels, function_count, has_debug_info, optimised,
+                                   flushes_denormals, files, includes, sites, variables, accesses,
+                                   selected_lines)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, recipe, binary, command_line, executable,
+                                   variant)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateRequest::Address, object, address)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateRequest, stack)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateReply::Frame, place, object)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateReply, frames)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RememberRequest, recipe, binaries)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileReply, problem, module, manifest, sources)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, recipe, include_directories, variant)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CachedModule, manifest, module_hash, stamps)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramBuilt, id, compiled, rejected, functions, kernel_states)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelLaunched, program, kernel, fate, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceImage, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RegionLaunched, name, place)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remark, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingMade, finding, can_stop)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Analysis, checks, result_directory, kernels, launch_skip,
+                                   launch_count, executable, suppression_files, stop_at, diagnoses,
+                                   traces, selections, sample_groups, start_paused, jobs,
+                                   host_traps)
+
+namespace {
+
+constexpr int schema = 1;
+
+template <typename Message> void store(json& document, const Message& message) {
+    document["body"] = message;
+}
+
+template <typename... Kinds> void store(json& document, const std::variant<Kinds...>& message) {
+    document["kind"] = message.index();
+    std::visit([&](const auto& body) { document["body"] = body; }, message);
+}
+
+template <typename Message> void load(const json& document, Message& message) {
+    document.at("body").get_to(message);
+}
+
+template <typename... Kinds> void load(const json& document, std::variant<Kinds...>& message) {
+    size_t index = 0;
+    const size_t kind = document.at("kind");
+    if (kind >= sizeof...(Kinds)) {
+        throw Error("a message is of an unknown kind");
+    }
+    ((index++ == kind ? load(document, message.template emplace<Kinds>()) : void()), ...);
+}
+
+} // namespace
+
+template <typename Message> std::string encode(const Message& message) {
+    json document{{"schema", schema}};
+    store(document, message);
+    std::string bytes;
+    json::to_cbor(document, bytes);
+    return bytes;
+}
+
+template <typename Message> Message decode(std::string_view bytes) {
+    check_cbor_shape(bytes);
+    try {
+        const json document = json::from_cbor(bytes);
+        if (document.at("schema") != schema) {
+            throw Error("a message comes from another version of gdb-offload");
+        }
+        Message message;
+        load(document, message);
+        return message;
+    } catch (const json::exception& error) {
+        throw Error(std::string("a message is damaged: ") + error.what());
+    }
+}
+
+#define OFFLOAD_MESSAGE(Message)                                                                   \
+    template std::string encode(const Message&);                                                   \
+    template Message decode(std::string_view)
+
+OFFLOAD_MESSAGE(Request);
+OFFLOAD_MESSAGE(CompileReply);
+OFFLOAD_MESSAGE(CompileJob);
+OFFLOAD_MESSAGE(CachedModule);
+OFFLOAD_MESSAGE(Manifest);
+OFFLOAD_MESSAGE(Recipe);
+OFFLOAD_MESSAGE(Notice);
+OFFLOAD_MESSAGE(LocateReply);
+OFFLOAD_MESSAGE(Analysis);
+OFFLOAD_MESSAGE(DeviceImage);
+
+} // namespace offload

@@ -1,0 +1,195 @@
+#include "server/contracts/finding.h"
+
+#include "server/base/files.h"
+
+#include <algorithm>
+#include <sstream>
+
+namespace offload {
+
+namespace {
+
+constexpr uint32_t context_lines = 3;
+constexpr size_t max_line_bytes = 400;
+
+constexpr auto kinds = std::to_array<KindInfo>({
+    {"out-of-bounds", "An access outside the buffer or array that its pointer came from",
+     Checks::memory},
+    {"null-dereference", "An access through a null pointer", Checks::memory},
+    {"use-after-free", "A use of memory that was freed or released", Checks::memory},
+    {"host-pointer-on-device", "A kernel's access to ordinary host memory", Checks::memory},
+    {"device-pointer-on-host", "The host's access to device memory", Checks::memory},
+    {"wrong-device-pointer", "A use of another device's or context's memory", Checks::memory},
+    {"access-mode", "An access that the buffer's flags forbid", Checks::memory},
+    {"uninitialized-read", "A use of a value that was never written", Checks::memory},
+    {"data-race", "Unordered, conflicting accesses by two work-items", Checks::races},
+    {"kernel-race", "Conflicting accesses by two commands that no event orders", Checks::races},
+    {"host-race", "The host's access to memory that a command in flight uses", Checks::races},
+    {"barrier-divergence", "A barrier that only part of a group reaches", Checks::all},
+    {"deadlock", "A wait that can never end", Checks::all},
+    {"invalid-argument", "A call that fails, or that exceeds a limit of the device",
+     Checks::memory},
+    {"invalid-free", "A release of something that is not allocated", Checks::memory},
+    {"division-by-zero", "An integer division by zero", Checks::memory},
+    {"leak", "Memory that was never released", Checks::memory},
+    {"stale-mapping", "A read of data that is newer on the other side of a mapping",
+     Checks::memory},
+});
+
+bool has_two_sides(FindingKind kind) {
+    return about(kind).checks == Checks::races;
+}
+
+template <typename Spell> std::string key_of(const Finding& finding, Spell spell) {
+    Strings parts;
+    const size_t sides = has_two_sides(finding.kind) ? 2 : 1;
+    for (size_t side = 0; side < std::min(sides, finding.locations.size()); ++side) {
+        const Location& location = finding.locations[side];
+        parts.push_back(location.kernel + "\n" + spell(location));
+    }
+    std::ranges::sort(parts);
+    return about(finding.kind).name + ("\n" + join(parts, "\n"));
+}
+
+/// Files below the working directory go by their short names.
+std::string short_path(const std::string& file) {
+    std::error_code ignored;
+    const std::string here = std::filesystem::current_path(ignored).string() + "/";
+    return here.size() > 2 && file.starts_with(here) ? file.substr(here.size()) : file;
+}
+
+} // namespace
+
+const KindInfo& about(FindingKind kind) {
+    return kinds.at(static_cast<size_t>(kind));
+}
+
+std::optional<FindingKind> kind_named(std::string_view name) {
+    const auto* found = std::ranges::find(kinds, name, &KindInfo::name);
+    return found == kinds.end() ? std::nullopt
+                                : std::optional(static_cast<FindingKind>(found - kinds.begin()));
+}
+
+std::string name_of(Checks checks) {
+    return std::array{"none", "memory", "races", "all"}.at(static_cast<size_t>(checks));
+}
+
+std::optional<Checks> checks_named(std::string_view name) {
+    for (const Checks checks : {Checks::memory, Checks::races, Checks::all}) {
+        if (name_of(checks) == name) {
+            return checks;
+        }
+    }
+    return std::nullopt;
+}
+
+std::string Location::source() const {
+    const size_t index = place.line - context_line;
+    return index < context.size() ? std::string(trim(context[index])) : "";
+}
+
+void add_context(Location& location) {
+    const uint32_t line = location.place.line;
+    std::error_code ignored;
+    // A #line directive may name anything, such as /dev/stdin.
+    if (line == 0 || !location.context.empty() ||
+        !std::filesystem::is_regular_file(location.place.file, ignored)) {
+        return;
+    }
+    std::istringstream text(try_read_file(location.place.file).value_or(""));
+    location.context_line = line - std::min(context_lines, line - 1);
+    uint32_t number = 0;
+    for (std::string each; number < line + context_lines && std::getline(text, each);) {
+        if (++number >= location.context_line) {
+            location.context.push_back(each.substr(0, std::min(each.find('\r'), max_line_bytes)));
+        }
+    }
+}
+
+std::string Finding::identity() const {
+    return key_of(*this, [](const Location& at) {
+        const auto spell = [](const Place& place) {
+            return place.file + ":" + std::to_string(place.line) + " " +
+                   (place.file.empty() ? place.function : "");
+        };
+        // Programs wrap their API calls, and the wrapper's line says little.
+        return spell(at.place) + (at.callers.empty() ? "" : spell(at.callers[0]));
+    });
+}
+
+std::string Finding::fingerprint() const {
+    return key_of(*this, [](const Location& at) {
+        const std::string source = at.source();
+        return Path(at.place.file).filename().string() + " " +
+               (source.empty() ? at.place.function : join(split(source), " ")) +
+               (at.callers.empty() ? "" : " " + at.callers[0].function);
+    });
+}
+
+std::string describe(const Place& place) {
+    if (place.file.empty()) {
+        return (place.function.empty() ? "an unknown place" : place.function) + " (no debug info)";
+    }
+    return short_path(place.file) + ":" + std::to_string(place.line);
+}
+
+std::string format_id(const std::array<uint64_t, 3>& id) {
+    return "(" + std::to_string(id[0]) + "," + std::to_string(id[1]) + "," + std::to_string(id[2]) +
+           ")";
+}
+
+std::string format_ranks(const std::vector<uint32_t>& ranks) {
+    Strings runs;
+    for (size_t first = 0, last = 0; first < ranks.size(); first = ++last) {
+        while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1) {
+            ++last;
+        }
+        runs.push_back(std::to_string(ranks[first]) +
+                       (last > first ? "-" + std::to_string(ranks[last]) : ""));
+    }
+    return join(runs, ", ");
+}
+
+std::string describe_origin(const std::string& annotation, const std::vector<uint32_t>& ranks) {
+    const std::string noun = ranks.size() == 1 ? ", rank " : ", ranks ";
+    return (annotation.empty() ? "" : ", site " + annotation) +
+           (ranks.empty() ? "" : noun + format_ranks(ranks));
+}
+
+std::string describe(const Finding& finding, bool colour) {
+    const auto paint = [&](const char* code, const std::string& text) {
+        return colour ? "\033[" + (code + ("m" + printable(text))) + "\033[0m" : printable(text);
+    };
+    std::string text = paint("1;31", finding.id + " " + about(finding.kind).name);
+    if (!finding.locations.empty()) {
+        text += ": " + paint("1", describe(finding.locations[0].place));
+    }
+    if (!finding.kernel.empty()) {
+        text += ", kernel " + printable(finding.kernel) +
+                (finding.launch != 0 ? ", launch " + std::to_string(finding.launch) : "");
+    }
+    text += printable(describe_origin(finding.annotation, finding.ranks));
+    text += "\n  " + printable(finding.message) + "\n";
+    for (const Location& location : finding.locations) {
+        text += "  " + printable(location.role + " at " + describe(location.place));
+        if (location.work_item) {
+            text += " by work-item " + format_id(*location.work_item);
+        }
+        if (!location.kernel.empty() && location.kernel != finding.kernel) {
+            text += " in kernel " + printable(location.kernel);
+        }
+        for (const Place& caller : location.callers) {
+            text += ", from " + printable(describe(caller));
+        }
+        text += "\n";
+        if (const std::string source = location.source(); !source.empty()) {
+            text += "      " + paint("36", source) + "\n";
+        }
+    }
+    if (finding.count > 1) {
+        text += "  It happened " + std::to_string(finding.count) + " times.\n";
+    }
+    return text + "  " + printable(finding.advice) + "\n";
+}
+
+} // namespace offload

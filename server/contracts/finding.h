@@ -1,0 +1,97 @@
+#pragma once
+
+#include "server/contracts/kernel.h"
+
+#include <array>
+
+namespace offload {
+
+enum class FindingKind : uint8_t {
+    out_of_bounds,
+    null_dereference,
+    use_after_free,
+    host_pointer_on_device,
+    device_pointer_on_host,
+    wrong_device_pointer,
+    access_mode,
+    uninitialized_read,
+    data_race,
+    kernel_race,
+    host_race,
+    barrier_divergence,
+    deadlock,
+    invalid_argument,
+    invalid_free,
+    division_by_zero,
+    leak,
+    stale_mapping,
+};
+
+struct KindInfo {
+    const char* name;
+    const char* summary;
+    Checks checks; ///< The choice of --checks that looks for it.
+};
+
+const KindInfo& about(FindingKind kind);
+std::optional<FindingKind> kind_named(std::string_view name);
+
+std::string name_of(Checks checks);
+std::optional<Checks> checks_named(std::string_view name);
+
+/// A line that has a part in a finding.
+struct Location {
+    Place place;
+    std::string role; ///< As in "write" or "created".
+    std::string kernel;
+    std::optional<std::array<uint64_t, 3>> work_item;
+    std::vector<Place> callers;
+    /// The lines around it as they were then, so that a report needs no source file.
+    Strings context;
+    uint32_t context_line = 0; ///< The number of the first of them.
+
+    /// Without indentation; empty if it is not known.
+    [[nodiscard]] std::string source() const;
+};
+
+/// Reads the lines around it from its file.
+void add_context(Location& location);
+
+struct BufferFacts {
+    std::string name;
+    uint64_t size = 0;
+    std::optional<int64_t> offset; ///< In bytes.
+    std::optional<int64_t> index;  ///< In elements.
+};
+
+struct Finding {
+    std::string id;
+    FindingKind kind = FindingKind::out_of_bounds;
+    std::string message;
+    std::string advice;
+    std::string kernel;  ///< Empty for a finding in host code.
+    uint64_t launch = 0; ///< The first that showed it, counted from 1 in its process.
+    uint64_t count = 1;
+    std::vector<Location> locations; ///< The first is where it happened.
+    std::optional<BufferFacts> buffer;
+    std::string annotation;      ///< The name of the site that the host was in.
+    std::vector<uint32_t> ranks; ///< Of the processes that had it, in a parallel job.
+
+    /// Equal for repeats of one fault.
+    [[nodiscard]] std::string identity() const;
+    /// Likewise, but it survives edits that only move the line.
+    [[nodiscard]] std::string fingerprint() const;
+};
+
+/// "k.cl:12", or the function if there is no line.
+std::string describe(const Place& place);
+/// "(5,0,0)"
+std::string format_id(const std::array<uint64_t, 3>& id);
+/// "0-2, 5", from numbers in order.
+std::string format_ranks(const std::vector<uint32_t>& ranks);
+/// As in ", site solve, ranks 0-3"; empty if there is neither.
+std::string describe_origin(const std::string& annotation, const std::vector<uint32_t>& ranks);
+/// Several lines for a person to read.
+std::string describe(const Finding& finding, bool colour);
+
+} // namespace offload

@@ -1,0 +1,122 @@
+#include "server/engine/checks/findings.h"
+
+#include "server/agent/session/debugger.h"
+#include "server/agent/session/host_lines.h"
+#include "server/agent/session/log.h"
+#include "server/engine/checks/parallel_run.h"
+#include "server/engine/executor/work_group.h"
+
+namespace offload::agent::checks {
+
+namespace {
+/// So that a long launch that is killed still leaves its findings.
+constexpr auto max_hold = std::chrono::seconds(3);
+} // namespace
+
+void Findings::insist_on_order() const {
+    if (Share* share = areas_.share()) {
+        share->give_up();
+    }
+}
+
+bool Findings::is_selected(const Finding& finding) const {
+    const std::vector<Place>& lines = launch_.manifest->selected_lines;
+    return lines.empty() || std::ranges::any_of(finding.locations, [&](const Location& at) {
+               return std::ranges::any_of(lines, [&](const Place& line) {
+                   return line.line == at.place.line && line.file == at.place.file;
+               });
+           });
+}
+
+void Findings::file(const Key& key, Finding finding, const Storage* origin) {
+    const bool may_follow =
+        finding.kind == FindingKind::data_race || finding.kind == FindingKind::uninitialized_read;
+    const bool follows = may_follow && (site(std::get<1>(key)).in_library || derailed_ ||
+                                        (origin != nullptr && is_spoiled(origin)));
+    if (follows || !is_selected(finding)) {
+        tallies_[key] = &ignored_;
+    } else if (may_follow && !debugger::attached()) {
+        held_since_ = held_.empty() ? std::chrono::steady_clock::now() : held_since_;
+        tallies_[key] = &held_.emplace_back(key, std::move(finding), origin).finding.count;
+    } else {
+        tallies_[key] = &report(std::move(finding));
+    }
+}
+
+void Findings::release(bool all) {
+    held_.remove_if([&](Held& held) {
+        if (!all && held.finding.kind != FindingKind::data_race) {
+            return false;
+        }
+        const bool follows = derailed_ || (held.origin != nullptr && is_spoiled(held.origin));
+        tallies_[held.key] = follows ? &ignored_ : &report(std::move(held.finding));
+        return true;
+    });
+}
+
+void Findings::end_group() {
+    if (!held_.empty()) {
+        release(std::chrono::steady_clock::now() - held_since_ > max_hold);
+    }
+}
+
+void Findings::end() {
+    release(true);
+}
+
+Location Findings::here(uint32_t number, std::string role) const {
+    Location location{site(number).place, std::move(role), launch_.kernel->display_name,
+                      std::to_array(running_ids().global_id)};
+    if (location.place.file.empty()) {
+        location.place.function = launch_.kernel->display_name;
+    }
+    return location;
+}
+
+std::string Findings::who() {
+    return "work-item " + format_id(std::to_array(running_ids().global_id));
+}
+
+std::vector<Location> Findings::life_of(const Area& area) const {
+    std::string name = areas_.name_of(area);
+    if (area.parameter >= 0 && !name.starts_with("argument ") &&
+        !launch_.kernel->name.starts_with("_ZTS")) {
+        name += " (argument " + std::to_string(area.parameter) + ")";
+    }
+    if (area.buffer) {
+        return checks::life_of(*area.buffer, name);
+    }
+    if (area.variable != nullptr && !area.variable->place.file.empty()) {
+        return {{area.variable->place, name + " declared"}};
+    }
+    return area.parameter >= 0
+               ? std::vector{host_location(launch_.stack, name + " given to the launch")}
+               : std::vector<Location>();
+}
+
+uint32_t Findings::unit_of(const Area& area, uint32_t number) const {
+    uint32_t declared = area.variable != nullptr ? area.variable->element_bytes : 0;
+    if (area.parameter >= 0) {
+        declared = launch_.kernel->parameters[area.parameter].element_bytes;
+    }
+    return declared != 0 ? declared : site(number).element_bytes;
+}
+
+std::string Findings::element(Finding& finding, const Area& area, int64_t offset,
+                              uint32_t number) const {
+    std::string name = areas_.name_of(area);
+    const int64_t unit = unit_of(area, number);
+    finding.buffer = BufferFacts{name, area.size, offset};
+    std::ranges::move(life_of(area), std::back_inserter(finding.locations));
+    if (area.variable != nullptr && area.variable->element_bytes == 0 && offset == 0) {
+        return name;
+    }
+    if (unit == 0) {
+        return "byte " + std::to_string(offset) + " of " + name;
+    }
+    const int64_t index = *(finding.buffer->index = (offset / unit) - (offset % unit < 0 ? 1 : 0));
+    return contains(name, " ") ? "element " + std::to_string(index) + " of " + name
+                               : name + "[" + std::to_string(index) + "]";
+}
+
+} // namespace offload::agent::checks

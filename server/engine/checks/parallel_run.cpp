@@ -1,0 +1,122 @@
+#include "server/engine/checks/parallel_run.h"
+
+#include "server/agent/session/log.h"
+#include "server/engine/executor/work_group.h"
+#include "server/engine/memory/races.h"
+
+namespace offload::agent::checks {
+
+namespace {
+/// With more, the threads would spend their time waiting for each other.
+constexpr int64_t atomics_per_group = 16;
+/// Small launches may keep this much beside their buffers, whatever the size of those.
+constexpr uint64_t free_bytes = uint64_t{64} << 20;
+} // namespace
+
+Trial::Failure Trial::conclude(bool complete) {
+    if (!complete && failure_ == Failure::none) {
+        fail(Failure::for_good);
+    }
+    for (const auto& [storage, known] : known_) {
+        if (failure_ == Failure::none && known.footprint && known.footprint->has_overlap()) {
+            fail(Failure::for_good);
+        }
+    }
+    for (const auto& [storage, known] : known_) {
+        if (known.footprint) {
+            failure_ == Failure::none ? known.footprint->add_counts() : known.footprint->undo();
+        }
+    }
+    written_.merge(unexpected_);
+
+    // A footprint takes up to one and a half times the room of its buffer.
+    uint64_t all = 0;
+    uint64_t extra = 0;
+    for (const auto& [storage, known] : known_) {
+        all += known.span.size();
+        extra += written_.contains(storage) ? known.span.size() * 3 / 2 : 0;
+    }
+    return failure_ == Failure::unexpected_write && extra > std::max(all, free_bytes)
+               ? Failure::for_now
+               : failure_;
+}
+
+Storage::Horizon Share::open(Area& area) {
+    const std::scoped_lock lock(trial_.mutex_);
+    Storage& storage = *area.storage;
+    const Span span{area.base, area.base + area.size};
+    const auto [entry, fresh] = trial_.known_.try_emplace(&storage);
+    Trial::Known& known = entry->second;
+    if (fresh) {
+        const bool races = looks_for(FindingKind::data_race);
+        known.horizon = storage.open_for(order_, trial_.launch_, races);
+        known.span = span;
+        if (races) {
+            storage.history().make_room();
+        }
+        if (trial_.written_.contains(&storage)) {
+            known.footprint.emplace(reinterpret_cast<std::byte*>(area.base),
+                                    storage.shadow.codes() + area.storage_offset, area.size,
+                                    trial_.runners_);
+        }
+    }
+    // An unordered command's stamps could not be put back, and a footprint covers one view.
+    const bool other_view = known.span.begin != span.begin || known.span.end != span.end;
+    if (known.horizon.settled < trial_.launch_->first_epoch || (known.footprint && other_view)) {
+        trial_.fail(Trial::Failure::for_now);
+        lost_ = true;
+        area.readable = area.writable = 0;
+    } else if (known.footprint) {
+        const Footprint::Marks& marks = known.footprint->marks(runner_);
+        const auto words = [&](AccessKind kind) {
+            return reinterpret_cast<uintptr_t>(marks.words[static_cast<size_t>(kind)].data());
+        };
+        area.footprint = &*known.footprint;
+        area.marked_readable = std::exchange(area.readable, 0);
+        area.marked_writable = std::exchange(area.writable, 0);
+        area.entered = reinterpret_cast<uintptr_t>(marks.blocks.data());
+        area.read_marks = words(AccessKind::read);
+        area.write_marks = words(AccessKind::write);
+    } else {
+        area.writable = 0;
+    }
+    return known.horizon;
+}
+
+void Share::touch(const Area& area, Span span, AccessKind kind) {
+    if (lost_) {
+        give_up(Trial::Failure::for_now);
+    }
+    if (area.footprint != nullptr) {
+        area.footprint->touch(runner_, span, kind);
+    } else if (kind != AccessKind::read) {
+        {
+            const std::scoped_lock lock(trial_.mutex_);
+            trial_.unexpected_.insert(area.storage.get());
+        }
+        give_up(Trial::Failure::unexpected_write);
+    }
+}
+
+void Share::count_atomic(AtomicKind kind, MemoryScope scope) {
+    // The order of updates makes no difference as long as nobody looks at their results.
+    if (trial_.launch_->kernel->listens || kind != AtomicKind::update || --atomics_left_ < 0 ||
+        !is_wide(scope)) {
+        give_up();
+    }
+}
+
+void Share::start_group(uint64_t group) {
+    atomics_left_ += atomics_per_group;
+    epochs_.enter(group);
+}
+
+void Share::give_up(Trial::Failure failure) {
+    {
+        const std::scoped_lock lock(trial_.mutex_);
+        trial_.fail(failure);
+    }
+    WorkGroup::running().abandon();
+}
+
+} // namespace offload::agent::checks

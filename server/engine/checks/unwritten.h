@@ -1,0 +1,43 @@
+#pragma once
+
+#include "server/engine/checks/findings.h"
+
+namespace offload::agent::checks {
+
+/// Gives meaning to the shadow codes of one launch: where an unwritten value came from, and where
+/// it was first used.
+class Unwritten {
+public:
+    Unwritten(const Command& launch, Findings& findings) : launch_(launch), findings_(findings) {}
+
+    /// Fills in the shadow of a value that is being read.
+    void load(Area& area, uint64_t offset, std::span<uint8_t> codes, uint32_t site);
+    void store(Area& area, uint64_t offset, std::span<const uint8_t> codes, uint32_t site);
+    /// The code for whatever is computed at `site` from a value with this one.
+    uint8_t use(uint8_t code, uint32_t site);
+    /// Reports a value that has come to matter.
+    void consume(uint8_t code, uint32_t site, Purpose purpose);
+
+private:
+    struct Meaning {
+        const Area* area = nullptr;
+        uint64_t offset = 0;
+        uint32_t read_at = 0;
+        bool copied = false;
+        uint8_t variable_code = 0;
+        std::optional<uint32_t> used_at;
+    };
+
+    [[nodiscard]] Meaning meaning_of(uint8_t code) const;
+    uint8_t add(const Meaning& meaning);
+    [[nodiscard]] const Variable* variable_for(uint8_t code, uint32_t site) const;
+    std::string describe_origin(Finding& finding, const Meaning& meaning, uint32_t site) const;
+    static void harvest(Area& area, Span span);
+
+    const Command& launch_;
+    Findings& findings_;
+    std::vector<Meaning> meanings_;
+    std::map<std::pair<uint8_t, uint32_t>, uint8_t> uses_;
+};
+
+} // namespace offload::agent::checks

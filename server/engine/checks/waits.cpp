@@ -1,0 +1,121 @@
+#include "server/engine/checks/waits.h"
+
+#include "server/base/process.h"
+#include "server/base/thread_time.h"
+
+#include <cstring>
+
+namespace offload::agent::checks {
+
+namespace {
+
+/// A whole number of rounds for a loop with up to six polls.
+constexpr uint32_t polls_per_window = 60;
+/// A counted loop that is longer than this is work, not a pause in a wait.
+constexpr uint64_t longest_pause = 1024;
+
+/// For a loop that counts its rounds, and so is never in the same state twice.
+std::chrono::duration<double> patience() {
+    static const std::chrono::milliseconds time(
+        parse_number(environment_value("GDB_OFFLOAD_DEADLOCK_MS").value_or("")).value_or(5000));
+    return time;
+}
+
+} // namespace
+
+void Waits::settle_atomic() {
+    if (atomic_ != nullptr && std::memcmp(atomic_, &atomic_before_, atomic_size_) != 0) {
+        note_progress();
+    }
+    atomic_ = nullptr;
+}
+
+void Waits::note_atomic(const void* address, uint64_t size) {
+    settle_atomic();
+    atomic_ = address;
+    atomic_size_ = std::min(size, sizeof atomic_before_);
+    std::memcpy(&atomic_before_, address, atomic_size_);
+}
+
+void Waits::note_progress() {
+    polls_ = 0;
+    repeats_ = 0;
+    window_ = {};
+    previous_window_.reset();
+    idle_ = {};
+}
+
+void Waits::note_decider(uint64_t value) {
+    // Scattered, so that any new value is likely to move one of the extremes.
+    const uint64_t scattered = value * 0x9e3779b97f4a7c15;
+    window_.deciders.add(scattered ^ (scattered >> 29));
+}
+
+void Waits::note_round(size_t item) {
+    if (item < steps_in_round_.size()) {
+        steps_in_round_[item] = 0;
+    }
+}
+
+void Waits::note_step_in_wait(size_t item) {
+    steps_in_round_.resize(std::max(steps_in_round_.size(), item + 1));
+    if (++steps_in_round_[item] > longest_pause) {
+        note_step();
+    }
+}
+
+bool Waits::poll(uintptr_t address) {
+    settle_atomic();
+    window_.addresses.add(address);
+    if (++polls_ < polls_per_window) {
+        return false;
+    }
+    polls_ = 0;
+    const Window window = std::exchange(window_, {});
+    const std::optional<Window> previous = std::exchange(previous_window_, {});
+    if (previous &&
+        (previous->addresses != window.addresses || previous->deciders != window.deciders)) {
+        note_progress();
+    }
+    // A loop that counts in memory may still be waiting for the others.
+    if (previous && previous->addresses == window.addresses) {
+        return true;
+    }
+    previous_window_ = window;
+    return false;
+}
+
+bool Waits::is_stuck(uintptr_t address, uint32_t site, bool same_state, size_t items) {
+    repeats_ = same_state ? repeats_ + 1 : 0;
+    const Seconds now = thread_time();
+    // The rest of a longer turn was spent on another work-item's work, not on polling.
+    idle_ += std::min(now - std::exchange(last_turn_, now), patience() / 50);
+    // For memory that another thread of the host may yet write.
+    const Seconds hosts_turn = 0.4 * patience();
+    const Area& area = areas_.find(address);
+    const bool host_may_write = area.storage && area.storage->host_view != nullptr;
+    if (idle_ < patience() && (repeats_ < 2 * items || (host_may_write && idle_ < hosts_turn))) {
+        return false;
+    }
+    report(area, address, site);
+    return true;
+}
+
+void Waits::report(const Area& area, uintptr_t address, uint32_t site) {
+    findings_.derail();
+    findings_.add(FindingKind::deadlock, site, [&](Finding& finding) {
+        finding.locations = {findings_.here(site, "wait")};
+        const std::string what =
+            area.storage
+                ? findings_.element(finding, area, static_cast<int64_t>(address - area.base), site)
+                : "memory";
+        finding.message =
+            Findings::who() + " waits for " + what +
+            " to change, and no work-item that can still run changes it; the launch was ended";
+        finding.advice =
+            "A work-group must not wait for a later one, which need not start until it has ended, "
+            "nor for a work-item that is at a barrier. Split the kernel in two launches.";
+    });
+}
+
+} // namespace offload::agent::checks

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "server/agent/session/host_frame.h"
+#include "server/base/pages.h"
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vector>
+
+extern "C" {
+void offload_switch(void** save, void* resume);
+void offload_switch_alike(void** save, void* resume);
+}
+
+namespace offload::agent {
+
+/// A suspended flow of control. The switch is written by hand, where Boost.Context would otherwise
+/// do, because its unwind information has to lead gdb from a work-item to the host's frames.
+class Fiber {
+public:
+    using Function = void (*)(void*);
+
+    /// Prepares to call `function`, which must not return. `host` may be null.
+    void start(std::byte* stack_top, Function function, void* argument, const HostFrame* host);
+    /// Suspends the caller into this object and resumes `other`.
+    void switch_to(const Fiber& other) { offload_switch(&stack_pointer_, other.stack_pointer_); }
+    /// The same, but faster if `other` was suspended at this very place.
+    void switch_to_alike(const Fiber& other) {
+        offload_switch_alike(&stack_pointer_, other.stack_pointer_);
+    }
+    /// Its frames and saved registers, while it is suspended.
+    [[nodiscard]] std::string_view contents(const std::byte* stack_top) const {
+        return {static_cast<const char*>(stack_pointer_), reinterpret_cast<const char*>(stack_top)};
+    }
+
+private:
+    void* stack_pointer_ = nullptr;
+};
+
+/// Stacks with guard pages. Only the pages that are touched cost memory.
+class StackPool {
+public:
+    StackPool() = default;
+    StackPool(const StackPool&) = delete;
+    StackPool& operator=(const StackPool&) = delete;
+    ~StackPool();
+
+    /// How many the threads of one launch may have between them, by Linux's limit on mappings.
+    static size_t most_stacks();
+
+    /// Makes room for `count` work-items that each need `bytes` for the kernel's frames. Throws
+    /// Error if it cannot.
+    void reserve(size_t count, size_t bytes);
+    /// Between launches: gives all its stacks back to the system if it has more than so many.
+    void keep_at_most(size_t count);
+    /// The top of a stack. The last one given back is taken first.
+    std::byte* take();
+    void give_back(std::byte* top) { free_.push_back(top); }
+    /// Makes room for the private memory of work-items that share one stack.
+    void reserve_frames(size_t bytes);
+    [[nodiscard]] std::byte* frames() const { return frames_.data(); }
+    [[nodiscard]] bool holds(uintptr_t address) const;
+
+private:
+    std::byte* memory_ = nullptr;
+    size_t stride_ = 0;
+    size_t count_ = 0;
+    size_t used_ = 0;
+    std::vector<std::byte*> free_;
+    Pages<std::byte> frame_memory_;
+    std::span<std::byte> frames_;
+};
+
+} // namespace offload::agent

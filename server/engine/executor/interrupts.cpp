@@ -1,0 +1,43 @@
+#include "server/engine/executor/interrupts.h"
+
+#include "server/engine/executor/work_group.h"
+
+namespace {
+offload::GateTable table;
+}
+
+extern "C" {
+
+void offload_preempt();
+void offload_rejoin();
+const offload::Registers* offload_real_registers = nullptr;
+
+bool offload_gate_skips(uint64_t address, uint64_t frame_pointer, uint64_t stack_pointer) {
+    bool known = false;
+    for (const offload::Gate& gate : std::span(table.gates).first(table.count)) {
+        if (gate.address == address) {
+            known = true;
+            if (evaluate(gate, frame_pointer, stack_pointer)) {
+                return false;
+            }
+        }
+    }
+    return known;
+}
+
+void offload_preempted(uint64_t frame) {
+    offload::agent::WorkGroup::running().preempt(frame);
+}
+
+} // extern "C"
+
+namespace offload::agent {
+
+void publish_interrupts(DebuggerState& state) {
+    offload_real_registers = &state.real;
+    state.gates = reinterpret_cast<uintptr_t>(&table);
+    state.preempt = reinterpret_cast<uintptr_t>(offload_preempt);
+    state.rejoin = reinterpret_cast<uintptr_t>(offload_rejoin);
+}
+
+} // namespace offload::agent

@@ -1,0 +1,128 @@
+#pragma once
+
+#include "server/contracts/check_interface.h"
+#include "server/engine/executor/arguments.h"
+#include "server/engine/executor/collectives.h"
+#include "server/engine/executor/fiber.h"
+#include "server/engine/executor/floating_point.h"
+#include "server/engine/executor/per_runner.h"
+
+/// Checked code reads and writes this.
+extern "C" [[gnu::visibility("default")]] CheckState gdb_offload_state;
+
+namespace offload::agent {
+
+Size3 group_count(const Range& range);
+size_t stacks_needed(const Range& range, const Program::Slot& kernel);
+/// Makes room for the private memory of one work-group.
+void reserve(StackPool& pool, const Range& range, const Program::Slot& kernel);
+
+/// The numbers are OpenCL C's fence flags.
+enum class MemoryKind : uint8_t { private_memory = 0, local = 1, global = 2 };
+
+/// What a thread needs to itself to run work-groups.
+struct Workplace {
+    WorkItemIds& ids;
+    CheckState& state;
+    DebuggerState& debugger;
+    StackPool& stacks;
+    const LoadedObject* module = nullptr; ///< If it is not the program's own.
+};
+
+/// Runs a launch's work-groups, one at a time. Each work-item is one call of the kernel on a fiber
+/// of its own, and runs until it ends or has to wait for others. A kernel that loops over its group
+/// needs only one fiber.
+class WorkGroup {
+public:
+    WorkGroup(const Launch& launch, const ArgumentBlock& arguments, const Workplace& workplace);
+    WorkGroup(const WorkGroup&) = delete;
+    WorkGroup& operator=(const WorkGroup&) = delete;
+    ~WorkGroup();
+
+    /// Returns false if the launch was abandoned.
+    bool run(const Size3& group_id, const Program::Slot& kernel, Observer* observer);
+
+    // For the running work-item.
+    static WorkGroup& running() { return *PerRunner<WorkGroup>::get(); }
+    [[nodiscard]] const WorkItemIds& ids() const { return ids_; }
+    [[nodiscard]] CheckState& state() const { return state_; }
+    [[nodiscard]] MemoryKind memory_kind(const void* pointer) const;
+    /// Returns when the rest of its group or sub-group has arrived.
+    /// `frame` is as in ItemRecord.
+    void meet(const CollectiveCall& call, Contribution contribution, uint64_t frame);
+    /// Gives way to the work-item that the debugger has chosen.
+    void preempt(uint64_t frame);
+    /// Lets the others run. Returns whether it was in this very state when it last did so.
+    bool yield(uint64_t frame);
+    /// Ends the launch. It does not return.
+    void abandon();
+    [[nodiscard]] Observer* observer() const { return observer_; }
+    [[nodiscard]] size_t item_count() const { return items_.size(); }
+    void leave_body(uint32_t kernel);
+    [[nodiscard]] bool is_private(uintptr_t address) const { return stacks_.holds(address); }
+
+private:
+    using State = ItemState;
+
+    struct Item : ItemRecord {
+        Size3 local_id{};
+        uint32_t sub_group = 0;
+        uint32_t lane = 0;
+        std::byte* stack = nullptr;
+        Fiber fiber;
+        const CollectiveCall* call = nullptr;
+        Contribution contribution;
+        uint64_t meeting = 0; ///< Which call it waits in; always 0 in unchecked code.
+        uint32_t fence = 0;
+        size_t left_with = 0; ///< If not 0, only so many came to its meeting.
+        size_t stack_hash = 0;
+        bool repeats = false;
+    };
+
+    static void item_main(void* group);
+    void arrange(const Size3& size);
+    void run_all_items();
+    void run_phases();
+    void run_sub_group(std::span<Item> items);
+    void enter(const Item& item);
+    void suspend(State state, uint64_t frame);
+    [[nodiscard]] bool any_can_run(std::span<const Item> items) const;
+    void announce(std::span<Item> items, Scope scope, Item& first, size_t present);
+    void resume(Item& item);
+    /// Lets waiting items go on, if any wait at this scope.
+    bool release(std::span<Item> items, Scope scope);
+    [[nodiscard]] uint64_t position_of(uint64_t packed_id) const;
+    void tell_if_in_focus(Signal signal) const;
+
+    const Launch& launch_;
+    const ArgumentBlock& arguments_;
+    FloatingPointMode floating_point_;
+    WorkItemIds& ids_;
+    CheckState& state_;
+    const LoadedObject* module_;
+    StackPool& stacks_;
+    DebuggerState& debugger_;
+    Size3 size_{};
+    Size3 origin_{};
+    std::vector<Item> items_;
+    std::vector<std::span<Item>> sub_groups_;
+    std::vector<uint32_t> sub_group_of_;
+    std::vector<Contribution> members_;
+    const Program::Slot* kernel_ = nullptr;
+    Observer* observer_ = nullptr;
+    bool interleaved_ = false; ///< Some work-item has given way without having to wait.
+    bool abandoned_ = false;
+    Item* current_ = nullptr;
+    uint64_t last_serial_;
+    Fiber scheduler_;
+};
+
+inline const WorkItemIds& running_ids() {
+    return WorkGroup::running().ids();
+}
+
+inline CheckState& running_state() {
+    return WorkGroup::running().state();
+}
+
+} // namespace offload::agent

@@ -1,0 +1,110 @@
+#include "server/engine/memory/buffer.h"
+
+#include <algorithm>
+
+namespace offload::agent::checks {
+
+namespace {
+
+constexpr size_t max_uses = 256;
+
+bool covers(const Use& later, const Use& earlier) {
+    if (later.spans.empty() || earlier.spans.empty()) {
+        return later.spans.empty() && earlier.spans.empty();
+    }
+    return !earlier.stamped && (later.writes || !earlier.writes) && later.spans.size() == 1 &&
+           std::ranges::all_of(earlier.spans, [&](const Span& span) {
+               return later.spans[0].begin <= span.begin && span.end <= later.spans[0].end;
+           });
+}
+
+} // namespace
+
+History& Storage::history() {
+    return history_ ? *history_ : history_.emplace(size);
+}
+
+const std::vector<Use>& Storage::uses_in_flight(const Order& order) {
+    std::erase_if(uses_, [&](const Use& use) { return order.is_complete(*use.command); });
+    return uses_;
+}
+
+void Storage::add_use(const Order& order, Use use) {
+    uses_in_flight(order);
+    // What is unordered with the earlier of two commands in a row is so with the later too.
+    std::erase_if(uses_, [&](const Use& earlier) {
+        const bool replaced =
+            covers(use, earlier) && order.precedes(*earlier.command, *use.command);
+        use.since = replaced ? std::min(use.since, earlier.since) : use.since;
+        return replaced;
+    });
+    if (uses_.size() == max_uses) {
+        uses_.erase(uses_.begin());
+    }
+    uses_.push_back(std::move(use));
+}
+
+Storage::Horizon Storage::open_for(const Order& order, const CommandPointer& launch,
+                                   bool with_history) {
+    uses_in_flight(order);
+    if (with_history) {
+        history().forget_displaced([&](Stamp stamp) { return !order.in_flight_at(stamp); });
+    }
+    Horizon horizon{launch->first_epoch, launch->first_epoch};
+    for (Use& use : uses_) {
+        horizon.over = std::min(horizon.over, use.since);
+        if (order.precedes(*use.command, *launch)) {
+            continue;
+        }
+        horizon.settled = std::min(horizon.settled, use.since);
+        if (with_history && !std::exchange(use.stamped, true)) {
+            for (const Span& span : use.spans) {
+                history().stamp(span, use.command->first_epoch, use.writes);
+            }
+        }
+    }
+    add_use(order, {launch, launch->first_epoch});
+    return horizon;
+}
+
+std::optional<Conflict> Storage::find_conflict(const Order& order, const Command* later, Span span,
+                                               bool writes) const {
+    const auto is_unordered = [&](const Command& earlier) {
+        return !earlier.is_mapping &&
+               !(later != nullptr ? order.precedes(earlier, *later) : order.is_complete(earlier));
+    };
+    bool launches = false;
+    for (const Use& use : uses_) {
+        if (!is_unordered(*use.command)) {
+            continue;
+        }
+        launches |= use.spans.empty();
+        for (const Span& other : use.spans) {
+            if ((writes || use.writes) && span.overlaps(other) &&
+                order.in_flight_at(use.command->first_epoch)) {
+                return Conflict{use.command->first_epoch,
+                                use.writes ? AccessKind::write : AccessKind::read,
+                                std::max(span.begin, other.begin)};
+            }
+        }
+    }
+    if (!launches || !history_) {
+        return std::nullopt;
+    }
+    return history_->find_conflict(span, writes, [&](Stamp stamp) {
+        const CommandPointer earlier = order.in_flight_at(stamp);
+        return earlier && is_unordered(*earlier);
+    });
+}
+
+std::string Buffer::noun() const {
+    constexpr std::array nouns{"a buffer",
+                               "a sub-buffer",
+                               "an image",
+                               "a device allocation",
+                               "a coarse-grained SVM allocation",
+                               "a shared allocation"};
+    return nouns.at(static_cast<size_t>(kind));
+}
+
+} // namespace offload::agent::checks

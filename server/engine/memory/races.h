@@ -1,0 +1,100 @@
+#pragma once
+
+#include "server/engine/memory/history.h"
+#include "server/engine/memory/order.h"
+#include "server/engine/memory/releases.h"
+
+namespace offload::agent::checks {
+
+/// Whether an atomic of this scope is atomic for other work-groups too.
+constexpr bool is_wide(MemoryScope scope) {
+    return scope == MemoryScope::device || scope == MemoryScope::all_devices;
+}
+
+struct Access {
+    uint32_t item = 0;
+    uint32_t site = 0;
+    AccessKind kind = AccessKind::read;
+    bool local = false;
+    bool tolerates_atomics = false; ///< An atomic or volatile read.
+    bool narrow = false;            ///< An atomic whose scope is the work-group.
+    bool same_value = false;        ///< A write that changes nothing.
+};
+
+/// Decides which accesses of one launch are ordered, with each other and with earlier commands.
+/// It counts on the executor's order: one work-group after another.
+class RaceDetector {
+public:
+    /// Keeps `state` up to date for checked code. `listens` is false if no work-item can learn
+    /// anything from an atomic. With `epochs`, it sees only some groups of a launch that has begun.
+    RaceDetector(Order& order, CommandPointer launch, CheckState& state, bool listens,
+                 RunnerEpochs* epochs = nullptr);
+
+    /// `sub_groups` gives each work-item's sub-group.
+    void start_group(const std::vector<uint32_t>& sub_groups);
+    void skip_group();
+    void barrier(uint32_t fence);
+    void sub_group_barrier(uint32_t sub_group, uint32_t fence);
+    void fence(uint32_t item, uint32_t fence, MemoryOrder order);
+    /// Applies the ordering of an atomic operation, once its access is recorded.
+    void synchronise(uint32_t item, uint64_t address, bool local, AtomicKind kind,
+                     MemoryOrder order);
+
+    /// Records the access. Stamps below `settled` need no look, and those below `over` may be lost.
+    std::optional<Conflict> record(History& history, Span span, const Access& access, Stamp settled,
+                                   Stamp over = 0);
+    /// Whether a wide atomic update of the word would neither race nor change its history. Only for
+    /// a launch that does not listen.
+    [[nodiscard]] bool repeats_update(History& history, uint64_t word, Stamp settled) const {
+        const Stamp atomic = history.atomic(word);
+        const History::Cell cell = history.word(word);
+        return settled >= launch_->first_epoch && atomic >= settled && atomic < group_start_ &&
+               (atomic & (stamp_shared | stamp_qualified)) == stamp_shared &&
+               cell.write < settled && (cell.read & ~History::flag) < settled;
+    }
+    [[nodiscard]] bool is_exact() const { return !releases_.overflowed(); }
+    [[nodiscard]] Stamp group_start() const { return group_start_; }
+
+private:
+    struct Item {
+        BySpace fenced{};
+        Stamp synchronised = 0; ///< When it last learnt of others by anything but a barrier.
+        Releases::Knowledge known;
+        Releases::Knowledge glimpsed; ///< Becomes known at its next fence.
+    };
+
+    Stamp advance() {
+        return state_.epoch = epochs_ != nullptr ? epochs_->advance() : order_.advance();
+    }
+    void publish();
+    void learn(Item& item, const Releases::Knowledge& knowledge);
+    [[nodiscard]] bool is_ordered(Stamp stamp, const Access& access) const;
+    /// Also counts the others that the stamp stands for.
+    [[nodiscard]] std::optional<Conflict> conflict(Stamp stamp, AccessKind kind,
+                                                   const Access& access) const;
+    [[nodiscard]] Stamp stamp_for(const Access& access) const;
+    [[nodiscard]] Stamp joined(Stamp kept, const Access& access) const;
+    std::optional<Conflict> record_write(History::Cell cell, const Access& access);
+    std::optional<Conflict> record_cell(History& history, uint64_t word, History::Cell cell,
+                                        const Access& access);
+    std::optional<Conflict> record_word(History& history, Span span, const Access& access,
+                                        Stamp over);
+
+    Order& order_;
+    CommandPointer launch_;
+    CheckState& state_;
+    bool listens_;
+    RunnerEpochs* epochs_;
+    Stamp settled_ = 0;
+    Stamp group_start_ = 0;
+    BySpace fenced_{};
+    std::vector<uint32_t> sub_groups_;
+    std::vector<BySpace> sub_group_fenced_;
+    std::vector<Item> items_;
+    bool items_used_ = false;
+    Releases releases_;
+    Releases::Knowledge group_known_;
+    mutable std::pair<Stamp, bool> last_answer_{0, true}; ///< About an epoch of another command.
+};
+
+} // namespace offload::agent::checks

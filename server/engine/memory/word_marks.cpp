@@ -1,0 +1,159 @@
+#include "server/engine/memory/word_marks.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+namespace offload::agent::checks {
+
+namespace {
+
+/// For a buffer and a thread. It covers 1 MiB of the buffer, and takes twice that.
+constexpr size_t max_counter_blocks = 128;
+
+uint8_t mark_of(const Footprint::Marks& marks, AccessKind kind, uint64_t word) {
+    return marks.words[static_cast<size_t>(kind)][word];
+}
+
+template <typename Byte>
+std::optional<Byte> copy_unless_uniform(const Byte* from, const Pages<Byte>& to, Span span) {
+    const Byte* first = from + span.begin;
+    if (std::memcmp(first, first + 1, span.size() - 1) == 0) {
+        return *first;
+    }
+    std::memcpy(&to[span.begin], first, span.size());
+    return std::nullopt;
+}
+
+} // namespace
+
+Footprint::Footprint(std::byte* data, uint8_t* codes, uint64_t size, size_t runners)
+    : data_(data), codes_(codes), size_(size), marks_(runners),
+      saved_((size + block_bytes - 1) / block_bytes), old_data_(size), old_codes_(size) {
+    for (Marks& marks : marks_) {
+        marks.blocks = Pages<uint8_t>(saved_.size());
+        marks.counters = Pages<Counter*>(saved_.size());
+        // With huge pages, each thread would pay for the words of all.
+        std::ranges::generate(marks.words, [&] { return Pages<uint8_t>(size / 4, runners <= 2); });
+    }
+}
+
+Span Footprint::span_of(uint64_t block) const {
+    return {block * block_bytes, std::min(size_, (block + 1) * block_bytes)};
+}
+
+void Footprint::save(uint64_t block) {
+    const Span span = span_of(block);
+    saved_[block].data = copy_unless_uniform(data_, old_data_, span);
+    saved_[block].code = copy_unless_uniform(codes_, old_codes_, span);
+}
+
+void Footprint::touch(size_t runner, Span span, AccessKind kind) {
+    const Marks& marks = marks_[runner];
+    for (uint64_t block = span.begin / block_bytes; block * block_bytes < span.end; ++block) {
+        if (marks.blocks[block] == 0) {
+            std::call_once(saved_[block].once, [&] { save(block); });
+            marks.blocks[block] = 1;
+        }
+    }
+    const Pages<uint8_t>& words = marks.words[static_cast<size_t>(kind)];
+    std::fill(&words[span.begin / 4], &words[(span.end + 3) / 4], 1);
+}
+
+Footprint::Counter* Footprint::add_counters(size_t runner, uint64_t offset) {
+    Marks& marks = marks_[runner];
+    if (marks.counter_blocks.size() == max_counter_blocks) {
+        return nullptr;
+    }
+    return marks.counters[offset / block_bytes] =
+               marks.counter_blocks.emplace_back(block_bytes / 4).data();
+}
+
+template <typename Visit> void Footprint::for_counters(const Visit& visit) const {
+    for (const Marks& marks : marks_) {
+        for (uint64_t block = 0; !marks.counter_blocks.empty() && block < saved_.size(); ++block) {
+            const Counter* counters = marks.counters[block];
+            for (uint64_t at = 0; counters != nullptr && at < block_bytes / 4; ++at) {
+                if (counters[at].is_used) {
+                    visit((block * block_bytes / 4) + at, counters[at].sum);
+                }
+            }
+        }
+    }
+}
+
+void Footprint::add_counts() const {
+    for_counters([&](uint64_t word, uint32_t sum) {
+        std::atomic_ref(reinterpret_cast<uint32_t*>(data_)[word]) += sum;
+    });
+}
+
+bool Footprint::has_other_use(uint64_t word) const {
+    return std::ranges::any_of(marks_, [&](const Marks& marks) {
+        return marks.blocks[word * 4 / block_bytes] != 0 &&
+               std::ranges::any_of(marks.words,
+                                   [&](const auto& words) { return words[word] != 0; });
+    });
+}
+
+std::vector<const Footprint::Marks*> Footprint::users_of(uint64_t block) const {
+    std::vector<const Marks*> users;
+    for (const Marks& marks : marks_) {
+        if (marks.blocks[block] != 0) {
+            users.push_back(&marks);
+        }
+    }
+    return users;
+}
+
+bool Footprint::has_overlap() const {
+    for (uint64_t block = 0; block < saved_.size(); ++block) {
+        const std::vector<const Marks*> users = users_of(block);
+        if (users.size() < 2) {
+            continue;
+        }
+        const Span span = span_of(block);
+        // Reads get along with reads, atomics with atomics, and writes with nothing.
+        constexpr uint8_t read = 1;
+        constexpr uint8_t atomic = 2;
+        constexpr uint8_t both = read | atomic;
+        std::array<uint8_t, block_bytes / 4> seen{};
+        uint8_t clashes = 0;
+        for (const Marks* marks : users) {
+            for (uint64_t word = span.begin / 4, at = 0; word * 4 < span.end; ++word, ++at) {
+                const uint8_t own = (mark_of(*marks, AccessKind::read, word) * read) |
+                                    (mark_of(*marks, AccessKind::atomic, word) * atomic) |
+                                    (mark_of(*marks, AccessKind::write, word) * both);
+                clashes |= static_cast<uint8_t>(own != 0) & static_cast<uint8_t>(seen[at] != 0) &
+                           static_cast<uint8_t>((own | seen[at]) == both);
+                seen[at] |= own;
+            }
+        }
+        if (clashes != 0) {
+            return true;
+        }
+    }
+    // Even the thread that counted has seen the word without its sum.
+    bool is_stale = false;
+    for_counters([&](uint64_t word, uint32_t /*sum*/) { is_stale |= has_other_use(word); });
+    return is_stale;
+}
+
+void Footprint::undo() const {
+    for (uint64_t block = 0; block < saved_.size(); ++block) {
+        const Span span = span_of(block);
+        const Saved& saved = saved_[block];
+        // Word by word, since the host may be using the rest.
+        for (const Marks* marks : users_of(block)) {
+            for (uint64_t at = span.begin; at < span.end; ++at) {
+                if (mark_of(*marks, AccessKind::write, at / 4) != 0 ||
+                    mark_of(*marks, AccessKind::atomic, at / 4) != 0) {
+                    data_[at] = saved.data ? *saved.data : old_data_[at];
+                    codes_[at] = saved.code ? *saved.code : old_codes_[at];
+                }
+            }
+        }
+    }
+}
+
+} // namespace offload::agent::checks

@@ -1,0 +1,103 @@
+#pragma once
+
+#include "server/base/pages.h"
+#include "server/engine/patterns/requests.h"
+
+namespace offload::agent::patterns {
+
+/// Memory that a launch can reach.
+struct Area {
+    uint64_t begin = 0;
+    uint64_t size = 0;
+    std::string name;
+    MemorySpace space = MemorySpace::global;
+    bool ignored = false; ///< It is private memory after all.
+
+    [[nodiscard]] bool holds(uint64_t address) const { return address - begin < size; }
+};
+
+/// Sorts steps into classes in constant space. Only a step that outnumbers the other odd ones two
+/// to one is a constant, and a majority vote is enough to find that.
+class StrideCounter {
+public:
+    explicit StrideCounter(int64_t unit) : unit_(unit) {}
+
+    void add(int64_t bytes, uint64_t count) {
+        if (bytes == 0 || bytes == unit_) {
+            (bytes == 0 ? uniform_ : units_) += count;
+            return;
+        }
+        others_ += count;
+        if (bytes == leader_.bytes) {
+            leader_.count += count;
+            lead_ += count;
+            return;
+        }
+        rival_ = {bytes, count + (bytes == rival_.bytes ? rival_.count : 0)};
+        if (count > lead_) {
+            std::swap(leader_, rival_);
+        }
+        lead_ = count > lead_ ? count - lead_ : lead_ - count;
+    }
+
+    [[nodiscard]] Strides result() const;
+
+private:
+    int64_t unit_;
+    uint64_t uniform_ = 0;
+    uint64_t units_ = 0;
+    uint64_t others_ = 0;
+    uint64_t lead_ = 0;
+    Strides::Constant leader_;
+    Strides::Constant rival_;
+};
+
+/// The bytes of an area that have been touched, as a bit for each grain.
+class Footprint {
+public:
+    Footprint(uint64_t size, uint32_t grain)
+        : shift_(std::countr_zero(grain)), bits_((size >> shift_) / 64 + 1) {}
+
+    void add(uint64_t offset, uint64_t bytes) {
+        const uint64_t end = (offset + bytes) >> shift_;
+        for (uint64_t grain = offset >> shift_; grain < end;) {
+            const uint64_t count = std::min(end, (grain | 63) + 1) - grain;
+            const uint64_t touched = (UINT64_MAX >> (64 - count)) << (grain % 64);
+            if (const uint64_t fresh = touched & ~bits_[grain / 64]; fresh != 0) {
+                grains_ += fresh == touched ? count : std::popcount(fresh);
+                bits_[grain / 64] |= fresh;
+            }
+            grain += count;
+        }
+    }
+
+    [[nodiscard]] uint64_t bytes() const { return grains_ << shift_; }
+
+private:
+    int shift_;
+    Pages<uint64_t> bits_;
+    uint64_t grains_ = 0;
+};
+
+/// What one access of the source has done to one area during a launch.
+struct Tally {
+    Tally(const TracedAccess& traced, const Area& reached)
+        : access(traced), area(reached), across_items(access.bytes),
+          across_iterations(access.bytes), footprint(area.size + access.bytes, access.grain) {}
+
+    /// `scale` is the launch's groups for each that was traced.
+    [[nodiscard]] Measures measures(double scale) const;
+
+    const TracedAccess& access;
+    const Area& area;
+    StrideCounter across_items;
+    StrideCounter across_iterations;
+    Footprint footprint;
+    uint64_t compared = 0; ///< Accesses that were matched with their neighbours'.
+    uint64_t uncompared = 0;
+    Cost cost;
+    uint64_t worst_ways = 0;
+    Sample sample;
+};
+
+} // namespace offload::agent::patterns

@@ -1,0 +1,246 @@
+#include "server/engine/patterns/trace.h"
+
+#include <algorithm>
+
+namespace offload::agent::patterns {
+
+namespace {
+
+constexpr uint64_t fresh = uint64_t{1} << trace_fresh_shift;
+
+/// Whether each lane of `row` is `distance` from the same lane of `other`.
+bool is_shifted(const Row& row, const Row& other, uint64_t distance, Lanes lanes) {
+    uint64_t difference = 0;
+    const auto compare = [&](size_t lane) { difference |= row[lane] - other[lane] - distance; };
+    if (lanes == all_lanes) {
+        for (size_t lane = 0; lane < trace_lanes; ++lane) {
+            compare(lane);
+        }
+    } else {
+        for_each_lane(lanes, compare);
+    }
+    return difference == 0;
+}
+
+template <typename Test> Lanes lanes_where(Test test) {
+    Lanes lanes = 0;
+    for (size_t lane = 0; lane < trace_lanes; ++lane) {
+        lanes |= (test(lane) ? 1U : 0U) << lane;
+    }
+    return lanes;
+}
+
+} // namespace
+
+Trace::Trace(const TracedAccess& access, Probe& probe, const WorkItemIds& ids, FindArea find_area)
+    : access_(access), probe_(probe), ids_(ids), find_area_(std::move(find_area)) {
+    std::ranges::fill(probe_.counts, 0);
+}
+
+void Trace::begin_turn() {
+    flush();
+    set_ = ids_.local_index / trace_lanes;
+    latest_.resize(std::max(latest_.size(), set_ + 1));
+    const uint64_t width = ids_.local_size[0];
+    neighbours_ = all_lanes;
+    for (uint64_t lane = width - 1 - (set_ * trace_lanes % width); lane < trace_lanes - 1;
+         lane += width) {
+        neighbours_ &= ~(Lanes{1} << lane);
+    }
+}
+
+Tally& Trace::tally_at(uint64_t address) {
+    if (tally_ == nullptr || !tally_->area.holds(address)) {
+        const Area& area = find_area_(address);
+        const auto found =
+            std::ranges::find(tallies_, &area, [](const Tally& each) { return &each.area; });
+        tally_ = found != tallies_.end() ? &*found : &tallies_.emplace_back(access_, area);
+        shape_.known.reset();
+    }
+    return *tally_;
+}
+
+void Trace::drain(size_t lane) {
+    uint64_t before =
+        drained_[lane] != 0 ? drained_[lane] : rows()[trace_compared_rows - 1][lane] & ~fresh;
+    for (uint32_t row = trace_compared_rows; row < probe_.counts[lane]; ++row) {
+        const uint64_t entry = rows()[row][lane];
+        const uint64_t address = entry & ~fresh;
+        Tally& tally = tally_at(address);
+        ++tally.uncompared;
+        tally.footprint.add(address - tally.area.begin, access_.bytes);
+        if (entry == address && tally.area.holds(before)) {
+            tally.across_iterations.add(static_cast<int64_t>(address - before), 1);
+        }
+        before = address;
+    }
+    drained_[lane] = before;
+    probe_.counts[lane] = trace_compared_rows;
+}
+
+void Trace::flush() {
+    const auto [least, most] = std::ranges::minmax(probe_.counts);
+    if (most == 0) {
+        return;
+    }
+    if (ids_.local_size[0] == 1) {
+        compare_groups();
+    }
+    const Lanes overflowed = most < trace_compared_rows ? 0 : lanes_where([&](size_t lane) {
+        return probe_.counts[lane] >= trace_compared_rows;
+    });
+    for_each_lane(overflowed, [&](size_t lane) { drain(lane); });
+    const auto counts = std::to_array(probe_.counts);
+    for (uint32_t row = 0; row < std::min<uint32_t>(most, trace_compared_rows); ++row) {
+        const Lanes lanes =
+            row < least ? all_lanes : lanes_where([&](size_t lane) { return counts[lane] > row; });
+        if (!take(rows()[row], lanes)) {
+            flush_diverged(row, counts);
+            break;
+        }
+    }
+    for_each_lane(overflowed,
+                  [&](size_t lane) { latest_[set_][lane] = std::exchange(drained_[lane], 0); });
+    std::ranges::fill(probe_.counts, 0);
+}
+
+/// As on a device, a lane that has left an inner loop waits until the others have too.
+void Trace::flush_diverged(uint32_t from, const std::array<uint32_t, trace_lanes>& counts) {
+    std::array<uint32_t, trace_lanes> next{};
+    next.fill(from);
+    Row row{};
+    while (const Lanes left = lanes_where([&](size_t lane) { return next[lane] < counts[lane]; })) {
+        for_each_lane(left, [&](size_t lane) { row[lane] = rows()[next[lane]][lane]; });
+        const Lanes looping = left & lanes_where([&](size_t lane) { return row[lane] < fresh; });
+        const Lanes lanes = looping != 0 ? looping : left;
+        take(row, lanes);
+        for_each_lane(lanes, [&](size_t lane) { ++next[lane]; });
+    }
+}
+
+bool Trace::fit_shape(const Row& row, Lanes lanes) {
+    const uint64_t first = row[std::countr_zero(lanes)];
+    Shape& shape = shape_;
+    if (lanes == shape.lanes && neighbours_ == shape.neighbours &&
+        is_shifted(row, shape.distances, first, lanes)) {
+        return true;
+    }
+    shape.lanes = 0;
+    shape.count = shape.lowest = shape.highest = 0;
+    shape.dense = true;
+    shape.strides.clear();
+    shape.known.reset();
+    const Lanes paired = (lanes & neighbours_) << 1;
+    uint64_t differing = 0;
+    uint64_t before = first;
+    for_each_lane(lanes, [&](size_t lane) {
+        const auto distance = static_cast<int64_t>(shape.distances[lane] = row[lane] - first);
+        const auto step = static_cast<int64_t>(row[lane] - std::exchange(before, row[lane]));
+        differing |= row[lane] ^ first;
+        shape.lowest = std::min(shape.lowest, distance);
+        shape.highest = std::max(shape.highest, distance);
+        shape.dense &= static_cast<uint64_t>(step) + access_.bytes <= 2 * uint64_t{access_.bytes};
+        ++shape.count;
+        if ((paired >> lane & 1) != 0) {
+            const bool repeats = !shape.strides.empty() && shape.strides.back().bytes == step;
+            ++(repeats ? shape.strides.back() : shape.strides.emplace_back(step)).count;
+        }
+    });
+    shape.lanes = differing < fresh ? lanes : 0;
+    shape.neighbours = neighbours_;
+    return shape.lanes != 0;
+}
+
+const Cost& Trace::cost_at(Tally& tally, uint64_t offset) {
+    const size_t alignment = offset % shape_.costs.size();
+    Cost& cost = shape_.costs[alignment];
+    if (shape_.known[alignment]) {
+        return cost;
+    }
+    shape_.known[alignment] = true;
+    cost = cost_of(offset, shape_.distances, shape_.lanes, access_.bytes, tally.area.space);
+    if (tally.area.space == MemorySpace::local) {
+        tally.worst_ways = std::max(tally.worst_ways, (cost.fetched + cost.used - 1) / cost.used);
+    }
+    if (std::pair(shape_.count, cost.wasted) > std::pair(tally.sample.lanes, tally.sample.wasted)) {
+        Sample& sample = tally.sample = {.wasted = cost.wasted};
+        for_each_lane(shape_.lanes, [&](size_t lane) {
+            sample.offsets.at(sample.lanes++) = offset + shape_.distances[lane];
+        });
+    }
+    return cost;
+}
+
+bool Trace::take(const Row& row, Lanes lanes) {
+    if (!fit_shape(row, lanes)) {
+        return false;
+    }
+    const uint64_t first = row[std::countr_zero(lanes)] & ~fresh;
+    Tally& tally = tally_at(first);
+    if (!tally.area.holds(first + shape_.lowest) || !tally.area.holds(first + shape_.highest)) {
+        const Lanes inside =
+            lanes & lanes_where([&](size_t lane) { return tally.area.holds(row[lane] & ~fresh); });
+        return take(row, inside) && take(row, lanes & ~inside);
+    }
+    const uint64_t offset = first - tally.area.begin;
+    const Cost& cost = cost_at(tally, offset);
+    tally.cost = {tally.cost.fetched + cost.fetched, tally.cost.used + cost.used,
+                  tally.cost.wasted + cost.wasted};
+    tally.compared += shape_.count;
+    for (const Strides::Constant& stride : shape_.strides) {
+        tally.across_items.add(stride.bytes, stride.count);
+    }
+    if (shape_.dense) {
+        tally.footprint.add(offset + shape_.lowest, shape_.highest - shape_.lowest + access_.bytes);
+    } else {
+        for_each_lane(lanes, [&](size_t lane) {
+            tally.footprint.add(offset + shape_.distances[lane], access_.bytes);
+        });
+    }
+    if (access_.in_loop) {
+        follow_iterations(tally, row, lanes);
+    }
+    return true;
+}
+
+void Trace::follow_iterations(Tally& tally, const Row& row, Lanes lanes) {
+    Row& latest = latest_[set_];
+    const size_t first = std::countr_zero(lanes);
+    if (const uint64_t step = row[first] - latest[first]; row[first] < fresh) {
+        if (tally.area.holds(latest[first]) && is_shifted(row, latest, step, lanes)) {
+            tally.across_iterations.add(static_cast<int64_t>(step), shape_.count);
+        } else {
+            for_each_lane(lanes, [&](size_t lane) {
+                if (tally.area.holds(latest[lane])) {
+                    tally.across_iterations.add(static_cast<int64_t>(row[lane] - latest[lane]), 1);
+                }
+            });
+        }
+    }
+    if (lanes == all_lanes && row[first] < fresh) {
+        latest = row;
+    } else {
+        for_each_lane(lanes, [&](size_t lane) { latest[lane] = row[lane] & ~fresh; });
+    }
+}
+
+/// Here a work-item's neighbour is in the group before.
+void Trace::compare_groups() {
+    firsts_.resize(latest_.size() * trace_lanes, {0, {UINT64_MAX}});
+    const auto group = std::to_array(ids_.group_id);
+    for_each_lane(lanes_where([&](size_t lane) { return probe_.counts[lane] > 0; }),
+                  [&](size_t lane) {
+                      auto& [before, before_group] = firsts_[(set_ * trace_lanes) + lane];
+                      const uint64_t address = rows()[0][lane] & ~fresh;
+                      Tally& tally = tally_at(address);
+                      if (before_group == std::array{group[0] - 1, group[1], group[2]} &&
+                          tally.area.holds(before)) {
+                          tally.across_items.add(static_cast<int64_t>(address - before), 1);
+                      }
+                      if (std::exchange(before_group, group) != group) {
+                          before = address;
+                      }
+                  });
+}
+
+} // namespace offload::agent::patterns

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "server/contracts/work_item.h"
+#include "server/engine/patterns/tally.h"
+
+#include <bitset>
+#include <deque>
+#include <functional>
+
+namespace offload::agent::patterns {
+
+/// Turns one probe's addresses into tallies, as though its lanes had run in step.
+class Trace {
+public:
+    using FindArea = std::function<const Area&(uint64_t address)>;
+
+    Trace(const TracedAccess& access, Probe& probe, const WorkItemIds& ids, FindArea find_area);
+
+    /// Empties the probe, for the lanes of the running work-item.
+    void begin_turn();
+    /// Makes room in the running work-item's lane.
+    void drain_lane() { drain(ids_.local_index % trace_lanes); }
+    /// Takes in all that the probe holds.
+    void flush();
+    [[nodiscard]] const std::deque<Tally>& tallies() const { return tallies_; }
+
+private:
+    /// Where lanes are relative to the first of them. Most requests repeat the one before.
+    struct Shape {
+        Lanes lanes = 0;
+        Lanes neighbours = 0;
+        uint64_t count = 0;
+        Row distances{};
+        int64_t lowest = 0;
+        int64_t highest = 0;
+        bool dense = false; ///< It touches all bytes in between.
+        std::vector<Strides::Constant> strides;
+        /// By where in a pass over the banks, or in two cache lines, the first lane is.
+        std::bitset<bank_count * bank_bytes> known;
+        std::array<Cost, bank_count * bank_bytes> costs;
+    };
+
+    [[nodiscard]] Row* rows() const { return reinterpret_cast<Row*>(probe_.rows); }
+    Tally& tally_at(uint64_t address);
+    void drain(size_t lane);
+    void flush_diverged(uint32_t from, const std::array<uint32_t, trace_lanes>& counts);
+    /// Returns false, and does nothing, if only some of the lanes have just entered the loop.
+    bool take(const Row& row, Lanes lanes);
+    bool fit_shape(const Row& row, Lanes lanes);
+    const Cost& cost_at(Tally& tally, uint64_t offset);
+    void follow_iterations(Tally& tally, const Row& row, Lanes lanes);
+    void compare_groups();
+
+    const TracedAccess& access_;
+    Probe& probe_;
+    const WorkItemIds& ids_;
+    FindArea find_area_;
+    std::deque<Tally> tallies_;
+    Tally* tally_ = nullptr;
+    Shape shape_;
+
+    uint64_t set_ = 0;        ///< Which 32 work-items of the group the probe holds.
+    Lanes neighbours_ = 0;    ///< Those whose next lane is next to them in dimension 0.
+    std::vector<Row> latest_; ///< Each work-item's address before, which outlasts a barrier.
+    Row drained_{};           ///< The last address that was drained from a lane; 0 for none.
+    /// For groups that are one work-item wide: each item's first address, and in which group.
+    std::vector<std::pair<uint64_t, std::array<uint64_t, 3>>> firsts_;
+};
+
+} // namespace offload::agent::patterns

@@ -1,0 +1,87 @@
+// One process's part of a result directory: a file of JSON lines, to which it appends each new
+// finding, a mapped file of counters, and a file of measures. All are whole after a crash.
+#pragma once
+
+#include "server/base/files.h"
+#include "server/contracts/pattern.h"
+
+namespace offload {
+
+constexpr uint32_t result_format = 1;
+
+struct Counters {
+    static constexpr size_t max_tallies = 3997;
+
+    uint64_t format = result_format;
+    uint64_t checked = 0;
+    uint64_t skipped = 0;
+    uint64_t unselected = 0;
+    uint64_t finished = 0; ///< 1 once the process has exited normally.
+    uint64_t lost = 0;     ///< Records that could not be written.
+    uint64_t groups_done = 0;
+    uint64_t groups = 0; ///< Of the running launch; 0 between launches.
+    std::array<char, 64> kernel{};
+    std::array<uint64_t, max_tallies> tallies{}; ///< How often each record happened.
+    uint64_t paused_launches = 0;
+    uint64_t sampled_launches = 0;
+    uint64_t pause_state = 0; ///< Twice the serial of the last directive seen, plus 1 if paused.
+};
+
+/// Launches of one kernel that were selected and could not be checked.
+struct Skipped {
+    std::string kernel;
+    std::string reason;
+    uint64_t count = 0;
+};
+
+class ProcessLogWriter {
+public:
+    /// Keeps the counters in memory alone if `directory` is empty. Throws Error.
+    ProcessLogWriter(const Path& directory, const std::string& program, bool analysed);
+    ProcessLogWriter(const ProcessLogWriter&) = delete;
+    ProcessLogWriter& operator=(const ProcessLogWriter&) = delete;
+    ~ProcessLogWriter();
+
+    Counters& counters() { return *counters_; }
+    // These return the record's tally, which starts at 1.
+    uint64_t& add(const Finding& finding);
+    uint64_t& add(const Skipped& skipped);
+    /// `incomplete` says that the run cannot count as a pass.
+    void add_note(const std::string& text, bool incomplete = false);
+    /// Returns the slot for its measures.
+    size_t add(const Pattern& pattern);
+    void update(size_t slot, const Measures& measures);
+
+private:
+    uint64_t& append_tallied(const std::string& line);
+    void append(const std::string& line);
+
+    Path path_;
+    Descriptor file_;
+    bool torn_ = false;
+    Descriptor measures_;
+    size_t patterns_ = 0;
+    Counters* counters_ = nullptr;
+    size_t tallies_ = 0;
+    uint64_t untallied_ = 0;
+};
+
+struct ProcessLog {
+    std::string program;
+    bool analysed = true;
+    std::optional<uint32_t> rank;
+    Counters counters;
+    std::vector<Finding> findings;
+    std::vector<Pattern> patterns;
+    std::vector<Skipped> skipped;
+    Strings notes;
+    Strings damage; ///< What could not be read, and the notes that make the run incomplete.
+};
+
+/// The logs of a run's processes, oldest first.
+std::vector<Path> find_process_logs(const Path& directory);
+std::optional<Counters> read_counters(const Path& log);
+/// Reads what it can. Throws Error only for a newer format.
+ProcessLog read_process_log(const Path& log);
+
+} // namespace offload
