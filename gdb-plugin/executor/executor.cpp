@@ -97,7 +97,7 @@ void Executor::on_signal() {
         return step_in_.on_launch(agent_.kernel(first, second));
     case Signal::stepped_into_region:
         return step_in_.on_launch(regions_.launch(first));
-    case Signal::guards_memory:
+    case Signal::protects_pages:
         return findings_.pass_faults(true);
     case Signal::crashes:
         return findings_.pass_faults(false);

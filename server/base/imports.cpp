@@ -4,7 +4,7 @@
 #include <span>
 #include <sys/mman.h>
 
-namespace offload::agent {
+namespace offload {
 
 bool redirect_import(const link_map& library, std::string_view symbol, const void* address) {
     constexpr uintptr_t page = 4096;
@@ -32,4 +32,4 @@ bool redirect_import(const link_map& library, std::string_view symbol, const voi
     return found;
 }
 
-} // namespace offload::agent
+} // namespace offload

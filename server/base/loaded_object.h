@@ -5,7 +5,7 @@
 #include <link.h>
 #include <span>
 
-namespace offload::agent {
+namespace offload {
 
 /// The executable or shared library that holds an address.
 struct LoadedObject {
@@ -44,4 +44,4 @@ inline LoadedObject object_at(uintptr_t address) {
     return search.found;
 }
 
-} // namespace offload::agent
+} // namespace offload

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace offload::agent::page_watch {
+namespace offload {
 
 MemoryMap::MemoryMap() {
     for (const std::string& line : split(try_read_file("/proc/self/maps").value_or(""), "\n")) {
@@ -50,4 +50,4 @@ const MemoryMap::Mapping* MemoryMap::find(Span span) const {
     return nullptr;
 }
 
-} // namespace offload::agent::page_watch
+} // namespace offload

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace offload::agent::page_watch {
+namespace offload {
 
 /// This process's mappings, as they were when it was made.
 class MemoryMap {
@@ -31,4 +31,4 @@ private:
     std::vector<Mapping> mappings_;
 };
 
-} // namespace offload::agent::page_watch
+} // namespace offload

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <utility>
 
-namespace offload::agent {
+namespace offload {
 
 /// An array of zeroes. A large one costs memory only where it is written.
 template <typename Element> class Pages {
@@ -49,4 +49,4 @@ private:
     size_t bytes_ = 0;
 };
 
-} // namespace offload::agent
+} // namespace offload

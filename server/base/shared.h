@@ -1,9 +1,10 @@
 #pragma once
 
-#include <mutex>
+#include "server/base/mutex.h"
+
 #include <utility>
 
-namespace offload::agent {
+namespace offload {
 
 /// A value that can only be reached with its mutex held.
 template <typename Value> class Shared {
@@ -15,20 +16,22 @@ public:
         Value& operator*() const { return value_; }
 
     private:
-        std::unique_lock<std::mutex> lock_;
+        std::unique_lock<Mutex> lock_;
         Value& value_;
     };
 
     Access lock() { return Access(*this); }
+    /// For a signal handler, which may not lock. It must know that nothing else uses the value.
+    Value& without_lock() { return value_; }
 
 private:
-    std::mutex mutex_;
+    Mutex mutex_;
     Value value_{};
 };
 
-/// For statics. They are never destroyed, since programs call OpenCL from their own destructors.
+/// Makes a static that is never destroyed, since programs call OpenCL from their own destructors.
 template <typename Value, typename... Arguments> Value& lasting(Arguments&&... arguments) {
     return *new Value(std::forward<Arguments>(arguments)...);
 }
 
-} // namespace offload::agent
+} // namespace offload

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-namespace offload::agent {
+namespace offload {
 
 /// Some bytes of a buffer, or of the host's memory.
 struct Span {
@@ -24,4 +24,4 @@ struct Span {
     bool operator==(const Span&) const = default;
 };
 
-} // namespace offload::agent
+} // namespace offload

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-namespace offload::agent {
+namespace offload {
 
 inline int mark_signal() {
     return SIGRTMAX - 5;
@@ -18,4 +18,4 @@ inline bool has_runtime_mark(const sigset_t& mask) {
     return sigismember(&mask, mark_signal()) == 1 && sigismember(&mask, signal_beside_mark()) == 0;
 }
 
-} // namespace offload::agent
+} // namespace offload

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <ctime>
 
-namespace offload::agent {
+namespace offload {
 
 /// The calling thread's CPU time, in which time stopped in gdb does not count.
 inline std::chrono::nanoseconds thread_time() {
@@ -12,4 +12,4 @@ inline std::chrono::nanoseconds thread_time() {
     return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
 }
 
-} // namespace offload::agent
+} // namespace offload

@@ -269,7 +269,7 @@ void describe_code(llvm::Module& module, const std::vector<Function*>& entries,
                 kernel.functions.push_back(numbers[global]);
                 const auto& function = *llvm::cast<Function>(global);
                 kernel.stack_bytes += frame_bytes(function);
-                kernel.listens |=
+                kernel.uses_atomic_or_volatile_result |=
                     llvm::any_of(llvm::instructions(function), [](const auto& instruction) {
                         return (instruction.isAtomic() || instruction.isVolatile()) &&
                                !instruction.use_empty();

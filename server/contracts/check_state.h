@@ -3,7 +3,7 @@
 #pragma once
 
 /// The memory that a pointer may reach, by its provenance. Constant during a launch.
-struct Region {
+struct AreaHeader {
     unsigned long base;
     unsigned long readable; ///< Its size, or 0 if every read needs the agent.
     unsigned long writable;

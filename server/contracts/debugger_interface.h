@@ -135,9 +135,9 @@ enum class Signal : uint8_t {
     notice,      ///< Then the address and size of an encoded Notice.
     focus_waits, ///< Other work-items are about to run.
     focus_resumes,
-    focus_ends,    ///< It is leaving the user's code.
-    guards_memory, ///< From now on the agent handles SIGSEGV and SIGSYS.
-    crashes,       ///< The next SIGSEGV is not one of those.
+    focus_ends,     ///< It is leaving the user's code.
+    protects_pages, ///< From now on the agent handles SIGSEGV and SIGSYS.
+    crashes,        ///< The next SIGSEGV is not one of those.
     sought_starts,
     stepped_into_launch, ///< Then the program and the kernel.
     stepped_into_region, ///< Then the launch's number.

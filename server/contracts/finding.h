@@ -49,6 +49,7 @@ struct Location {
     /// The lines around it as they were then, so that a report needs no source file.
     Strings context;
     uint32_t context_line = 0; ///< The number of the first of them.
+    bool is_creation = false;  ///< This line created the finding's buffer.
 
     /// Without indentation; empty if it is not known.
     [[nodiscard]] std::string source() const;
@@ -81,6 +82,14 @@ struct Finding {
     [[nodiscard]] std::string identity() const;
     /// Likewise, but it survives edits that only move the line.
     [[nodiscard]] std::string fingerprint() const;
+};
+
+/// What a note in a run's results is about.
+enum class NoteKind : uint8_t {
+    remark,       ///< Something was not checked, or was checked less closely.
+    incomplete,   ///< So much was not checked that the run cannot count as a pass.
+    cause,        ///< This is why the program crashed or hung.
+    likely_cause, ///< This may be why it did, if no other note gives a cause.
 };
 
 /// "k.cl:12", or the function if there is no line.

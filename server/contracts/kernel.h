@@ -85,8 +85,9 @@ struct Kernel {
     bool uses_sub_groups = false;
     bool needs_uniform_groups = true;
     uint64_t local_bytes = 0; ///< Of the __local variables that it can reach.
-    bool listens = false;     ///< It looks at the result of an atomic or volatile access.
-    bool selected = true;     ///< It reaches one of the variant's selections, if there are any.
+    /// If so, its work-groups can learn of each other, and their order may matter.
+    bool uses_atomic_or_volatile_result = false;
+    bool selected = true; ///< It reaches one of the variant's selections, if there are any.
 };
 
 /// Describes one compiled shared object.

@@ -54,7 +54,7 @@ struct MappingRecord {
 };
 
 /// The first byte of an instruction that the checker has replaced by a trap.
-struct ProbeRecord {
+struct TrapRecord {
     uint64_t address = 0;
     uint8_t byte = 0;
 };
@@ -70,8 +70,8 @@ struct OpenMpState {
     std::array<ThreadRecord, max_threads> threads;
     uint64_t mappings = 0;
     uint64_t mapping_count = 0;
-    uint64_t probes = 0;
-    uint64_t probe_count = 0;
+    uint64_t traps = 0;
+    uint64_t trap_count = 0;
 };
 
 /// "main_region_12", from the symbol of a function that a compiler has outlined and its line.

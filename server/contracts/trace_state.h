@@ -12,13 +12,13 @@ enum {
 };
 
 /// One load or store of the source, and what the running lanes have done there.
-struct Probe {
+struct TraceTable {
     unsigned long turn; ///< Whose entries these are: the epoch, plus the work-item's index / lanes.
     unsigned long rows; ///< Row N holds each lane's Nth address.
     unsigned int counts[trace_lanes];
 };
 
 struct TraceState {
-    unsigned long probes; ///< A Probe for each of the manifest's accesses.
+    unsigned long tables; ///< A TraceTable for each of the manifest's accesses.
     unsigned long epoch;  ///< Each work-group and each barrier advances it.
 };

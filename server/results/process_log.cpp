@@ -162,8 +162,8 @@ uint64_t& ProcessLogWriter::add(const Skipped& skipped) {
         json_text({{"skipped", skipped.kernel}, {"reason", skipped.reason}, {"tally", tallies_}}));
 }
 
-void ProcessLogWriter::add_note(const std::string& text, bool incomplete) {
-    append(json_text({{"note", text}, {"incomplete", incomplete}}));
+void ProcessLogWriter::add_note(const std::string& text, NoteKind kind) {
+    append(json_text({{"note", text}, {"incomplete", kind == NoteKind::incomplete}}));
 }
 
 size_t ProcessLogWriter::add(const Pattern& pattern) {

@@ -46,8 +46,7 @@ public:
     // These return the record's tally, which starts at 1.
     uint64_t& add(const Finding& finding);
     uint64_t& add(const Skipped& skipped);
-    /// `incomplete` says that the run cannot count as a pass.
-    void add_note(const std::string& text, bool incomplete = false);
+    void add_note(const std::string& text, NoteKind kind = NoteKind::remark);
     /// Returns the slot for its measures.
     size_t add(const Pattern& pattern);
     void update(size_t slot, const Measures& measures);

@@ -124,9 +124,9 @@ std::optional<RegionThread> Regions::current() const {
 }
 
 void Regions::remove_probes() const {
-    for (const ProbeRecord& probe :
-         read_records<ProbeRecord>(field<uint64_t>(offsetof(OpenMpState, probes)),
-                                   field<uint64_t>(offsetof(OpenMpState, probe_count)))) {
+    for (const TrapRecord& probe :
+         read_records<TrapRecord>(field<uint64_t>(offsetof(OpenMpState, traps)),
+                                  field<uint64_t>(offsetof(OpenMpState, trap_count)))) {
         gdb::write(probe.address, probe.byte);
     }
 }

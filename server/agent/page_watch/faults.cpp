@@ -33,7 +33,7 @@ bool is_debugged() {
 
 void have_gdb_pass_faults() {
     if (is_debugged() && !gdb_passes.exchange(true)) {
-        debugger::signal(Signal::guards_memory);
+        debugger::signal(Signal::protects_pages);
     }
 }
 

@@ -15,8 +15,9 @@ constexpr size_t max_callers = 2;
 using Frames = std::vector<LocateReply::Frame>;
 
 const Frames& frames_of(std::span<const uintptr_t> stack) {
-    static auto& known = lasting<std::map<std::vector<uintptr_t>, Frames>>();
-    const auto [entry, fresh] = known.try_emplace({stack.begin(), stack.end()});
+    static auto& all = lasting<Shared<std::map<std::vector<uintptr_t>, Frames>>>();
+    const auto known = all.lock();
+    const auto [entry, fresh] = known->try_emplace({stack.begin(), stack.end()});
     if (!fresh) {
         return entry->second;
     }

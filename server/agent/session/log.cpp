@@ -55,7 +55,7 @@ Log& log() {
 void add_note(const std::string& text, bool incomplete) {
     const auto lock = lock_world();
     if (log().notes.insert(text).second) {
-        log().writer->add_note(text, incomplete);
+        log().writer->add_note(text, incomplete ? NoteKind::incomplete : NoteKind::remark);
         debugger::notify(Remark{text});
     }
 }

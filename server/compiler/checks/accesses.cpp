@@ -77,7 +77,7 @@ Value* Accesses::try_inline(Instruction& access, Value* pointer, uint64_t size, 
     const uint64_t mark = (site <= max_stamped_site ? site << stamp_site_shift : 0) |
                           (tolerates_atomics(access) ? stamp_qualified : 0);
     Value* region = provenance_.region(pointer);
-    // No Region holds this address.
+    // No AreaHeader holds this address.
     Value* address = build.CreateSelect(doubt, build.getInt64(uint64_t{1} << 63),
                                         build.CreatePtrToInt(pointer, build.getInt64Ty()));
     Value* done = build.call(

@@ -192,8 +192,9 @@ Value* Provenance::ask(Instruction* before, const char* name, ArrayRef<Value*> a
     Function& callee = *call->getCalledFunction();
     callee.setDoesNotAccessMemory();
     callee.setSpeculatable();
-    callee.addRetAttr(Attribute::getWithDereferenceableBytes(build.getContext(), sizeof(Region)));
-    callee.addRetAttr(Attribute::getWithAlignment(build.getContext(), Align(alignof(Region))));
+    callee.addRetAttr(
+        Attribute::getWithDereferenceableBytes(build.getContext(), sizeof(AreaHeader)));
+    callee.addRetAttr(Attribute::getWithAlignment(build.getContext(), Align(alignof(AreaHeader))));
     return call;
 }
 

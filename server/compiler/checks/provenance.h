@@ -30,13 +30,13 @@ public:
     Provenance(llvm::Function& function, Tables& tables);
 
     static llvm::PointerType* region_type(llvm::LLVMContext& context);
-    /// The same shape as `type`, with a Region* for each pointer and nothing else.
+    /// The same shape as `type`, with a AreaHeader* for each pointer and nothing else.
     static llvm::Type* regions_type(llvm::Type* type);
     /// Where code can go that must run before all that was in the function, but for its allocas.
     [[nodiscard]] llvm::Instruction* start() const { return start_; }
 
     [[nodiscard]] const Private* private_place(llvm::Value* pointer) const;
-    /// A Region* that is valid wherever `pointer` is; for a struct or an array, one for each
+    /// A AreaHeader* that is valid wherever `pointer` is; for a struct or an array, one for each
     /// pointer in it.
     llvm::Value* region(llvm::Value* pointer);
     void set_region(llvm::Value* pointer, llvm::Value* region) { regions_[pointer] = region; }
@@ -56,7 +56,7 @@ private:
     llvm::Instruction* start_;
     llvm::DenseMap<llvm::Value*, Private> places_;
     llvm::DenseMap<llvm::Value*, llvm::Value*> regions_;
-    /// For a variable that is one pointer and has no address: where its Region* is.
+    /// For a variable that is one pointer and has no address: where its AreaHeader* is.
     llvm::DenseMap<llvm::Value*, llvm::Value*> region_slots_;
     std::vector<llvm::PHINode*> phis_;
 };

@@ -29,7 +29,7 @@ Accesses::Target Accesses::admit_stray(const Area& area, const Attempt& attempt,
     if (!memory_map_) {
         memory_map_.emplace();
     }
-    const page_watch::MemoryMap::Mapping* mapping =
+    const MemoryMap::Mapping* mapping =
         area.kind == Area::Kind::null
             ? nullptr
             : memory_map_->find({attempt.address, attempt.address + attempt.size});

@@ -55,7 +55,7 @@ private:
     Unwritten& unwritten_;
     RaceDetector& races_;
     Stamp last_barrier_ = 0;
-    std::optional<page_watch::MemoryMap> memory_map_;
+    std::optional<MemoryMap> memory_map_;
     std::vector<std::max_align_t> spare_;
     std::vector<uint8_t> bytes_;
 };

@@ -21,8 +21,8 @@ struct Bindings {
 class Footprint;
 class Share;
 
-/// A Region, with all that the agent knows about it.
-struct Area : Region {
+/// A AreaHeader, with all that the agent knows about it.
+struct Area : AreaHeader {
     enum class Kind : uint8_t { unknown, null, trusted, buffer, local, constant, private_memory };
     enum class Defect : uint8_t { none, freed, foreign, undeclared };
 

@@ -100,8 +100,8 @@ void Share::touch(const Area& area, Span span, AccessKind kind) {
 
 void Share::count_atomic(AtomicKind kind, MemoryScope scope) {
     // The order of updates makes no difference as long as nobody looks at their results.
-    if (trial_.launch_->kernel->listens || kind != AtomicKind::update || --atomics_left_ < 0 ||
-        !is_wide(scope)) {
+    if (trial_.launch_->kernel->uses_atomic_or_volatile_result || kind != AtomicKind::update ||
+        --atomics_left_ < 0 || !is_wide(scope)) {
         give_up();
     }
 }

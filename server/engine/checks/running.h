@@ -11,9 +11,9 @@ namespace offload::agent::checks {
 struct Running {
     Running(const Launch& launch, const void* const* arguments, const CommandPointer& launched,
             Bindings bindings, Share* share = nullptr)
-        : command(*launched),
-          races(world().order, launched, running_state(), command.kernel->listens,
-                share != nullptr ? &share->epochs() : nullptr),
+        : command(*launched), races(world().order, launched, running_state(),
+                                    command.kernel->uses_atomic_or_volatile_result,
+                                    share != nullptr ? &share->epochs() : nullptr),
           areas(launch, arguments, launched, std::move(bindings), share) {}
 
     const Command& command;

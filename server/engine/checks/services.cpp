@@ -10,7 +10,7 @@ using namespace offload::agent::checks;
 
 namespace {
 
-Area& area_of(Region* region) {
+Area& area_of(AreaHeader* region) {
     return *static_cast<Area*>(region);
 }
 
@@ -35,47 +35,47 @@ Attempt writing(uintptr_t address, uint64_t size, uint32_t site) {
 #pragma GCC visibility push(default)
 extern "C" {
 
-Region* gdb_offload_argument(uint32_t index) noexcept {
+AreaHeader* gdb_offload_argument(uint32_t index) noexcept {
     return &running()->areas.argument(index);
 }
 
-Region* gdb_offload_trusted() noexcept {
+AreaHeader* gdb_offload_trusted() noexcept {
     return &running()->areas.trusted();
 }
 
-Region* gdb_offload_variable(uintptr_t address, uint8_t* twin, uint32_t index) noexcept {
+AreaHeader* gdb_offload_variable(uintptr_t address, uint8_t* twin, uint32_t index) noexcept {
     return &running()->areas.variable(address, twin, index);
 }
 
-Region* gdb_offload_find(uintptr_t address) noexcept {
+AreaHeader* gdb_offload_find(uintptr_t address) noexcept {
     return &running()->areas.find(address);
 }
 
 /// Its argument has to exist, and that is all.
-void gdb_offload_expose(Region* /*region*/) noexcept {}
+void gdb_offload_expose(AreaHeader* /*region*/) noexcept {}
 
-Region* gdb_offload_recall(uintptr_t slot, uintptr_t pointer) noexcept {
+AreaHeader* gdb_offload_recall(uintptr_t slot, uintptr_t pointer) noexcept {
     return &running()->areas.recall(slot, pointer);
 }
 
-void gdb_offload_remember(uintptr_t slot, uintptr_t pointer, Region* region) noexcept {
+void gdb_offload_remember(uintptr_t slot, uintptr_t pointer, AreaHeader* region) noexcept {
     running()->areas.remember(slot, pointer, area_of(region));
 }
 
-void* gdb_offload_load(Region* region, uintptr_t address, uint64_t size, uint32_t site,
+void* gdb_offload_load(AreaHeader* region, uintptr_t address, uint64_t size, uint32_t site,
                        uint32_t doubt, uint8_t* codes, uint32_t tolerates_atomics) noexcept {
     return running()->accesses.load(area_of(region), reading(address, size, site), doubt, codes,
                                     tolerates_atomics != 0);
 }
 
-void* gdb_offload_store(Region* region, uintptr_t address, uint64_t size, uint32_t site,
+void* gdb_offload_store(AreaHeader* region, uintptr_t address, uint64_t size, uint32_t site,
                         uint32_t doubt, const void* value, const uint8_t* codes) noexcept {
     return running()->accesses.store(area_of(region), writing(address, size, site), doubt, value,
                                      codes);
 }
 
-uint64_t gdb_offload_copy(Region* to, uintptr_t address, uint64_t size, uint32_t site,
-                          uint32_t doubt, Region* from, uintptr_t source,
+uint64_t gdb_offload_copy(AreaHeader* to, uintptr_t address, uint64_t size, uint32_t site,
+                          uint32_t doubt, AreaHeader* from, uintptr_t source,
                           uint32_t source_doubt) noexcept {
     return running()->accesses.copy(area_of(to), writing(address, size, site), doubt, area_of(from),
                                     source, source_doubt)
@@ -83,33 +83,33 @@ uint64_t gdb_offload_copy(Region* to, uintptr_t address, uint64_t size, uint32_t
                : 0;
 }
 
-uint64_t gdb_offload_fill(Region* region, uintptr_t address, uint64_t size, uint32_t site,
+uint64_t gdb_offload_fill(AreaHeader* region, uintptr_t address, uint64_t size, uint32_t site,
                           uint32_t doubt, uint32_t byte) noexcept {
     return running()->accesses.fill(area_of(region), writing(address, size, site), doubt, byte)
                ? size
                : 0;
 }
 
-void* gdb_offload_atomic(Region* region, uintptr_t address, uint64_t size, uint32_t site,
+void* gdb_offload_atomic(AreaHeader* region, uintptr_t address, uint64_t size, uint32_t site,
                          uint32_t doubt, AtomicKind kind, MemoryOrder order,
                          MemoryScope scope) noexcept {
     const Attempt attempt{address, size, resolve(site),
                           kind != AtomicKind::store && kind != AtomicKind::exchange,
                           kind != AtomicKind::load};
     void* data = running()->accesses.atomic(area_of(region), attempt, doubt, kind, order, scope);
-    if (running()->command.kernel->listens) {
+    if (running()->command.kernel->uses_atomic_or_volatile_result) {
         running()->waits.note_atomic(data, size);
     }
     return data;
 }
 
 /// For an atomic addition to an integer of four bytes.
-void* gdb_offload_count(Region* region, uintptr_t address, uint64_t size, uint32_t site,
+void* gdb_offload_count(AreaHeader* region, uintptr_t address, uint64_t size, uint32_t site,
                         uint32_t doubt, AtomicKind kind, MemoryOrder order,
                         MemoryScope scope) noexcept {
     Running& checks = *running();
-    const bool plain =
-        doubt == shadow::written && is_wide(scope) && !checks.command.kernel->listens;
+    const bool plain = doubt == shadow::written && is_wide(scope) &&
+                       !checks.command.kernel->uses_atomic_or_volatile_result;
     void* counter =
         plain ? checks.accesses.count(area_of(region), address, resolve(site)) : nullptr;
     return counter != nullptr

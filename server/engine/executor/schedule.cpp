@@ -19,7 +19,8 @@ bool is_sampled(const Launch& launch) {
     const uint64_t sample = analysis().sample_groups;
     // Groups that wait for each other cannot be checked apart.
     return launch.observer && sample != 0 && sample < groups[0] * groups[1] * groups[2] &&
-           !launch.kernel->wanted() && (analysis().traces || !launch.kernel->kernel->listens) &&
+           !launch.kernel->wanted() &&
+           (analysis().traces || !launch.kernel->kernel->uses_atomic_or_volatile_result) &&
            launch.kernel->program->fast_copy(launch.kernel->index) != nullptr;
 }
 
@@ -96,7 +97,7 @@ std::optional<Schedule::Turn> Schedule::next() {
         return Turn{state_.next_group++, launch_.kernel};
     }
     // A kernel that looks at what other groups have done may count on their order.
-    if (wanted && !launch_.kernel->kernel->listens &&
+    if (wanted && !launch_.kernel->kernel->uses_atomic_or_volatile_result &&
         state_.early_group_count < state_.early_groups.size()) {
         debugger::remark("to save time, the work-group that you asked for runs ahead of some "
                          "before it. They run when you continue.");

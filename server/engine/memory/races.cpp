@@ -27,9 +27,10 @@ void keep_first(std::optional<Conflict>& kept, const std::optional<Conflict>& fo
 
 } // namespace
 
-RaceDetector::RaceDetector(Order& order, CommandPointer launch, CheckState& state, bool listens,
-                           RunnerEpochs* epochs)
-    : order_(order), launch_(std::move(launch)), state_(state), listens_(listens), epochs_(epochs) {
+RaceDetector::RaceDetector(Order& order, CommandPointer launch, CheckState& state,
+                           bool follows_atomics, RunnerEpochs* epochs)
+    : order_(order), launch_(std::move(launch)), state_(state), follows_atomics_(follows_atomics),
+      epochs_(epochs) {
     if (epochs_ == nullptr) {
         order_.begin(launch_);
     }
@@ -100,7 +101,7 @@ void RaceDetector::learn(Item& item, const Releases::Knowledge& knowledge) {
 }
 
 void RaceDetector::fence(uint32_t item, uint32_t fence, MemoryOrder order) {
-    if (!listens_) {
+    if (!follows_atomics_) {
         return;
     }
     items_used_ = true;
@@ -116,7 +117,7 @@ void RaceDetector::fence(uint32_t item, uint32_t fence, MemoryOrder order) {
 
 void RaceDetector::synchronise(uint32_t item, uint64_t address, bool local, AtomicKind kind,
                                MemoryOrder order) {
-    if (!listens_) {
+    if (!follows_atomics_) {
         return;
     }
     const uint64_t variable = local ? ~(address + (group_start_ * 0x9e3779b9)) : address;

@@ -25,9 +25,10 @@ struct Access {
 /// It counts on the executor's order: one work-group after another.
 class RaceDetector {
 public:
-    /// Keeps `state` up to date for checked code. `listens` is false if no work-item can learn
-    /// anything from an atomic. With `epochs`, it sees only some groups of a launch that has begun.
-    RaceDetector(Order& order, CommandPointer launch, CheckState& state, bool listens,
+    /// Keeps `state` up to date for checked code. `follows_atomics` is false if no work-item can
+    /// learn anything from an atomic. With `epochs`, it sees only some groups of a launch that has
+    /// begun.
+    RaceDetector(Order& order, CommandPointer launch, CheckState& state, bool follows_atomics,
                  RunnerEpochs* epochs = nullptr);
 
     /// `sub_groups` gives each work-item's sub-group.
@@ -83,7 +84,7 @@ private:
     Order& order_;
     CommandPointer launch_;
     CheckState& state_;
-    bool listens_;
+    bool follows_atomics_;
     RunnerEpochs* epochs_;
     Stamp settled_ = 0;
     Stamp group_start_ = 0;

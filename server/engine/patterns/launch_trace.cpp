@@ -32,7 +32,7 @@ constexpr uint64_t window_bytes = uint64_t{1} << 24;
 
 /// Kept from launch to launch. One launch runs at a time.
 struct Memory {
-    std::vector<Probe> probes;
+    std::vector<TraceTable> tables;
     std::vector<Pages<Row>> rows;
 };
 
@@ -57,8 +57,8 @@ public:
                               variable.name.empty() ? "a local array" : variable.name,
                               local ? MemorySpace::local : MemorySpace::constant});
         }
-        memory_.probes.resize(std::max(memory_.probes.size(), manifest_->accesses.size()));
-        gdb_offload_trace.probes = reinterpret_cast<uintptr_t>(memory_.probes.data());
+        memory_.tables.resize(std::max(memory_.tables.size(), manifest_->accesses.size()));
+        gdb_offload_trace.tables = reinterpret_cast<uintptr_t>(memory_.tables.data());
         by_access_.resize(manifest_->accesses.size());
         progress_.emplace(launch);
         running = this;
@@ -89,12 +89,12 @@ public:
     }
 
     void make_room(uint32_t access) {
-        Probe& probe = memory_.probes[access];
+        TraceTable& table = memory_.tables[access];
         if (by_access_[access] == nullptr) {
             start_trace(access);
         }
         const uint64_t turn = gdb_offload_trace.epoch + (gdb_offload_ids.local_index / trace_lanes);
-        if (std::exchange(probe.turn, turn) == turn) {
+        if (std::exchange(table.turn, turn) == turn) {
             by_access_[access]->drain_lane();
         } else {
             by_access_[access]->begin_turn();
@@ -129,11 +129,11 @@ private:
         if (memory_.rows.size() == traces_.size()) {
             memory_.rows.emplace_back(trace_rows);
         }
-        Probe& probe = memory_.probes[index];
-        probe.rows = reinterpret_cast<uintptr_t>(memory_.rows[traces_.size()].data());
+        TraceTable& table = memory_.tables[index];
+        table.rows = reinterpret_cast<uintptr_t>(memory_.rows[traces_.size()].data());
         const TracedAccess& access = manifest_->accesses[index];
         by_access_[index] = &traces_.emplace_back(
-            access, probe, gdb_offload_ids,
+            access, table, gdb_offload_ids,
             [this, &access](uint64_t address) -> const Area& { return area_at(address, access); });
     }
 
@@ -199,7 +199,7 @@ std::shared_ptr<Observer> trace_launch(MemoryExtent (*find_allocation)(uint64_t)
 
 } // namespace offload::agent::patterns
 
-/// Traced code calls this when a probe is full, or holds other work-items' entries.
+/// Traced code calls this when a table is full, or holds other work-items' entries.
 extern "C" [[gnu::visibility("default")]] void gdb_offload_make_room(uint32_t access) noexcept {
     offload::agent::patterns::running->make_room(access);
 }

@@ -32,9 +32,10 @@ template <typename Test> Lanes lanes_where(Test test) {
 
 } // namespace
 
-Trace::Trace(const TracedAccess& access, Probe& probe, const WorkItemIds& ids, FindArea find_area)
-    : access_(access), probe_(probe), ids_(ids), find_area_(std::move(find_area)) {
-    std::ranges::fill(probe_.counts, 0);
+Trace::Trace(const TracedAccess& access, TraceTable& table, const WorkItemIds& ids,
+             FindArea find_area)
+    : access_(access), table_(table), ids_(ids), find_area_(std::move(find_area)) {
+    std::ranges::fill(table_.counts, 0);
 }
 
 void Trace::begin_turn() {
@@ -63,7 +64,7 @@ Tally& Trace::tally_at(uint64_t address) {
 void Trace::drain(size_t lane) {
     uint64_t before =
         drained_[lane] != 0 ? drained_[lane] : rows()[trace_compared_rows - 1][lane] & ~fresh;
-    for (uint32_t row = trace_compared_rows; row < probe_.counts[lane]; ++row) {
+    for (uint32_t row = trace_compared_rows; row < table_.counts[lane]; ++row) {
         const uint64_t entry = rows()[row][lane];
         const uint64_t address = entry & ~fresh;
         Tally& tally = tally_at(address);
@@ -75,11 +76,11 @@ void Trace::drain(size_t lane) {
         before = address;
     }
     drained_[lane] = before;
-    probe_.counts[lane] = trace_compared_rows;
+    table_.counts[lane] = trace_compared_rows;
 }
 
 void Trace::flush() {
-    const auto [least, most] = std::ranges::minmax(probe_.counts);
+    const auto [least, most] = std::ranges::minmax(table_.counts);
     if (most == 0) {
         return;
     }
@@ -87,10 +88,10 @@ void Trace::flush() {
         compare_groups();
     }
     const Lanes overflowed = most < trace_compared_rows ? 0 : lanes_where([&](size_t lane) {
-        return probe_.counts[lane] >= trace_compared_rows;
+        return table_.counts[lane] >= trace_compared_rows;
     });
     for_each_lane(overflowed, [&](size_t lane) { drain(lane); });
-    const auto counts = std::to_array(probe_.counts);
+    const auto counts = std::to_array(table_.counts);
     for (uint32_t row = 0; row < std::min<uint32_t>(most, trace_compared_rows); ++row) {
         const Lanes lanes =
             row < least ? all_lanes : lanes_where([&](size_t lane) { return counts[lane] > row; });
@@ -101,7 +102,7 @@ void Trace::flush() {
     }
     for_each_lane(overflowed,
                   [&](size_t lane) { latest_[set_][lane] = std::exchange(drained_[lane], 0); });
-    std::ranges::fill(probe_.counts, 0);
+    std::ranges::fill(table_.counts, 0);
 }
 
 /// As on a device, a lane that has left an inner loop waits until the others have too.
@@ -228,7 +229,7 @@ void Trace::follow_iterations(Tally& tally, const Row& row, Lanes lanes) {
 void Trace::compare_groups() {
     firsts_.resize(latest_.size() * trace_lanes, {0, {UINT64_MAX}});
     const auto group = std::to_array(ids_.group_id);
-    for_each_lane(lanes_where([&](size_t lane) { return probe_.counts[lane] > 0; }),
+    for_each_lane(lanes_where([&](size_t lane) { return table_.counts[lane] > 0; }),
                   [&](size_t lane) {
                       auto& [before, before_group] = firsts_[(set_ * trace_lanes) + lane];
                       const uint64_t address = rows()[0][lane] & ~fresh;

@@ -9,18 +9,19 @@
 
 namespace offload::agent::patterns {
 
-/// Turns one probe's addresses into tallies, as though its lanes had run in step.
+/// Turns one table's addresses into tallies, as though its lanes had run in step.
 class Trace {
 public:
     using FindArea = std::function<const Area&(uint64_t address)>;
 
-    Trace(const TracedAccess& access, Probe& probe, const WorkItemIds& ids, FindArea find_area);
+    Trace(const TracedAccess& access, TraceTable& table, const WorkItemIds& ids,
+          FindArea find_area);
 
-    /// Empties the probe, for the lanes of the running work-item.
+    /// Empties the table, for the lanes of the running work-item.
     void begin_turn();
     /// Makes room in the running work-item's lane.
     void drain_lane() { drain(ids_.local_index % trace_lanes); }
-    /// Takes in all that the probe holds.
+    /// Takes in all that the table holds.
     void flush();
     [[nodiscard]] const std::deque<Tally>& tallies() const { return tallies_; }
 
@@ -40,7 +41,7 @@ private:
         std::array<Cost, bank_count * bank_bytes> costs;
     };
 
-    [[nodiscard]] Row* rows() const { return reinterpret_cast<Row*>(probe_.rows); }
+    [[nodiscard]] Row* rows() const { return reinterpret_cast<Row*>(table_.rows); }
     Tally& tally_at(uint64_t address);
     void drain(size_t lane);
     void flush_diverged(uint32_t from, const std::array<uint32_t, trace_lanes>& counts);
@@ -52,14 +53,14 @@ private:
     void compare_groups();
 
     const TracedAccess& access_;
-    Probe& probe_;
+    TraceTable& table_;
     const WorkItemIds& ids_;
     FindArea find_area_;
     std::deque<Tally> tallies_;
     Tally* tally_ = nullptr;
     Shape shape_;
 
-    uint64_t set_ = 0;        ///< Which 32 work-items of the group the probe holds.
+    uint64_t set_ = 0;        ///< Which 32 work-items of the group the table holds.
     Lanes neighbours_ = 0;    ///< Those whose next lane is next to them in dimension 0.
     std::vector<Row> latest_; ///< Each work-item's address before, which outlasts a barrier.
     Row drained_{};           ///< The last address that was drained from a lane; 0 for none.

@@ -79,8 +79,8 @@ public:
         // Then only at ever longer intervals.
         if (code_ != nullptr && std::has_single_bit(static_cast<uint64_t>(age))) {
             code_->arm();
-            shown().probes = reinterpret_cast<uintptr_t>(code_->records().data());
-            shown().probe_count = code_->records().size();
+            shown().traps = reinterpret_cast<uintptr_t>(code_->records().data());
+            shown().trap_count = code_->records().size();
         }
     }
 
@@ -88,7 +88,7 @@ public:
     Watch& operator=(const Watch&) = delete;
 
     ~Watch() {
-        shown().probe_count = 0;
+        shown().trap_count = 0;
         if (code_ != nullptr) {
             code_->disarm();
         }

@@ -69,13 +69,13 @@ const Instruction* DeviceCode::at(uintptr_t address) const {
 }
 
 void DeviceCode::arm() const {
-    for (const ProbeRecord& probe : records_) {
+    for (const TrapRecord& probe : records_) {
         swap_byte(probe.address, probe.byte, page_watch::trap_byte);
     }
 }
 
 void DeviceCode::disarm() const {
-    for (const ProbeRecord& probe : records_) {
+    for (const TrapRecord& probe : records_) {
         swap_byte(probe.address, page_watch::trap_byte, probe.byte);
     }
 }

@@ -17,7 +17,7 @@ public:
     }
     /// As the compiler wrote it; null if it is none of those.
     [[nodiscard]] const page_watch::Instruction* at(uintptr_t address) const;
-    [[nodiscard]] const std::vector<ProbeRecord>& records() const { return records_; }
+    [[nodiscard]] const std::vector<TrapRecord>& records() const { return records_; }
     void arm() const;
     void disarm() const;
     static void disarm(const page_watch::Instruction& instruction);
@@ -25,7 +25,7 @@ public:
 private:
     Span text_;
     std::vector<page_watch::Instruction> instructions_;
-    std::vector<ProbeRecord> records_;
+    std::vector<TrapRecord> records_;
 };
 
 /// A copy of the instruction that goes on where the original would; 0 if there is no room.

@@ -112,7 +112,7 @@ void lower(bool can_stop = false) {
     state().watched.clear();
 }
 
-std::vector<window::Range> choose_ranges(std::optional<page_watch::MemoryMap>& map) {
+std::vector<window::Range> choose_ranges(std::optional<MemoryMap>& map) {
     std::vector<window::Range> ranges;
     const auto consider = [&](const MappingPointer& mapping) {
         const Span extent = mapping->extent_of(doubt::on_host);
@@ -137,7 +137,7 @@ void report_now(mcontext_t& machine);
 
 void prepare_window() {
     const auto lock = lock_world();
-    std::optional<page_watch::MemoryMap> map;
+    std::optional<MemoryMap> map;
     const std::vector<window::Range> ranges = choose_ranges(map);
     if (!ranges.empty() && analysis().host_traps == HostTraps::never) {
         note("with --trap-host never, the host's reads of stale data were not watched.");

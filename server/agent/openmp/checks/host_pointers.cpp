@@ -19,7 +19,7 @@ constexpr size_t max_sources = 1024;
 } // namespace
 
 HostPointers::HostPointers(const Directive& region) {
-    const page_watch::MemoryMap map;
+    const MemoryMap map;
     for (const Clause& clause : region.clauses) {
         if (clause.size == 0 || clause.is_value) {
             consider(map, clause.host, clause.name, nullptr);
@@ -43,8 +43,8 @@ HostPointers::HostPointers(const Directive& region) {
     surely_hosts_.push_back({{program.begin, program.end}});
 }
 
-void HostPointers::consider(const page_watch::MemoryMap& map, uintptr_t pointer,
-                            const std::string& name, const MappingPointer& holder) {
+void HostPointers::consider(const MemoryMap& map, uintptr_t pointer, const std::string& name,
+                            const MappingPointer& holder) {
     const Arena* arena = Arena::instance();
     const auto* memory = map.find({pointer, pointer + 1});
     if (memory == nullptr || !memory->writable || !memory->ordinary ||

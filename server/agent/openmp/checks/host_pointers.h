@@ -21,7 +21,7 @@ public:
     [[nodiscard]] const Source* find(uintptr_t base, uintptr_t address) const;
 
 private:
-    void consider(const page_watch::MemoryMap& map, uintptr_t pointer, const std::string& name,
+    void consider(const MemoryMap& map, uintptr_t pointer, const std::string& name,
                   const MappingPointer& holder);
 
     std::vector<Source> sources_;

@@ -6,7 +6,7 @@ extern __global struct CheckState gdb_offload_state;
 
 #define INLINE __attribute__((always_inline))
 #define SHADOW(Type, address) (*(__global Type*)(address))
-typedef __constant struct Region* RegionPointer;
+typedef __constant struct AreaHeader* AreaHeaderPointer;
 typedef ushort Loose2 __attribute__((aligned(1)));
 typedef uint Loose4 __attribute__((aligned(1)));
 typedef ulong Loose8 __attribute__((aligned(1)));
@@ -19,7 +19,7 @@ static INLINE ulong own_stamp(void) {
     return gdb_offload_state.epoch | gdb_offload_ids.local_index << stamp_item_shift;
 }
 
-static INLINE bool is_fenced(RegionPointer region, ulong stamp) {
+static INLINE bool is_fenced(AreaHeaderPointer region, ulong stamp) {
     return stamp < region->settled || stamp - gdb_offload_state.fenced_from[region->is_local] <
                                           gdb_offload_state.fenced_span[region->is_local];
 }
@@ -31,7 +31,7 @@ static INLINE bool is_own(ulong stamp) {
 }
 
 /// `mark` is the stamp's site and flags.
-static INLINE bool stamp_read(RegionPointer region, ulong offset, ulong mark) {
+static INLINE bool stamp_read(AreaHeaderPointer region, ulong offset, ulong mark) {
     const ulong write = SHADOW(ulong, region->writes + 2 * offset);
     const ulong read = SHADOW(ulong, region->reads + 2 * offset);
     if (!is_fenced(region, write) && !is_own(write)) {
@@ -51,7 +51,7 @@ static INLINE bool stamp_read(RegionPointer region, ulong offset, ulong mark) {
     return true;
 }
 
-static INLINE bool stamp_write(RegionPointer region, ulong offset, ulong mark) {
+static INLINE bool stamp_write(AreaHeaderPointer region, ulong offset, ulong mark) {
     const ulong write = SHADOW(ulong, region->writes + 2 * offset);
     const ulong read = SHADOW(ulong, region->reads + 2 * offset);
     if ((is_fenced(region, write) || (is_own(write) && !(write & stamp_shared))) &&
@@ -64,7 +64,7 @@ static INLINE bool stamp_write(RegionPointer region, ulong offset, ulong mark) {
 
 // From here on, the size is 1, 2 or a multiple of 4.
 
-static INLINE bool leave_mark(RegionPointer region, ulong offset, ulong size, ulong limit,
+static INLINE bool leave_mark(AreaHeaderPointer region, ulong offset, ulong size, ulong limit,
                               ulong marks) {
     const ulong last = offset + size - 1;
     if (!is_inside(offset, size, limit) ||
@@ -77,7 +77,7 @@ static INLINE bool leave_mark(RegionPointer region, ulong offset, ulong size, ul
     return true;
 }
 
-INLINE bool gdb_offload_try_read(RegionPointer region, ulong address, ulong size, ulong mark,
+INLINE bool gdb_offload_try_read(AreaHeaderPointer region, ulong address, ulong size, ulong mark,
                                  bool races) {
     const ulong offset = address - region->base;
     if (__builtin_expect(!is_inside(offset, size, region->readable), 0) &&
@@ -105,7 +105,7 @@ INLINE bool gdb_offload_try_read(RegionPointer region, ulong address, ulong size
     return done;
 }
 
-INLINE bool gdb_offload_try_write(RegionPointer region, ulong address, ulong size, ulong mark,
+INLINE bool gdb_offload_try_write(AreaHeaderPointer region, ulong address, ulong size, ulong mark,
                                   bool races) {
     const ulong offset = address - region->base;
     if (!is_inside(offset, size, region->writable) &&

@@ -5,12 +5,12 @@ extern __global struct TraceState gdb_offload_trace;
 void gdb_offload_make_room(uint access);
 
 INLINE void gdb_offload_try_trace(uint access, ulong entry) {
-    __global struct Probe* probe = (__global struct Probe*)gdb_offload_trace.probes + access;
+    __global struct TraceTable* table = (__global struct TraceTable*)gdb_offload_trace.tables + access;
     const ulong item = gdb_offload_ids.local_index;
     const ulong lane = item % trace_lanes;
-    if (__builtin_expect(probe->turn != gdb_offload_trace.epoch + item / trace_lanes ||
-                         probe->counts[lane] == trace_rows, 0)) {
+    if (__builtin_expect(table->turn != gdb_offload_trace.epoch + item / trace_lanes ||
+                         table->counts[lane] == trace_rows, 0)) {
         gdb_offload_make_room(access);
     }
-    ((__global ulong*)probe->rows)[(ulong)probe->counts[lane]++ * trace_lanes + lane] = entry;
+    ((__global ulong*)table->rows)[(ulong)table->counts[lane]++ * trace_lanes + lane] = entry;
 }
