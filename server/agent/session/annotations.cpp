@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <unistd.h>
 
+using namespace offload;
 using namespace offload::agent;
 
 namespace {
