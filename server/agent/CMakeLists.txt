@@ -2,23 +2,11 @@ find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_path(OMPT_INCLUDE_DIR omp-tools.h PATHS /usr/lib/llvm-19/lib/clang/19/include REQUIRED NO_DEFAULT_PATH)
 
-add_library(offload_executor STATIC
-  session/analysis.cpp session/debugger.cpp session/hand_over.cpp session/host_frame.cpp
-   session/program.cpp session/worker.cpp
-  ../engine/executor/arguments.cpp ../engine/executor/runners.cpp
-  ../engine/executor/collectives.cpp ../engine/executor/executor.cpp ../engine/executor/fiber.cpp ../engine/executor/image.cpp
-  ../engine/executor/pixel.cpp ../engine/executor/printf.cpp ../engine/executor/schedule.cpp
-  ../engine/executor/interrupts.cpp ../engine/executor/interrupts.S
-  ../engine/executor/switch.S ../engine/executor/work_group.cpp)
-target_link_libraries(offload_executor PUBLIC offload_results Threads::Threads)
-
-add_library(offload_collection STATIC session/choice.cpp session/log.cpp)
-target_link_libraries(offload_collection PUBLIC offload_executor)
-
-add_library(offload_patterns STATIC
-  ../engine/patterns/ledger.cpp ../engine/patterns/requests.cpp ../engine/patterns/tally.cpp ../engine/patterns/trace.cpp)
-target_compile_options(offload_patterns PRIVATE $<$<CONFIG:Release>:-O3>)
-target_link_libraries(offload_patterns PUBLIC offload_collection)
+add_library(offload_session STATIC
+  session/analysis.cpp session/choice.cpp session/debugger.cpp session/hand_over.cpp
+  session/host_frame.cpp session/host_lines.cpp session/log.cpp session/program.cpp
+  session/sycl_images.cpp session/worker.cpp)
+target_link_libraries(offload_session PUBLIC offload_engine)
 
 add_library(offload_page_watch STATIC
   page_watch/borrowed_signals.cpp page_watch/diversion.cpp page_watch/diversion.S
@@ -26,19 +14,18 @@ add_library(offload_page_watch STATIC
   page_watch/sealed_pages.cpp page_watch/signals.cpp page_watch/sleepers.cpp
   page_watch/stepper.cpp page_watch/system_call.cpp page_watch/watched_ranges.cpp
   page_watch/watcher.cpp page_watch/window.cpp page_watch/window.S)
-target_link_libraries(offload_page_watch PUBLIC offload_executor PRIVATE ${ZYDIS_LIBRARY})
+target_link_libraries(offload_page_watch PUBLIC offload_session PRIVATE ${ZYDIS_LIBRARY})
 
-add_library(offload_checks STATIC
-  host_model/in_flight.cpp host_model/leaks.cpp host_model/snapshot.cpp host_model/threads.cpp
-  host_model/transfers.cpp host_model/trespass.cpp host_model/watch.cpp
-  ../engine/checks/accesses.cpp ../engine/checks/areas.cpp ../engine/checks/faults.cpp
-  ../engine/checks/findings.cpp ../engine/checks/launch_check.cpp ../engine/checks/unwritten.cpp
-  dispatch/diagnosis.cpp ../engine/checks/waits.cpp
-  ../engine/checks/group_check.cpp ../engine/checks/parallel.cpp ../engine/checks/parallel_run.cpp
-  ../engine/memory/buffer.cpp ../engine/memory/history.cpp ../engine/memory/order.cpp ../engine/memory/races.cpp
-  ../engine/memory/word_marks.cpp ../engine/memory/releases.cpp ../engine/memory/shadow.cpp
-  session/host_lines.cpp ../engine/memory/memory_state.cpp)
-target_link_libraries(offload_checks PUBLIC offload_collection offload_page_watch)
+add_library(offload_host_model STATIC
+  host_model/allocations.cpp host_model/buffers.cpp host_model/call.cpp host_model/in_flight.cpp
+  host_model/leaks.cpp host_model/mappings.cpp host_model/quarantine.cpp host_model/queues.cpp
+  host_model/runtime_allocations.cpp host_model/snapshot.cpp host_model/threads.cpp
+  host_model/transfers.cpp host_model/trespass.cpp host_model/watch.cpp)
+target_link_libraries(offload_host_model PUBLIC offload_page_watch)
+
+add_library(offload_dispatch STATIC
+  dispatch/diagnosis.cpp dispatch/dispatch.cpp dispatch/history.cpp dispatch/job.cpp)
+target_link_libraries(offload_dispatch PUBLIC offload_host_model)
 
 add_library(offload_openmp OBJECT
   openmp/checks/arena.cpp openmp/checks/device.cpp openmp/checks/device_code.cpp
@@ -51,20 +38,17 @@ target_compile_options(offload_openmp PRIVATE -idirafter ${OMPT_INCLUDE_DIR})
 target_compile_definitions(offload_openmp PRIVATE OFFLOAD_LLVM_LIB="${OMPT_INCLUDE_DIR}/../../..")
 
 add_library(gdb-offload-agent SHARED
-  ../engine/checks/services.cpp session/annotations.cpp ../engine/executor/services.cpp
-  ../engine/patterns/launch_trace.cpp opencl/tracing.cpp
-  opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
-  opencl/checked/maps.cpp opencl/checked/memory.cpp host_model/quarantine.cpp
-  opencl/checked/queues.cpp opencl/checked/transfers.cpp opencl/errors.cpp
-  opencl/catches.cpp opencl/history.cpp
-  opencl/device_memory.cpp opencl/device_traits.cpp opencl/events.cpp opencl/extensions.cpp
+  session/annotations.cpp
+  opencl/catches.cpp opencl/device_memory.cpp opencl/device_traits.cpp opencl/device_turn.cpp
+  opencl/device_usm.cpp opencl/errors.cpp opencl/events.cpp opencl/extensions.cpp
   opencl/kernels.cpp opencl/launches.cpp opencl/layer.cpp opencl/posing.cpp opencl/programs.cpp
-  opencl/range.cpp opencl/shared_memory.cpp opencl/takeover.cpp
-  opencl/device_turn.cpp opencl/device_usm.cpp opencl/unseen_calls.cpp sycl/images.cpp)
-target_link_libraries(gdb-offload-agent PRIVATE offload_openmp offload_checks offload_patterns)
+  opencl/range.cpp opencl/svm.cpp opencl/takeover.cpp opencl/unseen_calls.cpp
+  opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
+  opencl/checked/maps.cpp opencl/checked/memory.cpp opencl/checked/queues.cpp
+  opencl/checked/transfers.cpp)
+target_link_libraries(gdb-offload-agent PRIVATE offload_openmp offload_dispatch)
 # A vendor's runtime may need a newer libstdc++ than the system's, so the agent loads none.
-# Kernel modules find libm through the agent.
-target_link_options(gdb-offload-agent PRIVATE -static-libstdc++ -Wl,--no-as-needed -Wl,-z,defs
+target_link_options(gdb-offload-agent PRIVATE -static-libstdc++ -Wl,-z,defs
   -Wl,-z,nodelete -Wl,-z,now -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 offload_helper(gdb-offload-agent)
 
@@ -72,7 +56,7 @@ add_library(gdb-offload-selector MODULE sycl/selector.cpp)
 target_link_options(gdb-offload-selector PRIVATE -nostdlib)
 offload_helper(gdb-offload-selector)
 
-offload_precompile(offload_executor)
-offload_precompile(offload_checks)
+offload_precompile(offload_session)
+offload_precompile(offload_host_model)
 offload_precompile(offload_openmp)
 offload_precompile(gdb-offload-agent)

@@ -3,7 +3,7 @@
 #include "server/base/error.h"
 #include "server/base/process.h"
 #include "server/compiler/frontend.h"
-#include "server/contracts/locations.h"
+#include "server/contracts/module_imports.h"
 
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -12,6 +12,10 @@
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Target/TargetMachine.h>
+
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
+#include <link.h>
 
 namespace offload::compiler {
 
@@ -25,6 +29,16 @@ void verify(const llvm::Module& module) {
     if (llvm::verifyModule(module, &log)) {
         throw Error("LLVM rejects its code: " + complaints.substr(0, complaints.find('\n')));
     }
+}
+
+/// The linker may have no search path for it, so this asks where the system loads it from.
+std::string system_library(const char* name) {
+    void* handle = dlopen(name, RTLD_LAZY);
+    link_map* library = nullptr;
+    if (handle == nullptr || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library)) != 0) {
+        throw Error(dlerror());
+    }
+    return library->l_name;
 }
 
 } // namespace
@@ -69,6 +83,13 @@ void Emitter::run_passes(llvm::Module& module, const char* pipeline) const {
 }
 
 void Emitter::write_shared_object(llvm::Module& module, const Path& output) const {
+    // The engine fills these in after loading, so the system must accept that they are missing.
+    for (llvm::GlobalValue& value : module.global_values()) {
+        if (value.isDeclaration() && value.getName().starts_with(imports::prefix)) {
+            value.setLinkage(llvm::GlobalValue::ExternalWeakLinkage);
+        }
+    }
+    module.appendModuleInlineAsm(std::string(".weak ") + imports::gate);
     verify(module);
     llvm::SmallString<0> code;
     llvm::raw_svector_ostream stream(code);
@@ -80,12 +101,12 @@ void Emitter::write_shared_object(llvm::Module& module, const Path& output) cons
     const Path object = output.string() + ".o";
     write_file(object, code.str());
 
-    // The agent, which is loaded already, supplies the executor's functions and brings libm.
     // A fast copy has no symbols, or breakpoints on functions would land in it.
     const bool fast = machine_->getOptLevel() != llvm::CodeGenOptLevel::None;
-    const Outcome linked = run({.words = {llvm_tool("ld.lld"), "-shared", "--eh-frame-hdr",
-                                          fast ? "--strip-all" : "--discard-locals", object,
-                                          helper_path(agent_library), "-o", output}});
+    const Outcome linked =
+        run({.words = {llvm_tool("ld.lld"), "-shared", "--eh-frame-hdr",
+                       fast ? "--strip-all" : "--discard-locals", object, system_library(LIBM_SO),
+                       system_library(LIBGCC_S_SO), system_library(LIBC_SO), "-o", output}});
     if (!linked.succeeded()) {
         throw Error("the linker " + linked.describe() + ": " +
                     linked.errors.substr(0, linked.errors.find('\n')));

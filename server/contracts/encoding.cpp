@@ -1,6 +1,7 @@
 #include "server/base/cbor.h"
 #include "server/base/error.h"
 #include "server/contracts/json.h"
+#include "server/contracts/launch.h"
 #include "server/contracts/messages.h"
 
 template <typename Value> struct nlohmann::adl_serializer<std::optional<Value>> {
@@ -9,6 +10,15 @@ template <typename Value> struct nlohmann::adl_serializer<std::optional<Value>> 
     }
     static void from_json(const json& document, std::optional<Value>& value) {
         value = document.is_null() ? std::nullopt : std::optional(document.get<Value>());
+    }
+};
+
+template <typename Value> struct nlohmann::adl_serializer<std::shared_ptr<const Value>> {
+    static void to_json(json& document, const std::shared_ptr<const Value>& value) {
+        document = *value;
+    }
+    static void from_json(const json& document, std::shared_ptr<const Value>& value) {
+        value = std::make_shared<const Value>(document.get<Value>());
     }
 };
 
@@ -23,6 +33,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VendorOptions, replacement, for_building, for
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceTraits, version, default_standard, extensions,
                                                 images, defined, undefined, processor, options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, units, device, directory)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Range, dimensions, global, local, offset, sub_group_size,
+                                   sub_groups_by_row)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ImageShape, channel_order, channel_type, dimensions, size,
+                                   layers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Block, size, writable, address, image)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, kind, bytes, block, offset, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, program, kernel, range, blocks, arguments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scalar, kind, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, size, writable, element_type,
                                    element_bytes, number)
@@ -119,6 +136,7 @@ OFFLOAD_MESSAGE(CompileJob);
 OFFLOAD_MESSAGE(CachedModule);
 OFFLOAD_MESSAGE(Manifest);
 OFFLOAD_MESSAGE(Recipe);
+OFFLOAD_MESSAGE(Launch);
 OFFLOAD_MESSAGE(Notice);
 OFFLOAD_MESSAGE(LocateReply);
 OFFLOAD_MESSAGE(Analysis);

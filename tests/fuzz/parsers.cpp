@@ -135,7 +135,7 @@ void formats(const std::string& input, const Path& /*scratch*/) {
                                                   {numbers.data(), 4, 4},
                                                   {numbers.data(), 2, 8},
                                                   {numbers.data(), 1, 16}}};
-    agent::format_print(input, arguments);
+    engine::format_print(input, arguments);
 }
 
 void names(const std::string& input, const Path& /*scratch*/) {

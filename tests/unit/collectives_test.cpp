@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-namespace offload::agent {
+namespace offload::engine {
 namespace {
 
 using testing::ElementsAre;
@@ -57,4 +57,4 @@ TEST(Collectives, ShufflesPastTheEdgeTakeTheSpareOrKeepTheirOwn) {
 }
 
 } // namespace
-} // namespace offload::agent
+} // namespace offload::engine

@@ -29,7 +29,7 @@ TEST(Damage, AHugeWidthInPrintfIsCopiedAndTakesItsArgument) {
     const std::array numbers{1, 2};
     const std::array<PrintArgument, 2> arguments{{{numbers.data(), 4, 1}, {&numbers[1], 4, 1}}};
     for (const std::string huge : {"%333333335d", "%333333333333331hld", "%.333333335f"}) {
-        EXPECT_EQ(agent::format_print(huge + " %3d", arguments), huge + "   2");
+        EXPECT_EQ(engine::format_print(huge + " %3d", arguments), huge + "   2");
     }
 }
 

@@ -6,7 +6,7 @@
 
 #include <gmock/gmock.h>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 namespace {
 
 TEST(Epochs, NoRaceIsMadeUpWhenTheyRunOut) {
@@ -67,4 +67,4 @@ TEST(Stacks, AreRefusedIfTheyCannotAllHaveGuards) {
 }
 
 } // namespace
-} // namespace offload::agent::checks
+} // namespace offload::engine

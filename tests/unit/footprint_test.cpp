@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 namespace {
 
 using enum AccessKind;
@@ -15,14 +15,14 @@ protected:
     std::vector<std::byte> data_{size, std::byte{5}};
     std::vector<uint8_t> codes_ = std::vector<uint8_t>(size, shadow::unwritten);
 
-    Footprint make() { return {data_.data(), codes_.data(), size, 3}; }
+    WordMarks make() { return {data_.data(), codes_.data(), size, 3}; }
 };
 
 TEST_F(Footprints, OverlapOnlyWhereTheOrderMatters) {
     for (const AccessKind first : {read, write, atomic}) {
         for (const AccessKind second : {read, write, atomic}) {
             const auto overlap = [&](size_t runner, Span span) {
-                Footprint footprint = make();
+                WordMarks footprint = make();
                 footprint.touch(0, {8188, 8196}, first);
                 footprint.touch(runner, span, second);
                 return footprint.has_overlap();
@@ -39,7 +39,7 @@ TEST_F(Footprints, UndoWhatWasWrittenAndNoMore) {
     data_[size - 1] = std::byte{6};
     const auto codes = codes_;
     auto data = data_;
-    Footprint footprint = make();
+    WordMarks footprint = make();
     for (const uint64_t at : {uint64_t{0}, size - 1}) {
         footprint.touch(at % 3, {at, at + 1}, write);
         data_[at] = std::byte{9};
@@ -52,7 +52,7 @@ TEST_F(Footprints, UndoWhatWasWrittenAndNoMore) {
 }
 
 TEST_F(Footprints, KeepCountsApartUntilTheEnd) {
-    Footprint footprint = make();
+    WordMarks footprint = make();
     *footprint.counter(0, 8196) += 3;
     *footprint.counter(2, 8196) -= 1;
     footprint.touch(1, {8192, 8196}, write);
@@ -66,7 +66,7 @@ TEST_F(Footprints, KeepCountsApartUntilTheEnd) {
 TEST_F(Footprints, OverlapWhereACountedWordHasAnyOtherUse) {
     for (const AccessKind kind : {read, write, atomic}) {
         for (const size_t runner : {0, 1}) {
-            Footprint footprint = make();
+            WordMarks footprint = make();
             ASSERT_NE(footprint.counter(0, 12), nullptr);
             footprint.touch(runner, {15, 16}, kind);
             EXPECT_TRUE(footprint.has_overlap());
@@ -95,4 +95,4 @@ TEST(RunnerEpochs, LeadBackToTheirGroups) {
 }
 
 } // namespace
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -5,9 +5,10 @@
 
 #include <gmock/gmock.h>
 
-namespace offload::agent::checks {
+namespace offload::agent {
 namespace {
 
+using namespace engine;
 using page_watch::page_size;
 using testing::ElementsAre;
 
@@ -64,4 +65,4 @@ TEST(Coverage, OnlyPlainStoresOfEveryByteForbidASpan) {
 }
 
 } // namespace
-} // namespace offload::agent::checks
+} // namespace offload::agent

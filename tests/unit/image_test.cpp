@@ -4,7 +4,7 @@
 #include <CL/cl.h>
 #include <gmock/gmock.h>
 
-namespace offload::agent {
+namespace offload::engine {
 namespace {
 
 using testing::ElementsAre;
@@ -47,4 +47,4 @@ TEST(Images, EachAddressingModeTreatsTheEdgeItsOwnWay) {
 }
 
 } // namespace
-} // namespace offload::agent
+} // namespace offload::engine

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace offload::agent {
+namespace offload::engine {
 namespace {
 
 template <typename Number, size_t Count>
@@ -28,4 +28,4 @@ TEST(Printf, NonsenseIsCopiedNotObeyed) {
 }
 
 } // namespace
-} // namespace offload::agent
+} // namespace offload::engine

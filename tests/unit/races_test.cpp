@@ -8,7 +8,7 @@
 #include <bitset>
 #include <random>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 namespace {
 
 constexpr uint32_t groups = 3;
@@ -227,4 +227,4 @@ TEST(GroupEpochs, FindEachGroupAgain) {
 }
 
 } // namespace
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -4,7 +4,7 @@
 
 #include <random>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 namespace {
 
 // Several blocks, and not a whole number of words.
@@ -74,4 +74,4 @@ TEST(Shadow, FindsTheWordsThatTheHostWrote) {
 }
 
 } // namespace
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -1,23 +1,29 @@
 // For a run whose purpose is to explain a crash or a hang that gdb has seen.
 #pragma once
 
-#include "server/engine/memory/order.h"
+#include "server/engine/context/run.h"
 
 #include <csignal>
 
-namespace offload::agent::checks {
+namespace offload::agent {
 
-/// While it lasts, a fatal signal or too long a wait is noted with its line and work-item,
-/// and ends the process.
-class Diagnosis {
+/// Counts a launch, and ends the process if it is past the one at which gdb's run ended. gdb counts
+/// only the kernels that we have a copy of, so for any other this returns false.
+bool goes_on_in_diagnosis(bool has_copy);
+
+/// While it observes a checked launch, a fatal signal or an endless loop is noted with its line and
+/// work-item, and ends the process.
+class Diagnosis final : public engine::Observer {
 public:
-    explicit Diagnosis(const Command& launch);
+    Diagnosis() = default;
     Diagnosis(const Diagnosis&) = delete;
     Diagnosis& operator=(const Diagnosis&) = delete;
-    ~Diagnosis();
+    ~Diagnosis() override;
+
+    void begin(const engine::Run& run, const void* const* arguments) override;
 
 private:
-    struct sigaction displaced_{};
+    std::optional<struct sigaction> displaced_;
 };
 
-} // namespace offload::agent::checks
+} // namespace offload::agent

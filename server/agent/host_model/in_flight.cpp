@@ -1,16 +1,18 @@
 #include "server/agent/host_model/in_flight.h"
 
+#include "server/agent/host_model/model.h"
 #include "server/agent/page_watch/pages.h"
-#include "server/engine/memory/memory_state.h"
+#include "server/agent/session/log.h"
 
-namespace offload::agent::checks {
+namespace offload::agent {
 
 namespace {
 
 using namespace page_watch;
+using engine::History;
 
 // Watching is slow, and a fault in a loop shows in the loop's first rounds.
-constexpr int thorough_loans_per_site = 8;
+constexpr int thorough_loans_per_origin = 8;
 constexpr int calls_per_loan = 200;
 /// An allocation of up to this size is cheap enough to seal and compare in every round.
 constexpr uint64_t small = 16 * page_size;
@@ -65,24 +67,25 @@ template <typename UseOf> bool sort_pages(Loan& loan, const UseOf& use_of) {
 
 } // namespace
 
-bool InFlight::is_due(uint64_t site) {
-    int& count = count_by_site_[site];
-    count = std::min(count + 1, thorough_loans_per_site + 1);
-    return count <= thorough_loans_per_site;
+bool InFlight::is_due(uint64_t origin) {
+    int& count = count_by_origin_[site];
+    count = std::min(count + 1, thorough_loans_per_origin + 1);
+    return count <= thorough_loans_per_origin;
 }
 
 void InFlight::forget(Span span) {
     std::erase_if(loans_, [&](const Loan& loan) { return loan.span.overlaps(span); });
 }
 
-Loan InFlight::start(const CommandPointer& command, Span span, const BufferPointer& buffer) {
+Loan InFlight::start(const HostModel& model, const CommandPointer& command, Span span,
+                     const BufferPointer& buffer) {
     Loan loan{.command = command,
               .span = span,
               .buffer = buffer,
-              .site = command->stack.hash() + (buffer ? buffer->created.hash() : 0)};
+              .origin = command->stack.hash() + (buffer ? buffer->created.hash() : 0)};
     loan.has_own_pages =
-        buffer && buffer->is_allocation() && world().with_own_pages.contains(buffer->address);
-    loan.is_thorough = is_due(loan.site);
+        buffer && buffer->is_allocation() && model.with_own_pages.contains(buffer->address);
+    loan.is_thorough = is_due(loan.origin);
     loan.calls_left = std::max(
         least_calls, static_cast<int>(calls_per_loan / (1 + span.size() / bytes_per_call)));
     return loan;
@@ -90,14 +93,15 @@ Loan InFlight::start(const CommandPointer& command, Span span, const BufferPoint
 
 void InFlight::keep(Loan loan) {
     // A program that seldom waits would pile these up.
-    std::erase_if(loans_,
-                  [&](const Loan& older) { return !older.is_thorough && older.site == loan.site; });
+    std::erase_if(loans_, [&](const Loan& older) {
+        return !older.is_thorough && older.origin == loan.origin;
+    });
     loans_.push_back(std::move(loan));
 }
 
-void InFlight::add_transfer(const CommandPointer& command, Span span, bool writes,
-                            const BufferPointer& allocation) {
-    Loan loan = start(command, span, allocation);
+void InFlight::add_transfer(const HostModel& model, const CommandPointer& command, Span span,
+                            bool writes, const BufferPointer& allocation) {
+    Loan loan = start(model, command, span, allocation);
     loan.writes = writes;
     if (is_examined(loan)) {
         sort_pages(loan, [&](Span) {
@@ -108,7 +112,8 @@ void InFlight::add_transfer(const CommandPointer& command, Span span, bool write
     keep(std::move(loan));
 }
 
-void InFlight::add_launch(const CommandPointer& command, const std::set<BufferPointer>& reached) {
+void InFlight::add_launch(const HostModel& model, const CommandPointer& command,
+                          const std::set<BufferPointer>& reached) {
     if (std::ranges::any_of(reached, [](const auto& buffer) { return buffer->host_atomics; })) {
         return note("the host's accesses are not watched during launches that use SVM with "
                     "CL_MEM_SVM_ATOMICS, through which the two can take turns.");
@@ -120,7 +125,7 @@ void InFlight::add_launch(const CommandPointer& command, const std::set<BufferPo
             continue;
         }
         Loan& loan = made.emplace_back(
-            start(command, {buffer->address, buffer->address + buffer->size}, buffer));
+            start(model, command, {buffer->address, buffer->address + buffer->size}, buffer));
         const uint64_t shift = buffer->offset - buffer->address;
         atomics |= is_examined(loan) && sort_pages(loan, [&](Span bytes) {
                        return buffer->storage->history().coverage(
@@ -137,14 +142,14 @@ void InFlight::add_launch(const CommandPointer& command, const std::set<BufferPo
     }
 }
 
-void InFlight::end_call() {
-    std::erase_if(loans_, [](Loan& loan) {
-        if (world().order.is_complete(*loan.command)) {
+void InFlight::end_call(const engine::Order& order) {
+    std::erase_if(loans_, [&](Loan& loan) {
+        if (order.is_complete(*loan.command)) {
             return true;
         }
         if (!loan.is_thorough) {
             note("the host's races with commands in flight were fully watched only for the first " +
-                 std::to_string(thorough_loans_per_site) + " commands from each call stack.");
+                 std::to_string(thorough_loans_per_origin) + " commands from each call stack.");
         } else if (loan.calls_left == 0) {
             note("some commands were in flight for so many API calls that the host's races with "
                  "them were not watched to the end.");
@@ -153,4 +158,4 @@ void InFlight::end_call() {
     });
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::agent

@@ -1,25 +1,25 @@
 #include "server/agent/host_model/leaks.h"
 
+#include "server/agent/host_model/model.h"
 #include "server/agent/host_model/watch.h"
 #include "server/agent/session/host_lines.h"
 #include "server/agent/session/log.h"
-#include "server/engine/memory/memory_state.h"
 
 #include <cxxabi.h>
 #include <unistd.h>
 
-namespace offload::agent::checks {
+namespace offload::agent {
 
 namespace {
 
-std::vector<BufferPointer> (*live_buffers)() = nullptr;
+bool reports_buffers = false;
 void (*other_search)(bool) = nullptr;
 pid_t owner = 0;
 int exit_status = 0;
 
-void report_leaks() {
-    std::vector<BufferPointer> left = live_buffers();
-    for (const auto& [address, allocation] : world().allocations) {
+void report_leaks(const HostModel& model) {
+    std::vector<BufferPointer> left = live_buffers(model);
+    for (const auto& [address, allocation] : model.memory.allocations) {
         left.push_back(allocation);
     }
     std::ranges::sort(left, {}, [](const BufferPointer& buffer) { return buffer->serial; });
@@ -41,11 +41,10 @@ void report_leaks() {
 
 void conclude(void* /*unused*/) try {
     stop_watching();
-    const auto lock = lock_world();
     // A program that gives up does not tidy up, and a child owns nothing.
     const bool clean = getpid() == owner && exit_status == 0;
-    if (clean && live_buffers != nullptr) {
-        report_leaks();
+    if (clean && reports_buffers) {
+        report_leaks(*lock_host_model());
     }
     if (other_search != nullptr) {
         other_search(clean);
@@ -72,8 +71,8 @@ void await_exit() {
 
 } // namespace
 
-void report_leaks_at_exit(std::vector<BufferPointer> (*live)()) {
-    live_buffers = live;
+void report_leaks_at_exit() {
+    reports_buffers = true;
     await_exit();
 }
 
@@ -82,4 +81,4 @@ void look_for_leaks_at_exit(void (*search)(bool clean)) {
     await_exit();
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::agent

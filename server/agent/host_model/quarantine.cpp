@@ -4,7 +4,7 @@
 
 #include <deque>
 
-namespace offload::agent::opencl::checked {
+namespace offload::agent {
 
 namespace {
 
@@ -58,4 +58,4 @@ bool empty_quarantine() {
     return any;
 }
 
-} // namespace offload::agent::opencl::checked
+} // namespace offload::agent

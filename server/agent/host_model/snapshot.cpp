@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-namespace offload::agent::checks {
+namespace offload::agent {
 
 namespace {
 
@@ -51,4 +51,4 @@ void Snapshot::take_changes(const std::function<void(Span)>& visit) {
     contents_.clear();
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::agent

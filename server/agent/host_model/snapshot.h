@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace offload::agent::checks {
+namespace offload::agent {
 
 /// Copies of some of the host's memory, which show later what was written there. It needs no trap,
 /// so it works in any program. Pages that cannot be read are left out.
@@ -24,4 +24,4 @@ private:
     std::string contents_;
 };
 
-} // namespace offload::agent::checks
+} // namespace offload::agent

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-namespace offload::agent::checks {
+namespace offload::agent {
 
 namespace {
 
@@ -55,4 +55,4 @@ bool other_threads_are_blocked() {
     });
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::agent

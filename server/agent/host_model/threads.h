@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-namespace offload::agent::checks {
+namespace offload::agent {
 
 class RuntimeMark {
 public:
@@ -20,4 +20,4 @@ private:
 /// Whether each of the program's other threads is blocked until some thread wakes it.
 bool other_threads_are_blocked();
 
-} // namespace offload::agent::checks
+} // namespace offload::agent

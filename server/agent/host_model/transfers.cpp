@@ -1,13 +1,17 @@
 #include "server/agent/host_model/transfers.h"
 
-#include "server/agent/host_model/watch.h"
+#include "server/agent/host_model/call.h"
+#include "server/agent/host_model/model.h"
 #include "server/agent/session/host_lines.h"
 #include "server/agent/session/log.h"
-#include "server/engine/memory/memory_state.h"
+#include "server/engine/checks/wording.h"
 
-namespace offload::agent::checks {
+namespace offload::agent {
 
 namespace {
+
+using engine::Use;
+using engine::verb;
 
 std::vector<Span> in_storage(const Operand& operand) {
     std::vector<Span> spans;
@@ -25,12 +29,12 @@ bool has_storage(const Operand& operand) {
 
 void add_buffer(Finding& finding, const Buffer& buffer, uint64_t offset) {
     finding.buffer = BufferFacts{buffer.noun(), buffer.size, static_cast<int64_t>(offset)};
-    std::ranges::move(life_of(buffer, "it was"), std::back_inserter(finding.locations));
+    std::ranges::move(life_of(buffer, "it was", reporter()), std::back_inserter(finding.locations));
 }
 
-void report_race(const Command& command, const Buffer& buffer, bool writes,
+void report_race(const HostModel& model, const Command& command, const Buffer& buffer, bool writes,
                  const Conflict& conflict) {
-    const CommandPointer other = world().order.in_flight_at(conflict.stamp);
+    const CommandPointer other = model.memory.order.in_flight_at(conflict.stamp);
     const uint64_t offset = conflict.offset - buffer.offset;
     Finding finding{
         .kind = FindingKind::kernel_race,
@@ -39,8 +43,9 @@ void report_race(const Command& command, const Buffer& buffer, bool writes,
                    verb(conflict.kind != AccessKind::read) + ", and no event orders the two",
         .advice =
             "Make this command wait for the other's event, or put both in one in-order queue.",
-        .locations = {location_of(command, {.kind = writes ? AccessKind::write : AccessKind::read}),
-                      location_of(*other, conflict)}};
+        .locations = {location_of(command, {.kind = writes ? AccessKind::write : AccessKind::read},
+                                  reporter()),
+                      location_of(*other, conflict, reporter())}};
     add_buffer(finding, buffer, offset);
     report(std::move(finding));
 }
@@ -63,7 +68,7 @@ void copy_shadow(const Command& command, const Operand& to, const Operand& from)
     }
     target.had_pattern |= source.had_pattern;
     if (unwritten) {
-        target.copied_from = life_of(*from.buffer, "its source was");
+        target.copied_from = life_of(*from.buffer, "its source was", reporter());
         target.copied_from.insert(target.copied_from.begin(),
                                   host_location(command.stack, "copied while unwritten"));
     }
@@ -71,16 +76,16 @@ void copy_shadow(const Command& command, const Operand& to, const Operand& from)
 
 } // namespace
 
-Operand operand_at(const std::string& call, const void* pointer, size_t& size,
-                   const void* context) {
+Operand operand_at(const void* pointer, size_t& size, Handle context) {
     const auto address = reinterpret_cast<uintptr_t>(pointer);
-    const BufferPointer buffer = world().allocation_at(address);
+    const auto model = lock_host_model();
+    const BufferPointer buffer = model->memory.allocation_at(address);
     if (!buffer) {
         return {nullptr, {{address, address + size}}};
     }
     const uint64_t offset = address - buffer->address;
-    Finding finding{.message = call + " was given " + count_of(size, "byte") + " from byte " +
-                               std::to_string(offset) + " of " + buffer->noun()};
+    Finding finding{.message = Call::current().name() + (" was given " + count_of(size, "byte")) +
+                               " from byte " + std::to_string(offset) + " of " + buffer->noun()};
     if (buffer->freed) {
         finding.kind = FindingKind::use_after_free;
         finding.message += " that has been freed";
@@ -104,11 +109,22 @@ Operand operand_at(const std::string& call, const void* pointer, size_t& size,
     return {buffer, {{offset, offset + size}}};
 }
 
-void apply_use(const CommandPointer& command, const Operand& operand, bool writes) {
+Operand rows_at(const void* pointer, std::vector<Span> rows) {
+    const auto address = reinterpret_cast<uintptr_t>(pointer);
+    const BufferPointer allocation = lock_host_model()->memory.allocation_at(address);
+    const uint64_t base = allocation ? address - allocation->address : address;
+    for (Span& row : rows) {
+        row = {base + row.begin, base + row.end};
+    }
+    return {allocation, std::move(rows)};
+}
+
+void apply_use(HostModel& model, const CommandPointer& command, const Operand& operand,
+               bool writes) {
     if (!operand.buffer) {
         // The gaps between a rectangle's rows are the program's to use.
         if (!operand.spans.empty()) {
-            watch_transfer(command, operand.spans.front(), writes);
+            watch_transfer(model, command, operand.spans.front(), writes);
         }
         return;
     }
@@ -118,21 +134,21 @@ void apply_use(const CommandPointer& command, const Operand& operand, bool write
     if (const Buffer& buffer = *operand.buffer;
         buffer.is_allocation() && buffer.kind != Buffer::Kind::device && !command->is_mapping) {
         const Span first = operand.spans.front().within({0, buffer.size});
-        watch_transfer(command, {buffer.address + first.begin, buffer.address + first.end}, writes,
-                       operand.buffer);
+        watch_transfer(model, command, {buffer.address + first.begin, buffer.address + first.end},
+                       writes, operand.buffer);
     }
     Storage& storage = *operand.buffer->storage;
     Use use{command, command->first_epoch, in_storage(operand), writes};
     for (size_t index = 0;
          index < use.spans.size() && !command->is_mapping && looks_for(FindingKind::kernel_race);
          ++index) {
-        if (const auto conflict =
-                storage.find_conflict(world().order, command.get(), use.spans[index], writes)) {
-            report_race(*command, *operand.buffer, writes, *conflict);
+        if (const auto conflict = storage.find_conflict(model.memory.order, command.get(),
+                                                        use.spans[index], writes)) {
+            report_race(model, *command, *operand.buffer, writes, *conflict);
             break;
         }
     }
-    storage.add_use(world().order, std::move(use));
+    storage.add_use(model.memory.order, std::move(use));
 }
 
 void mark_written(const Operand& operand) {
@@ -141,9 +157,10 @@ void mark_written(const Operand& operand) {
     }
 }
 
-void apply_transfer(const CommandPointer& command, const Operand& to, const Operand& from) {
-    apply_use(command, from, false);
-    apply_use(command, to, true);
+void apply_transfer(HostModel& model, const CommandPointer& command, const Operand& to,
+                    const Operand& from) {
+    apply_use(model, command, from, false);
+    apply_use(model, command, to, true);
     if (has_storage(to) && has_storage(from) && to.spans.size() == from.spans.size()) {
         copy_shadow(*command, to, from);
     } else {
@@ -151,8 +168,8 @@ void apply_transfer(const CommandPointer& command, const Operand& to, const Oper
     }
 }
 
-void check_free(const Buffer& allocation) {
-    for (const Use& use : allocation.storage->uses_in_flight(world().order)) {
+void check_free(HostModel& model, const Buffer& allocation) {
+    for (const Use& use : allocation.storage->uses_in_flight(model.memory.order)) {
         if (use.command->is_mapping || is_runtimes_own(*allocation.freed)) {
             continue;
         }
@@ -163,17 +180,17 @@ void check_free(const Buffer& allocation) {
                         .locations = {host_location(*allocation.freed, "freed"),
                                       host_location(use.command->stack, "enqueued")},
                         .buffer = BufferFacts{allocation.noun(), allocation.size}};
-        const auto conflict =
-            allocation.storage->find_conflict(world().order, nullptr, {0, allocation.size}, true);
+        const auto conflict = allocation.storage->find_conflict(model.memory.order, nullptr,
+                                                                {0, allocation.size}, true);
         if (const CommandPointer user =
-                conflict ? world().order.in_flight_at(conflict->stamp) : nullptr;
+                conflict ? model.memory.order.in_flight_at(conflict->stamp) : nullptr;
             user && user->kernel != nullptr) {
-            finding.locations.push_back(location_of(*user, *conflict));
+            finding.locations.push_back(location_of(*user, *conflict, reporter()));
         }
-        finding.locations.push_back(host_location(allocation.created, "it was created"));
+        finding.locations.push_back(creation_of(allocation, "it was created", reporter()));
         report(std::move(finding));
         return;
     }
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::agent

@@ -1,18 +1,21 @@
 #include "server/agent/host_model/trespass.h"
 
+#include "server/agent/host_model/model.h"
 #include "server/agent/session/host_lines.h"
-#include "server/engine/memory/memory_state.h"
+#include "server/agent/session/log.h"
+#include "server/engine/checks/wording.h"
 
-namespace offload::agent::checks {
+namespace offload::agent {
 
 namespace {
 
-std::optional<Trespass> against_launch(const Loan& loan, Span bytes, bool writes) {
+std::optional<Trespass> against_launch(const HostModel& model, const Loan& loan, Span bytes,
+                                       bool writes) {
     const Buffer& buffer = *loan.buffer;
     const uint64_t shift = buffer.offset - buffer.address;
     const auto conflict =
         buffer.storage
-            ? buffer.storage->find_conflict(world().order, nullptr,
+            ? buffer.storage->find_conflict(model.memory.order, nullptr,
                                             {bytes.begin + shift, bytes.end + shift}, writes)
             : std::nullopt;
     // Atomics on shared memory are how a host and a running kernel talk.
@@ -22,9 +25,9 @@ std::optional<Trespass> against_launch(const Loan& loan, Span bytes, bool writes
     return Trespass{std::max(conflict->offset, bytes.begin + shift) - buffer.offset,
                     writes,
                     loan.buffer,
-                    world().order.in_flight_at(conflict->stamp),
+                    model.memory.order.in_flight_at(conflict->stamp),
                     *conflict,
-                    loan.site};
+                    loan.origin};
 }
 
 std::optional<Trespass> against_transfer(const Loan& loan, Span bytes, bool writes) {
@@ -36,7 +39,7 @@ std::optional<Trespass> against_transfer(const Loan& loan, Span bytes, bool writ
                     loan.buffer,
                     loan.command,
                     {.kind = loan.writes ? AccessKind::write : AccessKind::read},
-                    loan.site};
+                    loan.origin};
 }
 
 void explain(Finding& finding, const Trespass& trespass) {
@@ -47,7 +50,7 @@ void explain(Finding& finding, const Trespass& trespass) {
                            ", without having waited for it";
         finding.advice = "Wait for the command first: for its event, or for the queue to finish. A "
                          "flush does not wait.";
-        finding.locations.push_back(location_of(*command, trespass.conflict));
+        finding.locations.push_back(location_of(*command, trespass.conflict, reporter()));
         if (command->kernel != nullptr) {
             finding.locations.push_back(host_location(command->stack, "enqueued"));
         }
@@ -75,19 +78,20 @@ bool is_off_limits(const Buffer& allocation) {
             (allocation.kind == Buffer::Kind::coarse && allocation.maps == 0));
 }
 
-std::optional<Trespass> find_trespass(const InFlight& in_flight, Span bytes, bool writes) {
-    if (const BufferPointer allocation = world().allocation_at(bytes.begin);
+std::optional<Trespass> find_trespass(const HostModel& model, Span bytes, bool writes) {
+    if (const BufferPointer allocation = model.memory.allocation_at(bytes.begin);
         allocation && bytes.size() > 0 && bytes.begin - allocation->address < allocation->size &&
         is_off_limits(*allocation)) {
         return Trespass{bytes.begin - allocation->address, writes, allocation};
     }
-    for (const Loan& loan : in_flight.loans()) {
+    for (const Loan& loan : model.watch.in_flight.loans()) {
         const Span common = bytes.within(loan.span);
-        if (common.size() == 0 || world().order.is_complete(*loan.command)) {
+        if (common.size() == 0 || model.memory.order.is_complete(*loan.command)) {
             continue;
         }
-        if (auto found = loan.command->kernel != nullptr ? against_launch(loan, common, writes)
-                                                         : against_transfer(loan, common, writes)) {
+        if (auto found = loan.command->kernel != nullptr
+                             ? against_launch(model, loan, common, writes)
+                             : against_transfer(loan, common, writes)) {
             return found;
         }
     }
@@ -99,7 +103,7 @@ void report_trespass(const Trespass& trespass, const HostStack& stack, Evidence 
     const std::string what = buffer ? buffer->noun() : "memory";
     const char* role = trespass.writes ? "the host's write" : "the host's read";
     Finding finding{
-        .message = std::string("the host ") + verb(trespass.writes) + " byte " +
+        .message = std::string("the host ") + engine::verb(trespass.writes) + " byte " +
                    std::to_string(trespass.offset) + " of " + what,
         .locations = {host_location(stack, evidence == Evidence::change
                                                ? "the host's write came before the API call"
@@ -110,9 +114,10 @@ void report_trespass(const Trespass& trespass, const HostStack& stack, Evidence 
     }
     if (buffer) {
         finding.buffer = BufferFacts{what, buffer->size, static_cast<int64_t>(trespass.offset)};
-        std::ranges::move(life_of(*buffer, "it was"), std::back_inserter(finding.locations));
+        std::ranges::move(life_of(*buffer, "it was", reporter()),
+                          std::back_inserter(finding.locations));
     }
     report(std::move(finding), evidence != Evidence::trap_earlier);
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::agent

@@ -1,47 +1,18 @@
 #include "server/agent/host_model/watch.h"
 
-#include "server/agent/host_model/snapshot.h"
+#include "server/agent/host_model/model.h"
 #include "server/agent/host_model/trespass.h"
 #include "server/agent/page_watch/pages.h"
 #include "server/agent/page_watch/sealed_pages.h"
 #include "server/agent/session/analysis.h"
 #include "server/agent/session/debugger.h"
-#include "server/base/shared.h"
-#include "server/engine/memory/memory_state.h"
+#include "server/agent/session/log.h"
 
-#include <atomic>
-
-namespace offload::agent::checks {
+namespace offload::agent {
 
 namespace {
 
 using namespace page_watch;
-
-/// An access that a signal handler has trapped, for ordinary code to report.
-struct Sighting {
-    enum class Stage : uint8_t { empty, filling, full };
-    std::atomic<Stage> stage;
-    Access access;
-    HostStack stack;
-};
-
-struct State {
-    InFlight in_flight;
-    Snapshot snapshot;
-    Sighting sighting;
-    /// What has been trapped since the last API call. Its memory stays open, so that the access
-    /// can be made.
-    std::vector<Span> trapped;
-    std::set<uint64_t> sites_with_findings;
-    bool has_new_allocation = false;
-    bool runtime_is_idle = false;
-    bool stopped = false;
-};
-
-State& state() {
-    static auto& instance = lasting<State>();
-    return instance;
-}
 
 std::atomic<int> open_calls = 0;
 std::atomic<bool> has_loans = false;
@@ -49,7 +20,7 @@ thread_local int depth = 0;
 
 /// Every access to a sealed page is one to look at.
 Verdict record(const Access& access) {
-    Sighting& sighting = state().sighting;
+    Sighting& sighting = shared_host_model().without_lock().watch.sighting;
     if (auto empty = Sighting::Stage::empty;
         sighting.stage.compare_exchange_strong(empty, Sighting::Stage::filling)) {
         sighting.access = access;
@@ -61,36 +32,37 @@ Verdict record(const Access& access) {
 
 /// No API call can run during a window, so the model needs no lock.
 Verdict judge_in_window(const Access& access) {
-    return find_trespass(state().in_flight, access.bytes, access.writes) ? record(access)
-                                                                         : Verdict::allowed;
+    return find_trespass(shared_host_model().without_lock(), access.bytes, access.writes)
+               ? record(access)
+               : Verdict::allowed;
 }
 
-bool was_trapped(Span span) {
-    return std::ranges::any_of(state().trapped,
+bool was_trapped(const HostModel& model, Span span) {
+    return std::ranges::any_of(model.watch.trapped,
                                [&](Span bytes) { return bytes.overlaps(pages_of(span)); });
 }
 
-void report_sighting(Evidence evidence) {
-    Sighting& sighting = state().sighting;
+void report_sighting(HostModel& model, Evidence evidence) {
+    Sighting& sighting = model.watch.sighting;
     if (sighting.stage != Sighting::Stage::full) {
         return;
     }
     const Access access = sighting.access;
     const HostStack stack = sighting.stack;
     sighting.stage = Sighting::Stage::empty;
-    state().trapped.push_back(access.bytes);
-    if (const auto trespass = find_trespass(state().in_flight, access.bytes, access.writes)) {
-        state().sites_with_findings.insert(trespass->site);
+    model.watch.trapped.push_back(access.bytes);
+    if (const auto trespass = find_trespass(model, access.bytes, access.writes)) {
+        model.watch.origins_with_findings.insert(trespass->origin);
         report_trespass(*trespass, stack, evidence);
     }
 }
 
-void report_changes() {
-    state().snapshot.take_changes([](Span changed) {
+void report_changes(HostModel& model) {
+    model.watch.snapshot.take_changes([&](Span changed) {
         // A trap names the write's own line, so a fault that was trapped once is not told again.
-        if (const auto trespass = find_trespass(state().in_flight, changed, true);
+        if (const auto trespass = find_trespass(model, changed, true);
             trespass && trespass->command &&
-            state().sites_with_findings.insert(trespass->site).second) {
+            model.watch.origins_with_findings.insert(trespass->origin).second) {
             report_trespass(*trespass, HostStack::capture(), Evidence::change);
         }
     });
@@ -107,12 +79,12 @@ void note_gap(window::Gap gap) {
     }
 }
 
-/// Gives the program all its memory back, and reports what the host did. Needs the lock.
-void lift(Evidence evidence) {
+/// Gives the program all its memory back, and reports what the host did.
+void lift(HostModel& model, Evidence evidence) {
     window::close();
     unseal();
-    report_sighting(evidence);
-    report_changes();
+    report_sighting(model, evidence);
+    report_changes(model);
     note_gap(window::take_gap());
 }
 
@@ -122,7 +94,7 @@ struct Plan {
     std::optional<MemoryMap> map; ///< Only if there is to be a window.
 };
 
-void plan_loan(const Loan& loan, Plan& plan) {
+void plan_loan(HostModel& model, const Loan& loan, Plan& plan) {
     bool may_seal = loan.has_own_pages && is_readable(loan.span.begin);
     bool may_trap = false;
     if (loan.is_thorough) {
@@ -147,7 +119,7 @@ void plan_loan(const Loan& loan, Plan& plan) {
         }
     }
     for (const window::Range& range : exposed) {
-        if (!state().snapshot.add(range.bytes)) {
+        if (!model.watch.snapshot.add(range.bytes)) {
             note("of the memory in flight, only the first " +
                  std::to_string(Snapshot::max_bytes >> 20) +
                  " MiB were compared for the host's writes.");
@@ -160,25 +132,25 @@ void plan_loan(const Loan& loan, Plan& plan) {
 
 void report_now(mcontext_t& machine);
 
-/// Starts to watch, but for the window, which the caller opens last of all. Needs the lock.
-void protect() {
-    if (open_calls > 0 || !state().runtime_is_idle || state().stopped) {
+/// Starts to watch, but for the window, which the caller opens last of all.
+void protect(HostModel& model) {
+    if (open_calls > 0 || !model.watch.runtime_is_idle || model.watch.stopped) {
         return;
     }
     Plan plan;
-    for (const auto& [address, allocation] : world().with_own_pages) {
+    for (const auto& [address, allocation] : model.with_own_pages) {
         if (const Span bytes{address, address + allocation->size};
-            is_off_limits(*allocation) && !was_trapped(bytes)) {
+            is_off_limits(*allocation) && !was_trapped(model, bytes)) {
             plan.seals.push_back({pages_of(bytes), allocation->migrates && !is_readable(address)});
         }
     }
-    for (const Loan& loan : state().in_flight.loans()) {
-        if (!was_trapped(loan.span)) {
-            plan_loan(loan, plan);
+    for (const Loan& loan : model.watch.in_flight.loans()) {
+        if (!was_trapped(model, loan.span)) {
+            plan_loan(model, loan, plan);
         }
     }
     if (analysis().host_traps == HostTraps::never) {
-        if (!plan.seals.empty() || !state().in_flight.loans().empty()) {
+        if (!plan.seals.empty() || !model.watch.in_flight.loans().empty()) {
             note("with --trap-host never, the host's reads of memory in flight were not watched, "
                  "nor its use of freed or device memory.");
         }
@@ -186,7 +158,7 @@ void protect() {
     }
     // A program often reads a file straight into new memory. On a sealed page that would just fail,
     // but a window sees the system call first.
-    if (std::exchange(state().has_new_allocation, false) && !plan.map) {
+    if (std::exchange(model.watch.has_new_allocation, false) && !plan.map) {
         plan.map.emplace();
     }
     if (plan.map) {
@@ -202,9 +174,9 @@ void protect() {
 void report_now(mcontext_t& /*machine*/) {
     window::close();
     {
-        const auto lock = lock_world();
-        lift(Evidence::trap_now);
-        protect();
+        const auto model = lock_host_model();
+        lift(*model, Evidence::trap_now);
+        protect(*model);
     }
     window::open();
 }
@@ -220,7 +192,7 @@ template <typename Work> void shielded(const Work& work) noexcept {
 
 } // namespace
 
-ApiCall::ApiCall(bool (*is_idle)()) : is_idle_(is_idle) {
+WatchPause::WatchPause(bool (*is_idle)()) : is_idle_(is_idle) {
     if (depth++ > 0) {
         return;
     }
@@ -228,13 +200,13 @@ ApiCall::ApiCall(bool (*is_idle)()) : is_idle_(is_idle) {
     window::close();
     mark_.emplace();
     shielded([] {
-        const auto lock = lock_world();
-        lift(Evidence::trap_earlier);
-        state().trapped.clear();
+        const auto model = lock_host_model();
+        lift(*model, Evidence::trap_earlier);
+        model->watch.trapped.clear();
     });
 }
 
-ApiCall::~ApiCall() {
+WatchPause::~WatchPause() {
     if (depth > 1) {
         --depth;
         return;
@@ -242,57 +214,58 @@ ApiCall::~ApiCall() {
     bool idle = false;
     shielded([&] { idle = is_idle_(); });
     shielded([&] {
-        const auto lock = lock_world();
+        const auto model = lock_host_model();
         --open_calls;
-        state().runtime_is_idle = idle;
-        state().in_flight.end_call();
-        has_loans = !state().in_flight.loans().empty();
+        model->watch.runtime_is_idle = idle;
+        model->watch.in_flight.end_call(model->memory.order);
+        has_loans = !model->watch.in_flight.loans().empty();
         if (has_loans && (open_calls > 0 || !idle)) {
             note("the host's accesses were not watched while another thread was in an API call, or "
                  "the device was at work.");
         }
-        protect();
+        protect(*model);
     });
     mark_.reset();
     --depth;
     window::open();
 }
 
-int ApiCall::count() {
+int WatchPause::count() {
     return open_calls;
 }
 
-bool ApiCall::is_needed_by_light_call(bool may_complete) {
+bool WatchPause::is_needed_by_light_call(bool may_complete) {
     return window::is_open() || (may_complete && has_loans);
 }
 
-void watch_transfer(const CommandPointer& command, Span span, bool writes,
+void watch_transfer(HostModel& model, const CommandPointer& command, Span span, bool writes,
                     const BufferPointer& allocation) {
     if (looks_for(FindingKind::host_race) && span.size() > 0) {
-        state().in_flight.add_transfer(command, span, writes, allocation);
+        model.watch.in_flight.add_transfer(model, command, span, writes, allocation);
     }
 }
 
-void watch_launch(const CommandPointer& command, const std::set<BufferPointer>& reached) {
+void watch_launch(HostModel& model, const CommandPointer& command,
+                  const std::set<BufferPointer>& reached) {
     if (looks_for(FindingKind::host_race)) {
-        state().in_flight.add_launch(command, reached);
+        model.watch.in_flight.add_launch(model, command, reached);
     }
 }
 
-void watch_allocation(const Buffer& allocation) {
-    state().has_new_allocation |=
-        is_off_limits(allocation) && state().in_flight.is_due(allocation.created.hash());
+void watch_allocation(HostModel& model, const Buffer& allocation) {
+    model.watch.has_new_allocation |=
+        is_off_limits(allocation) && model.watch.in_flight.is_due(allocation.created.hash());
 }
 
-void stop_watching(Span span) {
-    state().in_flight.forget(span);
+void stop_watching(HostModel& model, Span span) {
+    model.watch.in_flight.forget(span);
 }
 
 void stop_watching() {
     window::close();
-    const auto lock = lock_world();
-    state().stopped = true;
-    lift(Evidence::trap_earlier);
+    const auto model = lock_host_model();
+    model->watch.stopped = true;
+    lift(*model, Evidence::trap_earlier);
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::agent

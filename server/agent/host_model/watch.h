@@ -4,21 +4,44 @@
 // snapshot, which finds writes, and are trapped in a window where one can be opened.
 #pragma once
 
+#include "server/agent/host_model/in_flight.h"
+#include "server/agent/host_model/snapshot.h"
 #include "server/agent/host_model/threads.h"
-#include "server/engine/memory/buffer.h"
 
-#include <set>
+#include <atomic>
 
-namespace offload::agent::checks {
+namespace offload::agent {
 
-/// For the length of an API call, in which the runtime and the executor may touch anything.
-class ApiCall {
+/// An access that a signal handler has trapped, for ordinary code to report.
+struct Sighting {
+    enum class Stage : uint8_t { empty, filling, full };
+    std::atomic<Stage> stage;
+    page_watch::Access access;
+    HostStack stack;
+};
+
+struct WatchState {
+    InFlight in_flight;
+    Snapshot snapshot;
+    Sighting sighting;
+    /// What has been trapped since the last API call. Its memory stays open, so that the access
+    /// can be made.
+    std::vector<Span> trapped;
+    std::set<uint64_t> origins_with_findings;
+    bool has_new_allocation = false;
+    bool runtime_is_idle = false;
+    bool stopped = false;
+};
+
+/// Pauses the watch for the length of an API call, in which the runtime and the executor may touch
+/// anything.
+class WatchPause {
 public:
     /// `is_idle` says, as the call ends, whether the runtime has nothing left to do.
-    explicit ApiCall(bool (*is_idle)());
-    ApiCall(const ApiCall&) = delete;
-    ApiCall& operator=(const ApiCall&) = delete;
-    ~ApiCall();
+    explicit WatchPause(bool (*is_idle)());
+    WatchPause(const WatchPause&) = delete;
+    WatchPause& operator=(const WatchPause&) = delete;
+    ~WatchPause();
 
     /// Whether even a call that touches none of the program's data needs one. `may_complete` says
     /// that the program may learn from the call that a command has ended.
@@ -31,19 +54,18 @@ private:
     std::optional<RuntimeMark> mark_;
 };
 
-// These four need lock_world.
-
 /// The command reads or writes this memory. `allocation` is null if it is the program's own.
-void watch_transfer(const CommandPointer& command, Span span, bool writes,
+void watch_transfer(HostModel& model, const CommandPointer& command, Span span, bool writes,
                     const BufferPointer& allocation = nullptr);
 /// The launch has run, and has used these buffers.
-void watch_launch(const CommandPointer& command, const std::set<BufferPointer>& reached);
+void watch_launch(HostModel& model, const CommandPointer& command,
+                  const std::set<BufferPointer>& reached);
 /// For memory that has just been allocated, and that the host may not touch.
-void watch_allocation(const Buffer& allocation);
+void watch_allocation(HostModel& model, const Buffer& allocation);
 /// The memory is going back to its owner, who may put it to another use.
-void stop_watching(Span span);
+void stop_watching(HostModel& model, Span span);
 
 /// Ends the watch for good.
 void stop_watching();
 
-} // namespace offload::agent::checks
+} // namespace offload::agent

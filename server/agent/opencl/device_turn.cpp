@@ -1,7 +1,7 @@
 #include "server/agent/opencl/device_turn.h"
 
+#include "server/agent/host_model/runtime_allocations.h"
 #include "server/agent/opencl/events.h"
-#include "server/agent/opencl/shared_memory.h"
 #include "server/base/shared.h"
 
 #include <map>

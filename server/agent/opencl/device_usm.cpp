@@ -1,6 +1,6 @@
 #include "server/agent/opencl/device_usm.h"
 
-#include "server/agent/opencl/shared_memory.h"
+#include "server/agent/host_model/runtime_allocations.h"
 
 namespace offload::agent::opencl {
 

@@ -1,9 +1,9 @@
 #include "server/agent/opencl/extensions.h"
 
+#include "server/agent/host_model/runtime_allocations.h"
 #include "server/agent/opencl/device_turn.h"
 #include "server/agent/opencl/device_usm.h"
 #include "server/agent/opencl/kernels.h"
-#include "server/agent/opencl/shared_memory.h"
 #include "server/agent/opencl/unseen_calls.h"
 
 namespace offload::agent::opencl {

@@ -14,7 +14,7 @@ struct Record {
     std::shared_ptr<Build> build;
     KernelSettings settings;
     cl_device_id device = nullptr; ///< The last that it ran on, with our copy for that device.
-    Program::Slot* slot = nullptr;
+    const LoadedKernel* copy = nullptr;
 };
 
 auto records() {
@@ -127,7 +127,7 @@ cl_int set_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size, co
 
 } // namespace
 
-Program::Slot* find_kernel(cl_kernel kernel, cl_command_queue queue) {
+const LoadedKernel* find_kernel(cl_kernel kernel, cl_command_queue queue) {
     auto* device = info<cl_device_id>(next.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
     std::shared_ptr<Build> build;
     {
@@ -137,16 +137,16 @@ Program::Slot* find_kernel(cl_kernel kernel, cl_command_queue queue) {
             return nullptr;
         }
         if (found->second.device == device) {
-            return found->second.slot;
+            return found->second.copy;
         }
         build = found->second.build;
     }
     const std::string name = info_text(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
-    Program::Slot* slot =
+    const LoadedKernel* copy =
         build
             ->program_for(device, info<cl_program>(next.clGetKernelInfo, kernel, CL_KERNEL_PROGRAM))
             .find(name);
-    if (slot == nullptr) {
+    if (copy == nullptr) {
         debugger::remark(
             "kernel " + name +
             " is missing from gdb-offload's copy of its program, so it is "
@@ -155,8 +155,8 @@ Program::Slot* find_kernel(cl_kernel kernel, cl_command_queue queue) {
     const auto all = records();
     Record& record = (*all)[kernel];
     record.device = device;
-    record.slot = slot;
-    return slot;
+    record.copy = copy;
+    return copy;
 }
 
 KernelSettings settings_of(cl_kernel kernel) {
@@ -175,8 +175,8 @@ std::string name_of_kernel(cl_kernel kernel) {
         if (found == all->end() || !found->second.build) {
             return {};
         }
-        if (found->second.slot != nullptr) {
-            return found->second.slot->kernel->display_name;
+        if (found->second.copy != nullptr) {
+            return found->second.copy->kernel->display_name;
         }
     }
     return info_text(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);

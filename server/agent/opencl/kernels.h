@@ -33,7 +33,7 @@ struct KernelSettings {
 };
 
 /// Our copy of the kernel for the queue's device; null if there is none.
-Program::Slot* find_kernel(cl_kernel kernel, cl_command_queue queue);
+const LoadedKernel* find_kernel(cl_kernel kernel, cl_command_queue queue);
 KernelSettings settings_of(cl_kernel kernel);
 void look_at_arguments(cl_kernel kernel,
                        const std::function<void(std::span<KernelArgument>)>& look);

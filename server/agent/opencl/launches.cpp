@@ -1,17 +1,15 @@
-// Decides, for each launch, between the executor and the vendor.
 #include "server/agent/opencl/launches.h"
 
-#include "server/agent/opencl/history.h"
-#include "server/agent/page_watch/driver_pages.h"
-#include "server/base/shared.h"
+#include "server/agent/dispatch/dispatch.h"
+#include "server/agent/host_model/runtime_allocations.h"
+#include "server/agent/opencl/range.h"
 
+#include <cstring>
 #include <shared_mutex>
 
 namespace offload::agent::opencl {
 
 namespace {
-
-using Fate = KernelLaunched::Fate;
 
 /// A takeover is several commands. Another thread's launch must not land between them.
 std::shared_mutex& enqueue_order() {
@@ -19,83 +17,88 @@ std::shared_mutex& enqueue_order() {
     return mutex;
 }
 
+LaunchRecord::Argument record_argument(const Parameter& parameter, KernelArgument& given) {
+    LaunchRecord::Argument record{.size = given.size,
+                                  .is_set = given.kind != KernelArgument::Kind::unset};
+    if (given.kind == KernelArgument::Kind::pointer) {
+        std::memcpy(record.bytes.data(), static_cast<const void*>(&given.pointer), sizeof(void*));
+        record.size = extent_from(given.pointer).size;
+    } else if (given.kind == KernelArgument::Kind::bytes) {
+        std::memcpy(record.bytes.data(), given.bytes.data(),
+                    std::min(given.bytes.size(), record.bytes.size()));
+        // The runtime is asked only once, since the program may have released the buffer by a later
+        // launch. In a checked run it may have done so already, and the host model knows the size.
+        if (auto* buffer = given.handle<cl_mem>(); parameter.kind == ParameterKind::buffer &&
+                                                   buffer != nullptr && given.buffer_size == 0 &&
+                                                   analysis().checks == Checks::none) {
+            given.buffer_size = info<size_t>(next.clGetMemObjectInfo, buffer, CL_MEM_SIZE);
+        }
+        record.size = parameter.kind == ParameterKind::buffer ? given.buffer_size : given.size;
+    }
+    return record;
+}
+
 cl_int launch(const LaunchRequest& request) {
-    Program::Slot* kernel = nullptr;
-    bool taken = false;
-    std::optional<std::string> reason;
-    track([&] {
-        kernel = find_kernel(request.kernel, request.queue);
-        if (kernel == nullptr) {
-            return;
-        }
-        LaunchRecord& record = announce_launch(request, *kernel);
-        if (kernel->wanted()) {
-            Attempt attempt = try_takeover(request, *kernel, settings_of(request.kernel), nullptr);
-            taken = record.taken_over = attempt.takeover != nullptr;
-            reason = std::move(attempt.refusal);
-            if (taken) {
-                Takeover::complete(std::move(attempt.takeover), request);
-            }
-        }
-    });
-    if (taken) {
-        return CL_SUCCESS;
-    }
-    if (kernel == nullptr) {
-        return leave_to_vendor(request);
-    }
-    // Recorded first, in case the vendor's code crashes.
-    track([&] { kernel->record(reason ? Fate::declined : Fate::not_wanted, reason.value_or("")); });
-    const cl_int status = leave_to_vendor(request);
-    if (status != CL_SUCCESS && reason) {
-        track([&] {
-            debugger::remark("the runtime refused a launch of " + kernel->kernel->display_name +
-                             " with error " + std::to_string(status) + ".");
-        });
-    }
-    return status;
+    PendingKernel pending(request);
+    return dispatch(pending);
 }
 
 } // namespace
 
-cl_int leave_to_vendor(const LaunchRequest& request) {
-    track(page_watch::expect_driver_faults);
+PendingKernel::PendingKernel(const LaunchRequest& request) : request_(request) {
+    track([&] { kernel_ = find_kernel(request.kernel, request.queue); });
+}
+
+std::string PendingKernel::vendor_name() const {
+    return info_text(next.clGetKernelInfo, request_.kernel, CL_KERNEL_FUNCTION_NAME);
+}
+
+void PendingKernel::show(LaunchRecord& record) const {
+    record.dimensions = std::min(request_.dimensions, 3U);
+    for (const auto& [sizes, kept] : {std::pair{request_.global, &record.global},
+                                      {request_.local, &record.local},
+                                      {request_.offset, &record.offset}}) {
+        std::copy_n(sizes, sizes != nullptr ? record.dimensions : 0, kept->begin());
+    }
+    look_at_arguments(request_.kernel, [&](std::span<KernelArgument> arguments) {
+        const std::vector<Parameter>& parameters = kernel_->kernel->parameters;
+        for (size_t index = 0;
+             index < std::min({arguments.size(), parameters.size(), record.arguments.size()});
+             ++index) {
+            record.arguments.at(index) = record_argument(parameters[index], arguments[index]);
+        }
+    });
+}
+
+PendingLaunch::Status PendingKernel::run_on_device() {
+    takeover_.reset();
     const auto turn = take_shared_turn();
     const std::shared_lock lock(enqueue_order());
-    return request.type == CL_COMMAND_TASK
-               ? next.clEnqueueTask(request.queue, request.kernel, request.wait_count,
-                                    request.wait_list, request.event)
-               : next.clEnqueueNDRangeKernel(request.queue, request.kernel, request.dimensions,
-                                             request.offset, request.global, request.local,
-                                             request.wait_count, request.wait_list, request.event);
+    const LaunchRequest& call = request_;
+    return call.type == CL_COMMAND_TASK
+               ? next.clEnqueueTask(call.queue, call.kernel, call.wait_count, call.wait_list,
+                                    call.event)
+               : next.clEnqueueNDRangeKernel(call.queue, call.kernel, call.dimensions, call.offset,
+                                             call.global, call.local, call.wait_count,
+                                             call.wait_list, call.event);
 }
 
-std::string name_for_results(const LaunchRequest& request, const Program::Slot* kernel) {
-    return kernel != nullptr
-               ? kernel->kernel->display_name
-               : info_text(next.clGetKernelInfo, request.kernel, CL_KERNEL_FUNCTION_NAME);
+Launch PendingKernel::describe_with(KernelSettings settings) {
+    const Kernel& kernel = *kernel_->kernel;
+    const Range range = plan_range(request_, kernel);
+    takeover_ = std::make_unique<Takeover>(request_, kernel, std::move(settings));
+    return {kernel_->module->compiled()->recipe, kernel.name, range, takeover_->memory().blocks(),
+            takeover_->memory().arguments()};
 }
 
-Attempt try_takeover(const LaunchRequest& request, Program::Slot& kernel, KernelSettings settings,
-                     std::shared_ptr<Observer> observer) {
-    if (kernel.entry == nullptr) {
-        return {nullptr, kernel.program->compiled().problem};
-    }
-    if (!kernel.kernel->unsupported.empty()) {
-        return {nullptr, kernel.kernel->unsupported};
-    }
-    Attempt attempt;
-    try {
-        page_watch::expect_driver_faults();
-        attempt.takeover =
-            std::make_unique<Takeover>(request, kernel, std::move(settings), std::move(observer));
-        const std::unique_lock lock(enqueue_order());
-        attempt.takeover->enqueue(request);
-    } catch (const std::exception& error) {
-        return {nullptr, error.what()};
-    }
-    kernel.record(Fate::taken_over);
-    return attempt;
+void PendingKernel::take_place() {
+    takeover_->await_device(request_);
+    const std::unique_lock lock(enqueue_order());
+    takeover_->enqueue(request_);
+}
+
+void PendingKernel::with_memory(Work work) {
+    Takeover::complete(std::move(takeover_), request_, std::move(work));
 }
 
 void intercept_launches(cl_icd_dispatch& table) {

@@ -1,19 +1,36 @@
 #pragma once
 
+#include "server/agent/dispatch/pending_launch.h"
 #include "server/agent/opencl/takeover.h"
 
 namespace offload::agent::opencl {
 
-struct Attempt {
-    std::unique_ptr<Takeover> takeover; ///< It is in the queue, and has yet to be completed.
-    std::string refusal;                ///< If there is none: why the vendor has to run the launch.
-};
+/// A call of clEnqueueNDRangeKernel or clEnqueueTask.
+class PendingKernel : public PendingLaunch {
+public:
+    explicit PendingKernel(const LaunchRequest& request);
 
-Attempt try_takeover(const LaunchRequest& request, Program::Slot& kernel, KernelSettings settings,
-                     std::shared_ptr<Observer> observer);
-cl_int leave_to_vendor(const LaunchRequest& request);
-/// `kernel` is null if there is no copy of it.
-std::string name_for_results(const LaunchRequest& request, const Program::Slot* kernel);
+    [[nodiscard]] const LoadedKernel* kernel() const override { return kernel_; }
+    [[nodiscard]] std::string vendor_name() const override;
+    [[nodiscard]] bool has_work_items() const override { return !request_.is_empty(); }
+    void show(LaunchRecord& record) const override;
+    Status run_on_device() override;
+    Launch describe() override { return describe_with(settings_of(request_.kernel)); }
+    void take_place() override;
+    void with_memory(Work work) override;
+    [[nodiscard]] Status status_for_excess() const override { return CL_OUT_OF_RESOURCES; }
+
+protected:
+    Launch describe_with(KernelSettings settings);
+    /// Whether other threads' commands may join the queue before the kernel has run.
+    [[nodiscard]] bool holds_queue() const { return takeover_->holds_queue(); }
+    [[nodiscard]] const LaunchRequest& request() const { return request_; }
+
+private:
+    LaunchRequest request_;
+    const LoadedKernel* kernel_ = nullptr;
+    std::unique_ptr<Takeover> takeover_;
+};
 
 /// Sends both of OpenCL's ways to launch a kernel to `Launcher`.
 template <auto Launcher> void route_launches(cl_icd_dispatch& table) {

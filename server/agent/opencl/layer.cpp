@@ -61,12 +61,12 @@ cl_int install(const void* loader_code, cl_uint num_entries, const cl_icd_dispat
     intercept_queues(table);
     intercept_events(table);
     intercept_launches(table);
-    intercept_shared_memory(table);
+    intercept_svm(table);
     intercept_extensions(table);
     if (analysis().checks != Checks::none) {
         add_checks(table);
     } else if (analysis().traces && open_log()) {
-        add_tracing(table);
+        debugger::divert_remarks(note);
     }
     watch_calls(table);
     // The first sign that a process means to use a device, and not only to list some.

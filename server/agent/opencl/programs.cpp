@@ -1,7 +1,7 @@
 #include "server/agent/opencl/programs.h"
 
 #include "server/agent/opencl/device_traits.h"
-#include "server/agent/sycl/images.h"
+#include "server/agent/session/sycl_images.h"
 #include "server/base/hash.h"
 #include "server/base/shared.h"
 #include "server/contracts/spirv.h"
@@ -277,9 +277,9 @@ PendingProgram Build::start(cl_device_id device) const {
     return {recipe_for(device), binary};
 }
 
-Program& Build::program_for(cl_device_id device, cl_program handle) {
+const Module& Build::program_for(cl_device_id device, cl_program handle) {
     const std::scoped_lock lock(mutex_);
-    Program*& program = programs_[device];
+    const Module*& program = programs_[device];
     if (program == nullptr) {
         auto started = pending_.extract(device);
         PendingProgram pending = started ? std::move(started.mapped()) : start(device);

@@ -22,7 +22,7 @@ public:
     Build(cl_context context, cl_device_id device, Origin origin);
 
     /// Waits for the compilation. `handle` is the vendor's program, or null if its build failed.
-    Program& program_for(cl_device_id device, cl_program handle);
+    const Module& program_for(cl_device_id device, cl_program handle);
     [[nodiscard]] Recipe recipe_for(cl_device_id device) const;
 
 private:
@@ -32,7 +32,7 @@ private:
     Origin origin_;
     std::mutex mutex_;
     std::map<cl_device_id, PendingProgram> pending_;
-    std::map<cl_device_id, Program*> programs_;
+    std::map<cl_device_id, const Module*> programs_;
 };
 
 /// Null if the program has not been built, or was made in a way that the layer cannot see.

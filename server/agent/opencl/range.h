@@ -1,7 +1,8 @@
 #pragma once
 
 #include "server/agent/opencl/request.h"
-#include "server/engine/executor/launch.h"
+#include "server/contracts/kernel.h"
+#include "server/contracts/launch.h"
 
 namespace offload::agent::opencl {
 

@@ -1,8 +1,7 @@
 // The real OpenCL runtime below this layer, and small helpers for calling it.
 #pragma once
 
-#include "server/agent/session/analysis.h"
-#include "server/agent/session/debugger.h"
+#include "server/agent/session/track.h"
 #include "server/base/error.h"
 
 #include <CL/cl_icd.h>
@@ -47,6 +46,10 @@ template <typename Query, typename... Keys> std::string info_text(Query query, K
     return letters.data();
 }
 
+template <typename Value> Value about(cl_mem memory, cl_mem_info name) {
+    return info<Value>(next.clGetMemObjectInfo, memory, name);
+}
+
 inline bool is_cpu(cl_device_id device) {
     return (info<cl_device_type>(next.clGetDeviceInfo, device, CL_DEVICE_TYPE) &
             CL_DEVICE_TYPE_CPU) != 0;
@@ -55,18 +58,6 @@ inline bool is_cpu(cl_device_id device) {
 inline bool is_cpu_context(cl_context context) {
     return std::ranges::all_of(
         info_list<cl_device_id>(next.clGetContextInfo, context, CL_CONTEXT_DEVICES), is_cpu);
-}
-
-/// Does the agent's own bookkeeping for a call: only if it is debugged or checked, and never at the
-/// expense of the call itself.
-template <typename Work> void track(const Work& work) noexcept {
-    try {
-        if (debugger::attached() || is_analysed()) {
-            work();
-        }
-    } catch (const std::exception& error) {
-        debugger::remark(std::string("the agent lost track of an OpenCL call: ") + error.what());
-    }
 }
 
 /// Owns one reference to an OpenCL object.
@@ -104,11 +95,10 @@ void intercept_kernels(cl_icd_dispatch& table);
 void intercept_queues(cl_icd_dispatch& table);
 void intercept_events(cl_icd_dispatch& table);
 void intercept_launches(cl_icd_dispatch& table);
-void intercept_shared_memory(cl_icd_dispatch& table);
+void intercept_svm(cl_icd_dispatch& table);
 void intercept_extensions(cl_icd_dispatch& table);
 // These wrap what is in the table by then.
 void add_checks(cl_icd_dispatch& table);
-void add_tracing(cl_icd_dispatch& table);
 void watch_calls(cl_icd_dispatch& table);
 
 } // namespace offload::agent::opencl

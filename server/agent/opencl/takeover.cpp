@@ -1,10 +1,8 @@
 #include "server/agent/opencl/takeover.h"
 
+#include "server/agent/host_model/runtime_allocations.h"
 #include "server/agent/opencl/events.h"
-#include "server/agent/opencl/range.h"
-#include "server/agent/opencl/shared_memory.h"
 #include "server/agent/session/worker.h"
-#include "server/engine/executor/executor.h"
 
 namespace offload::agent::opencl {
 
@@ -25,13 +23,8 @@ bool hangs_on_user_events(cl_device_id device) {
 
 } // namespace
 
-Takeover::Takeover(const LaunchRequest& request, Program::Slot& kernel, KernelSettings settings,
-                   std::shared_ptr<Observer> observer)
-    : launch_{.kernel = &kernel,
-              .range = plan_range(request, *kernel.kernel),
-              .host = find_host_frame(),
-              .observer = std::move(observer)},
-      memory_(request, *kernel.kernel, std::move(settings)), queue_(request.queue),
+Takeover::Takeover(const LaunchRequest& request, const Kernel& kernel, KernelSettings settings)
+    : memory_(request, kernel, std::move(settings)), queue_(request.queue),
       context_(request.context()), can_block_(may_block()) {
     if (info<cl_context>(next.clGetKernelInfo, request.kernel, CL_KERNEL_CONTEXT) !=
         request.context()) {
@@ -41,7 +34,9 @@ Takeover::Takeover(const LaunchRequest& request, Program::Slot& kernel, KernelSe
         throw Error("it can reach device USM, which cannot be moved to the host safely from a "
                     "callback or while a user event is unset");
     }
-    reserve_stacks(launch_);
+}
+
+void Takeover::await_device(const LaunchRequest& request) {
     if (can_block_ && (has_migrating_memory(context_) || hangs_on_user_events(request.device()))) {
         sole_turn_ = take_sole_turn(context_);
     }
@@ -68,26 +63,25 @@ Event Takeover::marker(cl_event first, const std::vector<Event>& rest) {
 
 void Takeover::enqueue_unmaps() {
     std::vector<Event> unmaps;
-    memory_.release(gate_.get(), unmaps);
-    done_ = marker(gate_.get(), unmaps);
+    memory_.release(ran_.get(), unmaps);
+    done_ = marker(ran_.get(), unmaps);
 }
 
 void Takeover::enqueue(const LaunchRequest& request) {
     scratch_ =
         Memory(next.clCreateBuffer(context_, CL_MEM_READ_WRITE, sizeof(cl_uint), nullptr, nullptr));
     const Event start = marker(request.wait_count, request.wait_list);
-    gate_ = user_event(context_);
+    ran_ = user_event(context_);
     std::vector<Event> maps;
     try {
         memory_.acquire(start.get(), maps);
         ready_ = marker(start.get(), maps);
-        launch_.arguments = memory_.arguments();
         // Such a device runs each command as it is enqueued, so the unmaps can come afterwards.
         if (!hangs_on_user_events(request.device()) || !(can_block_ || has_ended(ready_.get()))) {
             enqueue_unmaps();
         }
     } catch (const std::exception&) {
-        next.clSetUserEventStatus(gate_.get(), CL_COMPLETE);
+        next.clSetUserEventStatus(ran_.get(), CL_COMPLETE);
         std::vector<Event> unmaps;
         memory_.release(marker(start.get(), maps).get(), unmaps);
         throw;
@@ -102,7 +96,9 @@ void Takeover::give_event(const LaunchRequest& request) {
     }
 }
 
-void Takeover::complete(std::unique_ptr<Takeover> takeover, const LaunchRequest& request) {
+void Takeover::complete(std::unique_ptr<Takeover> takeover, const LaunchRequest& request,
+                        PendingLaunch::Work work) {
+    takeover->work_ = std::move(work);
     const bool holds_queue = takeover->holds_queue();
     if (holds_queue) {
         takeover->give_event(request);
@@ -111,7 +107,7 @@ void Takeover::complete(std::unique_ptr<Takeover> takeover, const LaunchRequest&
     if (holds_queue && !takeover->sole_turn_ && !may_block()) {
         return defer(std::move(takeover));
     }
-    takeover->run(next.clWaitForEvents(1, takeover->ready_.address()));
+    takeover->run(next.clWaitForEvents(1, takeover->ready_.address()), false);
     if (!holds_queue) {
         takeover->enqueue_unmaps();
         takeover->give_event(request);
@@ -119,10 +115,9 @@ void Takeover::complete(std::unique_ptr<Takeover> takeover, const LaunchRequest&
 }
 
 void Takeover::defer(std::unique_ptr<Takeover> takeover) {
-    takeover->launch_.deferred = true;
     const auto when_ready = [](cl_event, cl_int status, void* data) {
         run_on_worker(
-            [=] { std::unique_ptr<Takeover>(static_cast<Takeover*>(data))->run(status); });
+            [=] { std::unique_ptr<Takeover>(static_cast<Takeover*>(data))->run(status, true); });
     };
     Takeover* waiting = takeover.release();
     const cl_int status =
@@ -132,24 +127,18 @@ void Takeover::defer(std::unique_ptr<Takeover> takeover) {
     }
 }
 
-void Takeover::run(cl_int ready_status) noexcept {
-    // When a command that it waits for has failed, so does the launch.
-    cl_int status = ready_status < 0 ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_COMPLETE;
-    try {
-        if (status == CL_COMPLETE) {
-            if (sole_turn_) {
-                migrate_to_host(context_);
-            }
-            execute(launch_);
-        }
-    } catch (const std::exception& error) {
-        debugger::remark(std::string("a launch failed in the executor: ") + error.what());
-        status = CL_OUT_OF_HOST_MEMORY;
+void Takeover::run(cl_int ready_status, bool is_late) noexcept {
+    // When a command that the launch waits for has failed, so does the launch.
+    if (ready_status < 0) {
+        work_(std::nullopt, is_late);
+        next.clSetUserEventStatus(ran_.get(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+        return;
     }
-    if (launch_.observer) {
-        launch_.observer->end();
+    if (sole_turn_) {
+        migrate_to_host(context_);
     }
-    next.clSetUserEventStatus(gate_.get(), status);
+    next.clSetUserEventStatus(
+        ran_.get(), work_(memory_.contents(), is_late) ? CL_COMPLETE : CL_OUT_OF_HOST_MEMORY);
 }
 
 } // namespace offload::agent::opencl

@@ -1,6 +1,7 @@
 #include "server/agent/session/analysis.h"
 
 #include "server/agent/session/debugger.h"
+#include "server/base/process.h"
 #include "server/base/shared.h"
 #include "server/contracts/locations.h"
 
@@ -21,6 +22,19 @@ Analysis read_analysis() {
 
 const Analysis& analysis() {
     static const auto& settings = lasting<Analysis>(read_analysis());
+    return settings;
+}
+
+const engine::Settings& engine_settings() {
+    static const engine::Settings settings = [] {
+        const Analysis& asked = analysis();
+        engine::Settings made{asked.checks, asked.traces, asked.sample_groups, asked.jobs};
+        if (const auto time =
+                parse_number(environment_value("GDB_OFFLOAD_DEADLOCK_MS").value_or(""))) {
+            made.deadlock_after = std::chrono::milliseconds(*time);
+        }
+        return made;
+    }();
     return settings;
 }
 

@@ -1,11 +1,14 @@
 #pragma once
 
 #include "server/contracts/messages.h"
+#include "server/engine/context/run_context.h"
 
 namespace offload::agent {
 
 /// What the client asked for. Its checks are none in a run that only debugs.
 const Analysis& analysis();
+/// The part of it that concerns the engine.
+const engine::Settings& engine_settings();
 std::string process_name();
 bool is_of_interest();
 /// Whether this process is being checked.

@@ -92,19 +92,19 @@ int __itt_model_is_collection_disabled() {
 }
 
 void __itt_model_site_beginA(const char* name) {
-    obey([&] { begin_site(name != nullptr ? name : ""); });
+    obey([&] { begin_annotation(name != nullptr ? name : ""); });
 }
 
 /// Fortran's names are padded with spaces, and its lengths have 32 bits.
 void __itt_model_site_beginAL(const char* name, int length) {
     obey([&] {
         const size_t size = name != nullptr ? std::max(length, 0) : 0;
-        begin_site(std::string(offload::trim({name, size})));
+        begin_annotation(std::string(offload::trim({name, size})));
     });
 }
 
 void __itt_model_site_end_2() {
-    obey(end_site);
+    obey(end_annotation);
 }
 
 // These describe Advisor's model of threads, which says nothing about kernels. The Fortran module

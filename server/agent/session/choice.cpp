@@ -13,14 +13,14 @@ namespace offload::agent {
 namespace {
 
 /// A program that leaves sites by a jump never ends them.
-constexpr size_t max_sites = 64;
+constexpr size_t max_annotations = 64;
 
 struct State {
     bool paused = analysis().start_paused;
     uint64_t serial = 0;
     uint64_t pushes = 0;
     uint64_t matching = 0;
-    Strings sites;
+    Strings annotations;
 };
 
 Shared<State>& shared_state() {
@@ -88,22 +88,23 @@ void pop_pause() {
     });
 }
 
-void begin_site(std::string name) {
+void begin_annotation(std::string name) {
     const auto state = shared_state().lock();
-    if (state->sites.size() == max_sites) {
-        state->sites.erase(state->sites.begin());
+    if (state->annotations.size() == max_annotations) {
+        state->annotations.erase(state->annotations.begin());
     }
-    state->sites.push_back(std::move(name));
+    state->annotations.push_back(std::move(name));
 }
 
-void end_site() {
+void end_annotation() {
     const auto state = shared_state().lock();
-    state->sites.resize(state->sites.size() - std::min<size_t>(state->sites.size(), 1));
+    state->annotations.resize(state->annotations.size() -
+                              std::min<size_t>(state->annotations.size(), 1));
 }
 
-std::string current_site() {
+std::string current_annotation() {
     const auto state = shared_state().lock();
-    return state->sites.empty() ? "" : state->sites.back();
+    return state->annotations.empty() ? "" : state->annotations.back();
 }
 
 } // namespace offload::agent

@@ -18,9 +18,9 @@ void set_paused(bool paused);
 void push_pause();
 void pop_pause();
 
-void begin_site(std::string name);
-void end_site();
+void begin_annotation(std::string name);
+void end_annotation();
 /// The innermost of this process's; empty if there is none.
-std::string current_site();
+std::string current_annotation();
 
 } // namespace offload::agent

@@ -1,5 +1,6 @@
 #include "server/agent/session/debugger.h"
 
+#include "server/agent/session/program.h"
 #include "server/base/process.h"
 #include "server/base/shared.h"
 #include "server/contracts/locations.h"
@@ -8,8 +9,6 @@
 #include <pthread.h>
 #include <set>
 #include <unistd.h>
-
-WorkItemIds gdb_offload_ids;
 
 /// The plugin breaks here, and may change any memory meanwhile.
 extern "C" [[gnu::visibility("default"), gnu::naked, gnu::noinline]] void
@@ -42,7 +41,7 @@ void announce() {
     static const int registered = pthread_atfork(nullptr, nullptr, [] { announced_pid = 0; });
     static_cast<void>(registered);
     signal(Signal::ready, reinterpret_cast<uintptr_t>(&state()),
-           reinterpret_cast<uintptr_t>(&gdb_offload_ids));
+           reinterpret_cast<uintptr_t>(&process_engine().ids()));
     announced_pid = getpid();
     if (run_directory().empty()) {
         return;
@@ -81,6 +80,12 @@ void greet() {
 void signal(Signal signal, uint64_t first, uint64_t second) {
     static std::atomic<uint64_t> serial = 0;
     hook(static_cast<uint64_t>(signal), first, second, ++serial);
+}
+
+engine::DebuggerLink* link() {
+    static auto& to_plugin =
+        lasting<engine::DebuggerLink>(state(), [](Signal what) { signal(what); });
+    return attached() ? &to_plugin : nullptr;
 }
 
 bool catches(Catch what) {

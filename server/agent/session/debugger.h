@@ -3,9 +3,7 @@
 #include "server/base/files.h"
 #include "server/contracts/debugger_interface.h"
 #include "server/contracts/messages.h"
-
-/// Kernel modules read this, and so does the plugin.
-extern "C" [[gnu::visibility("default")]] WorkItemIds gdb_offload_ids;
+#include "server/engine/context/run_context.h"
 
 namespace offload::agent::debugger {
 
@@ -15,6 +13,8 @@ bool attached();
 /// Asks again, for a debugger that has come since.
 void greet();
 void signal(Signal signal, uint64_t first = 0, uint64_t second = 0);
+/// Null unless it is attached.
+engine::DebuggerLink* link();
 bool catches(Catch what);
 void tell_catchpoints(Catch what, const std::string& text);
 void notify(const Notice& notice);

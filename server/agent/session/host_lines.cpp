@@ -3,11 +3,10 @@
 #include "server/agent/session/program.h"
 #include "server/base/shared.h"
 #include "server/contracts/locations.h"
-#include "server/engine/executor/work_group.h"
 
 #include <algorithm>
 
-namespace offload::agent::checks {
+namespace offload::agent {
 
 namespace {
 
@@ -52,22 +51,6 @@ bool is_system_code(const LocateReply::Frame& frame) {
            library.starts_with("libclang_rt") || is_library_header(file) ||
            file.starts_with("/usr/include/") || is_opencl_header(file) ||
            (file.empty() && frame.place.function.starts_with("sycl::"));
-}
-
-Size3 global_id(const Command& launch, Stamp stamp) {
-    const Range& range = launch.range;
-    const Size3 group = unflatten(launch.groups.group_at(stamp), group_count(range));
-    Size3 id{};
-    Size3 size{};
-    for (size_t axis = 0; axis < id.size(); ++axis) {
-        id[axis] = group[axis] * range.local[axis];
-        size[axis] = std::min(range.local[axis], range.global[axis] - id[axis]);
-    }
-    const Size3 local = unflatten(item_of(stamp), size);
-    for (size_t axis = 0; axis < id.size(); ++axis) {
-        id[axis] += range.offset[axis] + local[axis];
-    }
-    return id;
 }
 
 } // namespace
@@ -116,41 +99,4 @@ bool is_runtimes_own(const HostStack& stack) {
            !contains(entry_point, "::free(");
 }
 
-Location location_of(const Command& command, const Conflict& conflict) {
-    constexpr std::array roles{"read", "write", "atomic write"};
-    const std::string role = roles.at(static_cast<size_t>(conflict.kind));
-    if (command.kernel == nullptr) {
-        return host_location(command.stack,
-                             command.is_mapping ? "mapped" : role + " by " + command.name);
-    }
-    Location location{command.manifest->sites.at(site_of(conflict.stamp)).place, role,
-                      command.kernel->display_name};
-    if (conflict.by_another) {
-        location.role = "another work-item's " + role;
-    } else {
-        location.work_item = global_id(command, conflict.stamp);
-    }
-    return location;
-}
-
-std::vector<Location> life_of(const Buffer& buffer, const std::string& name) {
-    std::vector<Location> life;
-    if (buffer.freed) {
-        life.push_back(
-            host_location(*buffer.freed, name + (buffer.is_allocation() ? " freed" : " released")));
-    }
-    life.push_back(host_location(buffer.created, name + " created"));
-    return life;
-}
-
-std::string title_of(const Command& command) {
-    return command.kernel == nullptr ? command.name
-                                     : "launch " + std::to_string(command.number) + " (" +
-                                           command.kernel->display_name + ")";
-}
-
-const char* verb(bool writes) {
-    return writes ? "wrote" : "read";
-}
-
-} // namespace offload::agent::checks
+} // namespace offload::agent

@@ -1,9 +1,10 @@
-// The lines that findings name.
+// Finds the lines of the host's code that findings name. The server reads the debug info.
 #pragma once
 
-#include "server/engine/memory/buffer.h"
+#include "server/base/host_stack.h"
+#include "server/contracts/finding.h"
 
-namespace offload::agent::checks {
+namespace offload::agent {
 
 /// The innermost line of the user's that is on the stack.
 Location host_location(const HostStack& stack, std::string role);
@@ -11,12 +12,5 @@ Location host_location(const HostStack& stack, std::string role);
 Place place_at(uintptr_t address);
 /// Whether an offload runtime made the call for purposes of its own, and not as an allocator.
 bool is_runtimes_own(const HostStack& stack);
-/// The access that `conflict` records.
-Location location_of(const Command& command, const Conflict& conflict);
-/// Where the buffer was freed, if it was, and where it was created.
-std::vector<Location> life_of(const Buffer& buffer, const std::string& name);
-/// As in "launch 3 (blur)", or the API call.
-std::string title_of(const Command& command);
-const char* verb(bool writes);
 
-} // namespace offload::agent::checks
+} // namespace offload::agent

@@ -3,6 +3,7 @@
 #include "server/agent/session/analysis.h"
 #include "server/agent/session/choice.h"
 #include "server/agent/session/debugger.h"
+#include "server/agent/session/host_lines.h"
 #include "server/base/error.h"
 #include "server/base/shared.h"
 #include "server/base/tell.h"
@@ -18,10 +19,15 @@ namespace offload::agent {
 namespace {
 
 struct Log {
-    pid_t pid = getpid();
+    struct PatternEntry {
+        size_t slot = 0;
+        Measures settled; ///< Of the launches that have ended.
+    };
+
     std::optional<ProcessLogWriter> writer;
     std::map<std::string, uint64_t*> tallies;
     std::set<std::string> notes;
+    std::map<std::string, PatternEntry> patterns;
     uint64_t findings = 0;
     bool is_stored = true;
 
@@ -40,107 +46,153 @@ struct Log {
     }
 };
 
-Log* current = nullptr;
-
-/// A forked child gets a log of its own.
-Log& log() {
-    static const int registered = pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
+/// Null until the log is first used. A forked child starts a log of its own.
+Shared<Log*>& current() {
+    static auto& log = lasting<Shared<Log*>>();
+    static const int registered =
+        pthread_atfork(nullptr, nullptr, [] { log.without_lock() = nullptr; });
     static_cast<void>(registered);
-    if (current == nullptr) {
-        current = &lasting<Log>();
-    }
-    return *current;
+    return log;
 }
 
-void add_note(const std::string& text, bool incomplete) {
-    const auto lock = lock_world();
-    if (log().notes.insert(text).second) {
-        log().writer->add_note(text, incomplete ? NoteKind::incomplete : NoteKind::remark);
+template <typename Work> decltype(auto) with_log(const Work& work) {
+    const auto log = current().lock();
+    *log = *log != nullptr ? *log : &lasting<Log>();
+    return work(**log);
+}
+
+void add_note(const std::string& text, NoteKind kind) {
+    const bool is_new = with_log([&](Log& log) {
+        const bool fresh = log.notes.insert(text).second;
+        if (fresh) {
+            log.writer->add_note(text, kind);
+        }
+        return fresh;
+    });
+    if (is_new) {
         debugger::notify(Remark{text});
     }
 }
 
-} // namespace
-
-std::unique_lock<std::recursive_mutex> lock_world() {
-    static std::recursive_mutex mutex;
-    // Whoever held it is not there in a child.
-    static const int registered =
-        pthread_atfork(nullptr, nullptr, [] { new (&mutex) std::recursive_mutex; });
-    static_cast<void>(registered);
-    return std::unique_lock(mutex);
+void record_patterns(Log& log, const std::vector<Pattern>& patterns, bool is_final) {
+    // Several accesses of one launch can be one pattern, as when a function is inlined twice.
+    std::map<Log::PatternEntry*, Measures> launch;
+    for (const Pattern& pattern : patterns) {
+        const auto [entry, fresh] = log.patterns.try_emplace(pattern.identity());
+        if (fresh) {
+            Pattern described = pattern;
+            add_context(described.location);
+            entry->second.slot = log.writer->add(described);
+        }
+        Measures& measures = launch[&entry->second];
+        measures.merge(pattern.measures);
+        measures.launches = 1;
+        measures.sampled_launches = std::min<uint64_t>(measures.sampled_launches, 1);
+    }
+    for (auto& [entry, measures] : launch) {
+        Measures all = entry->settled;
+        all.merge(measures);
+        log.writer->update(entry->slot, all);
+        if (is_final) {
+            entry->settled = all;
+        }
+    }
 }
 
+class LogReporter final : public engine::Reporter {
+public:
+    uint64_t& report(Finding finding) override { return agent::report(std::move(finding)); }
+    void note(const std::string& text, NoteKind kind) override {
+        // A run that only debugs has no log.
+        is_analysed() ? add_note(text, kind) : debugger::remark(text);
+    }
+    void record(const std::vector<Pattern>& patterns, bool is_final) override {
+        with_log([&](Log& log) { record_patterns(log, patterns, is_final); });
+    }
+    Counters& counters() override { return agent::counters(); }
+    Location locate(const HostStack& stack, std::string role) override {
+        return host_location(stack, std::move(role));
+    }
+};
+
+} // namespace
+
 bool open_log() {
-    const auto lock = lock_world();
-    log();
+    counters();
+    // This shows at once, to `gdb-offload control status`, whether the process starts paused.
     is_paused();
     return is_of_interest();
 }
 
-ProcessLogWriter& log_writer() {
-    return *log().writer;
-}
-
 Counters& counters() {
-    return log_writer().counters();
+    return with_log([](Log& log) -> Counters& { return log.writer->counters(); });
 }
 
 void show_paused(bool paused, uint64_t serial) {
-    if (current != nullptr) {
-        counters().pause_state = (serial * 2) + (paused ? 1 : 0);
+    if (const auto log = current().lock(); *log != nullptr) {
+        (*log)->writer->counters().pause_state = (serial * 2) + (paused ? 1 : 0);
     }
 }
 
 bool looks_for(FindingKind kind) {
-    return includes(analysis().checks, about(kind).checks);
+    return engine_settings().looks_for(kind);
 }
 
 uint64_t& report(Finding finding, bool can_stop) {
     static uint64_t ignored = 0;
-    // A launch that was selected has its say even if a pause has begun since.
+    // A launch that was selected before a pause still reports its findings.
     const bool on_host = finding.launch == 0 && finding.kind != FindingKind::leak;
     if (!looks_for(finding.kind) || (on_host && is_paused())) {
         return ignored;
     }
-    finding.annotation = on_host ? current_site() : finding.annotation;
-    const auto lock = lock_world();
-    Log& kept = log();
-    uint64_t*& tally = kept.tallies[finding.identity()];
-    if (tally != nullptr) {
-        return *tally += finding.count;
-    }
-    std::ranges::for_each(finding.locations, add_context);
-    finding.id = "P" + std::to_string(++kept.findings);
-    const uint64_t lost = counters().lost;
-    tally = &kept.writer->add(finding);
-    *tally = finding.count;
-    if (debugger::attached()) {
+    finding.annotation = on_host ? current_annotation() : finding.annotation;
+    bool is_new = false;
+    bool is_stored = true;
+    uint64_t& count = with_log([&](Log& log) -> uint64_t& {
+        uint64_t*& tally = log.tallies[finding.identity()];
+        is_new = tally == nullptr;
+        if (!is_new) {
+            return *tally += finding.count;
+        }
+        std::ranges::for_each(finding.locations, add_context);
+        finding.id = "P" + std::to_string(++log.findings);
+        const uint64_t lost = log.writer->counters().lost;
+        tally = &log.writer->add(finding);
+        is_stored = log.is_stored && log.writer->counters().lost == lost;
+        return *tally = finding.count;
+    });
+    if (is_new && debugger::attached()) {
         debugger::notify(FindingMade{std::move(finding), can_stop});
-    } else if (!kept.is_stored || counters().lost != lost) {
+    } else if (!is_stored) {
         tell_user("this finding cannot be stored, so no report will have it:\n" +
                   std::string(trim(describe(finding, false))));
     }
-    return *tally;
+    return count;
 }
 
 void report_skipped(const std::string& kernel, const std::string& reason) {
-    const auto lock = lock_world();
-    ++counters().skipped;
-    uint64_t*& tally = log().tallies["skipped\n" + kernel + "\n" + reason];
-    if (tally == nullptr) {
-        tally = &log().writer->add(Skipped{kernel, reason});
-    } else {
-        ++*tally;
-    }
+    with_log([&](Log& log) {
+        ++log.writer->counters().skipped;
+        uint64_t*& tally = log.tallies["skipped\n" + kernel + "\n" + reason];
+        if (tally == nullptr) {
+            tally = &log.writer->add(Skipped{kernel, reason});
+        } else {
+            ++*tally;
+        }
+    });
 }
 
 void note(const std::string& text) {
-    add_note(text, false);
+    add_note(text, NoteKind::remark);
 }
 
 void note_incomplete(const std::string& text) {
-    add_note(text, true);
+    add_note(text, NoteKind::incomplete);
+}
+
+engine::Reporter& reporter() {
+    static auto& instance = lasting<LogReporter>();
+    return instance;
 }
 
 } // namespace offload::agent

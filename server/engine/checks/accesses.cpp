@@ -5,7 +5,7 @@
 
 #include <cstring>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 namespace {
 
@@ -25,7 +25,7 @@ void* Accesses::spare(uint64_t size) {
 }
 
 Accesses::Target Accesses::admit_stray(const Area& area, const Attempt& attempt, bool quiet) {
-    findings_.insist_on_order();
+    findings_.abandon_if_parallel();
     if (!memory_map_) {
         memory_map_.emplace();
     }
@@ -72,11 +72,11 @@ Accesses::Target Accesses::admit(Area& claimed, const Attempt& attempt, uint8_t 
                               ? area->base + area->size - attempt.address
                               : 0};
     }
-    if (Share* share = areas_.share(); share != nullptr && area->buffer && attempt.size > 0) {
+    if (ParallelPart* part = areas_.part(); part != nullptr && area->buffer && attempt.size > 0) {
         const uint64_t offset = attempt.address - area->base;
         const AccessKind plain = attempt.writes ? AccessKind::write : AccessKind::read;
-        share->touch(*area, {offset, offset + attempt.size},
-                     attempt.reads && attempt.writes ? AccessKind::atomic : plain);
+        part->touch(*area, {offset, offset + attempt.size},
+                    attempt.reads && attempt.writes ? AccessKind::atomic : plain);
     }
     if (attempt.size > 0 && ((attempt.reads && area->readable + area->marked_readable == 0) ||
                              (attempt.writes && area->writable + area->marked_writable == 0))) {
@@ -89,14 +89,14 @@ Accesses::Target Accesses::admit(Area& claimed, const Attempt& attempt, uint8_t 
 
 std::optional<Conflict> Accesses::record(const Area& area, Span span, const Access& access) {
     History& history = area.storage->history();
-    const Share* share = area.buffer ? areas_.share() : nullptr;
-    if (share == nullptr) {
+    const ParallelPart* part = area.buffer ? areas_.part() : nullptr;
+    if (part == nullptr) {
         return races_.record(history, span, access, area.settled, area.over);
     }
     std::optional<Conflict> conflict;
     for (uint64_t end = 0; span.begin < span.end && !conflict; span.begin = end) {
-        end = std::min(span.end, (span.begin / Share::line + 1) * Share::line);
-        const std::scoped_lock lock(share->mutex_for(span.begin));
+        end = std::min(span.end, (span.begin / ParallelPart::line + 1) * ParallelPart::line);
+        const std::scoped_lock lock(part->mutex_for(span.begin));
         conflict = races_.record(history, {span.begin, end}, access, area.settled, area.over);
     }
     return conflict;
@@ -121,7 +121,8 @@ void Accesses::check_races(Area& area, const Attempt& attempt, Access access) {
             conflict->stamp < launch_.first_epoch ? Distance::other_command : Distance::other_group;
     }
     findings_.spoil(area.storage.get());
-    report_race(findings_, launch_, area, attempt, access.kind, *conflict, distance);
+    report_race(findings_, races_.order(), launch_, area, attempt, access.kind, *conflict,
+                distance);
 }
 
 void* Accesses::load(Area& area, const Attempt& attempt, uint8_t doubt, uint8_t* codes,
@@ -166,9 +167,9 @@ void* Accesses::store(Area& area, const Attempt& attempt, uint8_t doubt, const v
 void* Accesses::atomic(Area& area, const Attempt& attempt, uint8_t doubt, AtomicKind kind,
                        MemoryOrder order, MemoryScope scope) {
     const Target target = admit(area, attempt, doubt);
-    if (Share* share = areas_.share();
-        share != nullptr && target.area != nullptr && target.area->buffer) {
-        share->count_atomic(kind, scope);
+    if (ParallelPart* part = areas_.part();
+        part != nullptr && target.area != nullptr && target.area->buffer) {
+        part->count_atomic(kind, scope);
     }
     if (target.area != nullptr && doubt == shadow::written) {
         check_races(*target.area, attempt,
@@ -207,7 +208,7 @@ void* Accesses::count(Area& area, uintptr_t address, uint32_t site) {
         return nullptr;
     }
     void* counter =
-        area.footprint != nullptr ? areas_.share()->counter(area, offset) : pointer_to(address);
+        area.marks != nullptr ? areas_.part()->counter(area, offset) : pointer_to(address);
     if (area.writes != 0 &&
         !races_.repeats_update(area.storage->history(),
                                (area.storage_offset + offset) / sizeof codes, area.settled)) {
@@ -251,7 +252,7 @@ bool Accesses::copy(Area& to, const Attempt& write, uint8_t to_doubt, Area& from
         std::memset(pointer_to(write.address), 0, write.size);
         return false;
     }
-    areas_.copy_memories(write.address, source, write.size);
+    areas_.copy_stored_pointers(write.address, source, write.size);
     return true;
 }
 
@@ -264,4 +265,4 @@ bool Accesses::fill(Area& area, const Attempt& attempt, uint8_t doubt, uint8_t b
     return store(area, attempt, doubt, bytes_.data(), nullptr) == pointer_to(attempt.address);
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -6,7 +6,7 @@
 #include "server/engine/executor/work_group.h"
 #include "server/engine/memory/races.h"
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 /// Checks the accesses that compiled code cannot pass by itself. Each function returns the address
 /// to use: the access's own, or a harmless one. `doubt` is the shadow code of the address.
@@ -60,4 +60,4 @@ private:
     std::vector<uint8_t> bytes_;
 };
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

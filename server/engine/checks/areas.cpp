@@ -1,17 +1,17 @@
 #include "server/engine/checks/areas.h"
 
-#include "server/agent/session/log.h"
 #include "server/engine/checks/parallel_run.h"
 #include "server/engine/executor/work_group.h"
-#include "server/engine/memory/memory_state.h"
 
 #include <cstring>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
-Areas::Areas(const Launch& launch, const void* const* arguments, CommandPointer command,
-             Bindings bindings, Share* share)
-    : command_(std::move(command)), bindings_(std::move(bindings)), share_(share),
+Areas::Areas(const Run& run, const void* const* arguments, const TrackedLaunch& tracked,
+             ParallelPart* part)
+    : memory_(tracked.memory),
+      checks_races_(run.context.settings.looks_for(FindingKind::data_race)),
+      command_(tracked.command), bindings_(tracked.bindings), part_(part),
       latest_(command_->manifest->variables.size()) {
     null_.kind = Area::Kind::null;
     trusted_.kind = Area::Kind::trusted;
@@ -27,7 +27,7 @@ Areas::Areas(const Launch& launch, const void* const* arguments, CommandPointer 
     }
     for (size_t index = 0; index < parameters.size(); ++index) {
         Area& area = bind(parameters[index], bindings_.buffers[index], addresses[index],
-                          launch.arguments[index].local_bytes);
+                          run.launch.arguments[index].size);
         area.parameter =
             area.parameter < 0 && &area != &trusted_ ? static_cast<int>(index) : area.parameter;
         arguments_.push_back(&area);
@@ -51,11 +51,11 @@ Area& Areas::bind(const Parameter& parameter, const BufferPointer& buffer, uintp
                                             : areas_.emplace_back(address == 0 ? null_ : unknown_);
 }
 
-void Areas::attach(Area& area, Stamp settled) {
+void Areas::attach(Area& area, Stamp settled) const {
     Storage& storage = *area.storage;
     area.shadow = reinterpret_cast<uintptr_t>(storage.shadow.codes() + area.storage_offset);
     area.settled = settled;
-    if (looks_for(FindingKind::data_race) && area.kind != Area::Kind::constant) {
+    if (checks_races_ && area.kind != Area::Kind::constant) {
         area.writes =
             reinterpret_cast<uintptr_t>(storage.history().writes() + (area.storage_offset / 4));
         area.reads =
@@ -88,11 +88,10 @@ Area& Areas::add_buffer(const BufferPointer& buffer, uintptr_t base) {
     area.readable = buffer->readable ? area.size : 0;
     area.writable = buffer->writable ? area.size : 0;
     const auto [entry, fresh] = horizons_.try_emplace(area.storage.get());
-    if (share_ != nullptr) {
-        entry->second = share_->open(area);
+    if (part_ != nullptr) {
+        entry->second = part_->open(area, checks_races_);
     } else if (fresh) {
-        entry->second =
-            area.storage->open_for(world().order, command_, looks_for(FindingKind::data_race));
+        entry->second = area.storage->open_for(memory_.order, command_, checks_races_);
     }
     area.over = entry->second.over;
     attach(area, entry->second.settled);
@@ -154,7 +153,7 @@ Area* Areas::find_shared(uintptr_t address) {
     if (best != nullptr) {
         return best;
     }
-    const BufferPointer allocation = world().allocation_at(address);
+    const BufferPointer allocation = memory_.allocation_at(address);
     return allocation ? &add_buffer(allocation, allocation->address) : nullptr;
 }
 
@@ -183,26 +182,27 @@ Area& Areas::find(uintptr_t address) {
 void Areas::remember(uintptr_t slot, uintptr_t pointer, Area& area) {
     // Most pointers in shared memory can be found again by their address, and take no room.
     if (WorkGroup::running().is_private(slot) || &find(pointer) != &area) {
-        memories_[slot] = {pointer, &area};
+        stored_pointers_[slot] = {pointer, &area};
     } else {
-        memories_.erase(slot);
+        stored_pointers_.erase(slot);
     }
 }
 
 Area& Areas::recall(uintptr_t slot, uintptr_t pointer) {
-    const auto found = memories_.find(slot);
-    return found != memories_.end() && found->second.pointer == pointer ? *found->second.area
-                                                                        : find(pointer);
+    const auto found = stored_pointers_.find(slot);
+    return found != stored_pointers_.end() && found->second.pointer == pointer ? *found->second.area
+                                                                               : find(pointer);
 }
 
-void Areas::copy_memories(uintptr_t to, uintptr_t from, uint64_t size) {
+void Areas::copy_stored_pointers(uintptr_t to, uintptr_t from, uint64_t size) {
     for (uint64_t offset = -from % sizeof(void*);
-         !memories_.empty() && offset + sizeof(void*) <= size; offset += sizeof(void*)) {
-        if (const auto found = memories_.find(from + offset); found != memories_.end()) {
-            const Memory memory = found->second;
-            memories_[to + offset] = memory;
+         !stored_pointers_.empty() && offset + sizeof(void*) <= size; offset += sizeof(void*)) {
+        if (const auto found = stored_pointers_.find(from + offset);
+            found != stored_pointers_.end()) {
+            const StoredPointer stored = found->second;
+            stored_pointers_[to + offset] = stored;
         } else {
-            memories_.erase(to + offset);
+            stored_pointers_.erase(to + offset);
         }
     }
 }
@@ -223,13 +223,19 @@ std::set<BufferPointer> Areas::buffers() const {
     return found;
 }
 
-std::string Areas::name_of(const Area& area) const {
+std::string Areas::identifier_of(const Area& area) const {
     if (area.parameter >= 0) {
-        const std::string& name = command_->kernel->parameters[area.parameter].name;
-        return name.empty() ? "argument " + std::to_string(area.parameter) : name;
+        return command_->kernel->parameters[area.parameter].name;
     }
-    if (area.variable != nullptr && !area.variable->name.empty()) {
-        return area.variable->name;
+    return area.variable != nullptr ? area.variable->name : "";
+}
+
+std::string Areas::name_of(const Area& area) const {
+    if (std::string identifier = identifier_of(area); !identifier.empty()) {
+        return identifier;
+    }
+    if (area.parameter >= 0) {
+        return "argument " + std::to_string(area.parameter);
     }
     switch (area.kind) {
     case Area::Kind::buffer:
@@ -245,4 +251,4 @@ std::string Areas::name_of(const Area& area) const {
     }
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -1,25 +1,16 @@
 #pragma once
 
-#include "server/engine/memory/buffer.h"
+#include "server/engine/context/run.h"
+#include "server/engine/memory/memory_state.h"
 
 #include <deque>
 #include <set>
 #include <unordered_map>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
-/// What the API says about a launch's memory.
-struct Bindings {
-    std::vector<BufferPointer> buffers; ///< For each parameter that was given a buffer object.
-    const void* context = nullptr;
-    const void* device = nullptr;
-    bool shares_host_memory = true;
-    bool reaches_any_device_memory = false;
-    std::vector<uintptr_t> declared; ///< The allocations that it may reach through memory.
-};
-
-class Footprint;
-class Share;
+class WordMarks;
+class ParallelPart;
 
 /// A AreaHeader, with all that the agent knows about it.
 struct Area : AreaHeader {
@@ -35,7 +26,7 @@ struct Area : AreaHeader {
     std::shared_ptr<Storage> storage; ///< For a buffer or local memory.
     uint64_t storage_offset = 0;
     Stamp over = 0;
-    Footprint* footprint = nullptr; ///< In a trial, if it may be written.
+    WordMarks* marks = nullptr; ///< In a trial, if it may be written.
     uint64_t declared_at = 0;
     std::vector<bool> harvested; ///< By block.
     uint8_t code = 0;            ///< What its unwritten bytes are called during this launch.
@@ -50,11 +41,11 @@ struct Area : AreaHeader {
 /// memory.
 class Areas {
 public:
-    Areas(const Launch& launch, const void* const* arguments, CommandPointer command,
-          Bindings bindings, Share* share);
+    Areas(const Run& run, const void* const* arguments, const TrackedLaunch& tracked,
+          ParallelPart* part);
 
     /// Null unless this thread runs a part of a trial.
-    [[nodiscard]] Share* share() const { return share_; }
+    [[nodiscard]] ParallelPart* part() const { return part_; }
     Area& argument(uint32_t index) { return *arguments_.at(index); }
     Area& trusted() { return trusted_; }
     /// `twin` is a private variable's shadow.
@@ -64,17 +55,19 @@ public:
 
     void remember(uintptr_t slot, uintptr_t pointer, Area& area);
     Area& recall(uintptr_t slot, uintptr_t pointer);
-    void copy_memories(uintptr_t to, uintptr_t from, uint64_t size);
+    void copy_stored_pointers(uintptr_t to, uintptr_t from, uint64_t size);
 
     /// Makes local memory new.
     void start_group();
     /// Those that are in order, of all that it has met.
     [[nodiscard]] std::set<BufferPointer> buffers() const;
-    /// As the source calls it, or a description.
+    /// What the source calls the area; empty if it has no name there.
+    [[nodiscard]] std::string identifier_of(const Area& area) const;
+    /// Its identifier, or else a description such as "a local array".
     [[nodiscard]] std::string name_of(const Area& area) const;
 
 private:
-    struct Memory {
+    struct StoredPointer {
         uintptr_t pointer;
         Area* area;
     };
@@ -83,13 +76,15 @@ private:
                uint64_t local_bytes);
     Area& add_buffer(const BufferPointer& buffer, uintptr_t base);
     Area& add_own(Area::Kind kind, uintptr_t base, uint64_t size);
-    void attach(Area& area, Stamp settled);
+    void attach(Area& area, Stamp settled) const;
     Area* find_shared(uintptr_t address);
     Area* find_private(uintptr_t address);
 
+    MemoryState& memory_;
+    bool checks_races_;
     CommandPointer command_;
     Bindings bindings_;
-    Share* share_;
+    ParallelPart* part_;
     std::deque<Area> areas_;
     Area unknown_{};
     Area null_{};
@@ -100,9 +95,9 @@ private:
     std::vector<Area*> latest_; ///< By variable.
     std::map<std::pair<uintptr_t, uint32_t>, Area*> privates_;
     std::map<const Storage*, Storage::Horizon> horizons_;
-    std::unordered_map<uintptr_t, Memory> memories_;
+    std::unordered_map<uintptr_t, StoredPointer> stored_pointers_;
     uint64_t declarations_ = 0;
     uint64_t largest_private_ = 0;
 };
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -1,11 +1,10 @@
 #include "server/engine/checks/faults.h"
 
-#include "server/agent/session/host_lines.h"
-#include "server/engine/memory/memory_state.h"
+#include "server/engine/checks/wording.h"
 
 #include <sstream>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 namespace {
 
@@ -53,9 +52,8 @@ void report_out_of_bounds(Findings& findings, const Area& area, const Attempt& a
     findings.add(FindingKind::out_of_bounds, attempt.site, [&](Finding& finding) {
         const uint64_t unit = findings.unit_of(area, attempt.site);
         finding.message = begin(finding, findings, area, attempt);
-        finding.message += ", but " +
-                           (contains(finding.buffer->name, " ") ? "it" : finding.buffer->name) +
-                           " holds ";
+        finding.message +=
+            ", but " + (findings.has_identifier(area) ? finding.buffer->name : "it") + " holds ";
         finding.message +=
             unit > 1 && area.size % unit == 0
                 ? count_of(area.size / unit, "element") + " (" + count_of(area.size, "byte") + ")"
@@ -141,18 +139,18 @@ void report_stray_pointer(Findings& findings, const Area& area, const Attempt& a
     });
 }
 
-void report_race(Findings& findings, const Command& launch, const Area& area,
+void report_race(Findings& findings, const Order& order, const Command& launch, const Area& area,
                  const Attempt& attempt, AccessKind kind, const Conflict& conflict,
                  Distance distance) {
     const CommandPointer earlier =
-        distance == Distance::other_command ? world().order.in_flight_at(conflict.stamp) : nullptr;
+        distance == Distance::other_command ? order.in_flight_at(conflict.stamp) : nullptr;
     const Command& other = earlier ? *earlier : launch;
     const FindingKind between_commands =
         other.is_mapping ? FindingKind::host_race : FindingKind::kernel_race;
     findings.add(
         earlier ? between_commands : FindingKind::data_race, attempt.site,
         [&](Finding& finding) {
-            const Location theirs = location_of(other, conflict);
+            const Location theirs = location_of(other, conflict, findings.reporter());
             finding.locations = {theirs};
             Attempt at = attempt;
             at.address = area.base + (conflict.offset - area.storage_offset);
@@ -164,7 +162,7 @@ void report_race(Findings& findings, const Command& launch, const Area& area,
             } else if (earlier) {
                 finding.message +=
                     ", which " + title_of(other) + " " + did + ", and no event orders the two";
-                finding.locations.push_back(host_location(
+                finding.locations.push_back(findings.reporter().locate(
                     launch.stack, "launch " + std::to_string(launch.number) + " enqueued"));
                 finding.advice = "Make this launch wait for the other's event, or put both in one "
                                  "in-order queue.";
@@ -179,4 +177,4 @@ void report_race(Findings& findings, const Command& launch, const Area& area,
         (earlier ? other.first_epoch : 0) + site_of(conflict.stamp));
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -3,7 +3,7 @@
 
 #include "server/engine/checks/findings.h"
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 struct Attempt {
     uintptr_t address = 0;
@@ -23,8 +23,8 @@ void report_stray_pointer(Findings& findings, const Area& area, const Attempt& a
 
 /// How two accesses of one launch stand to each other.
 enum class Distance : uint8_t { same_phase, barrier_without_fence, other_group, other_command };
-void report_race(Findings& findings, const Command& launch, const Area& area,
+void report_race(Findings& findings, const Order& order, const Command& launch, const Area& area,
                  const Attempt& attempt, AccessKind kind, const Conflict& conflict,
                  Distance distance);
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -1,21 +1,19 @@
 #include "server/engine/checks/findings.h"
 
-#include "server/agent/session/debugger.h"
-#include "server/agent/session/host_lines.h"
-#include "server/agent/session/log.h"
 #include "server/engine/checks/parallel_run.h"
+#include "server/engine/checks/wording.h"
 #include "server/engine/executor/work_group.h"
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 namespace {
 /// So that a long launch that is killed still leaves its findings.
 constexpr auto max_hold = std::chrono::seconds(3);
 } // namespace
 
-void Findings::insist_on_order() const {
-    if (Share* share = areas_.share()) {
-        share->give_up();
+void Findings::abandon_if_parallel() const {
+    if (ParallelPart* part = areas_.part()) {
+        part->abandon();
     }
 }
 
@@ -33,13 +31,13 @@ void Findings::file(const Key& key, Finding finding, const Storage* origin) {
         finding.kind == FindingKind::data_race || finding.kind == FindingKind::uninitialized_read;
     const bool follows = may_follow && (site(std::get<1>(key)).in_library || derailed_ ||
                                         (origin != nullptr && is_spoiled(origin)));
-    if (follows || !is_selected(finding)) {
+    if (follows || !context_.settings.looks_for(finding.kind) || !is_selected(finding)) {
         tallies_[key] = &ignored_;
-    } else if (may_follow && !debugger::attached()) {
+    } else if (may_follow && context_.debugger == nullptr) {
         held_since_ = held_.empty() ? std::chrono::steady_clock::now() : held_since_;
         tallies_[key] = &held_.emplace_back(key, std::move(finding), origin).finding.count;
     } else {
-        tallies_[key] = &report(std::move(finding));
+        tallies_[key] = &reporter().report(std::move(finding));
     }
 }
 
@@ -49,7 +47,7 @@ void Findings::release(bool all) {
             return false;
         }
         const bool follows = derailed_ || (held.origin != nullptr && is_spoiled(held.origin));
-        tallies_[held.key] = follows ? &ignored_ : &report(std::move(held.finding));
+        tallies_[held.key] = follows ? &ignored_ : &reporter().report(std::move(held.finding));
         return true;
     });
 }
@@ -79,18 +77,17 @@ std::string Findings::who() {
 
 std::vector<Location> Findings::life_of(const Area& area) const {
     std::string name = areas_.name_of(area);
-    if (area.parameter >= 0 && !name.starts_with("argument ") &&
-        !launch_.kernel->name.starts_with("_ZTS")) {
+    if (area.parameter >= 0 && has_identifier(area) && !launch_.kernel->name.starts_with("_ZTS")) {
         name += " (argument " + std::to_string(area.parameter) + ")";
     }
     if (area.buffer) {
-        return checks::life_of(*area.buffer, name);
+        return engine::life_of(*area.buffer, name, reporter());
     }
     if (area.variable != nullptr && !area.variable->place.file.empty()) {
         return {{area.variable->place, name + " declared"}};
     }
     return area.parameter >= 0
-               ? std::vector{host_location(launch_.stack, name + " given to the launch")}
+               ? std::vector{reporter().locate(launch_.stack, name + " given to the launch")}
                : std::vector<Location>();
 }
 
@@ -115,8 +112,8 @@ std::string Findings::element(Finding& finding, const Area& area, int64_t offset
         return "byte " + std::to_string(offset) + " of " + name;
     }
     const int64_t index = *(finding.buffer->index = (offset / unit) - (offset % unit < 0 ? 1 : 0));
-    return contains(name, " ") ? "element " + std::to_string(index) + " of " + name
-                               : name + "[" + std::to_string(index) + "]";
+    return !has_identifier(area) ? "element " + std::to_string(index) + " of " + name
+                                 : name + "[" + std::to_string(index) + "]";
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

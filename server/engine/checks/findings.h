@@ -6,20 +6,21 @@
 #include <list>
 #include <set>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 /// One launch's findings. It counts repeats without wording them again, and holds back those that
 /// may turn out to be mere consequences of another.
 class Findings {
 public:
-    Findings(const Command& launch, const Areas& areas) : launch_(launch), areas_(areas) {}
+    Findings(const RunContext& context, const Command& launch, const Areas& areas)
+        : context_(context), launch_(launch), areas_(areas) {}
 
     /// `word` fills in the rest of the finding. `detail` tells apart findings at one site, and
     /// `origin` is where an unwritten value came from.
     template <typename Word>
     void add(FindingKind kind, uint32_t site, Word word, uint64_t detail = 0,
              const Storage* origin = nullptr) {
-        insist_on_order();
+        abandon_if_parallel();
         const Key key{kind, site, detail};
         if (const auto found = tallies_.find(key); found != tallies_.end()) {
             ++*found->second;
@@ -34,7 +35,7 @@ public:
     }
     /// What is unwritten in this storage may be so because of a fault that was reported.
     void spoil(const Storage* storage) {
-        insist_on_order();
+        abandon_if_parallel();
         spoiled_.insert(storage);
     }
     [[nodiscard]] bool is_spoiled(const Storage* storage) const {
@@ -43,11 +44,15 @@ public:
     /// The work-items no longer run as the kernel means them to.
     void derail() { derailed_ = true; }
     /// What follows depends on the order of the groups. In a trial, it does not return.
-    void insist_on_order() const;
+    void abandon_if_parallel() const;
     void end_group();
     void end();
 
     // For wording.
+    [[nodiscard]] Reporter& reporter() const { return context_.reporter; }
+    [[nodiscard]] bool has_identifier(const Area& area) const {
+        return !areas_.identifier_of(area).empty();
+    }
     [[nodiscard]] const Site& site(uint32_t number) const {
         return launch_.manifest->sites.at(number);
     }
@@ -72,6 +77,7 @@ private:
     [[nodiscard]] bool is_selected(const Finding& finding) const;
     void release(bool all);
 
+    const RunContext& context_;
     const Command& launch_;
     const Areas& areas_;
     std::map<Key, uint64_t*> tallies_;
@@ -82,4 +88,4 @@ private:
     uint64_t ignored_ = 0;
 };
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

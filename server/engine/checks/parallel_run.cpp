@@ -1,10 +1,9 @@
 #include "server/engine/checks/parallel_run.h"
 
-#include "server/agent/session/log.h"
 #include "server/engine/executor/work_group.h"
 #include "server/engine/memory/races.h"
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 namespace {
 /// With more, the threads would spend their time waiting for each other.
@@ -13,23 +12,23 @@ constexpr int64_t atomics_per_group = 16;
 constexpr uint64_t free_bytes = uint64_t{64} << 20;
 } // namespace
 
-Trial::Failure Trial::conclude(bool complete) {
+ParallelRun::Failure ParallelRun::conclude(bool complete) {
     if (!complete && failure_ == Failure::none) {
         fail(Failure::for_good);
     }
     for (const auto& [storage, known] : known_) {
-        if (failure_ == Failure::none && known.footprint && known.footprint->has_overlap()) {
+        if (failure_ == Failure::none && known.marks && known.marks->has_overlap()) {
             fail(Failure::for_good);
         }
     }
     for (const auto& [storage, known] : known_) {
-        if (known.footprint) {
-            failure_ == Failure::none ? known.footprint->add_counts() : known.footprint->undo();
+        if (known.marks) {
+            failure_ == Failure::none ? known.marks->add_counts() : known.marks->undo();
         }
     }
     written_.merge(unexpected_);
 
-    // A footprint takes up to one and a half times the room of its buffer.
+    // A marks takes up to one and a half times the room of its buffer.
     uint64_t all = 0;
     uint64_t extra = 0;
     for (const auto& [storage, known] : known_) {
@@ -41,37 +40,36 @@ Trial::Failure Trial::conclude(bool complete) {
                : failure_;
 }
 
-Storage::Horizon Share::open(Area& area) {
-    const std::scoped_lock lock(trial_.mutex_);
+Storage::Horizon ParallelPart::open(Area& area, bool checks_races) {
+    const std::scoped_lock lock(whole_.mutex_);
     Storage& storage = *area.storage;
     const Span span{area.base, area.base + area.size};
-    const auto [entry, fresh] = trial_.known_.try_emplace(&storage);
-    Trial::Known& known = entry->second;
+    const auto [entry, fresh] = whole_.known_.try_emplace(&storage);
+    ParallelRun::Known& known = entry->second;
     if (fresh) {
-        const bool races = looks_for(FindingKind::data_race);
-        known.horizon = storage.open_for(order_, trial_.launch_, races);
+        known.horizon = storage.open_for(order_, whole_.launch_, checks_races);
         known.span = span;
-        if (races) {
+        if (checks_races) {
             storage.history().make_room();
         }
-        if (trial_.written_.contains(&storage)) {
-            known.footprint.emplace(reinterpret_cast<std::byte*>(area.base),
-                                    storage.shadow.codes() + area.storage_offset, area.size,
-                                    trial_.runners_);
+        if (whole_.written_.contains(&storage)) {
+            known.marks.emplace(reinterpret_cast<std::byte*>(area.base),
+                                storage.shadow.codes() + area.storage_offset, area.size,
+                                whole_.runners_);
         }
     }
-    // An unordered command's stamps could not be put back, and a footprint covers one view.
+    // An unordered command's stamps could not be put back, and a marks covers one view.
     const bool other_view = known.span.begin != span.begin || known.span.end != span.end;
-    if (known.horizon.settled < trial_.launch_->first_epoch || (known.footprint && other_view)) {
-        trial_.fail(Trial::Failure::for_now);
+    if (known.horizon.settled < whole_.launch_->first_epoch || (known.marks && other_view)) {
+        whole_.fail(ParallelRun::Failure::for_now);
         lost_ = true;
         area.readable = area.writable = 0;
-    } else if (known.footprint) {
-        const Footprint::Marks& marks = known.footprint->marks(runner_);
+    } else if (known.marks) {
+        const WordMarks::Marks& marks = known.marks->of_runner(runner_);
         const auto words = [&](AccessKind kind) {
             return reinterpret_cast<uintptr_t>(marks.words[static_cast<size_t>(kind)].data());
         };
-        area.footprint = &*known.footprint;
+        area.marks = &*known.marks;
         area.marked_readable = std::exchange(area.readable, 0);
         area.marked_writable = std::exchange(area.writable, 0);
         area.entered = reinterpret_cast<uintptr_t>(marks.blocks.data());
@@ -83,40 +81,40 @@ Storage::Horizon Share::open(Area& area) {
     return known.horizon;
 }
 
-void Share::touch(const Area& area, Span span, AccessKind kind) {
+void ParallelPart::touch(const Area& area, Span span, AccessKind kind) {
     if (lost_) {
-        give_up(Trial::Failure::for_now);
+        abandon(ParallelRun::Failure::for_now);
     }
-    if (area.footprint != nullptr) {
-        area.footprint->touch(runner_, span, kind);
+    if (area.marks != nullptr) {
+        area.marks->touch(runner_, span, kind);
     } else if (kind != AccessKind::read) {
         {
-            const std::scoped_lock lock(trial_.mutex_);
-            trial_.unexpected_.insert(area.storage.get());
+            const std::scoped_lock lock(whole_.mutex_);
+            whole_.unexpected_.insert(area.storage.get());
         }
-        give_up(Trial::Failure::unexpected_write);
+        abandon(ParallelRun::Failure::unexpected_write);
     }
 }
 
-void Share::count_atomic(AtomicKind kind, MemoryScope scope) {
+void ParallelPart::count_atomic(AtomicKind kind, MemoryScope scope) {
     // The order of updates makes no difference as long as nobody looks at their results.
-    if (trial_.launch_->kernel->uses_atomic_or_volatile_result || kind != AtomicKind::update ||
+    if (whole_.launch_->kernel->uses_atomic_or_volatile_result || kind != AtomicKind::update ||
         --atomics_left_ < 0 || !is_wide(scope)) {
-        give_up();
+        abandon();
     }
 }
 
-void Share::start_group(uint64_t group) {
+void ParallelPart::start_group(uint64_t group) {
     atomics_left_ += atomics_per_group;
     epochs_.enter(group);
 }
 
-void Share::give_up(Trial::Failure failure) {
+void ParallelPart::abandon(ParallelRun::Failure failure) {
     {
-        const std::scoped_lock lock(trial_.mutex_);
-        trial_.fail(failure);
+        const std::scoped_lock lock(whole_.mutex_);
+        whole_.fail(failure);
     }
     WorkGroup::running().abandon();
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

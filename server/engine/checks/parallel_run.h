@@ -9,10 +9,10 @@
 #include <atomic>
 #include <set>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 /// What a trial's threads have in common.
-class Trial {
+class ParallelRun {
 public:
     enum class Failure : uint8_t {
         none,
@@ -21,19 +21,19 @@ public:
         for_good, ///< For this kernel.
     };
 
-    /// Only the storage in `written` has a footprint, which keeps most reads as cheap as ever.
-    Trial(CommandPointer launch, size_t runners, std::set<const Storage*>& written)
+    /// Only the storage in `written` has a marks, which keeps most reads as cheap as ever.
+    ParallelRun(CommandPointer launch, size_t runners, std::set<const Storage*>& written)
         : launch_(std::move(launch)), runners_(runners), written_(written) {}
 
     /// Once all threads have stopped. Undoes their writes if it has failed.
     Failure conclude(bool complete);
 
 private:
-    friend class Share;
+    friend class ParallelPart;
     struct Known {
         Storage::Horizon horizon{};
         Span span; ///< In the host's memory.
-        std::optional<Footprint> footprint;
+        std::optional<WordMarks> marks;
     };
     struct alignas(64) Stripe {
         std::mutex mutex;
@@ -52,38 +52,38 @@ private:
 };
 
 /// One thread's part in a trial. Only a work-item may call what can give up.
-class Share {
+class ParallelPart {
 public:
-    Share(Trial& trial, size_t runner, Order& order)
-        : trial_(trial), runner_(runner), order_(order), epochs_(order) {}
+    ParallelPart(ParallelRun& whole, size_t runner, Order& order)
+        : whole_(whole), runner_(runner), order_(order), epochs_(order) {}
 
     /// Readies a buffer's area, in place of Storage::open_for.
-    Storage::Horizon open(Area& area);
+    Storage::Horizon open(Area& area, bool checks_races);
     /// Before an access to a buffer. It can give up.
     void touch(const Area& area, Span span, AccessKind kind);
     /// Before an atomic operation on a buffer. It can give up.
     void count_atomic(AtomicKind kind, MemoryScope scope);
-    /// Where to add to a word of an area that has a footprint. It can give up.
+    /// Where to add to a word of an area that has a marks. It can give up.
     uint32_t* counter(const Area& area, uint64_t offset) {
-        uint32_t* own = area.footprint->counter(runner_, offset);
+        uint32_t* own = area.marks->counter(runner_, offset);
         if (own == nullptr) {
-            give_up();
+            abandon();
         }
         return own;
     }
     void start_group(uint64_t group);
     /// To hold while the history of a line at this offset of any storage is changed.
     [[nodiscard]] std::mutex& mutex_for(uint64_t offset) const {
-        return trial_.stripes_[offset / line % trial_.stripes_.size()].mutex;
+        return whole_.stripes_[offset / line % whole_.stripes_.size()].mutex;
     }
     /// It does not return.
-    void give_up(Trial::Failure failure = Trial::Failure::for_good);
+    void abandon(ParallelRun::Failure failure = ParallelRun::Failure::for_good);
     RunnerEpochs& epochs() { return epochs_; }
 
     static constexpr uint64_t line = 64;
 
 private:
-    Trial& trial_;
+    ParallelRun& whole_;
     size_t runner_;
     Order& order_;
     RunnerEpochs epochs_;
@@ -91,4 +91,4 @@ private:
     bool lost_ = false; ///< It gives up at its next chance.
 };
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

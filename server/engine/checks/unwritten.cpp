@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 namespace {
 
@@ -92,7 +92,7 @@ void Unwritten::store(Area& area, uint64_t offset, std::span<const uint8_t> code
         }
         if (code != std::exchange(seen, code)) {
             if (area.buffer) {
-                findings_.insist_on_order();
+                findings_.abandon_if_parallel();
             }
             const Meaning meaning = meaning_of(code);
             const bool spoiled =
@@ -126,7 +126,7 @@ uint8_t Unwritten::use(uint8_t code, uint32_t site) {
     return entry->second;
 }
 
-/// Variables far apart may share a code.
+/// Variables far apart may part a code.
 const Variable* Unwritten::variable_for(uint8_t code, uint32_t site) const {
     const Place& use = findings_.site(site).place;
     const auto distance = [&](const Variable& variable) {
@@ -192,4 +192,4 @@ void Unwritten::consume(uint8_t code, uint32_t site, Purpose purpose) {
         0, meaning.area != nullptr ? meaning.area->storage.get() : nullptr);
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

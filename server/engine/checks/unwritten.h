@@ -2,7 +2,7 @@
 
 #include "server/engine/checks/findings.h"
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 /// Gives meaning to the shadow codes of one launch: where an unwritten value came from, and where
 /// it was first used.
@@ -40,4 +40,4 @@ private:
     std::map<std::pair<uint8_t, uint32_t>, uint8_t> uses_;
 };
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -1,11 +1,10 @@
 #include "server/engine/checks/waits.h"
 
-#include "server/base/process.h"
 #include "server/base/thread_time.h"
 
 #include <cstring>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 namespace {
 
@@ -13,13 +12,6 @@ namespace {
 constexpr uint32_t polls_per_window = 60;
 /// A counted loop that is longer than this is work, not a pause in a wait.
 constexpr uint64_t longest_pause = 1024;
-
-/// For a loop that counts its rounds, and so is never in the same state twice.
-std::chrono::duration<double> patience() {
-    static const std::chrono::milliseconds time(
-        parse_number(environment_value("GDB_OFFLOAD_DEADLOCK_MS").value_or("")).value_or(5000));
-    return time;
-}
 
 } // namespace
 
@@ -89,12 +81,12 @@ bool Waits::is_stuck(uintptr_t address, uint32_t site, bool same_state, size_t i
     repeats_ = same_state ? repeats_ + 1 : 0;
     const Seconds now = thread_time();
     // The rest of a longer turn was spent on another work-item's work, not on polling.
-    idle_ += std::min(now - std::exchange(last_turn_, now), patience() / 50);
+    idle_ += std::min(now - std::exchange(last_turn_, now), patience_ / 50);
     // For memory that another thread of the host may yet write.
-    const Seconds hosts_turn = 0.4 * patience();
+    const Seconds hosts_turn = 0.4 * patience_;
     const Area& area = areas_.find(address);
     const bool host_may_write = area.storage && area.storage->host_view != nullptr;
-    if (idle_ < patience() && (repeats_ < 2 * items || (host_may_write && idle_ < hosts_turn))) {
+    if (idle_ < patience_ && (repeats_ < 2 * items || (host_may_write && idle_ < hosts_turn))) {
         return false;
     }
     report(area, address, site);
@@ -118,4 +110,4 @@ void Waits::report(const Area& area, uintptr_t address, uint32_t site) {
     });
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

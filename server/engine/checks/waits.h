@@ -2,13 +2,15 @@
 
 #include "server/engine/checks/findings.h"
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 /// Notices work-items that poll memory, lets the others run, and finds out when nobody will ever
 /// change what they poll.
 class Waits {
 public:
-    Waits(Areas& areas, Findings& findings) : areas_(areas), findings_(findings) {}
+    /// A loop that counts its rounds is never in the same state twice, so only `patience` ends it.
+    Waits(Areas& areas, Findings& findings, std::chrono::milliseconds patience)
+        : areas_(areas), findings_(findings), patience_(patience) {}
 
     /// Before an atomic operation.
     void note_atomic(const void* address, uint64_t size);
@@ -52,6 +54,7 @@ private:
 
     Areas& areas_;
     Findings& findings_;
+    Seconds patience_;
     const void* atomic_ = nullptr;
     uint64_t atomic_size_ = 0;
     uint64_t atomic_before_ = 0;
@@ -64,4 +67,4 @@ private:
     Seconds last_turn_{};
 };
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

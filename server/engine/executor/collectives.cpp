@@ -5,7 +5,7 @@
 #include <limits>
 #include <vector>
 
-namespace offload::agent {
+namespace offload::engine {
 
 namespace {
 
@@ -163,4 +163,4 @@ void resolve_collective(const CollectiveCall& call, std::span<const Contribution
     }
 }
 
-} // namespace offload::agent
+} // namespace offload::engine

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <span>
 
-namespace offload::agent {
+namespace offload::engine {
 
 /// One work-item's part in a collective.
 struct Contribution {
@@ -18,4 +18,4 @@ struct Contribution {
 void resolve_collective(const CollectiveCall& call, std::span<const Contribution> members,
                         uint64_t width);
 
-} // namespace offload::agent
+} // namespace offload::engine

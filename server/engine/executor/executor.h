@@ -1,13 +1,10 @@
 #pragma once
 
-#include "server/engine/executor/launch.h"
+#include "server/engine/executor/work_group.h"
 
-namespace offload::agent {
+namespace offload::engine {
 
-/// Runs the launch on this thread. Launches take turns, so that gdb sees one at a time.
-void execute(const Launch& launch);
+/// Runs all of the launch's work-groups on this thread.
+void execute(const Run& run, Workplace& workplace, Observers observers);
 
-/// Sets aside the launch's stacks. Throws Error while there is still time to decline it.
-void reserve_stacks(const Launch& launch);
-
-} // namespace offload::agent
+} // namespace offload::engine

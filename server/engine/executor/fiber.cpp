@@ -14,7 +14,7 @@ void offload_start_below_host();
 void offload_start_alone();
 }
 
-namespace offload::agent {
+namespace offload::engine {
 
 namespace {
 
@@ -41,6 +41,7 @@ void Fiber::start(std::byte* stack_top, Function function, void* argument, const
                              .rbx = host,
                              .pc =
                                  host != nullptr ? offload_start_below_host : offload_start_alone};
+    stack_.reuse(stack_top - headroom, headroom);
     stack_pointer_ = stack_top - sizeof frame;
     std::memcpy(stack_pointer_, &frame, sizeof frame);
 }
@@ -130,4 +131,4 @@ bool StackPool::holds(uintptr_t address) const {
            address - reinterpret_cast<uintptr_t>(frames_.data()) < frames_.size();
 }
 
-} // namespace offload::agent
+} // namespace offload::engine

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "server/agent/session/host_frame.h"
 #include "server/base/pages.h"
+#include "server/engine/context/run_context.h"
+#include "server/engine/executor/sanitized_stack.h"
 
 #include <cstddef>
 #include <span>
@@ -13,7 +14,7 @@ void offload_switch(void** save, void* resume);
 void offload_switch_alike(void** save, void* resume);
 }
 
-namespace offload::agent {
+namespace offload::engine {
 
 /// A suspended flow of control. The switch is written by hand, where Boost.Context would otherwise
 /// do, because its unwind information has to lead gdb from a work-item to the host's frames.
@@ -21,13 +22,24 @@ class Fiber {
 public:
     using Function = void (*)(void*);
 
+    /// Stands for the calling thread's own stack.
+    static Fiber of_this_thread() {
+        Fiber fiber;
+        fiber.stack_.adopt_threads();
+        return fiber;
+    }
     /// Prepares to call `function`, which must not return. `host` may be null.
     void start(std::byte* stack_top, Function function, void* argument, const HostFrame* host);
-    /// Suspends the caller into this object and resumes `other`.
-    void switch_to(const Fiber& other) { offload_switch(&stack_pointer_, other.stack_pointer_); }
-    /// The same, but faster if `other` was suspended at this very place.
-    void switch_to_alike(const Fiber& other) {
-        offload_switch_alike(&stack_pointer_, other.stack_pointer_);
+    /// The function must call this before anything else.
+    static void arrive() { SanitizedStack::arrive(nullptr); }
+    /// Suspends the caller into this object, and resumes `other`.
+    void switch_to(const Fiber& other) { switch_by<offload_switch>(other); }
+    /// The processor predicts this switch better if `other` was suspended by the very same calls.
+    void switch_to_alike(const Fiber& other) { switch_by<offload_switch_alike>(other); }
+    /// Resumes `other`, and ends this fiber.
+    void leave_for(const Fiber& other) {
+        other.stack_.approach(nullptr);
+        offload_switch(&stack_pointer_, other.stack_pointer_);
     }
     /// Its frames and saved registers, while it is suspended.
     [[nodiscard]] std::string_view contents(const std::byte* stack_top) const {
@@ -35,7 +47,15 @@ public:
     }
 
 private:
+    template <auto Switch> [[gnu::always_inline]] void switch_by(const Fiber& other) {
+        void* saved = nullptr;
+        other.stack_.approach(&saved);
+        Switch(&stack_pointer_, other.stack_pointer_);
+        SanitizedStack::arrive(saved);
+    }
+
     void* stack_pointer_ = nullptr;
+    [[no_unique_address]] SanitizedStack stack_;
 };
 
 /// Stacks with guard pages. Only the pages that are touched cost memory.
@@ -72,4 +92,4 @@ private:
     std::span<std::byte> frames_;
 };
 
-} // namespace offload::agent
+} // namespace offload::engine

@@ -2,7 +2,7 @@
 
 #include <pmmintrin.h>
 
-namespace offload::agent {
+namespace offload::engine {
 
 /// A device rounds to nearest and never traps, whatever the host has chosen for itself.
 class FloatingPointMode {
@@ -19,4 +19,4 @@ private:
     unsigned saved_ = _mm_getcsr();
 };
 
-} // namespace offload::agent
+} // namespace offload::engine

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace offload::agent {
+namespace offload::engine {
 
 namespace {
 
@@ -102,4 +102,4 @@ void Image::write(const Position& position, const Colour& colour) const {
     }
 }
 
-} // namespace offload::agent
+} // namespace offload::engine

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "server/contracts/launch.h"
 #include "server/engine/executor/pixel.h"
 
-namespace offload::agent {
+namespace offload::engine {
 
 /// A sampler's bits, as OpenCL C defines them.
 namespace sampler {
@@ -27,6 +28,14 @@ struct Image {
     int64_t layers = 0; ///< 0 if it is no array.
     std::byte* data = nullptr;
 
+    /// Throws Error for a pixel format that is not known.
+    static Image of(const ImageShape& shape, std::byte* data) {
+        return {{shape.channel_order, shape.channel_type},
+                shape.dimensions,
+                shape.size,
+                shape.layers,
+                data};
+    }
     [[nodiscard]] size_t bytes() const;
     [[nodiscard]] Colour read(uint32_t sampler, const Position& position) const;
     [[nodiscard]] Colour read(uint32_t sampler, const Point& point) const;
@@ -34,4 +43,4 @@ struct Image {
     void write(const Position& position, const Colour& colour) const;
 };
 
-} // namespace offload::agent
+} // namespace offload::engine

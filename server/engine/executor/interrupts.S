@@ -3,6 +3,7 @@
 
 .macro enter name
     .globl \name
+    .hidden \name
     .type \name, @function
 \name:
     .cfi_startproc

@@ -3,8 +3,9 @@
 #include "server/engine/executor/work_group.h"
 
 namespace {
+/// One gdb debugs the whole process, so one table serves every engine in it.
 offload::GateTable table;
-}
+} // namespace
 
 extern "C" {
 
@@ -26,12 +27,12 @@ bool offload_gate_skips(uint64_t address, uint64_t frame_pointer, uint64_t stack
 }
 
 void offload_preempted(uint64_t frame) {
-    offload::agent::WorkGroup::running().preempt(frame);
+    offload::engine::WorkGroup::running().preempt(frame);
 }
 
 } // extern "C"
 
-namespace offload::agent {
+namespace offload::engine {
 
 void publish_interrupts(DebuggerState& state) {
     offload_real_registers = &state.real;
@@ -40,4 +41,4 @@ void publish_interrupts(DebuggerState& state) {
     state.rejoin = reinterpret_cast<uintptr_t>(offload_rejoin);
 }
 
-} // namespace offload::agent
+} // namespace offload::engine

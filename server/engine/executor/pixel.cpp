@@ -10,7 +10,7 @@
 #include <cstring>
 #include <string_view>
 
-namespace offload::agent {
+namespace offload::engine {
 
 namespace {
 enum class Kind : uint8_t { unorm, snorm, unsigned_integer, signed_integer, floating };
@@ -185,4 +185,4 @@ void PixelFormat::store(std::byte* pixel, Colour colour) const {
     }
 }
 
-} // namespace offload::agent
+} // namespace offload::engine

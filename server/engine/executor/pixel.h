@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace offload::agent {
+namespace offload::engine {
 
 /// Red, green, blue and alpha. A double holds any channel's value exactly.
 using Colour = std::array<double, 4>;
@@ -35,4 +35,4 @@ private:
     const Type* encoding_;
 };
 
-} // namespace offload::agent
+} // namespace offload::engine

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <cstring>
 
-namespace offload::agent {
+namespace offload::engine {
 
 namespace {
 
@@ -112,4 +112,4 @@ std::string format_print(std::string_view format, std::span<const PrintArgument>
     return text.append(format);
 }
 
-} // namespace offload::agent
+} // namespace offload::engine

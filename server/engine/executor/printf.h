@@ -6,10 +6,10 @@
 #include <string>
 #include <string_view>
 
-namespace offload::agent {
+namespace offload::engine {
 
 /// OpenCL C's printf: C's, with vectors as in "%v4hlf". A conversion that makes no sense is
 /// copied to the output.
 std::string format_print(std::string_view format, std::span<const PrintArgument> arguments);
 
-} // namespace offload::agent
+} // namespace offload::engine

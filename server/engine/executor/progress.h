@@ -1,34 +1,32 @@
 #pragma once
 
-#include "server/agent/session/log.h"
 #include "server/engine/executor/schedule.h"
-#include "server/engine/executor/work_group.h"
 
-namespace offload::agent {
+namespace offload::engine {
 
-/// Counts an analysed launch, and shows how far it is to whoever reads the results.
+/// Counts an analysed launch, and shows how far it has come to whoever reads the results.
 class Progress {
 public:
-    explicit Progress(const Launch& launch) {
-        const Size3 groups = group_count(launch.range);
+    explicit Progress(const Run& run) : counters_(run.context.reporter.counters()) {
         ++counters_.checked;
-        counters_.sampled_launches += is_sampled(launch) ? 1 : 0;
+        counters_.sampled_launches += is_sampled(run) ? 1 : 0;
         counters_.kernel = {};
-        launch.kernel->kernel->display_name.copy(counters_.kernel.data(),
-                                                 counters_.kernel.size() - 1);
+        run.kernel.kernel->display_name.copy(counters_.kernel.data(), counters_.kernel.size() - 1);
         counters_.groups_done = 0;
-        counters_.groups = groups[0] * groups[1] * groups[2];
+        counters_.groups = volume(run.launch.range.groups());
     }
+    Progress(const Progress&) = delete;
+    Progress& operator=(const Progress&) = delete;
+    ~Progress() { counters_.groups = 0; }
 
     void start_group() { ++counters_.groups_done; }
-    /// From any thread.
+    /// Several threads may call this at once.
     void count_groups(uint64_t count) { std::atomic_ref(counters_.groups_done) += count; }
     void start_again() { counters_.groups_done = 0; }
     [[nodiscard]] uint64_t groups_started() const { return counters_.groups_done; }
-    void finish() { counters_.groups = 0; }
 
 private:
-    Counters& counters_ = counters();
+    Counters& counters_;
 };
 
-} // namespace offload::agent
+} // namespace offload::engine

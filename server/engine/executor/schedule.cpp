@@ -1,39 +1,36 @@
 #include "server/engine/executor/schedule.h"
 
-#include "server/agent/session/analysis.h"
-#include "server/agent/session/debugger.h"
 #include "server/base/thread_time.h"
-#include "server/engine/executor/work_group.h"
 
 #include <algorithm>
 
-namespace offload::agent {
+namespace offload::engine {
 
 namespace {
 /// About what it takes to compile the fast copy.
 constexpr std::chrono::milliseconds patience(250);
 } // namespace
 
-bool is_sampled(const Launch& launch) {
-    const Size3 groups = group_count(launch.range);
-    const uint64_t sample = analysis().sample_groups;
+bool is_sampled(const Run& run) {
+    const Settings& settings = run.context.settings;
     // Groups that wait for each other cannot be checked apart.
-    return launch.observer && sample != 0 && sample < groups[0] * groups[1] * groups[2] &&
-           !launch.kernel->wanted() &&
-           (analysis().traces || !launch.kernel->kernel->uses_atomic_or_volatile_result) &&
-           launch.kernel->program->fast_copy(launch.kernel->index) != nullptr;
+    return settings.analyses() && settings.sample_groups != 0 &&
+           settings.sample_groups < volume(run.launch.range.groups()) && !run.kernel.is_wanted() &&
+           (settings.traces || !run.kernel.kernel->uses_atomic_or_volatile_result) &&
+           run.kernel.module->fast_copy(run.kernel) != nullptr;
 }
 
-Schedule::Schedule(const Launch& launch)
-    : launch_(launch), state_(debugger::state()), counts_(group_count(launch.range)),
-      may_hurry_(!launch.observer), sampled_(is_sampled(launch)) {
+Schedule::Schedule(const Run& run, DebuggerState& state)
+    : run_(run), state_(state), counts_(run.launch.range.groups()),
+      may_hurry_(!run.context.settings.analyses() && run.context.observers.empty()),
+      sampled_(is_sampled(run)) {
     state_.next_group = 0;
     state_.early_group_count = 0;
     deadline_ = may_hurry_ ? thread_time() + patience : deadline_;
 }
 
 std::optional<uint64_t> Schedule::group_of(const Size3& global_id) const {
-    const Range& range = launch_.range;
+    const Range& range = run_.launch.range;
     Size3 group{};
     for (size_t axis = 0; axis < group.size(); ++axis) {
         if (global_id[axis] - range.offset[axis] >= range.global[axis]) {
@@ -51,7 +48,7 @@ bool Schedule::has_run(uint64_t group) const {
 }
 
 std::optional<uint64_t> Schedule::next_of_interest() const {
-    const Interest& interest = launch_.kernel->state->interest;
+    const Interest& interest = run_.kernel.state->interest;
     std::optional<uint64_t> first;
     const auto consider = [&](const Size3& global_id) {
         if (const auto group = group_of(global_id); group && !has_run(*group)) {
@@ -67,43 +64,43 @@ std::optional<uint64_t> Schedule::next_of_interest() const {
 
 /// The sample is spread evenly from the first group to the last, where most mistakes are.
 bool Schedule::is_in_sample(uint64_t group) const {
-    const __uint128_t steps = analysis().sample_groups - 1;
-    const uint64_t last = (counts_[0] * counts_[1] * counts_[2]) - 1;
+    const __uint128_t steps = run_.context.settings.sample_groups - 1;
+    const uint64_t last = volume(counts_) - 1;
     return group == 0 || group * steps / last != (group - 1) * steps / last;
 }
 
-const Program::Slot* Schedule::fast_copy() {
+const LoadedKernel* Schedule::fast_copy() {
     if (!fast_) {
-        fast_ = launch_.kernel->program->fast_copy(launch_.kernel->index);
+        fast_ = run_.kernel.module->fast_copy(run_.kernel);
     }
-    return *fast_ != nullptr ? *fast_ : launch_.kernel;
+    return *fast_ != nullptr ? *fast_ : &run_.kernel;
 }
 
 std::optional<Schedule::Turn> Schedule::next() {
     while (has_run(state_.next_group)) {
         ++state_.next_group;
     }
-    if (state_.next_group >= counts_[0] * counts_[1] * counts_[2]) {
+    if (state_.next_group >= volume(counts_)) {
         return std::nullopt;
     }
     if (sampled_ && !is_in_sample(state_.next_group)) {
         return Turn{state_.next_group++, fast_copy()};
     }
-    if (!may_hurry_ || launch_.kernel->state->interest.extent == Interest::Extent::all) {
-        return Turn{state_.next_group++, launch_.kernel};
+    if (!may_hurry_ || run_.kernel.state->interest.extent == Interest::Extent::all) {
+        return Turn{state_.next_group++, &run_.kernel};
     }
     const std::optional<uint64_t> wanted = next_of_interest();
     if (wanted == state_.next_group || (!fast_ && thread_time() < deadline_)) {
-        return Turn{state_.next_group++, launch_.kernel};
+        return Turn{state_.next_group++, &run_.kernel};
     }
     // A kernel that looks at what other groups have done may count on their order.
-    if (wanted && !launch_.kernel->kernel->uses_atomic_or_volatile_result &&
+    if (wanted && !run_.kernel.kernel->uses_atomic_or_volatile_result &&
         state_.early_group_count < state_.early_groups.size()) {
-        debugger::remark("to save time, the work-group that you asked for runs ahead of some "
-                         "before it. They run when you continue.");
-        return Turn{state_.early_groups.at(state_.early_group_count++) = *wanted, launch_.kernel};
+        run_.note("to save time, the work-group that you asked for runs ahead of some "
+                  "before it. They run when you continue.");
+        return Turn{state_.early_groups.at(state_.early_group_count++) = *wanted, &run_.kernel};
     }
     return Turn{state_.next_group++, fast_copy()};
 }
 
-} // namespace offload::agent
+} // namespace offload::engine

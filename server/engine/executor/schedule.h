@@ -1,13 +1,13 @@
 #pragma once
 
-#include "server/engine/executor/launch.h"
+#include "server/engine/context/run.h"
 
 #include <chrono>
 
-namespace offload::agent {
+namespace offload::engine {
 
 /// Whether only some of its groups are analysed.
-bool is_sampled(const Launch& launch);
+bool is_sampled(const Run& run);
 
 /// Chooses the next work-group of a launch, and the copy of the kernel that runs it.
 ///
@@ -17,10 +17,10 @@ class Schedule {
 public:
     struct Turn {
         uint64_t group = 0;
-        const Program::Slot* kernel = nullptr;
+        const LoadedKernel* kernel = nullptr;
     };
 
-    explicit Schedule(const Launch& launch);
+    Schedule(const Run& run, DebuggerState& state);
     std::optional<Turn> next();
 
 private:
@@ -29,15 +29,15 @@ private:
     /// The first group still to run that can stop.
     [[nodiscard]] std::optional<uint64_t> next_of_interest() const;
     [[nodiscard]] bool is_in_sample(uint64_t group) const;
-    const Program::Slot* fast_copy();
+    const LoadedKernel* fast_copy();
 
-    const Launch& launch_;
+    const Run& run_;
     DebuggerState& state_;
     Size3 counts_;
     bool may_hurry_;
     bool sampled_;
     std::chrono::nanoseconds deadline_{};
-    std::optional<const Program::Slot*> fast_;
+    std::optional<const LoadedKernel*> fast_;
 };
 
-} // namespace offload::agent
+} // namespace offload::engine

@@ -1,5 +1,6 @@
-// The functions that compiled kernels call. server/compiler generates the calls.
-#include "server/agent/session/debugger.h"
+// The services that any copy of a kernel may call.
+#include "server/engine/context/services.h"
+
 #include "server/engine/executor/image.h"
 #include "server/engine/executor/printf.h"
 #include "server/engine/executor/work_group.h"
@@ -7,8 +8,7 @@
 #include <cstring>
 #include <unistd.h>
 
-using namespace offload;
-using namespace offload::agent;
+namespace offload::engine {
 
 namespace {
 
@@ -25,19 +25,17 @@ template <typename Number> Colour load_colour(const void* data) {
 }
 
 void check_position(const Image& image, const Image::Position& position, bool writes) {
-    Observer* observer = WorkGroup::running().observer();
-    for (size_t axis = 0; observer != nullptr && axis < image.dimensions; ++axis) {
+    for (size_t axis = 0; axis < image.dimensions; ++axis) {
         if (position[axis] < 0 || position[axis] >= image.size[axis]) {
-            return observer->leave_image(writes, std::span(position).first(image.dimensions),
-                                         std::span(image.size).first(image.dimensions));
+            return WorkGroup::running().tell(&Observer::leave_image, writes,
+                                             std::span(position).first(image.dimensions),
+                                             std::span(image.size).first(image.dimensions));
         }
     }
 }
 
 void announce_side_effect() {
-    if (Observer* observer = WorkGroup::running().observer()) {
-        observer->before_side_effect();
-    }
+    WorkGroup::running().tell(&Observer::before_side_effect);
 }
 
 std::string triple(const unsigned long* id) {
@@ -46,9 +44,6 @@ std::string triple(const unsigned long* id) {
 }
 
 } // namespace
-
-#pragma GCC visibility push(default)
-extern "C" {
 
 void gdb_offload_collective(const CollectiveCall* call, std::byte* data,
                             uint64_t operand) noexcept {
@@ -80,14 +75,14 @@ void gdb_offload_assert_fail(const char* expression, const char* file, uint32_t 
                                  ": global id: " + triple(running_ids().global_id) +
                                  ", local id: " + triple(running_ids().local_id) + " Assertion `" +
                                  expression + "` failed.\n");
-    if (Observer* observer = WorkGroup::running().observer()) {
-        observer->fail_assertion(std::string(file) + ":" + std::to_string(line), expression);
-    }
+    WorkGroup::running().tell(&Observer::fail_assertion,
+                              std::string(file) + ":" + std::to_string(line), expression);
     std::abort();
 }
 
-void gdb_offload_read_image(const Image* image, uint32_t sampler, const void* coordinate,
+void gdb_offload_read_image(const void* handle, uint32_t sampler, const void* coordinate,
                             uint32_t coordinate_is_float, uint32_t* result) noexcept {
+    const auto* image = static_cast<const Image*>(handle);
     if (coordinate_is_float == 0 && (sampler & sampler::addressing) == 0) {
         check_position(*image, load_four<int32_t>(coordinate), false);
     }
@@ -100,8 +95,9 @@ void gdb_offload_read_image(const Image* image, uint32_t sampler, const void* co
     });
 }
 
-void gdb_offload_write_image(const Image* image, const void* coordinate,
+void gdb_offload_write_image(const void* handle, const void* coordinate,
                              const void* value) noexcept {
+    const auto* image = static_cast<const Image*>(handle);
     announce_side_effect();
     Colour colour = load_colour<float>(value);
     if (image->format.holds_integers()) {
@@ -112,7 +108,8 @@ void gdb_offload_write_image(const Image* image, const void* coordinate,
     image->write(load_four<int32_t>(coordinate), colour);
 }
 
-uint32_t gdb_offload_query_image(const Image* image, ImageQuery query) noexcept {
+uint32_t gdb_offload_query_image(const void* handle, ImageQuery query) noexcept {
+    const auto* image = static_cast<const Image*>(handle);
     switch (query) {
     case ImageQuery::layers:
         return static_cast<uint32_t>(image->layers);
@@ -125,5 +122,4 @@ uint32_t gdb_offload_query_image(const Image* image, ImageQuery query) noexcept 
     }
 }
 
-} // extern "C"
-#pragma GCC visibility pop
+} // namespace offload::engine

@@ -1,17 +1,11 @@
 #include "server/engine/executor/work_group.h"
 
-#include "server/agent/session/debugger.h"
-
 #include <algorithm>
 #include <ranges>
 
-CheckState gdb_offload_state;
-
-namespace offload::agent {
+namespace offload::engine {
 
 namespace {
-
-uint64_t last_serial = 0;
 
 uint64_t divide_up(uint64_t total, uint64_t part) {
     return (total + part - 1) / part;
@@ -29,55 +23,42 @@ uint32_t sub_group_count(const Range& range, const Size3& size) {
 
 } // namespace
 
-Size3 group_count(const Range& range) {
-    Size3 count{};
-    std::ranges::transform(range.global, range.local, count.begin(), divide_up);
-    return count;
+size_t stacks_needed(const Range& range, const LoadedKernel& kernel) {
+    return kernel.runs_groups ? 1 : volume(range.local);
 }
 
-size_t stacks_needed(const Range& range, const Program::Slot& kernel) {
-    return kernel.runs_groups ? 1 : range.local[0] * range.local[1] * range.local[2];
+void Workplace::reserve(const Range& range, const LoadedKernel& kernel) {
+    stacks.reserve(stacks_needed(range, kernel), kernel.kernel->stack_bytes);
+    stacks.reserve_frames(volume(range.local) * kernel.frame_bytes);
 }
 
-void reserve(StackPool& pool, const Range& range, const Program::Slot& kernel) {
-    const size_t items = range.local[0] * range.local[1] * range.local[2];
-    pool.reserve(stacks_needed(range, kernel), kernel.kernel->stack_bytes);
-    pool.reserve_frames(items * kernel.frame_bytes);
-}
-
-WorkGroup::WorkGroup(const Launch& launch, const ArgumentBlock& arguments,
-                     const Workplace& workplace)
-    : launch_(launch), arguments_(arguments),
-      floating_point_(launch.kernel->program->compiled().manifest.flushes_denormals),
-      ids_(workplace.ids), state_(workplace.state), module_(workplace.module),
-      stacks_(workplace.stacks), debugger_(workplace.debugger), last_serial_(last_serial) {
-    const Range& range = launch.range;
+WorkGroup::WorkGroup(const Run& run, const Arguments& arguments, Workplace& workplace)
+    : run_(run), arguments_(arguments),
+      floating_point_(run.kernel.module->manifest().flushes_denormals), ids_(workplace.globals.ids),
+      state_(workplace.globals.check_state), stacks_(workplace.stacks),
+      debugger_(workplace.state_for(run)), last_serial_(workplace.last_serial) {
+    const Range& range = run.launch.range;
     ids_.dimensions = range.dimensions;
     std::ranges::copy(range.global, ids_.global_size);
     std::ranges::copy(range.local, ids_.enqueued_local_size);
     std::ranges::copy(range.offset, ids_.global_offset);
-    std::ranges::copy(group_count(range), ids_.group_count);
+    std::ranges::copy(range.groups(), ids_.group_count);
     ids_.enqueued_sub_group_count = sub_group_count(range, range.local);
-    ids_.max_sub_group_size =
-        range.sub_group_size != 0
-            ? range.sub_group_size
-            : static_cast<uint32_t>(range.local[0] * range.local[1] * range.local[2]);
+    ids_.max_sub_group_size = range.sub_group_size != 0
+                                  ? range.sub_group_size
+                                  : static_cast<uint32_t>(volume(range.local));
     state_.site = callers_site;
-    PerRunner<WorkGroup>::get() = this;
+    running_ = this;
 }
 
 WorkGroup::~WorkGroup() {
-    PerRunner<WorkGroup>::get() = nullptr;
-    // Only a debugger tells work-items apart by it.
-    if (!runs_in_parallel) {
-        last_serial = last_serial_;
-    }
+    running_ = nullptr;
 }
 
 MemoryKind WorkGroup::memory_kind(const void* pointer) const {
     const auto address = reinterpret_cast<uintptr_t>(pointer);
     // The only variables that a module may write are its __local ones.
-    const LoadedObject& module = module_ != nullptr ? *module_ : kernel_->program->object();
+    const LoadedObject& module = kernel_->module->object();
     if (arguments_.is_local(address) || (address >= module.begin && address < module.end)) {
         return MemoryKind::local;
     }
@@ -86,7 +67,7 @@ MemoryKind WorkGroup::memory_kind(const void* pointer) const {
 
 void WorkGroup::arrange(const Size3& size) {
     size_ = size;
-    items_.assign(size[0] * size[1] * size[2], {});
+    items_.assign(volume(size), {});
     sub_groups_.clear();
     sub_group_of_.clear();
     const uint32_t width = ids_.max_sub_group_size;
@@ -94,7 +75,7 @@ void WorkGroup::arrange(const Size3& size) {
         Item& item = items_[index];
         item.local_id = unflatten(index, size);
         if (sub_groups_.empty() || sub_groups_.back().size() == width ||
-            (launch_.range.sub_groups_by_row && item.local_id[0] == 0)) {
+            (run_.launch.range.sub_groups_by_row && item.local_id[0] == 0)) {
             sub_groups_.emplace_back(&item, 0);
         }
         std::span<Item>& sub_group = sub_groups_.back();
@@ -109,10 +90,10 @@ void WorkGroup::arrange(const Size3& size) {
     ids_.sub_group_count = static_cast<uint32_t>(sub_groups_.size());
 }
 
-bool WorkGroup::run(const Size3& group_id, const Program::Slot& kernel, Observer* observer) {
+bool WorkGroup::run(const Size3& group_id, const LoadedKernel& kernel, Observers observers) {
     kernel_ = &kernel;
-    observer_ = observer;
-    const Range& range = launch_.range;
+    observers_ = observers;
+    const Range& range = run_.launch.range;
     Size3 size{};
     for (size_t axis = 0; axis < size.size(); ++axis) {
         const uint64_t first = group_id[axis] * range.local[axis];
@@ -123,9 +104,15 @@ bool WorkGroup::run(const Size3& group_id, const Program::Slot& kernel, Observer
         arrange(size);
     }
     std::ranges::copy(group_id, ids_.group_id);
-    if (observer_ != nullptr) {
-        observer_->start_group(sub_group_of_);
+    tell(&Observer::start_group, sub_group_of_);
+    if (!run_items()) {
+        return false;
     }
+    tell(&Observer::end_group);
+    return true;
+}
+
+bool WorkGroup::run_items() {
     if (kernel_->runs_groups) {
         items_[0].state = State::fresh;
         resume(items_[0]);
@@ -186,8 +173,9 @@ void WorkGroup::run_sub_group(std::span<Item> items) {
 [[gnu::always_inline]] inline void WorkGroup::resume(Item& item) {
     if (item.state == State::fresh) {
         item.stack = stacks_.take();
-        const bool host_waits = !launch_.deferred && launch_.host.pc != 0;
-        item.fiber.start(item.stack, item_main, this, host_waits ? &launch_.host : nullptr);
+        const RunContext& context = run_.context;
+        const bool host_waits = !context.host_has_moved_on && context.host.pc != 0;
+        item.fiber.start(item.stack, item_main, this, host_waits ? &context.host : nullptr);
     }
     enter(item);
     current_ = &item;
@@ -236,13 +224,14 @@ void WorkGroup::run_phases() {
         if (first.left_with != 0) {
             enter(first);
             state_.site = meeting.site;
-            observer()->diverge(Scope::work_group, std::exchange(first.left_with, 0),
-                                items_.size());
+            tell(&Observer::diverge, Scope::work_group, std::exchange(first.left_with, 0),
+                 items_.size());
         }
     }
 }
 
 void WorkGroup::item_main(void* group) {
+    Fiber::arrive();
     auto& self = *static_cast<WorkGroup*>(group);
     if (self.kernel_->frame_bytes != 0) {
         self.run_phases();
@@ -251,16 +240,14 @@ void WorkGroup::item_main(void* group) {
     } else {
         if (self.debugger_.seeks &&
             std::ranges::equal(self.debugger_.sought, self.ids_.global_id)) {
-            debugger::signal(Signal::sought_starts);
+            self.run_.context.debugger->signal(Signal::sought_starts);
         }
         self.kernel_->entry(self.arguments_.pointers(), nullptr);
         self.leave_body(any_kernel);
     }
-    if (Observer* watcher = self.observer()) {
-        watcher->finish_item();
-    }
+    self.tell(&Observer::finish_item);
     self.current_->state = State::finished;
-    self.current_->fiber.switch_to(self.scheduler_);
+    self.current_->fiber.leave_for(self.scheduler_);
 }
 
 [[gnu::always_inline]] inline void WorkGroup::suspend(State state, uint64_t frame) {
@@ -291,16 +278,15 @@ void WorkGroup::meet(const CollectiveCall& call, Contribution contribution, uint
     item.fence = state_.meeting_fence;
     suspend(State::waiting, frame);
     if (item.left_with != 0) {
-        observer()->diverge(call.scope, std::exchange(item.left_with, 0),
-                            call.scope == Scope::work_group ? items_.size()
-                                                            : sub_groups_[item.sub_group].size());
+        tell(&Observer::diverge, call.scope, std::exchange(item.left_with, 0),
+             call.scope == Scope::work_group ? items_.size() : sub_groups_[item.sub_group].size());
     }
 }
 
 void WorkGroup::preempt(uint64_t frame) {
     // The work-item in focus is another one, which waits for this one.
     if (debugger_.switch_to == 0) {
-        return debugger::signal(Signal::focus_waits);
+        return run_.context.debugger->signal(Signal::focus_waits);
     }
     yield(frame);
 }
@@ -315,19 +301,19 @@ void WorkGroup::abandon() {
     abandoned_ = true;
     tell_if_in_focus(Signal::focus_ends);
     current_->state = State::finished;
-    current_->fiber.switch_to(scheduler_);
+    current_->fiber.leave_for(scheduler_);
 }
 
 void WorkGroup::leave_body(uint32_t kernel) {
     // One kernel may call another as a plain function.
-    if (kernel == any_kernel || kernel == launch_.kernel->index) {
+    if (kernel == any_kernel || kernel == run_.kernel.index) {
         tell_if_in_focus(Signal::focus_ends);
     }
 }
 
 void WorkGroup::tell_if_in_focus(Signal signal) const {
-    if (debugger_.focus == current_->serial) {
-        debugger::signal(signal);
+    if (debugger_.focus == current_->serial && run_.context.debugger != nullptr) {
+        run_.context.debugger->signal(signal);
     }
 }
 
@@ -339,14 +325,12 @@ uint64_t WorkGroup::position_of(uint64_t packed_id) const {
 void WorkGroup::announce(std::span<Item> items, Scope scope, Item& first, size_t present) {
     const bool barrier = first.call->operation == Collective::barrier;
     const bool diverged = present < items.size() && (first.fence & fence::optional_meeting) == 0;
-    if (observer_ != nullptr) {
-        observer_->meet(scope, first.sub_group, first.fence);
-    }
-    if (observer_ != nullptr && observer_->judges_divergence()) {
+    tell(&Observer::meet, scope, first.sub_group, first.fence);
+    if (std::ranges::any_of(observers_, &Observer::reports_divergence)) {
         first.left_with = diverged ? present : 0;
     } else if (diverged && (scope == Scope::work_group || !barrier)) {
-        debugger::remark(
-            "in kernel " + launch_.kernel->kernel->display_name + ", only part of a " +
+        run_.note(
+            "in kernel " + run_.kernel.kernel->display_name + ", only part of a " +
             (scope == Scope::work_group ? "work-group" : "sub-group") + " reached a " +
             (barrier ? "barrier" : "collective function") +
             ". The executor went on with that part; the device may hang or give other results.");
@@ -388,4 +372,4 @@ bool WorkGroup::release(std::span<Item> items, Scope scope) {
     return true;
 }
 
-} // namespace offload::agent
+} // namespace offload::engine

@@ -5,28 +5,26 @@
 #include "server/engine/executor/collectives.h"
 #include "server/engine/executor/fiber.h"
 #include "server/engine/executor/floating_point.h"
-#include "server/engine/executor/per_runner.h"
 
-/// Checked code reads and writes this.
-extern "C" [[gnu::visibility("default")]] CheckState gdb_offload_state;
-
-namespace offload::agent {
-
-Size3 group_count(const Range& range);
-size_t stacks_needed(const Range& range, const Program::Slot& kernel);
-/// Makes room for the private memory of one work-group.
-void reserve(StackPool& pool, const Range& range, const Program::Slot& kernel);
+namespace offload::engine {
 
 /// The numbers are OpenCL C's fence flags.
 enum class MemoryKind : uint8_t { private_memory = 0, local = 1, global = 2 };
 
-/// What a thread needs to itself to run work-groups.
+size_t stacks_needed(const Range& range, const LoadedKernel& kernel);
+
+/// What a thread needs for itself to run work-groups.
 struct Workplace {
-    WorkItemIds& ids;
-    CheckState& state;
-    DebuggerState& debugger;
-    StackPool& stacks;
-    const LoadedObject* module = nullptr; ///< If it is not the program's own.
+    KernelGlobals globals;
+    StackPool stacks;
+    uint64_t last_serial = 0; ///< The debugger tells work-items apart by their serial numbers.
+    DebuggerState unwatched;  ///< Takes the place of the debugger's state in a run without one.
+
+    /// Makes room for the private memory of one work-group. Throws Error if it cannot.
+    void reserve(const Range& range, const LoadedKernel& kernel);
+    DebuggerState& state_for(const Run& run) {
+        return run.context.debugger != nullptr ? run.context.debugger->state : unwatched;
+    }
 };
 
 /// Runs a launch's work-groups, one at a time. Each work-item is one call of the kernel on a fiber
@@ -34,16 +32,19 @@ struct Workplace {
 /// needs only one fiber.
 class WorkGroup {
 public:
-    WorkGroup(const Launch& launch, const ArgumentBlock& arguments, const Workplace& workplace);
+    WorkGroup(const Run& run, const Arguments& arguments, Workplace& workplace);
     WorkGroup(const WorkGroup&) = delete;
     WorkGroup& operator=(const WorkGroup&) = delete;
     ~WorkGroup();
 
     /// Returns false if the launch was abandoned.
-    bool run(const Size3& group_id, const Program::Slot& kernel, Observer* observer);
+    bool run(const Size3& group_id, const LoadedKernel& kernel, Observers observers);
+
+    /// Whether this thread is running a launch. A signal handler may ask.
+    static bool is_running() { return running_ != nullptr; }
 
     // For the running work-item.
-    static WorkGroup& running() { return *PerRunner<WorkGroup>::get(); }
+    static WorkGroup& running() { return *running_; }
     [[nodiscard]] const WorkItemIds& ids() const { return ids_; }
     [[nodiscard]] CheckState& state() const { return state_; }
     [[nodiscard]] MemoryKind memory_kind(const void* pointer) const;
@@ -56,7 +57,13 @@ public:
     bool yield(uint64_t frame);
     /// Ends the launch. It does not return.
     void abandon();
-    [[nodiscard]] Observer* observer() const { return observer_; }
+    /// Calls this member of each observer of the running group.
+    template <typename Event, typename... Details>
+    void tell(Event event, const Details&... details) const {
+        for (Observer* observer : observers_) {
+            (observer->*event)(details...);
+        }
+    }
     [[nodiscard]] size_t item_count() const { return items_.size(); }
     void leave_body(uint32_t kernel);
     [[nodiscard]] bool is_private(uintptr_t address) const { return stacks_.holds(address); }
@@ -87,6 +94,7 @@ private:
     void enter(const Item& item);
     void suspend(State state, uint64_t frame);
     [[nodiscard]] bool any_can_run(std::span<const Item> items) const;
+    [[nodiscard]] bool run_items();
     void announce(std::span<Item> items, Scope scope, Item& first, size_t present);
     void resume(Item& item);
     /// Lets waiting items go on, if any wait at this scope.
@@ -94,12 +102,15 @@ private:
     [[nodiscard]] uint64_t position_of(uint64_t packed_id) const;
     void tell_if_in_focus(Signal signal) const;
 
-    const Launch& launch_;
-    const ArgumentBlock& arguments_;
+    /// Leads a service from the kernel that calls it to the kernel's work-group.
+    [[gnu::tls_model("initial-exec")]] static inline constinit thread_local WorkGroup* running_ =
+        nullptr;
+
+    const Run& run_;
+    const Arguments& arguments_;
     FloatingPointMode floating_point_;
     WorkItemIds& ids_;
     CheckState& state_;
-    const LoadedObject* module_;
     StackPool& stacks_;
     DebuggerState& debugger_;
     Size3 size_{};
@@ -108,13 +119,13 @@ private:
     std::vector<std::span<Item>> sub_groups_;
     std::vector<uint32_t> sub_group_of_;
     std::vector<Contribution> members_;
-    const Program::Slot* kernel_ = nullptr;
-    Observer* observer_ = nullptr;
+    const LoadedKernel* kernel_ = nullptr;
+    Observers observers_;
     bool interleaved_ = false; ///< Some work-item has given way without having to wait.
     bool abandoned_ = false;
     Item* current_ = nullptr;
-    uint64_t last_serial_;
-    Fiber scheduler_;
+    uint64_t& last_serial_;
+    Fiber scheduler_ = Fiber::of_this_thread();
 };
 
 inline const WorkItemIds& running_ids() {
@@ -125,4 +136,4 @@ inline CheckState& running_state() {
     return WorkGroup::running().state();
 }
 
-} // namespace offload::agent
+} // namespace offload::engine

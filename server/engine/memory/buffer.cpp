@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 namespace {
 
@@ -107,4 +107,4 @@ std::string Buffer::noun() const {
     return nouns.at(static_cast<size_t>(kind));
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

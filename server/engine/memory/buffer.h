@@ -5,7 +5,7 @@
 #include "server/engine/memory/order.h"
 #include "server/engine/memory/shadow.h"
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 /// A command in flight that uses some storage.
 struct Use {
@@ -77,4 +77,4 @@ struct Buffer {
 
 using BufferPointer = std::shared_ptr<Buffer>;
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

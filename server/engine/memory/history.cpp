@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 namespace {
 /// Each costs a bit for every word.
@@ -136,4 +136,4 @@ History::Coverage History::coverage(Span span, Stamp since) const {
     return found;
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

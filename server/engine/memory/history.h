@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 /// An earlier access that is not ordered with the one at hand.
 struct Conflict {
@@ -89,4 +89,4 @@ private:
     std::map<Stamp, Displaced> displaced_;
 };
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -1,24 +1,43 @@
 #pragma once
 
-#include "server/agent/session/log.h"
+#include "server/contracts/launch.h"
 #include "server/engine/memory/buffer.h"
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
-/// All that the checker knows about the program between launches.
-struct World {
+/// What the checker knows about a program's memory from one command to the next.
+struct MemoryState {
     Order order;
-    /// Those that kernels reach by pointer, by address. Freed ones stay while their memory is held
-    /// back.
+    /// The buffers that kernels reach by pointer, by address. A freed one stays here for as long as
+    /// its memory is held back.
     std::map<uintptr_t, BufferPointer> allocations;
-    /// Those of them that have pages to themselves, where the host's accesses can be trapped.
-    std::map<uintptr_t, BufferPointer> with_own_pages;
 
     /// The allocation that holds `address` or ends there; null if there is none.
     [[nodiscard]] BufferPointer allocation_at(uintptr_t address) const;
 };
 
-/// Needs lock_world.
-World& world();
+/// Which of the program's buffers a launch was given, and what else the API lets it reach.
+struct Bindings {
+    std::vector<BufferPointer> buffers; ///< By parameter; null where no buffer object was given.
+    const void* context = nullptr;
+    const void* device = nullptr;
+    bool shares_host_memory = true;
+    bool reaches_any_device_memory = false;
+    std::vector<uintptr_t> declared; ///< Allocations that it may reach through stored pointers.
+};
 
-} // namespace offload::agent::checks
+/// Ties a launch to what the checker knows from the commands before it.
+struct TrackedLaunch {
+    MemoryState& memory;
+    CommandPointer command;
+    Bindings bindings;
+
+    /// For a launch with no commands before it. It adds the blocks to `memory`, all of them
+    /// written.
+    static TrackedLaunch first(const Launch& launch, MemoryState& memory);
+};
+
+/// For a launch that was not checked in full: all that it may have written counts as written.
+void assume_written(const MemoryState& memory, const Bindings& bindings);
+
+} // namespace offload::engine

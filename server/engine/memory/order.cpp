@@ -4,7 +4,7 @@
 #include <atomic>
 #include <deque>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 namespace {
 /// A program that never waits must not make us grow without end.
@@ -163,4 +163,4 @@ CommandPointer Order::in_flight_at(Stamp stamp) const {
     return is_complete(*command) ? nullptr : command;
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

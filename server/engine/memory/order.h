@@ -1,15 +1,16 @@
 // Which commands happen before which, by queues, events and the host's waits alone.
 #pragma once
 
-#include "server/agent/session/host_frame.h"
-#include "server/engine/executor/launch.h"
+#include "server/base/host_stack.h"
+#include "server/contracts/kernel.h"
+#include "server/contracts/launch.h"
 #include "server/engine/memory/stamp.h"
 
 #include <functional>
 #include <map>
 #include <memory>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 /// The epoch stops here. A stamp's top bit is a flag, and a thread may go a little past the end.
 constexpr Stamp last_epoch = (Stamp{1} << 63) - (one_epoch << 16);
@@ -128,4 +129,4 @@ private:
     uint64_t left_ = 0;
 };
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 namespace {
 
@@ -302,4 +302,4 @@ std::optional<Conflict> RaceDetector::record(History& history, Span span, const 
     return found;
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -4,7 +4,7 @@
 #include "server/engine/memory/order.h"
 #include "server/engine/memory/releases.h"
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 /// Whether an atomic of this scope is atomic for other work-groups too.
 constexpr bool is_wide(MemoryScope scope) {
@@ -53,6 +53,7 @@ public:
                (atomic & (stamp_shared | stamp_qualified)) == stamp_shared &&
                cell.write < settled && (cell.read & ~History::flag) < settled;
     }
+    [[nodiscard]] const Order& order() const { return order_; }
     [[nodiscard]] bool is_exact() const { return !releases_.overflowed(); }
     [[nodiscard]] Stamp group_start() const { return group_start_; }
 
@@ -98,4 +99,4 @@ private:
     mutable std::pair<Stamp, bool> last_answer_{0, true}; ///< About an epoch of another command.
 };
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -4,7 +4,7 @@
 #include <deque>
 #include <utility>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 namespace {
 
@@ -79,4 +79,4 @@ bool Releases::covers(const Knowledge& known, Stamp stamp, uint32_t sub_group, b
     return false;
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 /// An epoch for global memory and one for local memory.
 using BySpace = std::array<Stamp, 2>;
@@ -63,4 +63,4 @@ private:
     mutable uint64_t searches_ = 0;
 };
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

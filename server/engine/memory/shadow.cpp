@@ -4,7 +4,7 @@
 #include <array>
 #include <cstring>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 namespace {
 
@@ -83,4 +83,4 @@ void Shadow::harvest(Span span, const std::byte* data) {
     });
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -5,7 +5,7 @@
 
 #include <cstddef>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 /// Which bytes of a buffer have been written, as the codes of check_interface.h.
 ///
@@ -28,4 +28,4 @@ private:
     Pages<uint8_t> codes_;
 };
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -3,7 +3,7 @@
 #include "server/base/span.h"
 #include "server/contracts/check_interface.h"
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 /// The record of an access; check_state.h has the layout. Later ones are larger.
 using Stamp = uint64_t;
@@ -19,4 +19,4 @@ constexpr uint32_t site_of(Stamp stamp) {
     return (stamp >> stamp_site_shift) & max_stamped_site;
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -4,14 +4,14 @@
 #include <atomic>
 #include <cstring>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 namespace {
 
 /// For a buffer and a thread. It covers 1 MiB of the buffer, and takes twice that.
 constexpr size_t max_counter_blocks = 128;
 
-uint8_t mark_of(const Footprint::Marks& marks, AccessKind kind, uint64_t word) {
+uint8_t mark_of(const WordMarks::Marks& marks, AccessKind kind, uint64_t word) {
     return marks.words[static_cast<size_t>(kind)][word];
 }
 
@@ -27,7 +27,7 @@ std::optional<Byte> copy_unless_uniform(const Byte* from, const Pages<Byte>& to,
 
 } // namespace
 
-Footprint::Footprint(std::byte* data, uint8_t* codes, uint64_t size, size_t runners)
+WordMarks::WordMarks(std::byte* data, uint8_t* codes, uint64_t size, size_t runners)
     : data_(data), codes_(codes), size_(size), marks_(runners),
       saved_((size + block_bytes - 1) / block_bytes), old_data_(size), old_codes_(size) {
     for (Marks& marks : marks_) {
@@ -38,17 +38,17 @@ Footprint::Footprint(std::byte* data, uint8_t* codes, uint64_t size, size_t runn
     }
 }
 
-Span Footprint::span_of(uint64_t block) const {
+Span WordMarks::span_of(uint64_t block) const {
     return {block * block_bytes, std::min(size_, (block + 1) * block_bytes)};
 }
 
-void Footprint::save(uint64_t block) {
+void WordMarks::save(uint64_t block) {
     const Span span = span_of(block);
     saved_[block].data = copy_unless_uniform(data_, old_data_, span);
     saved_[block].code = copy_unless_uniform(codes_, old_codes_, span);
 }
 
-void Footprint::touch(size_t runner, Span span, AccessKind kind) {
+void WordMarks::touch(size_t runner, Span span, AccessKind kind) {
     const Marks& marks = marks_[runner];
     for (uint64_t block = span.begin / block_bytes; block * block_bytes < span.end; ++block) {
         if (marks.blocks[block] == 0) {
@@ -60,7 +60,7 @@ void Footprint::touch(size_t runner, Span span, AccessKind kind) {
     std::fill(&words[span.begin / 4], &words[(span.end + 3) / 4], 1);
 }
 
-Footprint::Counter* Footprint::add_counters(size_t runner, uint64_t offset) {
+WordMarks::Counter* WordMarks::add_counters(size_t runner, uint64_t offset) {
     Marks& marks = marks_[runner];
     if (marks.counter_blocks.size() == max_counter_blocks) {
         return nullptr;
@@ -69,7 +69,7 @@ Footprint::Counter* Footprint::add_counters(size_t runner, uint64_t offset) {
                marks.counter_blocks.emplace_back(block_bytes / 4).data();
 }
 
-template <typename Visit> void Footprint::for_counters(const Visit& visit) const {
+template <typename Visit> void WordMarks::for_counters(const Visit& visit) const {
     for (const Marks& marks : marks_) {
         for (uint64_t block = 0; !marks.counter_blocks.empty() && block < saved_.size(); ++block) {
             const Counter* counters = marks.counters[block];
@@ -82,13 +82,13 @@ template <typename Visit> void Footprint::for_counters(const Visit& visit) const
     }
 }
 
-void Footprint::add_counts() const {
+void WordMarks::add_counts() const {
     for_counters([&](uint64_t word, uint32_t sum) {
         std::atomic_ref(reinterpret_cast<uint32_t*>(data_)[word]) += sum;
     });
 }
 
-bool Footprint::has_other_use(uint64_t word) const {
+bool WordMarks::has_other_use(uint64_t word) const {
     return std::ranges::any_of(marks_, [&](const Marks& marks) {
         return marks.blocks[word * 4 / block_bytes] != 0 &&
                std::ranges::any_of(marks.words,
@@ -96,7 +96,7 @@ bool Footprint::has_other_use(uint64_t word) const {
     });
 }
 
-std::vector<const Footprint::Marks*> Footprint::users_of(uint64_t block) const {
+std::vector<const WordMarks::Marks*> WordMarks::users_of(uint64_t block) const {
     std::vector<const Marks*> users;
     for (const Marks& marks : marks_) {
         if (marks.blocks[block] != 0) {
@@ -106,7 +106,7 @@ std::vector<const Footprint::Marks*> Footprint::users_of(uint64_t block) const {
     return users;
 }
 
-bool Footprint::has_overlap() const {
+bool WordMarks::has_overlap() const {
     for (uint64_t block = 0; block < saved_.size(); ++block) {
         const std::vector<const Marks*> users = users_of(block);
         if (users.size() < 2) {
@@ -139,7 +139,7 @@ bool Footprint::has_overlap() const {
     return is_stale;
 }
 
-void Footprint::undo() const {
+void WordMarks::undo() const {
     for (uint64_t block = 0; block < saved_.size(); ++block) {
         const Span span = span_of(block);
         const Saved& saved = saved_[block];
@@ -156,4 +156,4 @@ void Footprint::undo() const {
     }
 }
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

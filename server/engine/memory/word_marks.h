@@ -10,11 +10,11 @@
 #include <optional>
 #include <vector>
 
-namespace offload::agent::checks {
+namespace offload::engine {
 
 /// Which words of a buffer each of a launch's threads has used, and what they held before. Each
 /// thread has marks of its own, so none is ever lost to another's.
-class Footprint {
+class WordMarks {
 public:
     struct Counter {
         uint32_t sum;
@@ -29,9 +29,9 @@ public:
     };
 
     /// `codes` is the shadow of `data`.
-    Footprint(std::byte* data, uint8_t* codes, uint64_t size, size_t runners);
+    WordMarks(std::byte* data, uint8_t* codes, uint64_t size, size_t runners);
 
-    [[nodiscard]] const Marks& marks(size_t runner) const { return marks_[runner]; }
+    [[nodiscard]] const Marks& of_runner(size_t runner) const { return marks_[runner]; }
     /// Before the access.
     void touch(size_t runner, Span span, AccessKind kind);
     /// Threads that added to one word would take turns at its cache line, so each adds to a word of
@@ -84,4 +84,4 @@ private:
     Pages<uint8_t> old_codes_;
 };
 
-} // namespace offload::agent::checks
+} // namespace offload::engine

@@ -2,27 +2,20 @@
 
 #include <algorithm>
 
-namespace offload::agent::patterns {
+namespace offload::engine::patterns {
 
 namespace {
-
 constexpr uint64_t block_units = 64;
+} // namespace
 
 /// Calls `visit` with each block of 64 units that the lanes touch, and a bit for each unit that no
 /// lane before has touched.
 template <uint64_t Unit, typename Visit>
-void for_new_units(uint64_t base, const Row& distances, Lanes lanes, uint64_t bytes, Visit visit) {
-    struct Block {
-        uint64_t request = 0;
-        uint64_t number = 0;
-        uint64_t units = 0;
-    };
-    // A hash table that a new request empties by counting. One launch runs at a time.
-    static auto& blocks = *new std::vector<Block>;
-    static uint64_t request = 0;
-    ++request;
+void CostModel::for_new_units(uint64_t base, const Row& distances, Lanes lanes, uint64_t bytes,
+                              Visit visit) {
+    const uint64_t request = ++request_;
     const size_t size = std::bit_ceil(((bytes / (Unit * block_units)) + 2) * 4 * trace_lanes);
-    blocks.resize(std::max(blocks.size(), size));
+    blocks_.resize(std::max(blocks_.size(), size));
     for_each_lane(lanes, [&](size_t lane) {
         const uint64_t last = (base + distances[lane] + bytes - 1) / Unit;
         for (uint64_t unit = (base + distances[lane]) / Unit; unit <= last;) {
@@ -30,10 +23,10 @@ void for_new_units(uint64_t base, const Row& distances, Lanes lanes, uint64_t by
             const uint64_t count = std::min(last + 1, (number + 1) * block_units) - unit;
             const uint64_t units = (UINT64_MAX >> (block_units - count)) << (unit % block_units);
             size_t slot = (number * 0x9e3779b97f4a7c15) >> 40;
-            while (blocks[slot &= size - 1].request == request && blocks[slot].number != number) {
+            while (blocks_[slot &= size - 1].request == request && blocks_[slot].number != number) {
                 ++slot;
             }
-            Block& block = blocks[slot];
+            Block& block = blocks_[slot];
             const uint64_t before = block.request == request ? block.units : 0;
             visit(before == 0, units & ~before, count);
             block = {request, number, before | units};
@@ -42,7 +35,7 @@ void for_new_units(uint64_t base, const Row& distances, Lanes lanes, uint64_t by
     });
 }
 
-Cost cost_of_lines(uint64_t base, const Row& distances, Lanes lanes, uint64_t bytes) {
+Cost CostModel::cost_of_lines(uint64_t base, const Row& distances, Lanes lanes, uint64_t bytes) {
     static_assert(cache_line_bytes == block_units);
     Cost cost;
     uint64_t asked = 0;
@@ -57,7 +50,7 @@ Cost cost_of_lines(uint64_t base, const Row& distances, Lanes lanes, uint64_t by
     return cost;
 }
 
-Cost cost_of_banks(uint64_t base, const Row& distances, Lanes lanes, uint64_t bytes) {
+Cost CostModel::cost_of_banks(uint64_t base, const Row& distances, Lanes lanes, uint64_t bytes) {
     std::array<uint64_t, bank_count> banks{};
     uint64_t words = 0;
     for_new_units<bank_bytes>(base, distances, lanes, bytes, [&](bool, uint64_t fresh, uint64_t) {
@@ -71,11 +64,10 @@ Cost cost_of_banks(uint64_t base, const Row& distances, Lanes lanes, uint64_t by
     return {passes * pass, needed * pass, (passes - needed) * pass};
 }
 
-} // namespace
-
-Cost cost_of(uint64_t base, const Row& distances, Lanes lanes, uint64_t bytes, MemorySpace space) {
-    return (space == MemorySpace::local ? cost_of_banks : cost_of_lines)(base, distances, lanes,
-                                                                         bytes);
+Cost CostModel::cost_of(uint64_t base, const Row& distances, Lanes lanes, uint64_t bytes,
+                        MemorySpace space) {
+    return space == MemorySpace::local ? cost_of_banks(base, distances, lanes, bytes)
+                                       : cost_of_lines(base, distances, lanes, bytes);
 }
 
-} // namespace offload::agent::patterns
+} // namespace offload::engine::patterns

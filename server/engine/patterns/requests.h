@@ -6,7 +6,7 @@
 
 #include <bit>
 
-namespace offload::agent::patterns {
+namespace offload::engine::patterns {
 
 /// A bit for each lane.
 using Lanes = uint32_t;
@@ -26,7 +26,29 @@ struct Cost {
     uint64_t wasted = 0;
 };
 
-/// Each lane accesses `bytes` at `base` plus its distance, counted from the buffer's start.
-Cost cost_of(uint64_t base, const Row& distances, Lanes lanes, uint64_t bytes, MemorySpace space);
+class CostModel {
+public:
+    /// Each lane accesses `bytes` at `base` plus its distance, counted from the buffer's start.
+    Cost cost_of(uint64_t base, const Row& distances, Lanes lanes, uint64_t bytes,
+                 MemorySpace space);
 
-} // namespace offload::agent::patterns
+private:
+    /// Which of 64 neighbouring units (bytes or words) the lanes of one request have touched.
+    struct Block {
+        uint64_t request = 0;
+        uint64_t number = 0;
+        uint64_t units = 0;
+    };
+
+    template <uint64_t Unit, typename Visit>
+    void for_new_units(uint64_t base, const Row& distances, Lanes lanes, uint64_t bytes,
+                       Visit visit);
+    Cost cost_of_lines(uint64_t base, const Row& distances, Lanes lanes, uint64_t bytes);
+    Cost cost_of_banks(uint64_t base, const Row& distances, Lanes lanes, uint64_t bytes);
+
+    /// A hash table. An entry from an earlier request counts as empty, so it is never cleared.
+    std::vector<Block> blocks_;
+    uint64_t request_ = 0;
+};
+
+} // namespace offload::engine::patterns

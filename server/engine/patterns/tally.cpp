@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace offload::agent::patterns {
+namespace offload::engine::patterns {
 
 Strides StrideCounter::result() const {
     const uint64_t constant = leader_.count * 3 >= others_ * 2 ? leader_.count : 0;
@@ -30,4 +30,4 @@ Measures Tally::measures(double scale) const {
             .sample = sample};
 }
 
-} // namespace offload::agent::patterns
+} // namespace offload::engine::patterns

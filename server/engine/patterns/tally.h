@@ -3,7 +3,7 @@
 #include "server/base/pages.h"
 #include "server/engine/patterns/requests.h"
 
-namespace offload::agent::patterns {
+namespace offload::engine::patterns {
 
 /// Memory that a launch can reach.
 struct Area {
@@ -100,4 +100,4 @@ struct Tally {
     Sample sample;
 };
 
-} // namespace offload::agent::patterns
+} // namespace offload::engine::patterns

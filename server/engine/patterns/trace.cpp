@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace offload::agent::patterns {
+namespace offload::engine::patterns {
 
 namespace {
 
@@ -159,7 +159,7 @@ const Cost& Trace::cost_at(Tally& tally, uint64_t offset) {
         return cost;
     }
     shape_.known[alignment] = true;
-    cost = cost_of(offset, shape_.distances, shape_.lanes, access_.bytes, tally.area.space);
+    cost = model_.cost_of(offset, shape_.distances, shape_.lanes, access_.bytes, tally.area.space);
     if (tally.area.space == MemorySpace::local) {
         tally.worst_ways = std::max(tally.worst_ways, (cost.fetched + cost.used - 1) / cost.used);
     }
@@ -244,4 +244,4 @@ void Trace::compare_groups() {
                   });
 }
 
-} // namespace offload::agent::patterns
+} // namespace offload::engine::patterns

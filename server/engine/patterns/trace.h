@@ -7,7 +7,7 @@
 #include <deque>
 #include <functional>
 
-namespace offload::agent::patterns {
+namespace offload::engine::patterns {
 
 /// Turns one table's addresses into tallies, as though its lanes had run in step.
 class Trace {
@@ -59,6 +59,7 @@ private:
     std::deque<Tally> tallies_;
     Tally* tally_ = nullptr;
     Shape shape_;
+    CostModel model_;
 
     uint64_t set_ = 0;        ///< Which 32 work-items of the group the table holds.
     Lanes neighbours_ = 0;    ///< Those whose next lane is next to them in dimension 0.
@@ -68,4 +69,4 @@ private:
     std::vector<std::pair<uint64_t, std::array<uint64_t, 3>>> firsts_;
 };
 
-} // namespace offload::agent::patterns
+} // namespace offload::engine::patterns

@@ -1,16 +1,12 @@
 #include "server/agent/opencl/checked/calls.h"
 
 #include "server/agent/host_model/leaks.h"
-#include "server/agent/host_model/transfers.h"
-#include "server/agent/opencl/checked/memory.h"
 #include "server/agent/opencl/checked/queues.h"
 #include "server/agent/opencl/errors.h"
 #include "server/agent/opencl/unseen_calls.h"
-#include "server/agent/session/host_lines.h"
 #include "server/agent/session/log.h"
 #include "server/contracts/opencl_calls.h"
-#include "server/engine/checks/launch_check.h"
-#include "server/engine/memory/memory_state.h"
+#include "server/engine/checks/wording.h"
 
 namespace offload::agent::opencl {
 
@@ -19,10 +15,6 @@ namespace checked {
 cl_icd_dispatch inner;
 
 namespace {
-
-using namespace checks;
-
-thread_local Call* innermost = nullptr;
 
 bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
     return std::ranges::any_of(prefixes,
@@ -36,7 +28,8 @@ bool is_light(std::string_view name) {
                             "clGetCommandQueue", "clGetContext", "clRetain", "clReleaseEvent"});
 }
 
-/// Programs ask about devices and try builds, and handle a refusal. These calls they count on.
+/// Programs expect some queries and builds to fail. We report only the calls listed here, which
+/// they expect to succeed.
 bool is_mistake(std::string_view name, cl_int status) {
     const bool invalid = status <= CL_INVALID_VALUE || status == CL_MEM_COPY_OVERLAP ||
                          status == CL_MISALIGNED_SUB_BUFFER_OFFSET ||
@@ -48,23 +41,9 @@ bool is_mistake(std::string_view name, cl_int status) {
                                   "clSetUserEventStatus", "clFinish"});
 }
 
-/// A command that the checker cannot follow may order any others, and may write any memory at any
-/// time. Nothing that is known so far may then lead to a finding.
-void lose_track() {
-    stop_watching();
-    forget_order();
-    const auto lock = lock_world();
-    for (const BufferPointer& buffer : live_memory_objects()) {
-        mark_written({buffer, {{0, buffer->size}}});
-    }
-    assume_written({});
-    note("after a command that it did not see, gdb-offload took all memory for written, and no "
-         "longer watched the host's accesses.");
-}
-
 } // namespace
 
-cl_int Call::fail(const char* name, const std::exception& error) noexcept {
+cl_int fail_call(const char* name, const std::exception& error) noexcept {
     try {
         note_incomplete("gdb-offload failed in " + std::string(name) + " (" + error.what() +
                         "), so that call returned CL_OUT_OF_HOST_MEMORY.");
@@ -74,60 +53,40 @@ cl_int Call::fail(const char* name, const std::exception& error) noexcept {
     return CL_OUT_OF_HOST_MEMORY;
 }
 
-Call::Call(const char* name) : name_(name) {
-    if (!is_light(name) ||
-        ApiCall::is_needed_by_light_call(std::string_view(name).starts_with("clGetEvent"))) {
-        scope_.emplace(settle);
+Call start_call(const char* name) {
+    using Weight = Call::Weight;
+    const Weight light = std::string_view(name).starts_with("clGetEvent")
+                             ? Weight::light_but_tells_of_completion
+                             : Weight::light;
+    return {name, is_light(name) ? light : Weight::full, settle};
+}
+
+bool admits(cl_mem memory) {
+    Call& call = Call::current();
+    const bool releases = std::string_view(call.name()) == "clReleaseMemObject";
+    // Programs release all of their handles at the end, including those that they never set.
+    if (memory == nullptr && releases) {
+        call.excuse();
     }
-    outer_ = std::exchange(innermost, this);
-}
-
-Call::~Call() {
-    innermost = outer_;
-}
-
-Call& Call::current() {
-    return *innermost;
-}
-
-void Call::blame(Finding finding) {
-    const auto lock = lock_world();
-    explained_ = true;
-    finding.locations.insert(finding.locations.begin(),
-                             host_location(HostStack::capture(), "called"));
-    report(std::move(finding));
-}
-
-bool Call::admits(cl_mem memory) {
-    // Programs tidy up without asking what they have made.
-    explained_ |= memory == nullptr && std::string_view(name_) == "clReleaseMemObject";
-    const auto lock = lock_world();
     const BufferPointer buffer = find_buffer(memory);
     if (!buffer || !buffer->freed) {
         return true;
     }
-    const bool again = std::string_view(name_) == "clReleaseMemObject";
-    blame({.kind = again ? FindingKind::invalid_free : FindingKind::use_after_free,
-           .message = name_ + (" was given " + buffer->noun()) + " that had been released",
-           .advice = again
-                         ? "Release it once for its creation, and once for each clRetainMemObject."
-                         : "Release it after its last use.",
-           .locations = life_of(*buffer, "it was"),
-           .buffer = BufferFacts{buffer->noun(), buffer->size}});
+    call.blame(
+        {.kind = releases ? FindingKind::invalid_free : FindingKind::use_after_free,
+         .message = call.name() + (" was given " + buffer->noun()) + " that had been released",
+         .advice = releases
+                       ? "Release it once for its creation, and once for each clRetainMemObject."
+                       : "Release it after its last use.",
+         .locations = life_of(*buffer, "it was", reporter()),
+         .buffer = BufferFacts{buffer->noun(), buffer->size}});
     return false;
 }
 
-void Call::finish(cl_int status) {
-    if (status == CL_SUCCESS || explained_ || !is_mistake(name_, status)) {
-        return;
+void finish_call(cl_int status) {
+    if (Call& call = Call::current(); status != CL_SUCCESS && is_mistake(call.name(), status)) {
+        track([&] { call.report_failure(error_name(status)); });
     }
-    track([&] {
-        blame({.kind = FindingKind::invalid_argument,
-               .message = name_ + (" failed with " + error_name(status)) +
-                          (detail_.empty() ? "" : ": " + detail_),
-               .advice =
-                   "The call had no effect. Correct its arguments, and check what it returns."});
-    });
 }
 
 } // namespace checked
@@ -138,7 +97,7 @@ void add_checks(cl_icd_dispatch& table) {
         return;
     }
     debugger::divert_remarks(note);
-    checks::report_leaks_at_exit(live_memory_objects);
+    report_leaks_at_exit();
     before_unseen_commands(lose_track);
     inner = table;
     check_queues(table);

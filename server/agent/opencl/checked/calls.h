@@ -1,7 +1,8 @@
 // What the checker does around every OpenCL call.
 #pragma once
 
-#include "server/agent/host_model/watch.h"
+#include "server/agent/host_model/buffers.h"
+#include "server/agent/host_model/call.h"
 #include "server/agent/opencl/extensions.h"
 #include "server/agent/opencl/status.h"
 
@@ -10,39 +11,16 @@ namespace offload::agent::opencl::checked {
 /// The rest of the agent's layer, which the checker's functions call.
 extern cl_icd_dispatch inner;
 
-class Call {
-public:
-    explicit Call(const char* name);
-    Call(const Call&) = delete;
-    Call& operator=(const Call&) = delete;
-    ~Call();
-
-    /// The innermost on this thread.
-    static Call& current();
-    [[nodiscard]] const char* name() const { return name_; }
-
-    /// Reports an object that the runtime would crash on, and returns false for it.
-    bool admits(cl_mem memory);
-    template <typename Other> bool admits(Other /*argument*/) { return true; }
-    /// Reports the call's failure, unless programs expect it or it has been explained.
-    void finish(cl_int status);
-    /// Reports what is wrong with the call, in place of its failure.
-    void blame(Finding finding);
-    /// Adds to the report of its failure.
-    void add_detail(std::string detail) { detail_ = std::move(detail); }
-    /// Reports a fault of the checker's own, and returns the status for the program.
-    static cl_int fail(const char* name, const std::exception& error) noexcept;
-
-private:
-    const char* name_;
-    std::optional<checks::ApiCall> scope_;
-    Call* outer_;
-    bool explained_ = false;
-    std::string detail_;
-};
-
-/// Drops what is known about an address that the runtime has used again.
-void note_new_object(const void* handle);
+Call start_call(const char* name);
+/// Reports an object that the runtime would crash on, and returns false for it.
+bool admits(cl_mem memory);
+template <typename Other> bool admits(Other /*argument*/) {
+    return true;
+}
+/// Reports the call's failure, unless programs expect it.
+void finish_call(cl_int status);
+/// Reports a fault of the checker's own, and returns the status for the program.
+cl_int fail_call(const char* name, const std::exception& error) noexcept;
 
 /// What a call returns when it fails with `status` without having been made.
 template <typename Result, typename... Arguments>
@@ -59,20 +37,19 @@ Result refusal(cl_int status, Arguments... arguments) {
 
 template <typename Result, typename... Arguments>
 Result make_call(const char* name, auto function, Arguments... arguments) try {
-    Call call(name);
-    if (!(call.admits(arguments) && ...)) {
+    const Call call = start_call(name);
+    if (!(admits(arguments) && ...)) {
         return refusal<Result>(CL_INVALID_MEM_OBJECT, arguments...);
     }
-    const auto finish = [&](cl_int status) { call.finish(status); };
     if constexpr (std::is_same_v<Result, cl_mem> || std::is_same_v<Result, cl_sampler>) {
-        const Result made = call_with_status<Result>(function, finish, arguments...);
+        const Result made = call_with_status<Result>(function, finish_call, arguments...);
         note_new_object(made);
         return made;
     }
-    return call_with_status<Result>(function, finish, arguments...);
+    return call_with_status<Result>(function, finish_call, arguments...);
 } catch (const std::exception& error) {
     // The caller may be C, which an exception must not reach.
-    return refusal<Result>(Call::fail(name, error), arguments...);
+    return refusal<Result>(fail_call(name, error), arguments...);
 }
 
 template <size_t Size> struct Name {

@@ -1,23 +1,14 @@
 #include "server/agent/opencl/launches.h"
 
+#include "server/agent/dispatch/dispatch.h"
 #include "server/agent/opencl/checked/calls.h"
-#include "server/agent/opencl/checked/memory.h"
 #include "server/agent/opencl/checked/queues.h"
-#include "server/agent/opencl/history.h"
-#include "server/agent/session/choice.h"
-#include "server/agent/session/host_lines.h"
-#include "server/engine/checks/launch_check.h"
-#include "server/engine/memory/memory_state.h"
 
 #include <cstring>
-#include <unistd.h>
 
 namespace offload::agent::opencl::checked {
 
 namespace {
-
-using namespace checks;
-using Fate = KernelLaunched::Fate;
 
 /// Stands for a buffer that the executor must not touch. No memory is there.
 constexpr uintptr_t unreachable = uintptr_t{0xdead} << 48;
@@ -32,14 +23,14 @@ cl_mem handle_in(const void* bytes, size_t size) {
 
 /// For a buffer that came from elsewhere, such as OpenGL, with contents of its own.
 BufferPointer describe_stranger(cl_mem memory, cl_context context) {
-    const BufferPointer buffer =
-        new_buffer(Buffer::Kind::buffer, context, 0,
-                   info<size_t>(next.clGetMemObjectInfo, memory, CL_MEM_SIZE));
+    const BufferPointer buffer = new_buffer(
+        Buffer::Kind::buffer, context, info<size_t>(next.clGetMemObjectInfo, memory, CL_MEM_SIZE));
     buffer->storage = std::make_shared<Storage>(buffer->size, true);
     return buffer;
 }
 
-Bindings bind(const LaunchRequest& request, const Program::Slot* slot, KernelSettings& settings) {
+Bindings bind(const LaunchRequest& request, const const LoadedKernel* copy,
+              KernelSettings& settings) {
     Bindings bindings{{},
                       request.context(),
                       request.device(),
@@ -51,8 +42,8 @@ Bindings bind(const LaunchRequest& request, const Program::Slot* slot, KernelSet
             has_bytes ? handle_in(argument.bytes.data(), argument.bytes.size()) : nullptr;
         BufferPointer buffer = find_buffer(handle);
         if (const size_t index = bindings.buffers.size();
-            slot != nullptr && index < slot->kernel->parameters.size()) {
-            if (slot->kernel->parameters[index].kind != ParameterKind::buffer) {
+            copy != nullptr && index < copy->kernel->parameters.size()) {
+            if (copy->kernel->parameters[index].kind != ParameterKind::buffer) {
                 buffer = nullptr;
             } else if (!buffer && handle != nullptr) {
                 buffer = describe_stranger(handle, request.context());
@@ -77,8 +68,8 @@ std::string parameter_name(const Kernel& kernel, size_t index) {
 }
 
 /// What a GPU would refuse, and a CPU's runtime may not; empty if nothing.
-std::string find_excess(const LaunchRequest& request, const Kernel& kernel,
-                        const KernelSettings& settings, const Bindings& bindings) {
+std::string describe_excess(const LaunchRequest& request, const Kernel& kernel,
+                            const KernelSettings& settings, const Bindings& bindings) {
     const auto limit = [&](cl_device_info name) {
         return info<cl_ulong>(next.clGetDeviceInfo, request.device(), name);
     };
@@ -112,83 +103,52 @@ std::string find_excess(const LaunchRequest& request, const Kernel& kernel,
                           : excess;
 }
 
-cl_int launch(LaunchRequest request) {
-    static uint64_t launches = 0;
-    Program::Slot* slot = nullptr;
-    track([&] { slot = find_kernel(request.kernel, request.queue); });
-    const std::string name = name_for_results(request, slot);
-    LaunchRecord unseen;
-    LaunchRecord& record =
-        slot != nullptr && debugger::attached() ? announce_launch(request, *slot) : unseen;
-    KernelSettings settings = settings_of(request.kernel);
-    const Bindings bindings = bind(request, slot, settings);
+class CheckedKernel final : public PendingKernel {
+public:
+    CheckedKernel(const LaunchRequest& request, Submission& submission)
+        : PendingKernel(request), submission_(submission), settings_(settings_of(request.kernel)),
+          bindings_(bind(request, kernel(), settings_)) {}
 
-    Submission submission({request.queue, request.wait_count, request.wait_list, request.event});
-    request.event = submission.event();
-    Command& command = *submission.command();
-    command.number = ++launches;
-    // A diagnosis ends where gdb's run did, and gdb counts only the kernels that have a copy.
-    static uint64_t launches_with_copy = 0;
-    const bool diagnoses = analysis().diagnoses != Symptom::none;
-    if (diagnoses && slot != nullptr && ++launches_with_copy > analysis().launch_count) {
-        _exit(0);
-    }
-    for (size_t index = 0; index < std::min(bindings.buffers.size(), record.arguments.size());
-         ++index) {
-        record.arguments.at(index).size = bindings.buffers[index] ? bindings.buffers[index]->size
-                                                                  : record.arguments.at(index).size;
-    }
-    command.annotation = current_site();
-    Choice choice = request.is_empty() || (diagnoses && slot == nullptr)
-                        ? Choice::unselected
-                        : choose_launch(name, slot != nullptr ? slot->kernel : nullptr);
-    choice = !request.is_empty() && slot != nullptr && slot->wanted() ? Choice::selected : choice;
-    const bool selected = choice == Choice::selected;
-    const std::string excess =
-        selected && slot != nullptr ? find_excess(request, *slot->kernel, settings, bindings) : "";
-    Attempt attempt{nullptr, "gdb-offload has no copy of it"};
-    if (selected && slot != nullptr && excess.empty()) {
-        command.kernel = slot->kernel;
-        command.manifest = &slot->program->compiled().manifest;
-        attempt = try_takeover(request, *slot, std::move(settings),
-                               check_launch(submission.command(), bindings));
-    }
-    if (attempt.takeover) {
-        record.taken_over = true;
-        if (attempt.takeover->holds_queue()) {
-            submission.let_others_in();
+    [[nodiscard]] const Bindings& bindings() const { return bindings_; }
+
+    void show(LaunchRecord& record) const override {
+        PendingKernel::show(record);
+        for (size_t index = 0; index < std::min(bindings_.buffers.size(), record.arguments.size());
+             ++index) {
+            if (const BufferPointer& buffer = bindings_.buffers[index]) {
+                record.arguments.at(index).size = buffer->size;
+            }
         }
-        Takeover::complete(std::move(attempt.takeover), request);
-        return submission.finish(CL_SUCCESS);
+    }
+    [[nodiscard]] std::string find_excess() const override {
+        return describe_excess(request(), *kernel()->kernel, settings_, bindings_);
+    }
+    Launch describe() override { return describe_with(std::move(settings_)); }
+    void with_memory(Work work) override {
+        if (holds_queue()) {
+            submission_.let_others_in();
+        }
+        PendingKernel::with_memory(std::move(work));
     }
 
-    cl_int status = CL_OUT_OF_RESOURCES;
-    if (!excess.empty() && looks_for(FindingKind::invalid_argument)) {
-        Call::current().blame({.kind = FindingKind::invalid_argument,
-                               .message = "kernel " + name + " cannot be launched: " + excess,
-                               .advice = "A GPU refuses such a launch, and so did gdb-offload. "
-                                         "Keep within the kernel's types and the device's limits.",
-                               .kernel = name,
-                               .launch = command.number});
-    } else {
-        status = leave_to_vendor(request);
-        Call::current().add_detail(
-            selected && slot != nullptr ? "for kernel " + name + ", " + attempt.refusal : "");
-    }
-    submission.apply([bindings] { assume_written(bindings); });
-    if (status == CL_SUCCESS) {
-        count_unanalysed(choice, name, excess.empty() ? attempt.refusal : excess);
-    }
-    if (slot != nullptr && excess.empty()) {
-        slot->record(selected ? Fate::declined : Fate::not_wanted, attempt.refusal);
-    }
-    return submission.finish(status);
+private:
+    Submission& submission_;
+    KernelSettings settings_;
+    Bindings bindings_;
+};
+
+cl_int launch(LaunchRequest request) {
+    Enqueue enqueue({request.queue, request.wait_count, request.wait_list, request.event});
+    request.event = enqueue.event();
+    CheckedKernel pending(request, enqueue);
+    const ModelledLaunch modelled{enqueue, pending.bindings()};
+    return enqueue.finish(dispatch(pending, &modelled));
 }
 
 cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
     // One that is held back does no harm until a kernel uses it, which is then the finding.
     cl_mem handle = handle_in(value, size);
-    if (handle != nullptr && !is_held_back(handle) && !Call::current().admits(handle)) {
+    if (handle != nullptr && !is_held_back(handle) && !admits(handle)) {
         return CL_INVALID_MEM_OBJECT;
     }
     const cl_int status = inner.clSetKernelArg(kernel, index, size, value);

@@ -1,13 +1,11 @@
 #pragma once
 
+#include "server/agent/host_model/queues.h"
 #include "server/agent/opencl/runtime.h"
-#include "server/engine/memory/order.h"
-
-#include <mutex>
 
 namespace offload::agent::opencl::checked {
 
-/// The last three parameters of most clEnqueue functions, and the queue.
+/// The queue of a clEnqueue function, and its last three parameters.
 struct Waiting {
     cl_command_queue queue = nullptr;
     cl_uint count = 0;
@@ -15,23 +13,15 @@ struct Waiting {
     cl_event* event = nullptr;
 };
 
-/// One command on its way into a queue. Other threads' commands wait meanwhile, so that the checker
-/// and the runtime see one order.
+/// Submits one clEnqueue call. The real call must not block, and must make `event()`.
 ///
-/// The real call must not block. The command is waited for afterwards whenever that is safe, so
-/// that the device is idle between calls; it stays in flight until the program itself waits.
-class Submission {
+/// We wait for the command afterwards whenever that is safe, so that the device is idle between
+/// calls. In the model, it stays in flight until the program itself waits.
+class Enqueue : public Submission {
 public:
-    enum class Role : uint8_t { work, marker, barrier };
+    explicit Enqueue(const Waiting& waiting, Role role = Role::work);
 
-    explicit Submission(const Waiting& waiting, Role role = Role::work);
-
-    [[nodiscard]] const checks::CommandPointer& command() const { return command_; }
-    /// For the real call.
     cl_event* event() { return event_.address(); }
-    /// Has the checker apply the command when its turn comes.
-    void apply(std::function<void()> effect);
-    void let_others_in() { turn_.unlock(); }
     /// Takes the real call's status, and returns the one for the program.
     cl_int finish(cl_int status, bool blocking = false);
     /// Whether the runtime has done the command, once `finish` has returned.
@@ -39,8 +29,6 @@ public:
 
 private:
     Waiting waiting_;
-    std::unique_lock<std::recursive_mutex> turn_;
-    checks::CommandPointer command_ = std::make_shared<checks::Command>();
     Event event_;
     bool done_ = false;
 };
@@ -49,17 +37,15 @@ private:
 /// runtime has nothing left that it can do.
 bool settle();
 
-/// Takes all commands so far for complete, so that no later one is said to race with them.
-void forget_order();
-
-/// The common case: makes the call, and applies its effect if it succeeds.
+/// Makes the real call, and applies its effect, which is told whether the call succeeded.
 template <typename Real, typename Effect>
 cl_int submit(const Waiting& waiting, bool blocking, Real real, const Effect& effect) {
-    Submission submission(waiting);
-    const cl_int status = real(submission.event());
-    submission.apply(
-        [=, command = submission.command()] { effect(command, status == CL_SUCCESS); });
-    return submission.finish(status, blocking);
+    Enqueue enqueue(waiting);
+    const cl_int status = real(enqueue.event());
+    enqueue.apply([=, command = enqueue.command()](HostModel& model) {
+        effect(model, command, status == CL_SUCCESS);
+    });
+    return enqueue.finish(status, blocking);
 }
 
 } // namespace offload::agent::opencl::checked

@@ -1,15 +1,13 @@
 #include "server/agent/host_model/transfers.h"
 
+#include "server/agent/host_model/model.h"
 #include "server/agent/opencl/checked/calls.h"
-#include "server/agent/opencl/checked/memory.h"
 #include "server/agent/opencl/checked/queues.h"
-#include "server/engine/memory/memory_state.h"
 
 namespace offload::agent::opencl::checked {
 
 namespace {
 
-using namespace checks;
 using Queue = cl_command_queue;
 using Events = const cl_event*;
 
@@ -28,8 +26,7 @@ Operand part_of(cl_mem memory, size_t offset, size_t size) {
 }
 
 Operand pointed_to(Queue queue, const void* pointer, size_t& size) {
-    const auto lock = lock_world();
-    return operand_at(Call::current().name(), pointer, size,
+    return operand_at(pointer, size,
                       info<cl_context>(next.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT));
 }
 
@@ -51,17 +48,6 @@ std::vector<Span> rows_of(const size_t* origin, const size_t* region, size_t row
     return rows;
 }
 
-Operand rows_at(const void* pointer, std::vector<Span> rows) {
-    const auto lock = lock_world();
-    const auto address = reinterpret_cast<uintptr_t>(pointer);
-    const BufferPointer allocation = world().allocation_at(address);
-    const uint64_t base = allocation ? address - allocation->address : address;
-    for (Span& row : rows) {
-        row = {base + row.begin, base + row.end};
-    }
-    return {allocation, std::move(rows)};
-}
-
 size_t image_bytes(cl_mem image, const size_t* region) {
     return region != nullptr ? info<size_t>(next.clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE) *
                                    region[0] * region[1] * region[2]
@@ -80,10 +66,10 @@ cl_int transfer(const Waiting& waiting, cl_bool blocking, Operand to, Operand fr
     return submit(
         waiting, blocking != CL_FALSE,
         [&](cl_event* event) { return real(waiting.count, waiting.list, event); },
-        [to = std::move(to), from = std::move(from)](const CommandPointer& command,
-                                                     bool succeeded) {
+        [to = std::move(to),
+         from = std::move(from)](HostModel& model, const CommandPointer& command, bool succeeded) {
             // A failure has been reported, and the data that it leaves unwritten need not be.
-            succeeded ? apply_transfer(command, to, from) : mark_written(to);
+            succeeded ? apply_transfer(model, command, to, from) : mark_written(to);
         });
 }
 
@@ -275,8 +261,9 @@ void check_transfers(cl_icd_dispatch& table) {
     table.clEnqueueNativeKernel = [](Queue queue, auto function, void* data, size_t size,
                                      cl_uint count, const cl_mem* buffers, auto... rest) {
         for (cl_mem buffer : std::span(buffers, buffers != nullptr ? count : 0)) {
-            const auto lock = lock_world();
-            mark_written({find_buffer(buffer), {{0, UINT64_MAX}}});
+            const Operand whole{find_buffer(buffer), {{0, UINT64_MAX}}};
+            const auto model = lock_host_model();
+            mark_written(whole);
         }
         return keep_order(inner.clEnqueueNativeKernel, queue, function, data, size, count, buffers,
                           rest...);

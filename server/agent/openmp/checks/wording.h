@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/agent/openmp/checks/mapping.h"
-#include "server/agent/session/host_frame.h"
+#include "server/base/host_stack.h"
 
 namespace offload::agent::openmp {
 

@@ -1,4 +1,4 @@
-#include "server/agent/sycl/images.h"
+#include "server/agent/session/sycl_images.h"
 
 #include "server/base/files.h"
 #include "server/base/imports.h"

@@ -1,8 +1,10 @@
+// The allocations that the runtime has made. Every run keeps this table, because a takeover must
+// know how to reach the memory. It has a lock of its own.
 #pragma once
 
-#include "server/agent/opencl/runtime.h"
+#include "server/agent/host_model/vocabulary.h"
 
-namespace offload::agent::opencl {
+namespace offload::agent {
 
 /// Memory that a kernel reaches by pointer.
 struct Allocation {
@@ -15,7 +17,7 @@ struct Allocation {
         posing_as_device, ///< The same, where the program asked for device USM.
     };
     Kind kind = Kind::coarse_svm;
-    cl_context context = nullptr;
+    Handle context = nullptr;
     void* base = nullptr;
     size_t size = 0;
 
@@ -27,9 +29,9 @@ void note_free(const void* base);
 std::optional<Allocation> allocation_at(const void* pointer);
 /// From `pointer` to the end of its allocation.
 MemoryExtent extent_from(const void* pointer);
-bool has_allocation(cl_context context, Allocation::Kind kind);
-bool has_migrating_memory(cl_context context);
+bool has_allocation(Handle context, Allocation::Kind kind);
+bool has_migrating_memory(Handle context);
 /// Touches all the context's migrating memory, so that the driver moves it to the host.
-void migrate_to_host(cl_context context);
+void migrate_to_host(Handle context);
 
-} // namespace offload::agent::opencl
+} // namespace offload::agent

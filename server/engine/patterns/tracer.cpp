@@ -1,22 +1,13 @@
-#include "server/engine/patterns/launch_trace.h"
+#include "server/engine/patterns/tracer.h"
 
-#include "server/agent/session/choice.h"
-#include "server/agent/session/debugger.h"
-#include "server/agent/session/log.h"
-#include "server/base/shared.h"
+#include "server/engine/context/services.h"
 #include "server/engine/executor/executor.h"
 #include "server/engine/executor/progress.h"
-#include "server/engine/patterns/ledger.h"
 #include "server/engine/patterns/trace.h"
 
 #include <cstring>
 
-/// Traced code reads this.
-extern "C" {
-[[gnu::visibility("default")]] TraceState gdb_offload_trace;
-}
-
-namespace offload::agent::patterns {
+namespace offload::engine::patterns {
 
 namespace {
 
@@ -30,70 +21,58 @@ constexpr uint64_t turns_between_clock_reads = 16;
 /// Memory that is no buffer's is followed in windows of this size.
 constexpr uint64_t window_bytes = uint64_t{1} << 24;
 
-/// Kept from launch to launch. One launch runs at a time.
-struct Memory {
-    std::vector<TraceTable> tables;
-    std::vector<Pages<Row>> rows;
-};
-
 class LaunchTrace;
-LaunchTrace* running = nullptr;
+[[gnu::tls_model("initial-exec")]] constinit thread_local LaunchTrace* running = nullptr;
 
 class LaunchTrace final : public Observer {
 public:
-    explicit LaunchTrace(MemoryExtent (*find_allocation)(uint64_t))
-        : find_allocation_(find_allocation) {}
+    LaunchTrace(const Run& run, KernelGlobals& globals, Tracer::Tables& tables)
+        : run_(run), ids_(globals.ids), state_(globals.trace_state), tables_(tables) {}
 
-    void begin(const Launch& launch, const void* const* arguments) override {
-        kernel_ = launch.kernel->kernel;
-        manifest_ = &launch.kernel->program->compiled().manifest;
+    void begin(const Run& run, const void* const* arguments) override {
         for (size_t index = 0; index < kernel_->parameters.size(); ++index) {
-            add_argument(index, launch.arguments[index], arguments[index]);
+            add_argument(index, run.launch.arguments[index], arguments[index]);
         }
-        const uint64_t* address = launch.kernel->program->variables();
+        const uint64_t* address = run.kernel.module->variables();
         for (const Variable& variable : manifest_->variables) {
             const bool local = variable.space == Variable::Space::local;
             areas_.push_back({*address++, variable.size,
                               variable.name.empty() ? "a local array" : variable.name,
                               local ? MemorySpace::local : MemorySpace::constant});
         }
-        memory_.tables.resize(std::max(memory_.tables.size(), manifest_->accesses.size()));
-        gdb_offload_trace.tables = reinterpret_cast<uintptr_t>(memory_.tables.data());
+        tables_.by_access.resize(std::max(tables_.by_access.size(), manifest_->accesses.size()));
+        state_.tables = reinterpret_cast<uintptr_t>(tables_.by_access.data());
         by_access_.resize(manifest_->accesses.size());
-        progress_.emplace(launch);
         running = this;
         if (!manifest_->has_debug_info) {
-            note("some kernels have no debug info, so their accesses have no lines. Build with -g "
-                 "-O0.");
+            run.note(
+                "some kernels have no debug info, so their accesses have no lines. Build with -g "
+                "-O0.");
         }
     }
 
     void start_group(const std::vector<uint32_t>& /*sub_groups*/) override {
-        gdb_offload_trace.epoch += one_epoch;
-        progress_->start_group();
+        state_.epoch += one_epoch;
+        progress_.start_group();
         ++traced_groups_;
     }
 
-    void skip_group() override { progress_->start_group(); }
+    void skip_group() override { progress_.start_group(); }
 
     void meet(Scope scope, uint32_t /*sub_group*/, uint32_t /*fence*/) override {
-        gdb_offload_trace.epoch += scope == Scope::work_group ? one_epoch : 0;
+        state_.epoch += scope == Scope::work_group ? one_epoch : 0;
     }
 
     void end_group() override { std::ranges::for_each(traces_, &Trace::flush); }
 
-    void end_groups() override {
-        running = nullptr;
-        save(true);
-        progress_->finish();
-    }
+    void finish() const { save(true); }
 
     void make_room(uint32_t access) {
-        TraceTable& table = memory_.tables[access];
+        TraceTable& table = tables_.by_access[access];
         if (by_access_[access] == nullptr) {
             start_trace(access);
         }
-        const uint64_t turn = gdb_offload_trace.epoch + (gdb_offload_ids.local_index / trace_lanes);
+        const uint64_t turn = state_.epoch + (ids_.local_index / trace_lanes);
         if (std::exchange(table.turn, turn) == turn) {
             by_access_[access]->drain_lane();
         } else {
@@ -106,17 +85,12 @@ public:
     }
 
 private:
-    static Memory& memory() {
-        static auto& kept = lasting<Memory>();
-        return kept;
-    }
-
     void add_argument(size_t index, const Argument& argument, const void* value) {
         const Parameter& parameter = kernel_->parameters[index];
         Area& area = areas_.emplace_back();
         if (parameter.kind == ParameterKind::buffer || parameter.kind == ParameterKind::local) {
             std::memcpy(&area.begin, value, sizeof area.begin);
-            area.size = std::max(argument.buffer_bytes, argument.local_bytes);
+            area.size = argument.size;
             area.name =
                 parameter.name.empty() ? "argument " + std::to_string(index) : parameter.name;
             const MemorySpace shared =
@@ -126,15 +100,24 @@ private:
     }
 
     void start_trace(uint32_t index) {
-        if (memory_.rows.size() == traces_.size()) {
-            memory_.rows.emplace_back(trace_rows);
+        if (tables_.rows.size() == traces_.size()) {
+            tables_.rows.emplace_back(trace_rows);
         }
-        TraceTable& table = memory_.tables[index];
-        table.rows = reinterpret_cast<uintptr_t>(memory_.rows[traces_.size()].data());
+        TraceTable& table = tables_.by_access[index];
+        table.rows = reinterpret_cast<uintptr_t>(tables_.rows[traces_.size()].data());
         const TracedAccess& access = manifest_->accesses[index];
         by_access_[index] = &traces_.emplace_back(
-            access, table, gdb_offload_ids,
+            access, table, ids_,
             [this, &access](uint64_t address) -> const Area& { return area_at(address, access); });
+    }
+
+    [[nodiscard]] MemoryExtent allocation_at(uint64_t address) const {
+        for (const Block& block : run_.launch.blocks) {
+            if (block.address != 0 && address - block.address < block.size) {
+                return {block.address, block.size};
+            }
+        }
+        return run_.context.find_allocation(address);
     }
 
     const Area& area_at(uint64_t address, const TracedAccess& access) {
@@ -147,7 +130,7 @@ private:
         if (known != areas_.end()) {
             return *known;
         }
-        if (const MemoryExtent whole = find_allocation_(address);
+        if (const MemoryExtent whole = allocation_at(address);
             address - whole.address < whole.size) {
             return areas_.emplace_back(whole.address, whole.size,
                                        "an allocation of " + count_of(whole.size, "byte"));
@@ -162,30 +145,45 @@ private:
             .first->second;
     }
 
-    void save(bool final) const {
-        std::vector<const Tally*> tallies;
+    [[nodiscard]] Pattern pattern_of(const Tally& tally, double scale) const {
+        const TracedAccess& access = tally.access;
+        return {{access.place, name_of(access.kind), kernel_->display_name},
+                access.column,
+                access.kind,
+                access.bytes,
+                access.is_member,
+                access.is_indirect,
+                tally.area.name,
+                tally.area.space,
+                run_.context.annotation,
+                tally.measures(scale)};
+    }
+
+    void save(bool is_final) const {
+        const double scale = static_cast<double>(progress_.groups_started()) /
+                             static_cast<double>(std::max<uint64_t>(traced_groups_, 1));
+        std::vector<Pattern> patterns;
         for (const Trace& trace : traces_) {
             for (const Tally& tally : trace.tallies()) {
                 if (!tally.area.ignored) {
-                    tallies.push_back(&tally);
+                    patterns.push_back(pattern_of(tally, scale));
                 }
             }
         }
-        const double scale = static_cast<double>(progress_->groups_started()) /
-                             static_cast<double>(std::max<uint64_t>(traced_groups_, 1));
-        record(tallies, kernel_->display_name, annotation_, scale, final);
+        run_.context.reporter.record(patterns, is_final);
     }
 
-    MemoryExtent (*find_allocation_)(uint64_t);
-    std::string annotation_ = current_site();
-    Memory& memory_ = memory();
-    const Kernel* kernel_ = nullptr;
-    const Manifest* manifest_ = nullptr;
+    const Run& run_;
+    const WorkItemIds& ids_;
+    TraceState& state_;
+    Tracer::Tables& tables_;
+    const Kernel* kernel_ = run_.kernel.kernel;
+    const Manifest* manifest_ = &run_.kernel.module->manifest();
     std::deque<Area> areas_; ///< The parameters' come first, in their order.
     std::map<std::pair<uint64_t, bool>, Area> windows_;
     std::deque<Trace> traces_;
     std::vector<Trace*> by_access_;
-    std::optional<Progress> progress_;
+    Progress progress_{run_};
     uint64_t traced_groups_ = 0;
     uint64_t turns_ = 0;
     Clock::time_point checkpoint_ = Clock::now() + between_checkpoints;
@@ -193,13 +191,16 @@ private:
 
 } // namespace
 
-std::shared_ptr<Observer> trace_launch(MemoryExtent (*find_allocation)(uint64_t)) {
-    return std::make_shared<LaunchTrace>(find_allocation);
+void Tracer::trace(const Run& run, Workplace& workplace) {
+    LaunchTrace trace(run, workplace.globals, tables_);
+    std::vector<Observer*> observers{&trace};
+    std::ranges::copy(run.context.observers, std::back_inserter(observers));
+    execute(run, workplace, observers);
+    trace.finish();
 }
 
-} // namespace offload::agent::patterns
+} // namespace offload::engine::patterns
 
-/// Traced code calls this when a table is full, or holds other work-items' entries.
-extern "C" [[gnu::visibility("default")]] void gdb_offload_make_room(uint32_t access) noexcept {
-    offload::agent::patterns::running->make_room(access);
+void offload::engine::gdb_offload_make_room(uint32_t access) noexcept {
+    patterns::running->make_room(access);
 }

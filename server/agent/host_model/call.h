@@ -1,0 +1,44 @@
+#pragma once
+
+#include "server/agent/host_model/watch.h"
+
+namespace offload::agent {
+
+/// One API call of a checked program, for as long as it lasts.
+class Call {
+public:
+    /// A light call starts no thread and touches no buffer's data, so the watch need not pause.
+    enum class Weight : uint8_t { full, light, light_but_tells_of_completion };
+
+    /// `is_idle` says, as the call ends, whether the runtime has nothing left to do.
+    Call(const char* name, Weight weight, bool (*is_idle)());
+    Call(const Call&) = delete;
+    Call& operator=(const Call&) = delete;
+    ~Call();
+
+    /// The innermost on this thread. Calls nest when the runtime calls the program back.
+    static Call& current();
+    [[nodiscard]] const char* name() const { return name_; }
+
+    /// Reports what is wrong with the call. Its failure is then not reported as well.
+    void blame(Finding finding);
+    /// Its failure is not worth a finding.
+    void excuse() { is_explained_ = true; }
+    /// Adds to the report of its failure, if it comes to one.
+    void add_detail(std::string detail) { detail_ = std::move(detail); }
+    /// `status` is the name of the API's error.
+    void report_failure(const std::string& status);
+
+private:
+    const char* name_;
+    std::optional<WatchPause> pause_;
+    Call* outer_;
+    bool is_explained_ = false;
+    std::string detail_;
+};
+
+/// For a command that the model cannot follow, which may order any others and write any memory at
+/// any time. Nothing that is known so far may then lead to a finding.
+void lose_track();
+
+} // namespace offload::agent

@@ -1,0 +1,17 @@
+add_library(offload_engine STATIC
+  engine.cpp context/module.cpp
+  memory/buffer.cpp memory/history.cpp memory/memory_state.cpp memory/order.cpp memory/races.cpp
+  memory/releases.cpp memory/shadow.cpp memory/word_marks.cpp
+  executor/arguments.cpp executor/collectives.cpp executor/executor.cpp executor/fiber.cpp
+  executor/image.cpp executor/interrupts.S executor/interrupts.cpp executor/pixel.cpp
+  executor/printf.cpp executor/runners.cpp executor/schedule.cpp executor/services.cpp
+  executor/switch.S executor/work_group.cpp
+  checks/accesses.cpp checks/areas.cpp checks/checker.cpp checks/faults.cpp checks/findings.cpp
+  checks/parallel_run.cpp checks/services.cpp checks/thread_checks.cpp checks/unwritten.cpp
+  checks/waits.cpp checks/wording.cpp
+  patterns/requests.cpp patterns/tally.cpp patterns/trace.cpp patterns/tracer.cpp)
+target_link_libraries(offload_engine PUBLIC offload_results)
+# Tracing spends its time in loops over 32 lanes, which GCC vectorises only at this level.
+set_source_files_properties(patterns/requests.cpp patterns/trace.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+offload_precompile(offload_engine)

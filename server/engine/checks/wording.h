@@ -1,0 +1,19 @@
+// The words and lines with which findings name commands and buffers.
+#pragma once
+
+#include "server/engine/context/reporter.h"
+#include "server/engine/memory/buffer.h"
+
+namespace offload::engine {
+
+/// The line of the earlier access that `conflict` records.
+Location location_of(const Command& command, const Conflict& conflict, Reporter& reporter);
+/// The line that created the buffer.
+Location creation_of(const Buffer& buffer, std::string role, Reporter& reporter);
+/// Where the buffer was freed, if it was, and where it was created.
+std::vector<Location> life_of(const Buffer& buffer, const std::string& name, Reporter& reporter);
+/// As in "launch 3 (blur)", or else the name of the API call.
+std::string title_of(const Command& command);
+const char* verb(bool writes);
+
+} // namespace offload::engine

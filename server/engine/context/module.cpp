@@ -1,0 +1,119 @@
+#include "server/engine/context/module.h"
+
+#include "server/base/error.h"
+#include "server/base/imports.h"
+#include "server/engine/context/services.h"
+
+#include <dlfcn.h>
+#include <mutex>
+
+namespace offload::engine {
+
+namespace {
+
+void* open_library(const Path& file) {
+    void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr) {
+        throw Error(dlerror());
+    }
+    return library;
+}
+
+/// A module keeps its imports and its __local variables in its own data, so two users cannot share
+/// it. The system loads a file only once, so each user after the first loads a copy of the file.
+void* open_for_one_user(const Path& file, const Path& scratch) {
+    static std::mutex loading;
+    const std::scoped_lock lock(loading);
+    void* taken = dlopen(file.c_str(), RTLD_NOW | RTLD_NOLOAD);
+    if (taken == nullptr) {
+        return open_library(file);
+    }
+    dlclose(taken);
+    const TemporaryDirectory folder(scratch, "copy-");
+    write_file(folder.path() / file.filename(), read_file(file));
+    return open_library(folder.path() / file.filename());
+}
+
+void fill_in_imports(const link_map& library, KernelGlobals& globals) {
+    const auto fill_in = [&](const std::string& name, auto* address) {
+        redirect_import(library, name, reinterpret_cast<const void*>(address));
+    };
+    fill_in(imports::ids, &globals.ids);
+    fill_in(imports::check_state, &globals.check_state);
+    fill_in(imports::trace_state, &globals.trace_state);
+    fill_in(imports::gate, gdb_offload_gate);
+#define OFFLOAD_SERVICE(name, Result, parameters)                                                  \
+    fill_in(imports::prefix + std::string(#name), gdb_offload_##name);
+#include "server/contracts/services.def"
+#undef OFFLOAD_SERVICE
+}
+
+} // namespace
+
+const std::string& LoadedKernel::obstacle() const {
+    return module->problem().empty() ? kernel->unsupported : module->problem();
+}
+
+Module::Module(std::shared_ptr<const Compiled> compiled, KernelGlobals& globals, Path scratch)
+    : compiled_(std::move(compiled)), globals_(globals), scratch_(std::move(scratch)),
+      problem_(compiled_->reply.problem), states_(manifest().kernels.size()) {
+    for (const Kernel& kernel : manifest().kernels) {
+        const auto index = static_cast<uint32_t>(kernels_.size());
+        kernels_.push_back({this, index, &kernel, nullptr, false, 0, &states_[index]});
+    }
+    try {
+        if (problem_.empty()) {
+            load();
+        }
+    } catch (const Error& error) {
+        problem_ = std::string("its compiled copy does not load: ") + error.what();
+    }
+}
+
+Module::~Module() {
+    if (library_ != nullptr) {
+        dlclose(library_);
+    }
+}
+
+void* Module::symbol(const std::string& name) const {
+    return dlsym(library_, name.c_str());
+}
+
+void Module::load() {
+    library_ = open_for_one_user(compiled_->reply.module, scratch_);
+    link_map* loaded = nullptr;
+    dlinfo(library_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded));
+    fill_in_imports(*loaded, globals_);
+    for (LoadedKernel& kernel : kernels_) {
+        const std::string number = std::to_string(kernel.index);
+        void* for_group = symbol(group_entry_prefix + number);
+        kernel.runs_groups = for_group != nullptr;
+        kernel.entry = reinterpret_cast<KernelEntry>(
+            kernel.runs_groups ? for_group : symbol(entry_prefix + number));
+        const auto* frame_bytes = static_cast<const uint64_t*>(symbol(frame_size_prefix + number));
+        kernel.frame_bytes = frame_bytes != nullptr ? *frame_bytes : 0;
+    }
+    functions_ = {static_cast<const uint64_t*>(symbol(function_table)),
+                  size_t{manifest().function_count} + 1};
+    variables_ = static_cast<const uint64_t*>(symbol(variable_table));
+    object_ = object_at(reinterpret_cast<uintptr_t>(functions_.data()));
+}
+
+const LoadedKernel* Module::find(const std::string& name) const {
+    const auto found = std::ranges::find_if(
+        kernels_, [&](const LoadedKernel& each) { return each.kernel->name == name; });
+    return found == kernels_.end() ? nullptr : &*found;
+}
+
+const LoadedKernel* Module::fast_copy(const LoadedKernel& kernel) const {
+    if (!fast_ && compiled_->compile_fast_copy) {
+        fast_ = std::make_unique<Module>(
+            std::make_shared<Compiled>(compiled_->recipe, compiled_->compile_fast_copy()), globals_,
+            scratch_);
+    }
+    const LoadedKernel* copy = fast_ ? fast_->find(kernel.kernel->name) : nullptr;
+    return copy != nullptr && copy->obstacle().empty() ? copy : nullptr;
+}
+
+} // namespace offload::engine

@@ -1,0 +1,97 @@
+#pragma once
+
+#include "server/base/files.h"
+#include "server/base/loaded_object.h"
+#include "server/contracts/check_state.h"
+#include "server/contracts/debugger_interface.h"
+#include "server/contracts/kernel_interface.h"
+#include "server/contracts/messages.h"
+#include "server/contracts/trace_state.h"
+
+#include <atomic>
+#include <functional>
+#include <memory>
+
+namespace offload::engine {
+
+/// What kernels read as global variables. Each thread that runs kernels has a set of its own.
+struct KernelGlobals {
+    WorkItemIds ids{};
+    CheckState check_state{};
+    TraceState trace_state{};
+};
+
+/// One program's kernels as the compiler has built them, and what else is known about the program.
+struct Compiled {
+    std::shared_ptr<const Recipe> recipe;
+    CompileReply reply;
+    uint32_t id = 0; ///< The plugin knows the program by this number.
+    /// Builds an optimised copy that analyses nothing. Without it, no work-group is sped up or
+    /// left out of a sample.
+    std::function<CompileReply()> compile_fast_copy;
+};
+
+class Module;
+
+struct LoadedKernel {
+    const Module* module = nullptr;
+    uint32_t index = 0; ///< In the manifest.
+    const Kernel* kernel = nullptr;
+    KernelEntry entry = nullptr; ///< Null if the module has a problem.
+    bool runs_groups = false;    ///< One call of the entry runs a whole work-group.
+    uint64_t frame_bytes = 0;    ///< If not 0, that call runs only up to the next barrier.
+    KernelState* state = nullptr;
+
+    /// Why the executor cannot run it; empty if it can.
+    [[nodiscard]] const std::string& obstacle() const;
+    /// Whether a breakpoint can stop in it.
+    [[nodiscard]] bool is_wanted() const {
+        return std::atomic_ref(state->interest.extent).load(std::memory_order_relaxed) !=
+               Interest::Extent::none;
+    }
+};
+
+/// A program's compiled kernels, loaded into this process for one set of globals.
+class Module {
+public:
+    /// A module that cannot be loaded has a `problem`, and still lists its kernels. `scratch` is a
+    /// folder for temporary files.
+    Module(std::shared_ptr<const Compiled> compiled, KernelGlobals& globals, Path scratch);
+    Module(const Module&) = delete;
+    Module& operator=(const Module&) = delete;
+    ~Module();
+
+    [[nodiscard]] const std::shared_ptr<const Compiled>& compiled() const { return compiled_; }
+    [[nodiscard]] const Manifest& manifest() const { return compiled_->reply.manifest; }
+    /// Why none of its kernels can run; empty if it is loaded.
+    [[nodiscard]] const std::string& problem() const { return problem_; }
+    [[nodiscard]] const LoadedObject& object() const { return object_; }
+    /// The addresses of its functions, and then of the end of its code.
+    [[nodiscard]] std::span<const uint64_t> functions() const { return functions_; }
+    /// The addresses of the manifest's variables. Only a traced copy has them.
+    [[nodiscard]] const uint64_t* variables() const { return variables_; }
+    [[nodiscard]] std::span<const KernelState> states() const { return states_; }
+    /// Null if it has no kernel of that name.
+    [[nodiscard]] const LoadedKernel* find(const std::string& name) const;
+    /// The kernel in the fast copy, which is compiled when it is first asked for; null if there is
+    /// none. Only the thread that is running a launch may ask.
+    [[nodiscard]] const LoadedKernel* fast_copy(const LoadedKernel& kernel) const;
+
+private:
+    void load();
+    [[nodiscard]] void* symbol(const std::string& name) const;
+
+    std::shared_ptr<const Compiled> compiled_;
+    KernelGlobals& globals_;
+    Path scratch_;
+    std::string problem_;
+    void* library_ = nullptr;
+    LoadedObject object_;
+    std::span<const uint64_t> functions_;
+    const uint64_t* variables_ = nullptr;
+    std::vector<KernelState> states_;
+    std::vector<LoadedKernel> kernels_;
+    mutable std::unique_ptr<Module> fast_;
+};
+
+} // namespace offload::engine

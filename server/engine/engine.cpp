@@ -1,0 +1,111 @@
+#include "server/engine/engine.h"
+
+#include "server/base/error.h"
+#include "server/engine/checks/checker.h"
+#include "server/engine/executor/executor.h"
+#include "server/engine/patterns/tracer.h"
+
+namespace offload::engine {
+
+namespace {
+
+/// This is enough for the largest work-group of most GPUs.
+constexpr size_t stacks_kept = 1024;
+
+/// Whether the kernel can take the argument without reading past it or past its block.
+bool fits(const Argument& argument, const Parameter& parameter, const std::vector<Block>& blocks) {
+    if (argument.kind == Argument::Kind::block) {
+        const Block* block = argument.block < blocks.size() ? &blocks[argument.block] : nullptr;
+        return block != nullptr &&
+               block->image.has_value() == (parameter.kind == ParameterKind::image) &&
+               argument.offset <= block->size && argument.size <= block->size - argument.offset;
+    }
+    if (argument.kind == Argument::Kind::local_memory) {
+        return parameter.kind == ParameterKind::local;
+    }
+    return parameter.kind == ParameterKind::value ? argument.bytes.size() == parameter.size
+                                                  : parameter.kind != ParameterKind::image;
+}
+
+void validate(const Launch& launch, const Kernel& kernel) {
+    if (volume(launch.range.local) == 0) {
+        throw Error("its work-groups are empty");
+    }
+    const auto fits_here = [&](const Argument& argument, const Parameter& parameter) {
+        return fits(argument, parameter, launch.blocks);
+    };
+    if (!std::ranges::equal(launch.arguments, kernel.parameters, fits_here)) {
+        throw Error("its arguments do not fit its parameters");
+    }
+}
+
+} // namespace
+
+struct Engine::Parts {
+    explicit Parts(const Path& scratch) : checker(scratch) {}
+
+    Workplace workplace;
+    Checker checker;
+    patterns::Tracer tracer;
+};
+
+Engine::Engine(Path scratch)
+    : scratch_(std::move(scratch)), parts_(std::make_unique<Parts>(scratch_)) {}
+
+Engine::~Engine() = default;
+
+const WorkItemIds& Engine::ids() const {
+    return parts_->workplace.globals.ids;
+}
+
+const Module& Engine::load(Compiled compiled) {
+    const auto shared = std::make_shared<const Compiled>(std::move(compiled));
+    return modules_.lock()
+        ->try_emplace(shared->recipe.get(), shared, parts_->workplace.globals, scratch_)
+        .first->second;
+}
+
+const LoadedKernel& Engine::kernel_of(const Launch& launch) {
+    const auto modules = modules_.lock();
+    const auto module = modules->find(launch.program.get());
+    const LoadedKernel* kernel =
+        module != modules->end() ? module->second.find(launch.kernel) : nullptr;
+    if (kernel == nullptr) {
+        throw Error("no kernel called " + launch.kernel + " is loaded for its program");
+    }
+    if (const std::string& obstacle = kernel->obstacle(); !obstacle.empty()) {
+        throw Error(obstacle);
+    }
+    validate(launch, *kernel->kernel);
+    return *kernel;
+}
+
+void Engine::prepare(const Launch& launch) {
+    const LoadedKernel& kernel = kernel_of(launch);
+    const std::scoped_lock turn(turn_);
+    parts_->workplace.reserve(launch.range, kernel);
+}
+
+RunOutcome Engine::run(const Launch& launch, Contents contents, const RunContext& context,
+                       const TrackedLaunch* tracked) {
+    if (contents.size() != launch.blocks.size()) {
+        throw Error("the contents of its blocks are missing");
+    }
+    const Run run{launch, kernel_of(launch), contents, context};
+    const std::scoped_lock turn(turn_);
+    Workplace& workplace = parts_->workplace;
+    RunOutcome outcome;
+    if (context.settings.checks != Checks::none) {
+        MemoryState fresh;
+        outcome.reached = parts_->checker.check(
+            run, tracked != nullptr ? *tracked : TrackedLaunch::first(launch, fresh), workplace);
+    } else if (context.settings.traces) {
+        parts_->tracer.trace(run, workplace);
+    } else {
+        execute(run, workplace, context.observers);
+    }
+    workplace.stacks.keep_at_most(stacks_kept);
+    return outcome;
+}
+
+} // namespace offload::engine
