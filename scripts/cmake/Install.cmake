@@ -35,12 +35,24 @@ install(FILES client/include/gdb-offload.h DESTINATION include)
 install(FILES docs/gdb-offload.1 DESTINATION share/man/man1)
 install(FILES README.md DESTINATION ${doc_directory})
 install(DIRECTORY docs DESTINATION ${doc_directory} FILES_MATCHING PATTERN "*.md")
-# libclc.bc is a copy of libclc.
-install(FILES /usr/share/doc/libclc-19/copyright DESTINATION ${doc_directory}
-  RENAME copyright.libclc OPTIONAL)
-# module-source has a copy of pybind11.
-install(FILES /usr/share/doc/pybind11-dev/copyright DESTINATION ${doc_directory}
-  RENAME copyright.pybind11 OPTIONAL)
+
+# The licences of others' code that we ship require their notices to go with it. docs/licences.md
+# says what each one covers. They are optional because only Debian keeps them at these paths.
+function(install_notice name file)
+  install(FILES ${file} DESTINATION ${doc_directory} RENAME copyright.${name} OPTIONAL)
+endfunction()
+install_notice(cli11 /usr/share/doc/libcli11-dev/copyright)
+install_notice(level-zero /usr/share/doc/libze-dev/copyright)
+install_notice(libclc /usr/share/doc/libclc-19/copyright)
+# Debian's file lacks the notice on AMD's maths functions, with which this short header begins.
+install_notice(libclc-amd /usr/include/clc/math/acosh.h)
+install_notice(nlohmann-json /usr/share/doc/nlohmann-json3-dev/copyright)
+install_notice(opencl-headers /usr/share/doc/opencl-c-headers/copyright)
+install_notice(pybind11 /usr/share/doc/pybind11-dev/copyright)
+install_notice(python /usr/share/doc/python3-dev/copyright)
+install_notice(xxhash /usr/share/doc/libxxhash-dev/copyright)
+# Some notices only point to this text. Every Debian system has it, but a tree can be moved to another.
+install(FILES /usr/share/common-licenses/Apache-2.0 DESTINATION ${doc_directory} COMPONENT tree OPTIONAL)
 
 install(FILES scripts/completion/gdb-offload.bash DESTINATION share/bash-completion/completions
   RENAME gdb-offload)
