@@ -2,8 +2,8 @@
 
 #include "client/openmp.h"
 #include "server/contracts/locations.h"
+#include "server/preflight/facts/selector.h"
 #include "server/preflight/rules/rules.h"
-#include "server/preflight/selector.h"
 
 namespace offload::client {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "client/reports/reports.h"
-#include "server/preflight/facts.h"
+#include "server/preflight/facts/facts.h"
 #include "server/results/control.h"
 
 #include <variant>

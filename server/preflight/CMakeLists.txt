@@ -4,10 +4,11 @@ find_library(LIBDW dw REQUIRED)
 find_path(LEVEL_ZERO_INCLUDE_DIR level_zero/zet_api.h REQUIRED)
 
 add_library(offload_preflight STATIC
+  facts/selector.cpp
   gather/cards.cpp gather/debuggers.cpp gather/gather.cpp gather/program.cpp gather/runtimes.cpp
   rules/environment.cpp rules/intel_families.cpp rules/intel_system.cpp rules/level_zero.cpp
   rules/program.cpp rules/rules.cpp rules/tools.cpp
-  report.cpp route.cpp selector.cpp)
+  report.cpp route.cpp)
 target_link_libraries(offload_preflight
   PUBLIC offload_contracts fmt::fmt
   PRIVATE nlohmann_json::nlohmann_json Threads::Threads ${LIBDW} ${LIBELF})

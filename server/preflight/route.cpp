@@ -1,7 +1,7 @@
 #include "server/preflight/route.h"
 
+#include "server/preflight/facts/selector.h"
 #include "server/preflight/rules/rules.h"
-#include "server/preflight/selector.h"
 
 #include <algorithm>
 #include <array>

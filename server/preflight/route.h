@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/preflight/check.h"
+#include "server/preflight/rules/check.h"
 
 namespace offload::preflight {
 

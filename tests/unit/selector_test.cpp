@@ -1,7 +1,7 @@
 // The user's device selector, and the programs that preflight cannot take.
 #include "client/environment.h"
 #include "server/contracts/locations.h"
-#include "server/preflight/selector.h"
+#include "server/preflight/facts/selector.h"
 
 #include <gmock/gmock.h>
 

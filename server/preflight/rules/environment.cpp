@@ -1,6 +1,6 @@
 // The variables that decide whether an Intel GPU stops.
+#include "server/preflight/facts/selector.h"
 #include "server/preflight/rules/rules.h"
-#include "server/preflight/selector.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // What Level Zero's loader and driver said, with and without debugging.
+#include "server/preflight/facts/selector.h"
 #include "server/preflight/rules/rules.h"
-#include "server/preflight/selector.h"
 
 #include <algorithm>
 

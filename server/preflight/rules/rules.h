@@ -1,7 +1,7 @@
 // The rules are pure: each turns facts into checks.
 #pragma once
 
-#include "server/preflight/check.h"
+#include "server/preflight/rules/check.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "server/preflight/selector.h"
+#include "server/preflight/facts/selector.h"
 
 #include <algorithm>
 #include <span>

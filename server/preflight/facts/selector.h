@@ -1,7 +1,7 @@
 // The user's choice of SYCL devices: ONEAPI_DEVICE_SELECTOR, or its forerunner.
 #pragma once
 
-#include "server/preflight/facts.h"
+#include "server/preflight/facts/facts.h"
 
 namespace offload::preflight {
 

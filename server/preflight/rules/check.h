@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/preflight/facts.h"
+#include "server/preflight/facts/facts.h"
 
 #include <set>
 
