@@ -2,7 +2,7 @@
 
 #include "server/contracts/escapes.h"
 #include "server/contracts/locations.h"
-#include "server/preflight/facts/facts.h"
+#include "server/preflight/gather/gather.h"
 
 #include <algorithm>
 #include <sys/prctl.h>

@@ -4,6 +4,7 @@
 #include "client/environment.h"
 #include "server/base/error.h"
 #include "server/base/tell.h"
+#include "server/preflight/gather/gather.h"
 #include "server/preflight/report.h"
 
 #include <unistd.h>

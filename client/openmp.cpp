@@ -1,6 +1,7 @@
 #include "client/openmp.h"
 
 #include "server/contracts/locations.h"
+#include "server/preflight/gather/gather.h"
 #include "server/results/sanitizer.h"
 
 #include <algorithm>

@@ -8,6 +8,7 @@
 #include "server/base/tell.h"
 #include "server/contracts/escapes.h"
 #include "server/contracts/locations.h"
+#include "server/preflight/gather/gather.h"
 
 #include <algorithm>
 

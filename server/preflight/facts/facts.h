@@ -106,11 +106,6 @@ inline bool runs_on_cpu(OpenMpBuild build) {
     return build == OpenMpBuild::llvm || build == OpenMpBuild::gnu;
 }
 
-/// None for anything but a program.
-OpenMpBuild openmp_build_of(const Path& file);
-/// Whether it is a program that is itself linked with OpenCL or SYCL, or has target regions.
-bool is_offloading_program(const Path& file);
-
 struct Program {
     Path path;
     Strings interpreter; ///< From a script's first line.
@@ -162,8 +157,5 @@ struct Facts {
         return found == environment.end() ? "" : found->second;
     }
 };
-
-/// Throws Error if the program or the sysroot is unusable.
-Facts gather(const Request& request);
 
 } // namespace offload::preflight

@@ -1,3 +1,5 @@
+#include "server/preflight/gather/gather.h"
+
 #include "server/base/error.h"
 #include "server/contracts/locations.h"
 #include "server/preflight/gather/sources.h"

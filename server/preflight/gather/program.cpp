@@ -1,5 +1,6 @@
 #include "server/base/error.h"
 #include "server/contracts/llvm_versions.h"
+#include "server/preflight/gather/gather.h"
 #include "server/preflight/gather/sources.h"
 
 #include <elfutils/libdw.h>
