@@ -126,7 +126,7 @@ Json sarif_result(const Finding& finding, const std::string& state, size_t repea
     const std::string hash = content_hash(finding.fingerprint());
     Json result{
         {"ruleId", about(finding.kind).name},
-        {"level", finding.kind == FindingKind::leak ? "warning" : "error"},
+        {"level", about(finding.kind).severity == Severity::warning ? "warning" : "error"},
         {"message", message_of(finding)},
         {"occurrenceCount", finding.count},
         {"partialFingerprints",

@@ -12,37 +12,16 @@ namespace {
 constexpr uint32_t context_lines = 3;
 constexpr size_t max_line_bytes = 400;
 
-constexpr auto kinds = std::to_array<KindInfo>({
-    {"out-of-bounds", "An access outside the buffer or array that its pointer came from",
-     Checks::memory},
-    {"null-dereference", "An access through a null pointer", Checks::memory},
-    {"use-after-free", "A use of memory that was freed or released", Checks::memory},
-    {"host-pointer-on-device", "A kernel's access to ordinary host memory", Checks::memory},
-    {"device-pointer-on-host", "The host's access to device memory", Checks::memory},
-    {"wrong-device-pointer", "A use of another device's or context's memory", Checks::memory},
-    {"access-mode", "An access that the buffer's flags forbid", Checks::memory},
-    {"uninitialized-read", "A use of a value that was never written", Checks::memory},
-    {"data-race", "Unordered, conflicting accesses by two work-items", Checks::races},
-    {"kernel-race", "Conflicting accesses by two commands that no event orders", Checks::races},
-    {"host-race", "The host's access to memory that a command in flight uses", Checks::races},
-    {"barrier-divergence", "A barrier that only part of a group reaches", Checks::all},
-    {"deadlock", "A wait that can never end", Checks::all},
-    {"invalid-argument", "A call that fails, or that exceeds a limit of the device",
-     Checks::memory},
-    {"invalid-free", "A release of something that is not allocated", Checks::memory},
-    {"division-by-zero", "An integer division by zero", Checks::memory},
-    {"leak", "Memory that was never released", Checks::memory},
-    {"stale-mapping", "A read of data that is newer on the other side of a mapping",
-     Checks::memory},
-});
-
-bool has_two_sides(FindingKind kind) {
-    return about(kind).checks == Checks::races;
-}
+constexpr std::array kinds{
+#define OFFLOAD_FINDING_KIND(identifier, name, checks, sides, severity, summary)                   \
+    KindInfo{name, summary, Checks::checks, sides, Severity::severity},
+#include "server/contracts/finding_kinds.def"
+#undef OFFLOAD_FINDING_KIND
+};
 
 template <typename Spell> std::string key_of(const Finding& finding, Spell spell) {
     Strings parts;
-    const size_t sides = has_two_sides(finding.kind) ? 2 : 1;
+    const size_t sides = about(finding.kind).sides;
     for (size_t side = 0; side < std::min(sides, finding.locations.size()); ++side) {
         const Location& location = finding.locations[side];
         parts.push_back(location.kernel + "\n" + spell(location));

@@ -7,30 +7,20 @@
 namespace offload {
 
 enum class FindingKind : uint8_t {
-    out_of_bounds,
-    null_dereference,
-    use_after_free,
-    host_pointer_on_device,
-    device_pointer_on_host,
-    wrong_device_pointer,
-    access_mode,
-    uninitialized_read,
-    data_race,
-    kernel_race,
-    host_race,
-    barrier_divergence,
-    deadlock,
-    invalid_argument,
-    invalid_free,
-    division_by_zero,
-    leak,
-    stale_mapping,
+#define OFFLOAD_FINDING_KIND(identifier, ...) identifier,
+#include "server/contracts/finding_kinds.def"
+#undef OFFLOAD_FINDING_KIND
 };
 
+enum class Severity : uint8_t { warning, error };
+
+/// A row of finding_kinds.def, which explains the columns.
 struct KindInfo {
     const char* name;
     const char* summary;
-    Checks checks; ///< The choice of --checks that looks for it.
+    Checks checks;
+    size_t sides;
+    Severity severity;
 };
 
 const KindInfo& about(FindingKind kind);

@@ -115,7 +115,7 @@ Suppressions::Rule Suppressions::parse(const std::string& line) {
 }
 
 bool Suppressions::silence(const Finding& finding) const {
-    const size_t sides = about(finding.kind).checks == Checks::races ? 2 : 1;
+    const size_t sides = about(finding.kind).sides;
     for (const Rule& rule : rules_) {
         if (rule.kind != "*" && rule.kind != about(finding.kind).name) {
             continue;
