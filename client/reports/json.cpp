@@ -6,6 +6,21 @@ namespace offload::client {
 
 using Json = nlohmann::json;
 
+namespace {
+
+/// The stored form of the findings, without the field that only gdb-offload itself needs.
+Json public_form(const std::vector<Finding>& findings) {
+    Json list = findings;
+    for (Json& finding : list) {
+        for (Json& location : finding.at("locations")) {
+            location.erase("is_creation");
+        }
+    }
+    return list;
+}
+
+} // namespace
+
 Json json_summary(const Results& results) {
     Json skipped = Json::array();
     for (const Skipped& entry : results.skipped_kernels) {
@@ -31,9 +46,9 @@ Json json_summary(const Results& results) {
 std::string json_report(const Results& results) {
     Json report = json_summary(results);
     report.update({{"checks", name_of(results.record.checks)},
-                   {"findings", results.findings},
-                   {"known", results.known},
-                   {"suppressed", results.suppressed}});
+                   {"findings", public_form(results.findings)},
+                   {"known", public_form(results.known)},
+                   {"suppressed", public_form(results.suppressed)}});
     return json_text(report, 2);
 }
 

@@ -1,6 +1,5 @@
 #include "client/results/directory.h"
 
-#include "server/base/error.h"
 #include "server/contracts/json.h"
 #include "server/results/process_log.h"
 
@@ -138,8 +137,8 @@ RunRecord read_run(const Path& run) {
     try {
         const Json json = parse_record(read_file(file));
         if (json.at("schema").get<uint64_t>() > result_format) {
-            throw Error(file.string() +
-                        " was written by a newer gdb-offload; read it with that one");
+            throw NewerFormatError(file.string() +
+                                   " was written by a newer gdb-offload; read it with that one");
         }
         RunRecord record{{},
                          from_exact(json.at("directory")),

@@ -1,6 +1,7 @@
 // A result directory holds one folder for each run, so a new run never replaces an old one.
 #pragma once
 
+#include "server/base/error.h"
 #include "server/base/files.h"
 #include "server/contracts/messages.h"
 
@@ -9,6 +10,12 @@
 namespace offload::client {
 
 constexpr const char* default_result_directory = "gdb-offload-results";
+
+/// A later release of gdb-offload wrote the run. This is not damage, so no part of it is reported.
+class NewerFormatError : public Error {
+public:
+    using Error::Error;
+};
 
 /// What was run, and how.
 struct RunRecord {
@@ -52,6 +59,7 @@ std::vector<uint32_t> collectors_of(const Path& run);
 
 /// `path` is a run's folder, or a result directory, which stands for its latest run.
 Path find_run(const Path& path);
+/// Throws Error if the record is missing or damaged, and NewerFormatError if it is too new.
 RunRecord read_run(const Path& run);
 /// The worst of its ranks'. Nothing if a gdb-offload was killed, or is still running.
 std::optional<Ending> read_ending(const Path& run);

@@ -19,8 +19,7 @@ void add_note(Results& results, const std::string& note) {
 /// The lines that made the finding's buffer.
 Strings birth_of(const Finding& finding) {
     Strings lines;
-    const auto created = std::ranges::find_if(
-        finding.locations, [](const Location& at) { return at.role.ends_with(" created"); });
+    const auto created = std::ranges::find_if(finding.locations, &Location::is_creation);
     if (created != finding.locations.end() && finding.buffer) {
         lines = {describe(created->place), std::to_string(finding.buffer->size)};
         std::ranges::transform(created->callers, std::back_inserter(lines),
@@ -220,10 +219,9 @@ Results read_results(const Path& run, const Filters& filters,
     results.ending = results.ending ? results.ending : unstored;
     try {
         results.record = read_run(run);
+    } catch (const NewerFormatError&) {
+        throw;
     } catch (const Error& error) {
-        if (contains(error.what(), " was written by a newer ")) {
-            throw;
-        }
         results.damaged = true;
         add_note(results, error.what());
     }

@@ -127,7 +127,7 @@ void check_environment(const Facts& facts, Checks& checks) {
                                      "no mask; Intel's driver discourages one while debugging"},
                                     [](const std::string&) { return true; }));
     const bool max_gpu = std::ranges::any_of(facts.system.cards, [](const Card& card) {
-        return contains(family_of(card.device_id).name, "Max");
+        return family_of(card.device_id).is_max_series;
     });
     checks.push_back(check_variable(
         facts, "ZEX_NUMBER_OF_CCS",

@@ -11,12 +11,13 @@ struct Entry {
     const char* name;
     bool debuggable;
     const char* ids; ///< Hexadecimal ids and ranges.
+    bool is_max_series = false;
 };
 
 constexpr auto families = std::to_array<Entry>({
     {"DG1", true, "4905-4909"},
     {"DG2 (Arc A, Flex)", true, "4F80-4F88 5690-5697 56A0-56A6 56AF 56B0-56B3 56BA-56BF 56C0-56C2"},
-    {"Ponte Vecchio (Max)", true, "0BD0 0BD4-0BDB 0B69 0B6E"},
+    {"Ponte Vecchio (Max)", true, "0BD0 0BD4-0BDB 0B69 0B6E", true},
     {"Meteor Lake", true, "7D40 7D45 7D55 7DD5"},
     {"Arrow Lake", true, "7D41 7D51 7D67 7DD1"},
     {"Lunar Lake", true, "6420 64A0 64B0"},
@@ -41,7 +42,7 @@ Family family_of(uint32_t device_id) {
             const Strings ends = split(range, "-");
             if (parse_number(ends.front(), 16) <= device_id &&
                 device_id <= parse_number(ends.back(), 16)) {
-                return {family.name, family.debuggable};
+                return {family.name, family.debuggable, family.is_max_series};
             }
         }
     }

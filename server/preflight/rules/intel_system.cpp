@@ -49,7 +49,8 @@ Check check_family(const Cards& cards) {
                .needed = "a discrete GPU from DG1 on, or an integrated one from Meteor Lake on",
                .fix = use_host},
               cards, [](const Card& card) { return family_of(card.device_id).debuggable; });
-    if (check.status == Status::pass && contains(found, "unknown")) {
+    const auto is_unknown = [](const Card& card) { return family_of(card.device_id).name.empty(); };
+    if (check.status == Status::pass && std::ranges::any_of(cards, is_unknown)) {
         check.status = Status::warn;
         check.needed =
             "a family that Intel's driver can debug; ze-debug-attach asks the driver itself";

@@ -31,6 +31,7 @@ bool has_intel_gpu(const Facts& facts);
 struct Family {
     std::string name; ///< Empty for an id that is not in the table.
     bool debuggable = true;
+    bool is_max_series = false; ///< Intel Data Center GPU Max.
 };
 Family family_of(uint32_t device_id);
 
