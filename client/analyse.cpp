@@ -20,7 +20,8 @@ bool wants_colour(int stream) {
     return isatty(stream) != 0 && !environment_value("NO_COLOR");
 }
 
-/// Opened before the run, so that a bad path costs no run; emptied only when there is a report.
+/// Opens the report's file. A check first calls this without O_TRUNC, so that a bad path fails
+/// before the run and an old report survives until there is a new one.
 Descriptor open_output(const Path& path, int flags = 0) {
     Descriptor file(
         path.empty() ? -1 : open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666));
@@ -97,7 +98,7 @@ void deliver(const Results& results, const ReportOptions& options, int text_stre
 }
 
 Filters filters_of(const ReportOptions& options) {
-    // Read now, so that a mistake in one costs no run.
+    // Parse the files now, so that a mistake in one is reported before the run.
     static_cast<void>(Suppressions(options.suppression_files));
     return {options.suppression_files,
             options.baseline.empty() ? std::set<std::string>() : read_baseline(options.baseline)};
@@ -131,13 +132,14 @@ int perform(const CheckOptions& options) {
         ending.incomplete = true;
         unstored = ending;
     }
-    // mpirun ends every rank as soon as one fails, so only the one that reports may.
+    // mpirun ends every rank as soon as one fails. So only the rank that gives the report may exit
+    // with a failure.
     if (!collector.claim_report(ending.failed || unstored)) {
         return 0;
     }
     Results results = read_results(collector.run(), {}, unstored);
     if (!results.ending) {
-        results.damaged |= collector.has_company();
+        results.damaged |= collector.is_rank_of_job();
         results.ending = ending;
     }
     deliver(results, options.report, STDERR_FILENO);

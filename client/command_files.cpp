@@ -15,8 +15,9 @@ public:
         const Path path =
             name.starts_with("~/") ? environment_value("HOME").value_or("") + name.substr(1) : name;
         std::error_code ignored;
-        // Python knows the mark, and what is read from a pipe would be gone for gdb.
-        if (path.extension() == ".py" || (moved_ && path.is_relative()) ||
+        // Python accepts a byte order mark. A pipe is left alone, because reading it here would
+        // leave nothing for gdb.
+        if (path.extension() == ".py" || (changes_directory_ && path.is_relative()) ||
             !std::filesystem::is_regular_file(path, ignored)) {
             return name;
         }
@@ -25,7 +26,7 @@ public:
         if (text.size() == bytes.size()) {
             return name;
         }
-        // The name is kept, for gdb's messages.
+        // The copy keeps the file's name, because gdb's messages show it.
         const Path copy = directory_ / ("commands-" + std::to_string(++copies_)) / path.filename();
         make_private_directory(copy.parent_path());
         write_file(copy, text);
@@ -35,7 +36,7 @@ public:
     std::string command(const std::string& line) {
         constexpr std::string_view source = "source ";
         const std::string_view text = trim(line);
-        moved_ |= text == "cd" || text.starts_with("cd ");
+        changes_directory_ |= text == "cd" || text.starts_with("cd ");
         return text.starts_with(source)
                    ? std::string(source) + file(std::string(trim(text.substr(source.size()))))
                    : line;
@@ -44,7 +45,8 @@ public:
 private:
     Path directory_;
     int copies_ = 0;
-    bool moved_ = false; ///< gdb will have left this directory by then.
+    /// An earlier command makes gdb change directory, so relative paths mean something else.
+    bool changes_directory_ = false;
 };
 
 } // namespace

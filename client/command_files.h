@@ -5,8 +5,9 @@
 
 namespace offload::client {
 
-/// gdb takes a byte order mark for a command. Where gdb's options name a command file that has
-/// one, this names a copy in `directory` without it. Throws Error for a file in UTF-16.
+/// gdb mistakes a byte order mark for a command. This copies each command file that has one to
+/// `directory` without it, and returns options that name the copies. Throws Error for a file in
+/// UTF-16.
 Strings with_plain_command_files(Strings gdb_options, const Path& directory);
 
 } // namespace offload::client

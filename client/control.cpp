@@ -27,7 +27,8 @@ Path live_run(const Path& path) {
     return *live;
 }
 
-/// A process that has not yet seen the latest directive will obey it at its next launch.
+/// A process that has not yet seen the latest directive counts as obeying it, because it will at
+/// its next launch.
 std::string state_of(const Path& run) {
     const Control control = read_control(run);
     if (control.directive == Directive::stop) {

@@ -1,3 +1,4 @@
+// The `control` command, which pauses, resumes or stops a running `check` or `access`.
 #pragma once
 
 #include "client/options.h"

@@ -65,13 +65,13 @@ void debug(DebugOptions options) {
     if (!options.finding.empty()) {
         recall_finding(options);
     }
-    // Read now, while a mistake in one can still be an error.
+    // Parse the suppressions now, so that a mistake in them is reported before gdb starts.
     static_cast<void>(Suppressions(options.analysis.suppression_files));
     Session session(options.launch);
     const preflight::Facts& facts = session.facts();
     options.analysis.result_directory = session.server().directory();
     session.ask_for(options.analysis);
-    // gdb hands its environment on to the program, so no path has to be spelt in a gdb command.
+    // gdb passes its environment on to the program, so no path has to be quoted in a gdb command.
     Command gdb{
         .words = {debugger_for(session.route(), facts), "-ix", helper_path("gdb-offload.py")},
         .environment = session.environment()};

@@ -20,7 +20,8 @@ std::string proc_text(pid_t process, const char* name) {
     return try_read_file(proc_path(process, name)).value_or("");
 }
 
-/// The state, the parent and so on. They come after the name, which may hold anything.
+/// The fields of /proc/PID/stat from the state on. They follow the process's name, which may
+/// contain any character.
 Strings status_of(pid_t process) {
     const std::string stat = proc_text(process, "stat");
     return split(stat.substr(stat.rfind(')') + 1));
@@ -88,7 +89,8 @@ Descendants::Descendants(const Server& server, Path run) : server_(server), run_
 
 std::vector<pid_t> Descendants::survey(pid_t program) {
     std::vector<pid_t> running;
-    // One that has just ended may have handed children over since the list was read.
+    // A process that has just ended may have left us new orphans, so we list the children again
+    // after reaping one.
     for (bool reaped = true; std::exchange(reaped, false);) {
         running.clear();
         for (const pid_t child : children_of(getpid())) {
@@ -104,7 +106,8 @@ std::vector<pid_t> Descendants::survey(pid_t program) {
     }
     std::erase_if(followed_,
                   [&](const auto& entry) { return std::ranges::count(running, entry.first) == 0; });
-    // A static launcher cannot pass the follower on, so its children are looked at from outside.
+    // A statically linked launcher cannot pass the follower on, so we inspect its children through
+    // /proc.
     for (const pid_t process : running) {
         std::string& followed = followed_[process];
         const std::string executable = executable_of(process);
@@ -115,7 +118,8 @@ std::vector<pid_t> Descendants::survey(pid_t program) {
         if (contains(maps, escapes::follower_library)) {
             followed = executable;
         } else if (has_runtime(maps) && contains(maps, "[stack]")) {
-            // The stack comes last, so the list was not cut short by an exit or an exec.
+            // The stack is listed last. Seeing it proves that an exit or an exec did not cut the
+            // list short.
             unfollowed_[process] = join({{static_cast<char>(escapes::Cause::environment)},
                                          executable,
                                          proc_text(process, "cmdline")},
@@ -133,7 +137,8 @@ bool Descendants::may_offload(const std::vector<pid_t>& processes) const {
     return std::ranges::any_of(processes, [&](pid_t process) {
         const std::string maps = proc_text(process, "maps");
         const std::string command = proc_text(process, "cmdline");
-        // A mere fork of a process that used OpenCL has the agent's code, but no agent at work.
+        // A fork of a process that used OpenCL still maps the agent and the runtime, but that alone
+        // does not mean that it offloads.
         const bool is_fork = contains(maps, agent_library) && contains(maps, "/libOpenCL");
         return has_agent(process) || (has_runtime(maps) && !is_fork) ||
                names_offloading_program(
@@ -142,7 +147,7 @@ bool Descendants::may_offload(const std::vector<pid_t>& processes) const {
     });
 }
 
-void Descendants::conclude(const std::vector<pid_t>& left, Ending& ending) const {
+void Descendants::record_leftovers(const std::vector<pid_t>& left, Ending& ending) const {
     for (const auto& [process, mark] : unfollowed_) {
         try {
             if (!has_agent(process)) {

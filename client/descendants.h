@@ -7,7 +7,7 @@
 
 namespace offload::client {
 
-/// The process and all that it has started, as far as they are still running.
+/// The process and all of its descendants that are still running.
 std::vector<pid_t> family_of(pid_t ancestor);
 
 /// The program's processes, including those that have left its session or outlived their parents.
@@ -16,13 +16,15 @@ public:
     /// From now on, orphans become this process's children.
     Descendants(const Server& server, Path run);
 
-    /// Reaps the orphans that have ended, and returns the processes that still run.
-    /// The end of `program` is left to the caller.
+    /// Reaps the orphans that have ended, and returns the processes that still run. It never reaps
+    /// `program`, because the caller needs its exit status.
     std::vector<pid_t> survey(pid_t program);
-    /// Whether any of them offloads, or has a program that does in its command or its script.
+    /// Whether any of the processes offloads, or names an offloading program in its command line or
+    /// script.
     [[nodiscard]] bool may_offload(const std::vector<pid_t>& processes) const;
-    /// Marks those that escaped the follower, and describes those that are `left` running.
-    void conclude(const std::vector<pid_t>& left, Ending& ending) const;
+    /// Leaves a mark for each process that offloaded without the follower and the agent. Adds a
+    /// note to `ending` about the processes that are `left` running.
+    void record_leftovers(const std::vector<pid_t>& left, Ending& ending) const;
 
 private:
     [[nodiscard]] bool has_agent(pid_t process) const;
@@ -33,7 +35,8 @@ private:
     std::set<pid_t> inherited_;
     /// The executable with which each process was last seen to have the follower.
     std::map<pid_t, std::string> followed_;
-    /// Those that were seen with an offload runtime and no follower, each with its mark.
+    /// The processes that had an offload runtime but no follower, each with the contents of its
+    /// mark.
     std::map<pid_t, std::string> unfollowed_;
 };
 

@@ -13,7 +13,8 @@ using preflight::DeviceSelector;
 using preflight::Facts;
 using preflight::Route;
 
-/// `value` selects the user's devices through the one backend that the route can follow.
+/// Sets ONEAPI_DEVICE_SELECTOR to `value`, which selects the user's devices through the only
+/// backend that the route supports. The user is told if this changes their own setting.
 void steer_selector(const Facts& facts, const std::string& value, const std::string& backend,
                     Setup& setup) {
     if (value == facts.variable("ONEAPI_DEVICE_SELECTOR")) {
@@ -37,7 +38,8 @@ void set_up_cpu(const Facts& facts, const preflight::Decision& decision, Setup& 
     const char* pose = wants_cpu ? "asked" : "auto";
     setup.environment[variable::pose] = may_pose ? pose : "never";
     setup.environment["ONEAPI_DEVICE_SELECTOR"] = selector.for_sole_device();
-    // DPC++'s default list drops a posing CPU, whose driver version is not a GPU's.
+    // DPC++'s default allow-list rejects a CPU that poses as a GPU, because its driver version is
+    // not a GPU's.
     setup.environment["SYCL_DEVICE_ALLOWLIST"] = "BackendName:opencl";
     setup.environment[variable::platform] = program.needs_spirv() ? decision.device.platform : "";
     if (may_pose && !bars_gpus && program.selects_cpu && program.selects_gpu) {
@@ -45,7 +47,7 @@ void set_up_cpu(const Facts& facts, const preflight::Decision& decision, Setup& 
     }
 }
 
-void set_up_executor(const Facts& facts, Setup& setup) {
+void set_up_agent(const Facts& facts, Setup& setup) {
     setup.environment["OPENCL_LAYERS"] = with_agent_layer(facts.variable("OPENCL_LAYERS"));
     if (facts.request.purpose != preflight::Purpose::debug) {
         setup.environment[variable::collector] = helper_path(agent_library);
@@ -54,9 +56,9 @@ void set_up_executor(const Facts& facts, Setup& setup) {
     }
     // SYCL's disk cache would hand the runtime a binary, and we would never see the SPIR-V.
     setup.environment["SYCL_CACHE_PERSISTENT"] = "0";
-    // So would PyOpenCL's, if a run without us had filled it.
+    // PyOpenCL's cache would hide the source too, if a run without gdb-offload had filled it.
     setup.environment["PYOPENCL_NO_CACHE"] = "1";
-    // Mono would otherwise find a null reference by SIGSEGV, which has to mean a crash.
+    // Mono normally detects null references through SIGSEGV, which we would take for a crash.
     if (const std::string options = facts.variable("MONO_DEBUG");
         !contains(options, "explicit-null-checks")) {
         setup.environment["MONO_DEBUG"] =
@@ -92,7 +94,7 @@ Setup setup_for(Route route, const Facts& facts, const preflight::Decision& deci
         set_up_intel(facts, setup);
         return setup;
     }
-    set_up_executor(facts, setup);
+    set_up_agent(facts, setup);
     if (route == Route::cpu) {
         set_up_cpu(facts, decision, setup);
     } else {

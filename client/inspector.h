@@ -6,7 +6,8 @@
 namespace offload::client {
 
 bool is_inspector_option(const std::string& word);
-/// The same request in the options of `check`. Throws Error for one that has no counterpart.
+/// Translates Inspector's options to those of `check`. Throws Error for an option that has no
+/// counterpart.
 Strings translate_inspector_options(const Strings& words);
 
 } // namespace offload::client

@@ -24,7 +24,8 @@ int perform(const DebugOptions& options) {
     debug(options);
 }
 
-/// NAME=VALUE or NAME on each line, and the libraries to preload as PRELOAD=PATH.
+/// Prints NAME=VALUE for each variable to set, NAME for each to remove, and PRELOAD=PATH for each
+/// library to preload.
 int print_environment(const preflight::Facts& facts, const preflight::Decision& decision) {
     if (!decision.route) {
         throw Error(decision.explanation);

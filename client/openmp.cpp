@@ -26,7 +26,8 @@ bool launches_openmp(const preflight::Program& launcher, const Strings& argument
 
 void set_up_openmp(const preflight::Facts& facts, Setup& setup) {
     const OpenMpBuild build = facts.program.openmp_build;
-    // A libgomp that has no device would refuse to run at all.
+    // GCC's programs are left out, because libgomp refuses to run if offloading is mandatory and it
+    // has no device.
     if (build == OpenMpBuild::intel ||
         (facts.request.device == preflight::DeviceChoice::cpu && build != OpenMpBuild::gnu)) {
         setup.environment["OMP_TARGET_OFFLOAD"] = "MANDATORY";
@@ -40,11 +41,12 @@ void set_up_openmp(const preflight::Facts& facts, Setup& setup) {
     }
     setup.preloads.push_back(helper_path(agent_library));
     setup.environment[variable::openmp] = facts.program.opencl || facts.program.sycl ? "" : "1";
-    // AddressSanitizer would refuse to come second.
+    // AddressSanitizer would otherwise refuse to start after the preloaded agent.
     setup.environment["ASAN_OPTIONS"] =
         facts.variable("ASAN_OPTIONS") + ":verify_asan_link_order=0";
     if (facts.request.purpose != preflight::Purpose::debug) {
-        // Each mapping must get a block of its own, and idle threads must sleep.
+        // The checks need a separate allocation for each mapping, and need idle threads to sleep
+        // instead of spinning.
         setup.environment["LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD"] = "0";
         setup.environment["KMP_BLOCKTIME"] = "0";
         setup.environment["GOMP_SPINCOUNT"] = "0";

@@ -9,7 +9,8 @@ namespace offload::client {
 /// Whether a launcher's arguments, or its script, name a program that has target regions.
 bool launches_openmp(const preflight::Program& launcher, const Strings& arguments);
 void set_up_openmp(const preflight::Facts& facts, Setup& setup);
-/// The user's own options come first, so those that the results depend on prevail.
+/// The value for TSAN_OPTIONS. Our options follow the user's, so that ours win where the results
+/// depend on them.
 std::string sanitizer_options(const Analysis& analysis);
 
 } // namespace offload::client

@@ -185,9 +185,9 @@ std::optional<Text> parse(CLI::App& app, Strings words) {
     }
 }
 
-/// gdb takes its long options with one dash or two, which CLI11 cannot, and their order matters.
-/// Moves them into `for_gdb`, if there is to be a gdb, and the program into `launch`.
-/// Returns the words that are ours.
+/// Splits the command line, because CLI11 cannot parse gdb's options: they take one dash or two,
+/// and their order matters. gdb's options go to `for_gdb` unless that is null, and the program and
+/// its arguments go to `launch`. Returns gdb-offload's own options.
 Strings separate(const CLI::App& app, const Strings& words, LaunchOptions& launch,
                  Strings* for_gdb) {
     static const Strings flags =
@@ -255,7 +255,7 @@ Options parse_debug(const Strings& words) {
     if (auto text = parse(app, separate(app, words, options.launch, &options.gdb_options))) {
         return *text;
     }
-    // An editor names the program later, over MI.
+    // An editor may start gdb without a program, and name it later through gdb's machine interface.
     const bool for_editor = std::ranges::any_of(options.gdb_options, [](const std::string& word) {
         return word == "-i" || word.starts_with("-i=") ||
                contains(word.substr(0, 13), "-interpreter");
@@ -289,10 +289,12 @@ Options parse_preflight(const Strings& words) {
     Strings program;
     std::string loaded;
     app.add_option("PROGRAM", program, "Check this program too")->type_name("");
-    // For an editor's gdb, which learns of the program only after it has started.
+    // The plugin passes these hidden options when an editor names the program after gdb has
+    // started.
     app.add_flag("--environment", options.environment)->group("");
     app.add_flag("--no-pose{false}", options.request.may_pose)->group("");
-    // For gdb's preflight command: the program to check if the user names none.
+    // The preflight command inside gdb passes the loaded program, which is checked if the user
+    // names no other.
     app.add_option("--loaded-program", loaded)->group("");
     if (auto text = parse(app, words)) {
         return *text;
@@ -319,7 +321,8 @@ Options parse_analysis(const Strings& words, bool traces) {
             ->check(CLI::Range(1, 1024).description(""));
     }
     add_report_options(app, options.report, !traces);
-    // For the plugin, when it runs a program again to explain what it has seen.
+    // The plugin passes this hidden option when it runs a program again to explain a crash or a
+    // hang.
     add_choice(app, "--diagnose", options.analysis.diagnoses,
                {{"crash", Symptom::crash}, {"hang", Symptom::hang}}, "");
     app.get_option("--diagnose")->group("");

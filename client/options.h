@@ -48,7 +48,7 @@ struct SuppressOptions {
 
 struct ControlOptions {
     Path result_directory = default_result_directory;
-    Directive directive = Directive::none; ///< None asks for the status.
+    Directive directive = Directive::none; ///< `none` asks for the status.
 };
 
 struct PreflightOptions {
@@ -57,7 +57,7 @@ struct PreflightOptions {
     bool environment = false;
 };
 
-/// Help or the version.
+/// Text to print instead of running a command, such as the help or the version.
 struct Text {
     std::string text;
 };

@@ -21,7 +21,7 @@ constexpr const char* prefix = "gdb-offload-";
 Path run_parent() {
     for (const char* name : {"TMPDIR", "XDG_RUNTIME_DIR"}) {
         const Path parent = environment_value(name).value_or("");
-        // LD_PRELOAD, which may name a file in it, is split at spaces and colons.
+        // LD_PRELOAD may name a file in this directory, and it is split at spaces and colons.
         if (parent.is_absolute() && access(parent.c_str(), W_OK | X_OK) == 0 &&
             parent.string().find_first_of(" :") == std::string::npos &&
             fits_socket_address(parent / (std::string(prefix) + "XXXXXX") / run_file::socket)) {
@@ -42,8 +42,9 @@ Path usable_cache(const Path& run_directory) {
     }
 }
 
-/// The environment is the program's. Its library path may hold another LLVM, and dozens of
-/// variables steer clang and lld, so the server gets only those that are known to be its own.
+/// Our environment was set up for the user's program. Its library path may hold another LLVM, and
+/// dozens of variables affect clang and lld. So the server inherits only the variables that it
+/// needs.
 EnvironmentChanges without_programs_environment() {
     static const Strings own{"PATH",          "HOME",         "TMPDIR",      "XDG_*",
                              "GDB_OFFLOAD_*", "DEBUGINFOD_*", "*SAN_OPTIONS"};
@@ -65,13 +66,14 @@ Server::Server(const std::vector<Path>& source_directories) : directory_(run_par
                               usable_cache(directory()), std::to_string(getsid(0))},
                     .environment = without_programs_environment()};
     command.words.insert(command.words.end(), source_directories.begin(), source_directories.end());
-    // Listening already, so nobody has to wait for the server to start.
+    // The socket is listening before the server starts, so nobody has to wait for the server.
     pid_ = spawn(command, listen_at(directory() / run_file::socket).get(), -1, STDERR_FILENO,
                  orphan_signal);
 }
 
-std::optional<Outcome> Server::fate() const {
-    // It is left to be reaped later, so that its id stays its own.
+std::optional<Outcome> Server::outcome() const {
+    // The server is not reaped here, so that its process id cannot be reused before the destructor
+    // signals it.
     siginfo_t info{};
     if (waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == 0) {
         return std::nullopt;

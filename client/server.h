@@ -7,8 +7,8 @@
 
 namespace offload::client {
 
-/// This run's server and its private directory. It lasts until this object is destroyed or this
-/// process ends, so it goes on serving after an exec.
+/// This run's server and its private directory. The server runs until this object is destroyed or
+/// this process ends, so it keeps running when this process becomes gdb.
 class Server {
 public:
     explicit Server(const std::vector<Path>& source_directories);
@@ -18,8 +18,8 @@ public:
 
     [[nodiscard]] const Path& directory() const { return directory_.path(); }
     [[nodiscard]] pid_t pid() const { return pid_; }
-    /// How it ended, if it has.
-    [[nodiscard]] std::optional<Outcome> fate() const;
+    /// How the server ended, or nothing if it is still running.
+    [[nodiscard]] std::optional<Outcome> outcome() const;
 
 private:
     TemporaryDirectory directory_;

@@ -34,7 +34,8 @@ preflight::Decision decide(const preflight::Facts& facts) {
     return decision;
 }
 
-/// The run's directory, unlike the library's own, has no space or colon to be split at.
+/// LD_PRELOAD is split at spaces and colons. The library's own path may contain them, but a link in
+/// the run's directory does not.
 std::string link_for_preload(const Path& library, const Path& run_directory) {
     const Path link = run_directory / library.filename();
     if (symlink(library.c_str(), link.c_str()) != 0) {
@@ -79,7 +80,7 @@ void Session::follow_children(const Path& run) {
             environment_.contains(name) ? environment_[name].value_or("") : facts_.variable(name);
         environment_[name] = list + (list.empty() ? "" : ":") + item;
     };
-    // Its own path is better than a link, since children may outlive the run's directory.
+    // We prefer the library's own path to a link, because children may outlive the run's directory.
     const std::string library = helper_path(escapes::follower_library);
     append("LD_PRELOAD", library.find_first_of(" :") == std::string::npos
                              ? library

@@ -6,7 +6,8 @@
 
 namespace offload::client {
 
-/// What any run of a program needs: its route, which is announced, its server and its environment.
+/// Prepares any run of a program: it chooses and announces the route, starts the server and builds
+/// the program's environment.
 class Session {
 public:
     /// Throws Error if there is no route.
@@ -16,9 +17,10 @@ public:
     [[nodiscard]] preflight::Route route() const { return *decision_.route; }
     [[nodiscard]] const Server& server() const { return server_; }
     [[nodiscard]] const EnvironmentChanges& environment() const { return environment_; }
-    /// Leaves the settings where the agent and the plugin look for them.
+    /// Writes the analysis's settings where the agent and the plugin look for them.
     void ask_for(const Analysis& analysis);
-    /// Has each process leave a mark in the run's folder if it offloads without the agent.
+    /// Preloads the follower, so that each process leaves a mark in the run's folder if it offloads
+    /// without the agent.
     void follow_children(const Path& run);
 
 private:

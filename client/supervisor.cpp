@@ -25,10 +25,11 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using std::chrono::seconds;
 
-/// For a program to tidy up in, once it has been told to end.
-constexpr seconds grace(2);
+/// How long a program may take to exit after it has been told to, before it is killed.
+constexpr seconds time_to_exit(2);
 
-/// How long children may outlive the program before the report is given. A daemon never ends.
+/// How long the report waits for children that outlive the program. There must be a limit, because
+/// a daemon never ends.
 constexpr seconds wait_for_any_child(5);
 constexpr seconds wait_for_offloading_child(15);
 
@@ -45,7 +46,7 @@ void end_processes(const std::vector<pid_t>& family, int signal) {
         const std::string stat = try_read_file(fmt::format("/proc/{}/stat", process)).value_or("");
         return !stat.empty() && !stat.substr(stat.rfind(')')).starts_with(") Z");
     };
-    const Clock::time_point deadline = Clock::now() + grace;
+    const Clock::time_point deadline = Clock::now() + time_to_exit;
     while (std::ranges::any_of(family, is_alive) && Clock::now() < deadline) {
         std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
@@ -72,14 +73,15 @@ pid_t start(const Command& program, const sigset_t& mask) {
     return child;
 }
 
-/// Adds what went wrong around the program. One that exits by itself may mean its children to stay.
-Ending conclude(Ending ending, bool cut_short, const Server& server) {
+/// Adds notes on problems outside the program itself. Leftover processes are killed only if the run
+/// was cut short, because a program that exits normally may want its children to stay.
+Ending with_notes(Ending ending, bool cut_short, const Server& server) {
     if (const size_t ended = cut_short ? end_leftovers(server.directory(), getsid(0)) : 0) {
         ending.notes.push_back("gdb-offload ended " + count_of(ended, "process", "processes") +
                                " that the program left.");
     }
-    if (const std::optional<Outcome> fate = server.fate()) {
-        ending.notes.push_back("gdb-offload's server " + fate->describe() +
+    if (const std::optional<Outcome> outcome = server.outcome()) {
+        ending.notes.push_back("gdb-offload's server " + outcome->describe() +
                                ". After that, no kernel was compiled and no host line looked up.");
     }
     const auto note_loss = [&](const std::string& note) {
@@ -97,7 +99,7 @@ Ending conclude(Ending ending, bool cut_short, const Server& server) {
 }
 
 struct Stop {
-    int signal = 0; ///< For the program; 0 if the terminal has sent it one already.
+    int signal = 0; ///< The signal to send the program, or 0 if the terminal has already sent one.
     std::string description;
 };
 
@@ -186,11 +188,12 @@ Ending supervise(const Command& program, const Server& server, const Path& run,
         if (const std::optional<Stop> stop = await_stop(awaited, run)) {
             end_processes(family_of(child), stop->signal);
             waitpid(child, nullptr, 0);
-            Ending ending = conclude({false, stop->description, true}, true, server);
-            descendants.conclude({}, ending);
+            Ending ending = with_notes({false, stop->description, true}, true, server);
+            descendants.record_leftovers({}, ending);
             return ending;
         }
-        // A survey takes longer the more threads there are, and gets 2% of a core at most.
+        // A survey takes longer the more threads there are, so we space the surveys out to use at
+        // most 2% of a core.
         if (const Clock::time_point now = Clock::now(); now >= next_survey) {
             const std::clock_t before_survey = std::clock();
             descendants.survey(child);
@@ -207,8 +210,8 @@ Ending supervise(const Command& program, const Server& server, const Path& run,
     const bool crashed = WIFSIGNALED(status);
     const std::vector<pid_t> left =
         crashed ? std::vector<pid_t>() : await_children(descendants, awaited, run);
-    Ending ending = conclude({!outcome.succeeded(), outcome.describe()}, crashed, server);
-    descendants.conclude(left, ending);
+    Ending ending = with_notes({!outcome.succeeded(), outcome.describe()}, crashed, server);
+    descendants.record_leftovers(left, ending);
     return ending;
 }
 

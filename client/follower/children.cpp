@@ -1,4 +1,5 @@
-// The C library's ways to start a program, each of which passes the follower on.
+// Replaces the C library's functions that start a program, so that each passes the follower on to
+// the child.
 #include "client/follower/follower.h"
 #include "server/contracts/escapes.h"
 
@@ -18,9 +19,10 @@ using PathText = std::array<char, PATH_MAX>;
 using List = char* const*;
 
 enum class Target : uint8_t {
-    ordinary, ///< The system's dynamic loader starts it, or it does not exist.
-    opaque,   ///< It is static or set-user-ID, so it never loads the follower.
-    foreign,  ///< Its loader would complain of the follower: a 32-bit or musl program.
+    ordinary,        ///< The system's dynamic loader starts it, or it does not exist.
+    ignores_preload, ///< The program is static or set-user-ID, so it never loads the follower.
+    /// The program is 32-bit or uses musl, so its loader would complain about the follower.
+    foreign,
 };
 
 Target kind_of_elf(int file, const Elf64_Ehdr& header) {
@@ -39,7 +41,7 @@ Target kind_of_elf(int file, const Elf64_Ehdr& header) {
                                                                      : Target::foreign;
         }
     }
-    return Target::opaque;
+    return Target::ignores_preload;
 }
 
 Target kind_of(const char* path, int directory = AT_FDCWD, bool may_be_script = true) {
@@ -48,7 +50,7 @@ Target kind_of(const char* path, int directory = AT_FDCWD, bool may_be_script = 
         return Target::ordinary;
     }
     if ((status.st_mode & (S_ISUID | S_ISGID)) != 0) {
-        return Target::opaque;
+        return Target::ignores_preload;
     }
     const int file = openat(directory, path, O_RDONLY | O_CLOEXEC);
     if (file < 0) {
@@ -100,7 +102,7 @@ bool carries_follower(List environment) {
             find_value(environment, added_variable) != nullptr);
 }
 
-/// The follower is out of reach after a `chroot`, for example.
+/// The follower's file may be unreachable, for example after a `chroot`.
 bool can_follow() {
     return *run_folder() != '\0' && access(own_path(), R_OK) == 0;
 }
@@ -122,7 +124,8 @@ void cut_follower(char* setting) {
     }
 }
 
-/// Calls `start` with an environment that has the follower if the target can take it.
+/// Calls `start` with a copy of the environment. The follower is added if the target can load it,
+/// and removed if the target would complain about it.
 template <typename Start> int with_follower(Target target, List environment, Start start) {
     const bool fits = target != Target::foreign && can_follow();
     const bool adds = fits && target == Target::ordinary && !carries_follower(environment);
@@ -172,7 +175,8 @@ char* quote(char* text, const char* word) {
     return stpcpy(text, "'");
 }
 
-/// `system` and `popen` take no environment, so the command itself has to bring the follower back.
+/// `system` and `popen` take no environment. If the program has removed the follower from its own,
+/// we wrap the command in one that sets the variables again.
 template <typename Start> auto in_followed_shell(const char* command, Start start) {
     if (command == nullptr || carries_follower(environ) || !can_follow()) {
         return start(command);
@@ -204,7 +208,8 @@ template <typename Start> auto in_followed_shell(const char* command, Start star
     return result;
 }
 
-/// Gathers the arguments of `execl` and its kin, and leaves `rest` after them.
+/// Collects the variadic arguments of the `execl` functions in an array, and leaves `rest` pointing
+/// after them.
 template <typename Start> int with_arguments(const char* first, va_list& rest, Start start) {
     va_list counting;
     va_copy(counting, rest);
@@ -223,7 +228,8 @@ template <typename Start> int with_arguments(const char* first, va_list& rest, S
     return result;
 }
 
-/// Looked up once, at the start, since `dlsym` takes a lock that a forked child may never get.
+/// The C library's own functions. They are looked up at start-up, because `dlsym` takes a lock that
+/// a forked child may never get.
 struct NextFunctions {
     decltype(::execve)* execve = next_function<decltype(::execve)>("execve");
     decltype(::execvpe)* execvpe = next_function<decltype(::execvpe)>("execvpe");

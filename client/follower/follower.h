@@ -1,5 +1,6 @@
-// The follower is preloaded into every process of a `check` or `access`. It passes itself on to
-// children, whatever their environment, and leaves a mark if one offloads without the agent.
+// The follower is a library that is preloaded into every process of a `check` or `access`. It
+// passes itself on to children, whatever their environment. If a process offloads without the
+// agent, the follower leaves a mark in the run's folder, so that the report can say so.
 //
 // It runs in any program, and between `vfork` and `exec`. So it uses no C++ library, and
 // the functions that replace `exec` use no heap.
@@ -10,9 +11,10 @@
 
 namespace offload::follower {
 
-/// AddressSanitizer's library refuses to start behind a preloaded one, unless it has this option.
+/// AddressSanitizer refuses to start after a preloaded library, unless it is given this option.
 constexpr const char* sanitizer_option = "verify_asan_link_order=0";
-/// Set, to the run's folder, where the follower added itself to a child's environment.
+/// The follower sets this variable to the run's folder when it adds itself to a child's
+/// environment. The child then knows to remove the additions.
 constexpr const char* added_variable = "GDB_OFFLOAD_FOLLOWED";
 
 /// The follower's own path, as LD_PRELOAD has it.
@@ -27,7 +29,7 @@ inline char* value_in(char* setting, const char* name) {
                                                                               : nullptr;
 }
 
-/// Null if it is not set.
+/// Returns null if the variable is not set.
 inline char* find_value(char* const* environment, const char* name) {
     for (; environment != nullptr && *environment != nullptr; ++environment) {
         if (char* value = value_in(*environment, name)) {

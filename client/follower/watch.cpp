@@ -1,4 +1,5 @@
-// Notices when this process starts to offload, and marks it. The agent removes the mark.
+// Leaves a mark in the run's folder when this process starts to offload. The agent removes the mark
+// when it starts, so a mark that stays means that the process was not analysed.
 #include "client/follower/follower.h"
 #include "server/contracts/escapes.h"
 
@@ -17,7 +18,7 @@ using escapes::Cause;
 
 constexpr const char* agent_name = "libgdb-offload-agent.so";
 
-// Copies, because programs overwrite their environment and their arguments.
+// These are copies, because programs may overwrite their environment and their arguments.
 std::array<char, PATH_MAX> folder{};
 std::array<std::array<char, PATH_MAX>, 2> first_arguments{};
 const char* path = "";
@@ -29,14 +30,14 @@ template <size_t size> void keep(std::array<char, size>& copy, const char* text)
 }
 
 /// Takes `addition` off the end of a list, and removes the variable if it held nothing else.
-void take_back(const char* name, const char* addition) {
+void remove_addition(const char* name, const char* addition) {
     for (char** setting = environ; setting != nullptr && *setting != nullptr; ++setting) {
         char* value = value_in(*setting, name);
         if (value == nullptr) {
             continue;
         }
         if (std::strcmp(value, addition) == 0) {
-            // Not `unsetenv`: a shell has its own, which does not work yet.
+            // We avoid `unsetenv`, because a shell defines its own, which does not work this early.
             for (; *setting != nullptr; ++setting) {
                 setting[0] = setting[1];
             }
@@ -48,7 +49,8 @@ void take_back(const char* name, const char* addition) {
     }
 }
 
-/// What to blame if the agent does not start. `otherwise` is for an environment that is in order.
+/// The cause to report if the agent does not start. It is `otherwise` if the environment is correct
+/// and the run is still going on.
 Cause cause_of_escape(Cause otherwise) {
     const char* server = find_value(environ, "GDB_OFFLOAD_RUN");
     if (server == nullptr ||
@@ -92,7 +94,7 @@ bool has_regions(const dl_phdr_info& object) {
             size = tag->d_tag == DT_STRSZ ? tag->d_un.d_val : size;
         }
     }
-    // The dynamic loader leaves a read-only section, such as the vDSO's, unrelocated.
+    // The dynamic loader does not relocate a read-only dynamic section, such as the vDSO's.
     names += names < object.dlpi_addr ? object.dlpi_addr : 0;
     const auto names_have = [&](const char* name) {
         return memmem(reinterpret_cast<const void*>(names), size, name, std::strlen(name) + 1) !=
@@ -101,7 +103,8 @@ bool has_regions(const dl_phdr_info& object) {
     return names_have("__tgt_register_lib") || names_have("GOMP_target_ext");
 }
 
-/// The runtimes and the agent define those functions, so they have their names too.
+/// The runtimes and the agent define the launch functions, so `has_regions` would mistake them for
+/// callers.
 bool is_runtime(const char* file) {
     for (const char* name :
          {"/libomptarget", "/libomp.", "/libomp-", "/libiomp5", "/libgomp", agent_name}) {
@@ -128,7 +131,8 @@ void find_run() {
     }
 }
 
-/// Every OpenCL loader reads one of these when the program makes its first call.
+/// Every OpenCL loader reads one of these variables at the program's first OpenCL call, which tells
+/// us that the process offloads.
 void notice_loader(const char* name, const void* caller) {
     Dl_info object{};
     if (std::strcmp(name, "OPENCL_LAYERS") == 0 ||
@@ -149,11 +153,12 @@ void notice_loader(const char* name, const void* caller) {
     next_getenv = next_function<char*(const char*)>("getenv");
     keep(first_arguments[0], count > 0 ? arguments[0] : nullptr);
     keep(first_arguments[1], count > 1 ? arguments[1] : nullptr);
-    // The program sees the environment that its parent gave it.
+    // Remove what the parent's follower added, so that the program sees the environment that it was
+    // given.
     if (find_value(environ, added_variable) != nullptr) {
-        take_back(added_variable, folder.data());
-        take_back("LD_PRELOAD", path);
-        take_back("ASAN_OPTIONS", sanitizer_option);
+        remove_addition(added_variable, folder.data());
+        remove_addition("LD_PRELOAD", path);
+        remove_addition("ASAN_OPTIONS", sanitizer_option);
     }
     agent_sees_regions = value_has(environ, "LD_PRELOAD", agent_name) &&
                          cause_of_escape(Cause::regions) == Cause::regions;
@@ -161,7 +166,7 @@ void notice_loader(const char* name, const void* caller) {
     errno = saved_errno;
 }
 
-/// For libraries that were opened since.
+/// Looks again at exit, to cover the libraries that were opened after start-up.
 [[gnu::destructor]] void end() {
     look_for_regions();
 }

@@ -46,7 +46,8 @@ Advice advise(const Pattern& pattern) {
             "contention",
             "Neighbours update one address in turn. Combine their values in local memory first."};
     }
-    // The ragged ends of a contiguous run are not worth a word.
+    // A little waste needs no advice: even contiguous accesses waste parts of their first and last
+    // cache lines.
     if (measures.wasted <= measures.used / 2) {
         return {};
     }

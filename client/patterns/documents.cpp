@@ -1,4 +1,4 @@
-// JSON, and the same fields as XML.
+// The JSON and XML reports of `access`, which have the same fields.
 #include "client/patterns/advice.h"
 #include "client/patterns/reports.h"
 #include "client/reports/json.h"

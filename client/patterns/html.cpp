@@ -24,7 +24,8 @@ void add_box(pugi::xml_node picture, const char* style, uint64_t x, uint64_t y, 
          {"height", to_string(cell)}});
 }
 
-/// A row for each line that one request fetches, or for each pass that it makes over the banks.
+/// Draws one request, with a row for each cache line that it fetches or for each pass that it makes
+/// over the banks.
 void add_picture(pugi::xml_node card, const Pattern& pattern) {
     const bool local = pattern.space == MemorySpace::local;
     const uint64_t unit = local ? bank_bytes : 1;
@@ -102,7 +103,7 @@ void add_card(pugi::xml_node parent, const std::string& id, const Pattern& patte
     }
 }
 
-/// Each file's lines, as far as the results have them, with their accesses below them.
+/// Lists the source lines that the results hold for each file, with each line's accesses below it.
 void add_listings(pugi::xml_node parent, const Results& results) {
     struct Line {
         std::string text;

@@ -5,7 +5,7 @@
 
 namespace offload::client::patterns {
 
-/// "A1" for the first.
+/// Returns "A1" for the first of `results.patterns`, which must hold `pattern`.
 inline std::string id_of(const Results& results, const Pattern& pattern) {
     return "A" + std::to_string(&pattern - results.patterns.data() + 1);
 }

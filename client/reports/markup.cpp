@@ -11,14 +11,14 @@ namespace offload::client {
 namespace {
 
 /// XML allows neither control characters nor bytes that are not UTF-8.
-std::string legal(const std::string& text) {
+std::string valid_xml_text(const std::string& text) {
     return printable(nlohmann::json::parse(json_text(text)).get<std::string>());
 }
 
 } // namespace
 
 void set_attribute(pugi::xml_node node, const char* name, const std::string& value) {
-    node.append_attribute(name) = legal(value).c_str();
+    node.append_attribute(name) = valid_xml_text(value).c_str();
 }
 
 pugi::xml_node add(pugi::xml_node parent, const char* name, Attributes attributes,
@@ -28,7 +28,7 @@ pugi::xml_node add(pugi::xml_node parent, const char* name, Attributes attribute
         set_attribute(node, key, value);
     }
     if (!text.empty()) {
-        node.text() = legal(text).c_str();
+        node.text() = valid_xml_text(text).c_str();
     }
     return node;
 }

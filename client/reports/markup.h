@@ -1,3 +1,4 @@
+// What the XML and HTML reports of `check` and `access` share.
 #pragma once
 
 #include "client/results/results.h"
@@ -11,7 +12,7 @@ namespace offload::client {
 
 using Attributes = std::initializer_list<std::pair<const char*, std::string>>;
 
-/// Adds an element. Whatever is in the text and the attributes stays text.
+/// Adds an element. The text and the attributes are escaped, so they cannot become markup.
 pugi::xml_node add(pugi::xml_node parent, const char* name, Attributes attributes = {},
                    const std::string& text = {});
 void set_attribute(pugi::xml_node node, const char* name, const std::string& value);

@@ -15,7 +15,8 @@ std::string csv_field(const std::string& text);
 std::string text_report(const Results& results, bool colour);
 std::string json_report(const Results& results);
 std::string sarif_report(const Results& results);
-/// SARIF with only the new findings. GitHub would raise alerts for known and suppressed ones too.
+/// SARIF with only the new findings, because GitHub would raise alerts for known and suppressed
+/// ones too.
 std::string github_report(const Results& results);
 std::string csv_report(const Results& results);
 std::string xml_report(const Results& results);

@@ -1,4 +1,4 @@
-// SARIF 2.1.0, with what GitHub's code scanning needs of it.
+// Writes SARIF 2.1.0, including the fields that GitHub's code scanning needs.
 #include "client/reports/json.h"
 #include "client/reports/reports.h"
 #include "server/base/hash.h"
@@ -48,12 +48,12 @@ Path checkout_of(Path path) {
 /// The folders that paths are relative to, each with a slash at its end.
 struct Roots {
     std::string directory;
-    std::string repository; ///< Empty if the run has nothing to do with one.
+    std::string repository; ///< Empty if neither the run nor its findings are in a Git checkout.
 };
 
 Roots roots_of(const Results& results) {
     Path repository = checkout_of(results.record.directory);
-    // A build folder may lie outside its checkout.
+    // The program may have run outside its checkout, so we also try the findings' source files.
     for (const auto& [state, findings] : lists_of(results)) {
         for (const Finding& finding : *findings) {
             if (repository.empty() && !finding.locations.empty()) {
@@ -79,8 +79,8 @@ size_t count_characters(std::string_view utf8) {
     return std::ranges::count_if(utf8, [](char byte) { return (byte & 0xc0) != 0x80; });
 }
 
-/// Findings have no columns, so this is the line without its indentation.
-Json region_of(const Location& at) {
+/// Findings have no columns, so SARIF's region covers the whole line except its indentation.
+Json sarif_region(const Location& at) {
     const std::string source = at.source();
     Json region{
         {"startLine", at.place.line}, {"endLine", at.place.line}, {"snippet", {{"text", source}}}};
@@ -102,7 +102,7 @@ Json sarif_location(const Location& at, const Roots& roots) {
         location["logicalLocations"] = {{{"name", at.place.function}}};
     } else {
         location["physicalLocation"] = {{"artifactLocation", artifact_of(at.place.file, roots)},
-                                        {"region", region_of(at)}};
+                                        {"region", sarif_region(at)}};
     }
     return location;
 }
@@ -120,7 +120,7 @@ Json message_of(const Finding& finding) {
     return {{"text", text + (links.empty() ? "" : " See: " + join(links, ", ") + ".")}};
 }
 
-/// `repeat` counts, from 1, the findings that have this one's fingerprint.
+/// `repeat` is this finding's number, from 1, among those that have the same fingerprint.
 Json sarif_result(const Finding& finding, const std::string& state, size_t repeat,
                   const Roots& roots) {
     const std::string hash = content_hash(finding.fingerprint());

@@ -23,7 +23,8 @@ std::string count_results(const Results& results) {
 
 } // namespace
 
-/// A spreadsheet would run a cell that starts like a formula.
+/// Quotes a field. One that starts like a formula gets an apostrophe, or a spreadsheet would run
+/// it.
 std::string csv_field(const std::string& text) {
     const bool formula = !text.empty() && contains("=+-@\t\r", text.substr(0, 1));
     return "\"" + ((formula ? "'" : "") + replace_all(text, "\"", "\"\"")) + "\"";

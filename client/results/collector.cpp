@@ -14,8 +14,8 @@ namespace offload::client {
 namespace {
 
 constexpr const char* claim_file = "reported";
-/// For ranks that are slow to start, or to end after one has failed.
-constexpr std::chrono::seconds patience(5);
+/// How long to wait for ranks that are slow to start, or slow to end after one has failed.
+constexpr std::chrono::seconds wait_for_other_ranks(5);
 
 Descriptor create_new(const Path& path) {
     return Descriptor(open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
@@ -34,16 +34,17 @@ Collector::Collector(const Path& result_directory, RunRecord record,
     record.ranks_known = !rank_ || rank_->count != Rank::uncounted;
     record.ranks = rank_ && record.ranks_known ? rank_->count : 0;
     record.job = rank_ ? rank_->job : "";
-    // Made whole first, so that another rank never finds half of it.
+    // The folder is filled under a temporary name, so that another rank never finds it half
+    // written.
     const TemporaryDirectory drafts(result_directory, ".new-");
     const Path draft = drafts.path() / "run";
-    if (mkdir(draft.c_str(), 0777) != 0 || !take_place(draft)) {
+    if (mkdir(draft.c_str(), 0777) != 0 || !register_in(draft)) {
         throw_errno(complaint);
     }
     write_run(draft, record, suppression_files);
     for (;;) {
         const std::vector<Path> runs = list_runs(result_directory);
-        // Without the job's name, only the latest run can be taken for its own.
+        // If the job has no name, only the latest run can be assumed to belong to it.
         for (const Path& run :
              runs | std::views::reverse | std::views::take(record.job.empty() ? 1 : 100)) {
             if (join(run, record)) {
@@ -60,12 +61,13 @@ Collector::Collector(const Path& result_directory, RunRecord record,
     }
 }
 
-bool Collector::take_place(const Path& run) {
+bool Collector::register_in(const Path& run) {
     Descriptor lock = create_new(collector_file(run, rank_ ? rank_->number : 0));
     if (!lock) {
         return false;
     }
-    // Some file systems have no locks. `control` then goes by the endings.
+    // A failure is ignored, because some file systems have no locks. `is_live` then checks whether
+    // the run has recorded its ending.
     flock(lock.get(), LOCK_EX);
     lock_ = std::move(lock);
     run_ = std::filesystem::absolute(run);
@@ -78,7 +80,7 @@ bool Collector::join(const Path& run, const RunRecord& record) try {
     }
     const RunRecord theirs = read_run(run);
     return theirs.ranks == record.ranks && theirs.ranks_known == record.ranks_known &&
-           theirs.job == record.job && theirs.traces == record.traces && take_place(run);
+           theirs.job == record.job && theirs.traces == record.traces && register_in(run);
 } catch (const Error&) {
     return false;
 }
@@ -91,7 +93,7 @@ bool Collector::claim_report(bool failed) const {
     if (!rank_) {
         return true;
     }
-    const auto deadline = std::chrono::steady_clock::now() + patience;
+    const auto deadline = std::chrono::steady_clock::now() + wait_for_other_ranks;
     while (!file_exists(run_ / claim_file)) {
         const bool all_ended = read_ending(run_).has_value();
         if (!all_ended && !failed) {

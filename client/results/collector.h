@@ -5,24 +5,25 @@
 
 namespace offload::client {
 
-/// This command's part in a run. The ranks of one job share a run, and agree through its files
-/// alone.
+/// Creates or joins a run's folder, and records how this command's program ended. The ranks of a
+/// parallel job share one run, and coordinate only through its files.
 class Collector {
 public:
     /// Makes the next run's folder, or joins the one that another rank has made. Throws Error.
     Collector(const Path& result_directory, RunRecord record, const Strings& suppression_files);
 
-    /// An absolute path.
+    /// The absolute path of the run's folder.
     [[nodiscard]] const Path& run() const { return run_; }
-    [[nodiscard]] bool has_company() const { return rank_.has_value(); }
+    [[nodiscard]] bool is_rank_of_job() const { return rank_.has_value(); }
     /// Throws Error.
     void record_ending(const Ending& ending) const;
-    /// Whether the report is this command's to give. That is the last rank to end, or else one
-    /// whose program has failed, since the launcher then ends the others.
+    /// Whether this command should give the report. In a parallel job, that is the last rank to
+    /// end. A rank whose program has failed may give it earlier, because the launcher will then end
+    /// the others.
     [[nodiscard]] bool claim_report(bool failed) const;
 
 private:
-    bool take_place(const Path& run);
+    bool register_in(const Path& run);
     bool join(const Path& run, const RunRecord& record);
 
     std::optional<Rank> rank_ = own_rank();
@@ -30,7 +31,7 @@ private:
     Descriptor lock_;
 };
 
-/// Whether a command is still collecting there.
+/// Whether any command is still collecting results in the run's folder.
 bool is_live(const Path& run);
 
 } // namespace offload::client

@@ -16,14 +16,15 @@ constexpr std::string_view collector_prefix = "collector-";
 constexpr const char* record_file = "run.json";
 constexpr const char* suppressions_prefix = "suppressions-";
 
-/// Arguments and paths are bytes, and the command has to be run again as it was.
-Json exact(const std::string& text) {
+/// Stores text that is not UTF-8 as an array of bytes, because `--finding` must run exactly the
+/// same command again.
+Json lossless_json(const std::string& text) {
     return Json::parse(json_text(text)) == text
                ? Json(text)
                : Json(std::vector<unsigned char>(text.begin(), text.end()));
 }
 
-std::string from_exact(const Json& json) {
+std::string from_lossless_json(const Json& json) {
     if (json.is_string()) {
         return json;
     }
@@ -31,7 +32,7 @@ std::string from_exact(const Json& json) {
     return {bytes.begin(), bytes.end()};
 }
 
-/// The entries that are `prefix` and a number, in the order of their numbers.
+/// The entries whose names are `prefix` followed by a number, ordered by that number.
 std::map<uint64_t, Path> numbered(const Path& directory, std::string_view prefix) {
     std::map<uint64_t, Path> found;
     for (const Path& entry : list_directory(directory)) {
@@ -91,11 +92,11 @@ void write_run(const Path& run, const RunRecord& record, const Strings& suppress
                    read_file(suppression_files[index]));
     }
     Json command = Json::array();
-    std::ranges::transform(record.command, std::back_inserter(command), exact);
+    std::ranges::transform(record.command, std::back_inserter(command), lossless_json);
     write_file(run / record_file, json_text({{"schema", result_format},
                                              {"analysis", record.traces ? "access" : "check"},
                                              {"command", command},
-                                             {"directory", exact(record.directory)},
+                                             {"directory", lossless_json(record.directory)},
                                              {"checks", name_of(record.checks)},
                                              {"device", record.device},
                                              {"may_pose", record.may_pose},
@@ -141,7 +142,7 @@ RunRecord read_run(const Path& run) {
                                    " was written by a newer gdb-offload; read it with that one");
         }
         RunRecord record{{},
-                         from_exact(json.at("directory")),
+                         from_lossless_json(json.at("directory")),
                          checks_named(json.at("checks").get<std::string>()).value_or(Checks::all),
                          json.at("device"),
                          json.at("may_pose"),
@@ -156,7 +157,8 @@ RunRecord read_run(const Path& run) {
                          json.value("job", ""),
                          json.value("ranks_known", true)};
         record.always_traps_host = json.value("always_traps_host", false);
-        std::ranges::transform(json.at("command"), std::back_inserter(record.command), from_exact);
+        std::ranges::transform(json.at("command"), std::back_inserter(record.command),
+                               from_lossless_json);
         return record.command.empty() ? throw Error(file.string() + " is damaged") : record;
     } catch (const Json::exception&) {
         throw Error(file.string() + " is damaged");

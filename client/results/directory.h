@@ -31,37 +31,40 @@ struct RunRecord {
     bool start_paused = false;
     Strings selections;
     uint64_t sample_groups = 0;
-    uint32_t ranks = 0; ///< 0 unless the command was one of a parallel job's.
+    uint32_t ranks = 0; ///< The number of ranks in the parallel job, or 0 if there is no job.
     std::string job;
     bool ranks_known = true; ///< False, with `ranks` at 0, if the launcher gave no count.
     bool always_traps_host = false;
 };
 
+/// How the program ended.
 struct Ending {
     bool failed = false;
     std::string description; ///< Completes "the program ...".
-    bool stopped = false;    ///< The user ended it.
-    Strings notes;           ///< What went wrong around it.
-    bool incomplete = false; ///< That may have cost results.
+    bool stopped = false;    ///< The user stopped the run.
+    Strings notes;           ///< Problems outside the program itself, such as a server that died.
+    bool incomplete = false; ///< Those problems may have lost some results.
 };
 
-/// Fills a run's folder, with copies of the suppression files.
+/// Writes the record to a run's folder, and copies the suppression files there.
 void write_run(const Path& run, const RunRecord& record, const Strings& suppression_files);
 void write_ending(const Path& run, std::optional<uint32_t> rank, const Ending& ending);
 
-/// Oldest first.
+/// The runs' folders, oldest first.
 std::vector<Path> list_runs(const Path& result_directory);
+/// The path for the run that follows `runs`.
 Path run_after(const Path& result_directory, const std::vector<Path>& runs);
 /// The file that a rank's gdb-offload keeps locked while it runs.
 Path collector_file(const Path& run, uint32_t rank);
-/// The ranks that have such a file, in order.
+/// The ranks that have a collector file, in order.
 std::vector<uint32_t> collectors_of(const Path& run);
 
-/// `path` is a run's folder, or a result directory, which stands for its latest run.
+/// Returns `path` if it is a run's folder, and its latest run if it is a result directory.
 Path find_run(const Path& path);
 /// Throws Error if the record is missing or damaged, and NewerFormatError if it is too new.
 RunRecord read_run(const Path& run);
-/// The worst of its ranks'. Nothing if a gdb-offload was killed, or is still running.
+/// The worst ending among the run's ranks. There is none if any rank's gdb-offload was killed or is
+/// still running.
 std::optional<Ending> read_ending(const Path& run);
 Strings suppression_files_of(const Path& run);
 

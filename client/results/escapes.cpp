@@ -27,7 +27,8 @@ const char* explain(Cause cause) {
     return "gdb-offload's agent was not in it.";
 }
 
-/// `names` are the executable and its first arguments. An interpreter goes by its script's name.
+/// `names` are the executable and its first arguments. An interpreter also matches by the name of
+/// its script.
 bool is_named(const std::string& glob, Strings names) {
     const std::string executable = Path(names[0]).filename();
     const bool interpreter = executable.starts_with("python") || executable.starts_with("mono");

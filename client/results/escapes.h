@@ -5,8 +5,8 @@
 
 namespace offload::client {
 
-/// Says which of a run's processes offloaded without the agent, and why. Those that the glob
-/// `of_interest` does not name are left out, unless it is empty.
+/// Returns a note for each process of the run that offloaded without the agent, with the reason. If
+/// the glob `of_interest` is not empty, only processes that match it are included.
 Strings describe_escapes(const Path& run, const std::string& of_interest);
 
 } // namespace offload::client

@@ -16,8 +16,9 @@ void add_note(Results& results, const std::string& note) {
     }
 }
 
-/// The lines that made the finding's buffer.
-Strings birth_of(const Finding& finding) {
+/// Identifies the finding's buffer by its size and the lines that created it. The result is empty
+/// if those are not known.
+Strings buffer_key(const Finding& finding) {
     Strings lines;
     const auto created = std::ranges::find_if(finding.locations, &Location::is_creation);
     if (created != finding.locations.end() && finding.buffer) {
@@ -28,17 +29,19 @@ Strings birth_of(const Finding& finding) {
     return lines;
 }
 
-/// A launch that ran ahead of its producer found nothing written, which the race explains.
-void drop_consequences(std::vector<Finding>& findings) {
+/// A launch that races with the command that fills its buffer also reads unwritten values. The race
+/// is the cause, so only the race is reported.
+void drop_reads_explained_by_races(std::vector<Finding>& findings) {
     std::set<Strings> raced;
     for (const Finding& finding : findings) {
         if (finding.kind == FindingKind::kernel_race || finding.kind == FindingKind::host_race) {
-            raced.insert(birth_of(finding));
+            raced.insert(buffer_key(finding));
         }
     }
     raced.erase(Strings());
     std::erase_if(findings, [&](const Finding& finding) {
-        return finding.kind == FindingKind::uninitialized_read && raced.contains(birth_of(finding));
+        return finding.kind == FindingKind::uninitialized_read &&
+               raced.contains(buffer_key(finding));
     });
 }
 
@@ -76,7 +79,7 @@ void merge(ProcessLog log, Results& results, std::vector<Finding>& all,
     results.unselected += log.counters.unselected;
     results.paused += log.counters.paused_launches;
     results.sampled += log.counters.sampled_launches;
-    drop_consequences(log.findings);
+    drop_reads_explained_by_races(log.findings);
     for (Finding& finding : log.findings) {
         const auto [entry, fresh] = positions.try_emplace(finding.identity(), all.size());
         if (fresh) {
@@ -115,8 +118,8 @@ void merge(ProcessLog log, Results& results, std::vector<Finding>& all,
     }
 }
 
-/// As logs of their own, since ThreadSanitizer writes them.
-void read_races(Results& results, std::vector<ProcessLog>& logs) {
+/// Reads ThreadSanitizer's reports, and adds each of its files as a further process log.
+void read_sanitizer_logs(Results& results, std::vector<ProcessLog>& logs) {
     for (const Path& file : list_directory(results.run)) {
         const Strings parts = split(file.stem().string(), "-");
         if (parts.empty() || parts[0] != sanitizer_log_name) {
@@ -134,7 +137,8 @@ void read_races(Results& results, std::vector<ProcessLog>& logs) {
     }
 }
 
-void explain_silence(Results& results, const std::set<std::string>& programs, bool any_analysed) {
+void explain_why_nothing_was_checked(Results& results, const std::set<std::string>& programs,
+                                     bool any_analysed) {
     if (programs.empty()) {
         add_note(results, "no process loaded gdb-offload's agent: the program made no OpenCL call, "
                           "or its loader ignores OPENCL_LAYERS. Run `gdb-offload preflight`. If it "
@@ -179,7 +183,8 @@ void explain_ending(Results& results) {
     }
 }
 
-/// The run's own copies. They were good when it began, and damage must not hide its findings.
+/// The run's copies of the suppression files, except for damaged ones. They were valid when the run
+/// began, and later damage must not prevent the report.
 Strings intact_suppression_files(Results& results) {
     Strings files;
     for (const std::string& file : suppression_files_of(results.run)) {
@@ -231,7 +236,7 @@ Results read_results(const Path& run, const Filters& filters,
     bool any_analysed = false;
     std::vector<ProcessLog> logs;
     std::ranges::transform(find_process_logs(run), std::back_inserter(logs), read_process_log);
-    read_races(results, logs);
+    read_sanitizer_logs(results, logs);
     std::ranges::stable_sort(logs, {}, &ProcessLog::rank);
     results.patterns = merge_patterns(logs);
     for (ProcessLog& log : logs) {
@@ -247,7 +252,7 @@ Results read_results(const Path& run, const Filters& filters,
     }
     if (results.checked + results.skipped == 0 && !results.damaged &&
         !(results.ending && results.ending->incomplete)) {
-        explain_silence(results, programs, any_analysed);
+        explain_why_nothing_was_checked(results, programs, any_analysed);
     }
     count_ranks(results);
     explain_ending(results);

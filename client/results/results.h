@@ -14,14 +14,14 @@ struct Results {
     uint64_t skipped = 0;
     uint64_t unselected = 0;
     uint64_t paused = 0;
-    uint64_t sampled = 0; ///< Of the checked ones.
+    uint64_t sampled = 0; ///< How many of the checked launches were only sampled.
     std::vector<Skipped> skipped_kernels;
     Strings notes;
     bool damaged = false;
 
-    // A finding has the same id whichever of these it is in.
+    // A finding has the same id whichever of these three lists it is in.
     std::vector<Finding> findings;
-    std::vector<Finding> known; ///< They are in the baseline too.
+    std::vector<Finding> known; ///< The findings that are also in the baseline.
     std::vector<Finding> suppressed;
     std::vector<Pattern> patterns; ///< The most wasteful first.
 
@@ -39,11 +39,11 @@ struct Filters {
     std::set<std::string> baseline;
 };
 
-/// `filters` add to those that the run was made with. `unstored` stands in for an ending that
-/// the run's folder lacks.
+/// Reads and merges a run's logs. `filters` are added to those that the run was made with.
+/// `unstored` is used as the ending if the run's folder has none.
 Results read_results(const Path& run, const Filters& filters = {},
                      const std::optional<Ending>& unstored = {});
-/// `path` is a result directory, a run's folder or a JSON report.
+/// Returns the fingerprints of the findings in a result directory, a run's folder or a JSON report.
 std::set<std::string> read_baseline(const Path& path);
 
 } // namespace offload::client

@@ -24,12 +24,14 @@ std::string_view take(std::string_view& bytes, uint64_t count) {
 void skip_value(std::string_view& bytes, int depth) {
     const auto head = static_cast<uint8_t>(take(bytes, 1)[0]);
     const auto major = static_cast<Major>(head >> 5);
-    // From 24 to 27, it gives the width of a number that follows. 31 is an indefinite length.
+    // The low five bits are the number itself if they are below 24. From 24 to 27 they give the
+    // width of a number that follows. We never write larger values, such as 31 for an indefinite
+    // length.
     const unsigned small = head & 31U;
     if (depth > max_depth || small > 27 || major == Major::tag) {
         throw Error("a message is damaged");
     }
-    // Converting a large one to an integer would be undefined.
+    // Floats are refused, because converting a large one to an integer would be undefined.
     if (major == Major::simple && small > 24) {
         throw Error("a message holds a float, which none may");
     }

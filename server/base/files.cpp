@@ -15,7 +15,8 @@ namespace offload {
 
 namespace {
 
-/// Makes a write past `ulimit -f` fail as it would on a full disk, and not end the process.
+/// While this exists, a write past `ulimit -f` fails as it would on a full disk, instead of ending
+/// the process with SIGXFSZ.
 class HeldFileSizeSignal {
 public:
     HeldFileSizeSignal() {
@@ -102,7 +103,8 @@ bool write_all(int fd, std::string_view bytes) {
 }
 
 void write_file(const Path& path, std::string_view contents) {
-    // Not by mkstemp, whose files ignore the umask and so cannot be shared with a colleague.
+    // We avoid mkstemp, because its files ignore the umask and so cannot be shared with a
+    // colleague.
     const std::string draft = path.string() + "." + std::to_string(std::random_device()());
     const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (!file) {

@@ -46,7 +46,7 @@ private:
 
 std::optional<std::string> try_read_file(const Path& path);
 std::string read_file(const Path& path);
-/// Readers see the old contents or the new, never a part.
+/// Replaces the file atomically, so a reader sees either the old contents or the new.
 void write_file(const Path& path, std::string_view contents);
 bool write_all(int fd, std::string_view bytes);
 /// Creates `path` for this user alone; refuses one that belongs to someone else.

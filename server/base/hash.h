@@ -5,7 +5,7 @@
 
 namespace offload {
 
-/// 32 hexadecimal digits that identify `bytes`. Not proof against forgery.
+/// Returns 32 hexadecimal digits that identify `bytes`. The hash is not cryptographic.
 std::string content_hash(std::string_view bytes);
 
 } // namespace offload

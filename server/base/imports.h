@@ -5,8 +5,8 @@
 
 namespace offload {
 
-/// Makes one loaded library find `address` under the name of a symbol that it imports. Returns
-/// whether it does import it.
+/// Points a loaded library's import of `symbol` at `address`. Returns false if the library does not
+/// import that symbol.
 bool redirect_import(const link_map& library, std::string_view symbol, const void* address);
 
 } // namespace offload

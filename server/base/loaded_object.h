@@ -11,11 +11,11 @@ namespace offload {
 struct LoadedObject {
     const char* name = ""; ///< Empty for the executable, and if there is no such object.
     uintptr_t bias = 0;
-    uintptr_t begin = UINTPTR_MAX; ///< With `end`, the extent of its writable data.
+    uintptr_t begin = UINTPTR_MAX; ///< The object's writable data lies between `begin` and `end`.
     uintptr_t end = 0;
 };
 
-/// Unlike dladdr, this searches no symbol table.
+/// This is faster than dladdr, because it searches no symbol table.
 inline LoadedObject object_at(uintptr_t address) {
     struct Search {
         uintptr_t address;

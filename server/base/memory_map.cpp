@@ -25,7 +25,8 @@ MemoryMap::MemoryMap() {
 
 bool MemoryMap::has_partner() const {
     return std::ranges::any_of(mappings_, [](const Mapping& mapping) {
-        // The agent's own files and a GPU's buffers are shared too, but with nobody of that kind.
+        // The agent's own files and a GPU's buffers are shared mappings too, but no partner process
+        // uses them.
         return mapping.shared && mapping.writable && !contains(mapping.file, ".counters") &&
                !contains(mapping.file, "memfd:gdb-offload") &&
                !mapping.path.starts_with("/dev/dri");

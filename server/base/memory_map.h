@@ -7,24 +7,26 @@
 
 namespace offload {
 
-/// This process's mappings, as they were when it was made.
+/// A snapshot of this process's memory mappings, taken by the constructor.
 class MemoryMap {
 public:
     struct Mapping {
         Span span;
         bool readable = false;
         bool writable = false;
-        bool ordinary = false; ///< Private data: not code, and not a device's.
+        bool ordinary = false; ///< It is private, writable data, and not code or a device's memory.
         bool shared = false;   ///< Another process, a device or the system may have it too.
-        std::string file;      ///< Without its directory.
+        std::string file;      ///< The file's name without its directory.
         std::string path;
     };
 
     MemoryMap();
-    /// The one that `span` begins in, if all of the span is mapped alike.
+    /// Returns the mapping in which `span` begins. Returns null unless the whole span is mapped
+    /// with the same rights.
     [[nodiscard]] const Mapping* find(Span span) const;
-    /// Whether another process or the system works with this one through memory, as MPI's ranks and
-    /// io_uring do. Such partners can also reach into this process's private memory at any time.
+    /// Whether this process shares writable memory with another process or the kernel, as MPI's
+    /// ranks and io_uring do. Such a partner may also access this process's private memory at any
+    /// time.
     [[nodiscard]] bool has_partner() const;
 
 private:

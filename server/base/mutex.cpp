@@ -13,7 +13,7 @@ struct Mutex::Registry {
     std::vector<Mutex*> all;
 
     static Registry& get() {
-        // It is never destroyed, because exit handlers still lock.
+        // The registry is never destroyed, because exit handlers still lock mutexes.
         static Registry& registry = *new Registry;
         return registry;
     }
@@ -25,7 +25,8 @@ private:
     static void start_child();
 };
 
-/// Stands for one thread. `exit` destroys the calling thread's before it runs any exit handler.
+/// Identifies a thread, and releases the thread's mutexes when it is destroyed. `exit` destroys the
+/// calling thread's Holder before it runs any exit handler.
 struct Mutex::Holder {
     static const Holder* self() {
         thread_local const Holder holder;

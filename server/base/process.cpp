@@ -18,7 +18,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Everything that execve needs, prepared before a fork, after which nothing may allocate.
+/// Everything that execve needs. It is prepared before the fork, because the child must not
+/// allocate.
 class ExecArguments {
 public:
     explicit ExecArguments(const Command& command) : words_(command.words) {
@@ -74,7 +75,7 @@ Pipe make_pipe() {
     return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-/// Reads both streams to their ends; false if the deadline came first.
+/// Reads both streams to their ends. Returns false if the deadline comes first.
 bool drain(int output, int errors, Outcome& outcome, Clock::time_point deadline) {
     std::array<pollfd, 2> streams{{{output, POLLIN, 0}, {errors, POLLIN, 0}}};
     std::array<char, 16384> chunk{};
@@ -102,7 +103,8 @@ bool drain(int output, int errors, Outcome& outcome, Clock::time_point deadline)
     return true;
 }
 
-/// Polls, because a process stuck in a driver ignores even SIGKILL.
+/// Waits for the child until the deadline. It polls, because a process that is stuck in a driver
+/// survives even SIGKILL.
 bool reap(pid_t child, int& status, Clock::time_point deadline) {
     while (waitpid(child, &status, WNOHANG) == 0) {
         if (Clock::now() > deadline) {
@@ -141,7 +143,8 @@ pid_t spawn(const Command& command, int input, int output, int errors, int parti
         return child;
     }
     setsid();
-    // Blocked, so that it waits until the child is ready for it.
+    // The parting signal is blocked, so that it stays pending until the child is ready to handle
+    // it.
     sigset_t parting;
     sigemptyset(&parting);
     sigaddset(&parting, parting_signal);

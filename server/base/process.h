@@ -10,7 +10,7 @@
 
 namespace offload {
 
-/// Changes to the inherited environment; no value removes the variable.
+/// Changes to the inherited environment. An entry without a value removes the variable.
 using EnvironmentChanges = std::map<std::string, std::optional<std::string>>;
 
 /// A program and its arguments. No shell is involved.
@@ -34,9 +34,10 @@ struct Outcome {
     [[nodiscard]] std::string describe() const;
 };
 
-/// Starts `command` in a session of its own, out of reach of Ctrl-C, with these standard streams
-/// (-1 for /dev/null). It gets `parting_signal` when the calling thread ends.
+/// Starts `command` in a session of its own, where Ctrl-C does not reach it, with these standard
+/// streams (-1 means /dev/null). The child receives `parting_signal` when the calling thread ends.
 pid_t spawn(const Command& command, int input, int output, int errors, int parting_signal);
+/// Runs `command` to its end or its time limit, and captures its output.
 Outcome run(const Command& command);
 /// Replaces this process with `command`.
 [[noreturn]] void exec(const Command& command);

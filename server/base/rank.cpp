@@ -19,21 +19,23 @@ std::string name_of_process(uint64_t process) {
         trim(try_read_file("/proc/" + std::to_string(process) + "/comm").value_or("")));
 }
 
-/// 0 if it is not known.
+/// Returns 0 if the parent is not known.
 uint64_t parent_of(uint64_t process) {
     const std::string stat =
         try_read_file("/proc/" + std::to_string(process) + "/stat").value_or("");
-    // After the name, which may hold anything, come the state and the parent.
+    // The state and the parent follow the process's name, which may contain any character.
     const Strings fields = split(stat.substr(stat.rfind(')') + 1));
     return fields.size() > 1 ? parse_number(fields[1]).value_or(0) : 0;
 }
 
-/// `srun --pty bash` makes the shell task 0 of a step, and what is typed there inherits that.
+/// `srun --pty bash` makes the shell task 0 of a job step. Commands that are typed there inherit
+/// its variables, although they are not ranks of a job.
 bool is_in_sruns_shell() {
     if (!environment_value("SLURM_PTY_PORT") || number_in("SLURM_PROCID") != 0U) {
         return false;
     }
-    // An srun that was typed in that shell passes the variable on, but its tasks get no terminal.
+    // A second srun that is started in that shell passes SLURM_PTY_PORT on to real ranks. Those
+    // have no terminal.
     if (Descriptor(open("/dev/tty", O_RDONLY | O_NOCTTY | O_CLOEXEC))) {
         return name_of_process(getsid(0)) != "gdb-offload";
     }
@@ -45,14 +47,14 @@ bool is_in_sruns_shell() {
     return true;
 }
 
-/// Hashed, since Open MPI's is a key to the job's network.
+/// The name is hashed, because Open MPI's variable is a secret key to the job's network.
 std::string job_name(bool is_step) {
     std::string job;
     for (const char* name :
          {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports", "SLURM_JOB_ID", "PALS_APID"}) {
         job += environment_value(name).value_or("");
     }
-    // mpirun's daemons may each be in a step of their own.
+    // Only srun's ranks share a step. Under mpirun, each daemon may be in a step of its own.
     if (is_step) {
         job += "." + environment_value("SLURM_STEP_ID").value_or("");
     }
@@ -75,7 +77,8 @@ std::optional<Rank> own_rank() {
         return rank;
     }
     const auto pals_rank = number_in("PALS_RANKID");
-    // srun may set PMI's variables too. MPICH's own launcher adds MPI_LOCALNRANKS to them.
+    // The shell of `srun --pty` may have PMI's variables too. MPI_LOCALNRANKS shows that MPICH's
+    // own launcher set them.
     if (!pals_rank && !environment_value("MPI_LOCALNRANKS") && is_in_sruns_shell()) {
         return std::nullopt;
     }

@@ -8,7 +8,7 @@ namespace offload {
 
 /// This process's place in a job that mpirun, srun or PALS started.
 struct Rank {
-    /// The count where the launcher gives none.
+    /// The value of `count` when the launcher does not give one.
     static constexpr uint32_t uncounted = UINT32_MAX;
 
     uint32_t number = 0;
@@ -18,7 +18,7 @@ struct Rank {
 
 std::optional<Rank> own_rank();
 
-/// Whether this process is the one to say what all ranks would.
+/// Whether this process prints the messages that would be the same in every rank.
 inline bool speaks_for_job() {
     return own_rank().value_or(Rank{}).number == 0;
 }

@@ -21,7 +21,8 @@ public:
     };
 
     Access lock() { return Access(*this); }
-    /// For a signal handler, which may not lock. It must know that nothing else uses the value.
+    /// This is for a signal handler, which must not lock. The caller must know that nothing else is
+    /// using the value.
     Value& without_lock() { return value_; }
 
 private:
@@ -29,7 +30,8 @@ private:
     Value value_{};
 };
 
-/// Makes a static that is never destroyed, since programs call OpenCL from their own destructors.
+/// Makes an object that is never destroyed, for use as a static. Programs call OpenCL from their
+/// own destructors, which may run after ours.
 template <typename Value, typename... Arguments> Value& lasting(Arguments&&... arguments) {
     return *new Value(std::forward<Arguments>(arguments)...);
 }

@@ -5,7 +5,7 @@
 
 namespace offload {
 
-/// Some bytes of a buffer, or of the host's memory.
+/// A range of bytes in a buffer or in the host's memory.
 struct Span {
     uint64_t begin = 0;
     uint64_t end = 0;
@@ -15,7 +15,7 @@ struct Span {
     [[nodiscard]] bool overlaps(const Span& other) const {
         return begin < other.end && other.begin < end;
     }
-    /// The bytes that both have. Its size is 0 if there are none.
+    /// Returns the intersection, whose size is 0 if the spans do not overlap.
     [[nodiscard]] Span within(const Span& other) const {
         const uint64_t first = std::max(begin, other.begin);
         return {first, std::max(first, std::min(end, other.end))};

@@ -6,7 +6,8 @@
 
 namespace offload {
 
-/// A line on standard error. The work goes on even if that is closed, or on a full disk.
+/// Writes a line to standard error. A failure is ignored, so the work goes on even if the stream is
+/// closed or its disk is full.
 inline void tell_user(const std::string& sentence) {
     write_all(STDERR_FILENO, "gdb-offload: " + sentence + "\n");
 }

@@ -23,7 +23,7 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
 std::optional<uint64_t> parse_number(std::string_view text, int base = 10);
 /// Quoted so that a user can paste it into a shell.
 std::string shell_quote(const std::string& word);
-/// "1 launch", "2 launches". The plural defaults to an added s.
+/// Returns text such as "1 launch" or "2 launches". The default plural adds an s.
 std::string count_of(uint64_t count, const std::string& noun, const std::string& plural = {});
 bool matches_glob(const std::string& pattern, const std::string& text);
 /// Shows control characters as escapes, so that a program's text cannot drive a terminal.

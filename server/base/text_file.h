@@ -6,8 +6,8 @@
 
 namespace offload {
 
-/// The contents of a file that a person has saved, less any byte order mark. Throws Error, with
-/// the file's `name`, for UTF-16.
+/// Removes any byte order mark from the contents of a text file. Throws Error, naming the file, if
+/// it is UTF-16.
 inline std::string_view utf8_text(std::string_view bytes, const std::string& name) {
     if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
         throw Error(name + " is UTF-16; save it as UTF-8");

@@ -1,5 +1,6 @@
-// The runtime's threads and the agent's are told from the program's by their signal masks: they
-// block the first of these signals, and not the second. A thread that blocks both blocks them all.
+// We mark the runtime's threads and the agent's through their signal masks, to tell them from the
+// program's. A marked thread blocks the first of these signals but not the second. The second is
+// needed because a thread of the program may block every signal.
 #pragma once
 
 #include <csignal>

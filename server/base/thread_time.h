@@ -5,7 +5,7 @@
 
 namespace offload {
 
-/// The calling thread's CPU time, in which time stopped in gdb does not count.
+/// The calling thread's CPU time, which does not advance while gdb has it stopped.
 inline std::chrono::nanoseconds thread_time() {
     timespec now{};
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);

@@ -1,4 +1,5 @@
-// What checked code and the agent expect of each other, besides check_state.h.
+// The constants that a checked kernel passes to the engine's services. The structures that the two
+// share are in check_state.h.
 #pragma once
 
 #include "server/contracts/check_state.h"
@@ -7,16 +8,19 @@
 
 namespace offload {
 
-/// Each byte of a value has a shadow byte, which says why it cannot be trusted.
+/// Each byte of a value has a shadow byte. Its code is 0 if the byte was written, and otherwise
+/// says where the unwritten byte came from.
 namespace shadow {
 constexpr uint8_t written = 0;
-constexpr uint8_t unwritten = 1; ///< In buffers and local memory only.
-constexpr uint8_t copied = 2;    ///< Likewise: a copy of something unwritten.
-/// From here on, a private variable that was never written. Variables share these in turn.
+constexpr uint8_t unwritten = 1; ///< A byte of a buffer or of local memory that was never written.
+/// A byte of a buffer or of local memory that holds a copy of an unwritten byte.
+constexpr uint8_t copied = 2;
+/// Each code from this one up to `first_dynamic` names a private variable that was never written.
+/// If there are more variables than codes, several share one.
 constexpr uint8_t first_variable = 3;
-/// From here on, the agent gives them meanings during a launch.
+/// The engine gives meanings to the codes from this one up while a launch runs.
 constexpr uint8_t first_dynamic = 103;
-/// Made up after a fault that was reported, so it must cause no other finding.
+/// The engine made the value up after it reported a fault, so using it causes no further finding.
 constexpr uint8_t excused = 255;
 
 constexpr uint8_t of_variable(uint32_t unset_index) {
@@ -24,15 +28,18 @@ constexpr uint8_t of_variable(uint32_t unset_index) {
 }
 } // namespace shadow
 
-/// A site number that stands for CheckState::site.
+/// Library code passes this site number to mean the user's line that called it, which is in
+/// CheckState::site.
 constexpr uint32_t callers_site = 0;
+/// The largest site number that fits in a stamp.
 constexpr uint32_t max_stamped_site = (1U << (stamp_item_shift - stamp_site_shift)) - 1;
 
 /// OpenCL C's fence flags, and one of ours.
 namespace fence {
 constexpr uint32_t local = 1;
 constexpr uint32_t global = 2;
-constexpr uint32_t optional_meeting = 1U << 31; ///< Part of the group may stay away.
+/// It is no fault if only part of the group reaches this collective.
+constexpr uint32_t optional_meeting = 1U << 31;
 } // namespace fence
 
 /// OpenCL C's memory_order, and one for the atomics of OpenCL 1.2.
@@ -50,7 +57,7 @@ enum class MemoryScope : uint32_t { work_item, work_group, device, all_devices, 
 
 enum class AtomicKind : uint32_t { load, store, exchange, update };
 
-/// What makes a value matter.
+/// What a kernel does with a value at the point where an unwritten value is a fault.
 enum class Purpose : uint32_t { stored, address, decision, printed };
 
 } // namespace offload

@@ -1,50 +1,66 @@
-// What checked code reads without calling the agent. Read as C++ by the agent and the compiler, and
-// as OpenCL C by the built-ins.
+// The structures with which a checked kernel decides the common cases itself, without calling the
+// engine. The engine and the compiler read this file as C++, and the built-ins read it as OpenCL C,
+// so addresses are held as integers.
 #pragma once
 
-/// The memory that a pointer may reach, by its provenance. Constant during a launch.
+/// Describes an area: the buffer, allocation or variable that a pointer was derived from, and that
+/// it must stay inside. It does not change during a launch.
 struct AreaHeader {
     unsigned long base;
-    unsigned long readable; ///< Its size, or 0 if every read needs the agent.
+    unsigned long readable; ///< The size for reads, or 0 if the engine must check every read.
+    /// The size for writes, or 0 if the engine must check every write.
     unsigned long writable;
-    unsigned long shadow;  ///< A byte for each byte: 0 if it was written.
-    unsigned long writes;  ///< A stamp for each four bytes; 0 if races are not checked.
-    unsigned long reads;   ///< Likewise.
-    unsigned long settled; ///< Smaller stamps are from commands that precede this launch.
+    /// The address of the shadow, which has a code for each byte of the area.
+    unsigned long shadow;
+    /// The address of the stamps of the last writes, one for each four bytes. It is 0 if races are
+    /// not checked.
+    unsigned long writes;
+    unsigned long reads; ///< The address of the stamps of the last reads, in the same form.
+    /// A smaller stamp is from a command that is ordered before this launch, so it cannot race.
+    unsigned long settled;
     unsigned long is_local;
-    /// While several threads run a launch that writes it, these take the place of its sizes above.
+    /// In a parallel run that writes this area, `readable` and `writable` are 0 and the sizes are
+    /// here instead. Each access must then mark the words that it uses.
     unsigned long marked_readable;
     unsigned long marked_writable;
-    /// This thread's bytes of its Footprint. One for each block, which is 0 until the agent has
-    /// saved that; and one for each word.
+    /// The addresses of this thread's marks in a parallel run. `entered` has a byte for each block,
+    /// which is 0 until the engine has saved that block. The other two have a byte for each word.
     unsigned long entered;
     unsigned long read_marks;
     unsigned long write_marks;
 };
 
+/// A parallel run saves memory in blocks of 2 to this power bytes.
 enum { mark_block_shift = 13 };
 
-/// A stamp records an access. From the top: the epoch, which every synchronisation advances, the
-/// work-item's index in its group, the site, and two flags.
+/// A stamp records one access in 64 bits. From the highest bit down, it holds the epoch, the
+/// work-item's index in its group, the site and two flags. The epoch is a counter that every
+/// synchronisation advances.
 enum {
     stamp_epoch_shift = 30,
     stamp_item_shift = 17,
     stamp_site_shift = 2,
-    stamp_shared = 2, ///< Other work-items did the same, unordered.
-    /// On a read: it tolerates atomic writes. On an atomic write: its scope is the work-group.
+    stamp_shared = 2, ///< Other work-items made the same access, and nothing ordered them.
+    /// On a read, this says that the read does not race with atomic writes. On an atomic write, it
+    /// says that the scope is only the work-group.
     stamp_qualified = 1,
 };
 
+/// The state of the checks for the running work-group.
 struct CheckState {
-    unsigned long epoch; ///< As a stamp.
-    /// For global and local memory: barriers have ordered the stamps in this range.
+    unsigned long epoch; ///< The current epoch, shifted to its place in a stamp.
+    /// The range of stamps that a barrier has ordered before the running work-item. Index 0 is for
+    /// global memory, and index 1 for local memory.
     unsigned long fenced_from[2];
     unsigned long fenced_span[2];
-    /// A stamp from here on that no barrier has ordered is concurrent, unless it is the item's own.
+    /// Another work-item's stamp that is at least this large, and that no barrier has ordered, is
+    /// certain to be concurrent with the running work-item.
     unsigned long concurrent_from;
-    /// Set before a call into library code: the user's line that stands for it.
+    /// The kernel sets this to the user's line before it calls library code, so that findings in
+    /// that code name the user's line.
     unsigned int site;
-    /// Set before a collective: which call it is, and the memory that it orders.
+    /// The kernel sets these before a barrier or another collective. They identify the call, and
+    /// give the fence flags of the memory that it orders.
     unsigned int meeting;
     unsigned int meeting_fence;
 };

@@ -13,7 +13,7 @@ constexpr uint32_t debugger_interface_version = 3;
 
 using Size3 = std::array<uint64_t, 3>;
 
-/// The id at `index`, where dimension 0 counts fastest.
+/// Turns a linear index into a three-dimensional id. Dimension 0 varies fastest.
 inline Size3 unflatten(uint64_t index, const Size3& size) {
     return {index % size[0], index / size[0] % size[1], index / size[0] / size[1]};
 }
@@ -22,13 +22,13 @@ inline uint64_t flatten(const Size3& id, const Size3& size) {
     return (((id[2] * size[1]) + id[1]) * size[0]) + id[0];
 }
 
-/// Only `waiting` needs others to arrive before it can go on.
+/// The state of a work-item. Only one that is `waiting` needs others to arrive before it can go on.
 enum class ItemState : uint8_t { fresh, ready, waiting, yielded, finished };
 
-/// The start of the agent's record of a work-item in the running group.
+/// The first fields of the engine's record of a work-item in the running group.
 struct ItemRecord {
     uint64_t serial = 0;
-    /// While it is suspended: the innermost of its chain of saved frame pointers.
+    /// The innermost saved frame pointer, while the work-item is suspended.
     uint64_t frame = 0;
     ItemState state = ItemState::fresh;
 };
@@ -44,6 +44,7 @@ struct MemoryExtent {
     uint64_t size = 0; ///< 0 if it is not known.
 };
 
+/// A recent launch, kept so that the plugin can show it.
 struct LaunchRecord {
     struct Argument {
         uint64_t size = 0; ///< Of the buffer, the local memory or the value.
@@ -61,59 +62,72 @@ struct LaunchRecord {
     std::array<Argument, 24> arguments{};
 };
 
-/// The agent calls each of these, if asked to, with the address and size of a name, a newline and
-/// a description.
+/// The events that the user can catch. If the plugin asks, the agent calls the event's function in
+/// `catch_functions`. It passes the address and size of a text that holds a name, a newline and a
+/// description.
 enum class Catch : uint8_t { launch, api, error };
 constexpr std::array catch_functions{"gdb_offload_catch_launch", "gdb_offload_catch_api",
                                      "gdb_offload_catch_error"};
 
+/// The block of the program's memory through which the agent and the plugin communicate.
 struct DebuggerState {
     static constexpr size_t history_length = 32;
     static constexpr size_t max_early_groups = 16;
 
     uint32_t version = debugger_interface_version;
-    /// The plugin writes its process id here, which a forked child will not mistake for its own.
+    /// The plugin writes the debugged process's id here. A forked child inherits the value, but
+    /// sees that the id is not its own.
     int32_t attached_pid = 0;
 
     // The agent writes these once.
-    uint64_t history =
-        0;              ///< LaunchRecords, where a launch's number modulo their count is its place.
-    uint64_t gates = 0; ///< A GateTable.
-    /// Called from any instruction of a kernel, it runs `switch_to` and preserves every register.
+    /// The address of the LaunchRecords. Launch N is at index N modulo `history_length`.
+    uint64_t history = 0;
+    uint64_t gates = 0; ///< The address of the GateTable.
+    /// The address of a routine that runs the work-item `switch_to`. It preserves every register,
+    /// so the plugin may have it called from any instruction of a kernel.
     uint64_t preempt = 0;
-    /// It does the same for the work-item whose registers are in `real`.
+    /// The address of a routine like `preempt`, which takes the registers of the running work-item
+    /// from `real`.
     uint64_t rejoin = 0;
 
-    uint64_t openmp = 0; ///< An OpenMpState, once the program has used OpenMP's offloading.
+    /// The address of the OpenMpState, once the program has used OpenMP's offloading.
+    uint64_t openmp = 0;
 
     // The agent writes these at each launch.
     uint64_t launches = 0;
     int64_t launched_at = 0; ///< In nanoseconds of the monotonic clock.
 
-    // The agent writes these while a launch is in the executor.
-    int32_t thread = 0; ///< 0 between launches.
+    // The engine writes these while it runs a launch.
+    int32_t thread = 0; ///< The thread that runs the launch, or 0 between launches.
     uint32_t program = 0;
     uint32_t kernel = 0;
-    uint64_t item = 0;        ///< A number that no other work-item of this process has had.
-    uint64_t launch_site = 0; ///< The host's call, if its frames are no longer on the stack.
-    uint64_t items = 0;       ///< The group's ItemRecords, `item_stride` bytes apart.
+    uint64_t item = 0; ///< The running work-item's serial number, which is unique in this process.
+    /// The address of the host's launch call, if that call is no longer on the stack.
+    uint64_t launch_site = 0;
+    uint64_t items = 0; ///< The address of the group's ItemRecords, `item_stride` bytes apart.
     uint64_t item_stride = 0;
-    uint64_t buffers = 0;    ///< A MemoryExtent for each parameter.
-    uint64_t next_group = 0; ///< Those before it have started, and so have the early ones.
+    uint64_t buffers = 0; ///< The address of a MemoryExtent for each parameter.
+    /// Every group before this one has started, and so have those in `early_groups`, which ran out
+    /// of turn because they can stop.
+    uint64_t next_group = 0;
     uint64_t early_group_count = 0;
     std::array<uint64_t, max_early_groups> early_groups{};
 
     // The plugin writes these.
-    uint64_t focus = 0;     ///< The work-item whose moves it wants to hear of; 0 for none.
+    /// The serial number of the work-item in focus, or 0. The engine signals when it waits, resumes
+    /// or ends.
+    uint64_t focus = 0;
     uint64_t switch_to = 0; ///< One more than the index of the work-item to run next.
+    /// The running work-item's own registers, kept here while gdb shows those of another.
     Registers real;
     Size3 sought{};
-    bool seeks = false;          ///< It wants to hear when the work-item `sought` starts.
-    int32_t stepping_thread = 0; ///< It wants to hear of this thread's next launch.
+    bool seeks = false; ///< The engine is to signal when the work-item `sought` starts.
+    /// The agent is to signal this thread's next launch, because the user is stepping into it.
+    int32_t stepping_thread = 0;
     std::array<bool, catch_functions.size()> catches{};
 };
 
-/// The plugin writes which work-items of a kernel can stop.
+/// The work-items of a kernel at which a breakpoint can stop. The plugin writes this.
 struct Interest {
     enum class Extent : uint8_t { none, listed, all };
     Extent extent = Extent::none;
@@ -129,22 +143,25 @@ struct KernelState {
     uint64_t taken_over = 0; ///< Written by the agent.
 };
 
-/// The first argument of the hook.
+/// The agent tells the plugin of an event by calling `hook_function`, on which the plugin has a
+/// breakpoint. This is the first argument, and some events have two more.
 enum class Signal : uint8_t {
-    ready,       ///< Then the addresses of the DebuggerState and the WorkItemIds.
-    notice,      ///< Then the address and size of an encoded Notice.
-    focus_waits, ///< Other work-items are about to run.
+    ready,       ///< The arguments are the addresses of the DebuggerState and the WorkItemIds.
+    notice,      ///< The arguments are the address and size of an encoded Notice.
+    focus_waits, ///< The work-item in focus waits, and others are about to run.
     focus_resumes,
-    focus_ends,     ///< It is leaving the user's code.
+    focus_ends,     ///< The work-item in focus is leaving the user's code.
     protects_pages, ///< From now on the agent handles SIGSEGV and SIGSYS.
-    crashes,        ///< The next SIGSEGV is not one of those.
+    /// The next SIGSEGV is a real crash, and is not caused by the agent's page protection.
+    crashes,
     sought_starts,
-    stepped_into_launch, ///< Then the program and the kernel.
-    stepped_into_region, ///< Then the launch's number.
+    stepped_into_launch, ///< The arguments are the program and the kernel.
+    stepped_into_region, ///< The argument is the launch's number.
 };
 
 constexpr const char* hook_function = "gdb_offload_hook";
-/// A process that gdb is not following sends this to the one that it is, to be taken over.
+/// A child process sends this signal to the launcher that gdb is debugging, to ask gdb to debug the
+/// child instead.
 constexpr int hand_over_signal = 61;
 
 } // namespace offload

@@ -1,5 +1,6 @@
-// The marks that processes leave in a run's folder when they offload without the agent.
-// The follower includes this file too, so it needs no C++ library.
+// A process escapes if it offloads without the agent, so that its launches are not analysed. It
+// then leaves a file, called a mark, in the run's folder. The follower includes this header, so
+// nothing here may need the C++ library.
 #pragma once
 
 #include <array>
@@ -10,19 +11,20 @@
 namespace offload::escapes {
 
 constexpr const char* follower_library = "libgdb-offload-follower.so";
-/// The run's folder in the result directory.
+/// The environment variable that names the run's folder in the result directory.
 constexpr const char* run_variable = "GDB_OFFLOAD_RESULTS";
 constexpr const char* mark_prefix = "unwatched-";
 
-/// A mark holds one of these, then the executable and its first two arguments, each before a NUL.
+/// Why a process escaped. A mark holds this letter, the executable and the first two arguments,
+/// each followed by a NUL.
 enum class Cause : char {
     environment = 'e', ///< The process lacks gdb-offload's variables.
-    loader = 'l',      ///< It has them, but its OpenCL loader did not start the agent.
-    regions = 'r',     ///< It has target regions, and the agent is not preloaded.
-    late = 't',        ///< The run had ended.
+    loader = 'l',      ///< The variables are set, but the OpenCL loader did not start the agent.
+    regions = 'r',     ///< The process has target regions, and the agent is not preloaded.
+    late = 't',        ///< The process began to offload after the run had ended.
 };
 
-/// Machines may share the folder, so the name has this one's in it.
+/// Several machines may share the folder, so the file's name includes the host name.
 inline std::array<char, PATH_MAX> mark_path(const char* run, pid_t process) {
     std::array<char, HOST_NAME_MAX + 1> host{};
     gethostname(host.data(), host.size() - 1);

@@ -30,7 +30,7 @@ template <typename Spell> std::string key_of(const Finding& finding, Spell spell
     return about(finding.kind).name + ("\n" + join(parts, "\n"));
 }
 
-/// Files below the working directory go by their short names.
+/// Shortens a path below the working directory to a relative one.
 std::string short_path(const std::string& file) {
     std::error_code ignored;
     const std::string here = std::filesystem::current_path(ignored).string() + "/";
@@ -91,7 +91,7 @@ std::string Finding::identity() const {
             return place.file + ":" + std::to_string(place.line) + " " +
                    (place.file.empty() ? place.function : "");
         };
-        // Programs wrap their API calls, and the wrapper's line says little.
+        // Programs often wrap their API calls, so the wrapper's caller is part of the key.
         return spell(at.place) + (at.callers.empty() ? "" : spell(at.callers[0]));
     });
 }

@@ -1,3 +1,4 @@
+// A finding is a fault that a check has found. This header also formats one for people to read.
 #pragma once
 
 #include "server/contracts/kernel.h"
@@ -29,23 +30,24 @@ std::optional<FindingKind> kind_named(std::string_view name);
 std::string name_of(Checks checks);
 std::optional<Checks> checks_named(std::string_view name);
 
-/// A line that has a part in a finding.
+/// A source line that is involved in a finding.
 struct Location {
     Place place;
-    std::string role; ///< As in "write" or "created".
+    /// What happened at this line, as in "write". This is only text for the user.
+    std::string role;
     std::string kernel;
     std::optional<std::array<uint64_t, 3>> work_item;
     std::vector<Place> callers;
-    /// The lines around it as they were then, so that a report needs no source file.
+    /// The surrounding source lines at the time of the run, so that a report needs no source file.
     Strings context;
-    uint32_t context_line = 0; ///< The number of the first of them.
+    uint32_t context_line = 0; ///< The line number of `context[0]`.
     bool is_creation = false;  ///< This line created the finding's buffer.
 
-    /// Without indentation; empty if it is not known.
+    /// The line's text without its indentation, or an empty string if it is not known.
     [[nodiscard]] std::string source() const;
 };
 
-/// Reads the lines around it from its file.
+/// Fills in the location's `context` from its source file.
 void add_context(Location& location);
 
 struct BufferFacts {
@@ -61,16 +63,17 @@ struct Finding {
     std::string message;
     std::string advice;
     std::string kernel;  ///< Empty for a finding in host code.
-    uint64_t launch = 0; ///< The first that showed it, counted from 1 in its process.
+    uint64_t launch = 0; ///< The first launch that had the fault, counted from 1 in its process.
     uint64_t count = 1;
-    std::vector<Location> locations; ///< The first is where it happened.
+    std::vector<Location> locations; ///< The first location is where the fault happened.
     std::optional<BufferFacts> buffer;
-    std::string annotation;      ///< The name of the site that the host was in.
-    std::vector<uint32_t> ranks; ///< Of the processes that had it, in a parallel job.
+    std::string annotation;      ///< The name of the annotation that the host was in.
+    std::vector<uint32_t> ranks; ///< The ranks of a parallel job that had this finding.
 
-    /// Equal for repeats of one fault.
+    /// A key that is equal for repeats of one fault, so that they are merged.
     [[nodiscard]] std::string identity() const;
-    /// Likewise, but it survives edits that only move the line.
+    /// The key for baselines. It uses the line's text and not its number, so it survives edits that
+    /// only move the line.
     [[nodiscard]] std::string fingerprint() const;
 };
 
@@ -79,18 +82,18 @@ enum class NoteKind : uint8_t {
     remark,       ///< Something was not checked, or was checked less closely.
     incomplete,   ///< So much was not checked that the run cannot count as a pass.
     cause,        ///< This is why the program crashed or hung.
-    likely_cause, ///< This may be why it did, if no other note gives a cause.
+    likely_cause, ///< This may be why the program crashed or hung, if no note gives a cause.
 };
 
-/// "k.cl:12", or the function if there is no line.
+/// Returns "k.cl:12", or the function's name if there is no debug info.
 std::string describe(const Place& place);
-/// "(5,0,0)"
+/// Returns text such as "(5,0,0)".
 std::string format_id(const std::array<uint64_t, 3>& id);
-/// "0-2, 5", from numbers in order.
+/// Returns text such as "0-2, 5". The ranks must be sorted.
 std::string format_ranks(const std::vector<uint32_t>& ranks);
-/// As in ", site solve, ranks 0-3"; empty if there is neither.
+/// Returns text such as ", site solve, ranks 0-3", or nothing if both arguments are empty.
 std::string describe_origin(const std::string& annotation, const std::vector<uint32_t>& ranks);
-/// Several lines for a person to read.
+/// Returns the finding as the text report shows it.
 std::string describe(const Finding& finding, bool colour);
 
 } // namespace offload

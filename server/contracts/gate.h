@@ -1,9 +1,9 @@
-// A gate tests a breakpoint's condition inside the program, where gdb would need a trap for each
-// test.
+// A gate is a compiled breakpoint condition. It is tested inside the program, which is far faster
+// than trapping into gdb for each test.
 //
-// Each line of a kernel starts with a one-byte nop, where gdb puts its trap, and before that stands
-// a five-byte instruction that does nothing. Changing its first byte makes it a call to the agent,
-// which returns past the nop if the condition is false.
+// Each line of a kernel starts with a one-byte nop, where gdb puts its trap. Before the nop stands
+// a five-byte instruction that does nothing. Changing its first byte turns it into a call to the
+// engine, which returns past the nop if the condition is false.
 #pragma once
 
 #include <array>
@@ -30,9 +30,9 @@ struct GateStep {
     enum class Operation : uint8_t {
         constant,
         frame_address, ///< Pushes rbp plus the operand.
-        stack_address, ///< Likewise rsp.
+        stack_address, ///< Pushes rsp plus the operand.
         load,
-        convert, ///< From the kind in the operand.
+        convert, ///< Converts to `type` from the Scalar::Kind in the operand.
         add,
         subtract,
         multiply,
@@ -55,18 +55,19 @@ struct GateStep {
 struct Gate {
     static constexpr size_t max_steps = 96;
 
-    uint64_t address = 0; ///< Of the nop.
+    uint64_t address = 0; ///< The address of the line's nop.
     uint64_t length = 0;
     std::array<GateStep, max_steps> steps{};
 };
 
-/// A trap is skipped if no gate with its address is true.
+/// Several gates may have one address. The trap there is skipped only if all of them are false.
 struct GateTable {
     uint64_t count = 0;
     std::array<Gate, 64> gates{};
 };
 
-/// True too where C leaves the answer open, so that gdb decides. It calls no library function.
+/// Also returns true where C leaves the result undefined, so that gdb decides. It must call no
+/// library function, because it runs in the middle of a kernel's code.
 bool evaluate(const Gate& gate, uint64_t frame_pointer, uint64_t stack_pointer);
 
 } // namespace offload

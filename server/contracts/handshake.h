@@ -5,7 +5,8 @@
 
 namespace offload::handshake {
 
-/// A name for clGetPlatformInfo, far outside the ranges that Khronos gives out.
+/// The probe passes this name to clGetPlatformInfo, and only the agent replies with `answer`. The
+/// name is far outside the ranges that Khronos assigns.
 constexpr uint32_t question = 0x67646200;
 constexpr uint64_t answer = 0x6f66666c6f6164;
 

@@ -1,3 +1,4 @@
+// What the compiler is asked to build (a Variant), and how it describes the result (a Manifest).
 #pragma once
 
 #include "server/base/text.h"
@@ -17,26 +18,31 @@ struct Parameter {
     bool writable = true;
     std::string element_type; ///< What a pointer points to, if the debug info says.
     uint32_t element_bytes = 0;
-    std::optional<Scalar> number; ///< If it is a number or a vector of them.
+    /// The element's type, if the parameter is a number or a vector of numbers.
+    std::optional<Scalar> number;
 };
 
+/// The choice of --checks, as a set of bits.
 enum class Checks : uint8_t { none = 0, memory = 1, races = 2, all = 3 };
 
 constexpr bool includes(Checks checks, Checks part) {
     return (static_cast<unsigned>(checks) & static_cast<unsigned>(part)) != 0;
 }
 
+/// A place in the source.
 struct Place {
     std::string file; ///< Empty if there is no debug info.
     uint32_t line = 0;
     std::string function;
 };
 
-/// Which copy of a program's kernels to build.
+/// A program's kernels can be compiled several ways, and each result is called a copy. This says
+/// which copy to build.
 struct Variant {
     Checks checks = Checks::none;
-    bool fast = false;   ///< Optimised, and without debug info.
-    bool traces = false; ///< It leaves a trace of its accesses.
+    bool fast = false;   ///< The copy is optimised, and has no debug info.
+    bool traces = false; ///< The copy records its accesses, for `gdb-offload access`.
+    /// The loops that --select names. If there are none, everything is analysed.
     std::vector<Place> selections;
 };
 
@@ -48,18 +54,19 @@ struct TracedAccess {
     uint32_t column = 0;
     AccessKind kind = AccessKind::read;
     uint32_t bytes = 0;
-    uint32_t grain = 1; ///< Its addresses and its size are multiples of this.
+    uint32_t grain = 1; ///< The access's addresses and size are multiples of this.
     std::optional<uint32_t> parameter;
-    bool is_member = false;   ///< It takes part of an array's element.
-    bool is_indirect = false; ///< Its address comes from memory.
+    bool is_member = false;   ///< It accesses only one member of an array's element.
+    bool is_indirect = false; ///< Its address depends on a value that was loaded from memory.
     bool in_loop = false;
 };
 
 /// A line of a kernel at which something is checked.
 struct Site {
     Place place;
-    uint32_t element_bytes = 0; ///< Of the array that it indexes, if any.
-    bool in_library = false;    ///< No code of the user's leads to it.
+    uint32_t element_bytes = 0; ///< The element size of the array that the line indexes, if any.
+    /// The line is in library code, and no line of the user's is known to lead to it.
+    bool in_library = false;
 };
 
 /// A variable of a kernel that lives in memory.
@@ -69,28 +76,32 @@ struct Variable {
     Place place;
     uint64_t size = 0;
     Space space = Space::private_memory;
-    uint8_t unset_code = 0;     ///< Its shadow until it is written; 0 if it is written at once.
-    uint32_t element_bytes = 0; ///< If it is an array.
+    /// The variable's shadow code until it is written, or 0 if it is initialised at once.
+    uint8_t unset_code = 0;
+    uint32_t element_bytes = 0; ///< The element size, if the variable is an array.
 };
 
 struct Kernel {
-    std::string name;         ///< As the runtime knows it.
-    std::string display_name; ///< As the user knows it.
+    std::string name;         ///< The name that the runtime uses.
+    std::string display_name; ///< The name that is shown to the user.
     std::string file;
     uint32_t line = 0;
     std::vector<Parameter> parameters;
-    std::vector<uint32_t> functions; ///< All that it can call, as indices in the function table.
-    std::string unsupported;         ///< Why the executor cannot run it; empty if it can.
+    /// Every function that the kernel can reach, as indices in the function table.
+    std::vector<uint32_t> functions;
+    std::string unsupported; ///< Why the engine cannot run the kernel; empty if it can.
     uint64_t stack_bytes = 0;
     bool uses_sub_groups = false;
     bool needs_uniform_groups = true;
-    uint64_t local_bytes = 0; ///< Of the __local variables that it can reach.
-    /// If so, its work-groups can learn of each other, and their order may matter.
+    uint64_t local_bytes = 0; ///< The size of the __local variables that the kernel can reach.
+    /// Such a kernel's work-groups can observe each other, so the order in which they run may
+    /// matter.
     bool uses_atomic_or_volatile_result = false;
-    bool selected = true; ///< It reaches one of the variant's selections, if there are any.
+    /// The kernel reaches one of the variant's selections, or there are none.
+    bool selected = true;
 };
 
-/// Describes one compiled shared object.
+/// Describes a module, which is the shared object that the compiler makes from a program.
 struct Manifest {
     std::vector<Kernel> kernels;
     uint32_t function_count = 0;
@@ -99,7 +110,7 @@ struct Manifest {
     bool flushes_denormals = false;
     Strings files;    ///< The user's files that hold code.
     Strings includes; ///< The headers that were read.
-    // In a checked or traced copy, which passes their indices to the agent.
+    // Only a checked or traced copy has these. Its code passes indices in them to the engine.
     std::vector<Site> sites;
     std::vector<Variable> variables;
     std::vector<TracedAccess> accesses;

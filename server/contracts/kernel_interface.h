@@ -1,31 +1,35 @@
-// What a compiled kernel module and the executor expect of each other.
+// What a compiled kernel module and the engine expect of each other.
 #pragma once
 
 #include <cstdint>
 
 namespace offload {
 
-/// A module exports one entry for each kernel that can run: this prefix and the kernel's index.
+/// A module exports an entry function for each kernel that can run. Its name is this prefix
+/// followed by the kernel's index.
 constexpr const char* entry_prefix = "gdb_offload_entry_";
 using KernelEntry = void (*)(const void* const* arguments, void* frames);
-/// A fast copy also has this for each kernel whose work-items never wait for each other. It runs
-/// a whole work-group, whose first work-item must be the current one.
+/// An optimised copy may also export a group entry for a kernel, named with this prefix. It runs a
+/// whole work-group in one loop. The group's first work-item must be the current one when it is
+/// called.
 constexpr const char* group_entry_prefix = "gdb_offload_group_";
-/// If it also exports this number, each work-item runs only as far as its next barrier,
-/// and keeps its state in so many bytes of `frames`, which begin with a Pause.
+/// A kernel that has a group entry and barriers also exports a frame size. Each call of the entry
+/// then runs every work-item as far as its next barrier. A work-item keeps its state in a frame of
+/// that size in `frames`, and the frame begins with a Pause.
 constexpr const char* frame_size_prefix = "gdb_offload_frame_size_";
 constexpr uint64_t frame_alignment = 128;
-/// A module exports the addresses of its functions, then the end of its code.
+/// This table holds the addresses of the module's functions, and then the end of its code.
 constexpr const char* function_table = "gdb_offload_functions";
-/// A traced copy exports the addresses of the manifest's variables.
+/// In a traced copy, this table holds the addresses of the manifest's variables.
 constexpr const char* variable_table = "gdb_offload_variables";
 
+/// Where a work-item stopped when its group entry returned.
 struct Pause {
     static constexpr uint32_t not_started = 0;
     static constexpr uint32_t finished = UINT32_MAX;
 
-    uint32_t point; ///< Where it goes on.
-    // As CheckState had them at the barrier.
+    uint32_t point; ///< The point in the kernel at which the work-item resumes.
+    // These are copied from CheckState at the barrier.
     uint32_t site;
     uint32_t meeting;
     uint32_t fence;
@@ -48,7 +52,7 @@ enum class Collective : uint32_t {
 enum class Combiner : uint32_t { add, multiply, min, max, bit_and, bit_or, bit_xor };
 enum class Arithmetic : uint32_t { signed_integer, unsigned_integer, floating };
 
-/// Describes a built-in to gdb_offload_collective.
+/// Tells the service gdb_offload_collective which barrier or group function a kernel has called.
 struct CollectiveCall {
     Scope scope;
     Collective operation;
@@ -62,7 +66,8 @@ struct CollectiveCall {
 
 enum class ImageQuery : uint32_t { width, height, depth, layers, channel_type, channel_order };
 
-/// Given to gdb_offload_body_ends by code that is the body of whichever kernel reaches it.
+/// Passed to gdb_offload_body_ends in place of a kernel's index, by a body that belongs to
+/// whichever kernel called it.
 constexpr uint32_t any_kernel = UINT32_MAX;
 
 /// One argument of gdb_offload_printf.

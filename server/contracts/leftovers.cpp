@@ -12,7 +12,8 @@ namespace offload {
 
 namespace {
 
-/// By their environment, since they have lost their parents. One that has ended has none.
+/// Finds the processes by their environment, because they have lost their parents. A process that
+/// has ended has no environment, so it is not found.
 std::vector<pid_t> find_leftovers(const Path& run_directory, pid_t session) {
     const std::string mark = std::string(variable::run_directory) + "=" + run_directory.string();
     std::vector<pid_t> found;
@@ -30,7 +31,8 @@ std::vector<pid_t> find_leftovers(const Path& run_directory, pid_t session) {
 
 size_t end_leftovers(const Path& run_directory, pid_t session) {
     std::set<pid_t> ended;
-    // They may fork meanwhile, and one that is stuck in a driver never ends.
+    // The processes may fork meanwhile, so we look again. The rounds are limited, because a process
+    // that is stuck in a driver never ends.
     for (int round = 0; round < 100; ++round) {
         const std::vector<pid_t> left = find_leftovers(run_directory, session);
         if (left.empty()) {

@@ -1,4 +1,4 @@
-// The processes that outlive a run which was cut short.
+// Ends the processes that remain after a run was cut short.
 #pragma once
 
 #include "server/base/files.h"
@@ -7,11 +7,11 @@
 
 namespace offload {
 
-/// What the server gets when the command that started it is gone.
+/// The signal that the server receives when the command that started it has died.
 constexpr int orphan_signal = SIGUSR1;
 
-/// Kills the processes in `session` that have this run's environment, and returns their number.
-/// One that has started a session of its own means to stay, as daemons do, and is left alone.
+/// Kills the processes in `session` that have this run's environment, and returns their number. A
+/// process that has started its own session, as a daemon does, is left alone.
 size_t end_leftovers(const Path& run_directory, pid_t session);
 
 } // namespace offload

@@ -6,12 +6,12 @@
 namespace offload::llvm_versions {
 
 constexpr uint64_t oldest = 16;
-/// Older ones do not tell a tool of their mappings.
+/// Older runtimes do not report their mappings to an OMPT tool, so they cannot be checked.
 constexpr uint64_t oldest_checked = 18;
 constexpr uint64_t newest = 22;
 constexpr const char* fix = "build it with clang 19 to 22";
 
-/// 19 for "libomptarget.so.19.1"; 0 if the name does not say.
+/// Returns 19 for "libomptarget.so.19.1", and 0 if the name has no version.
 inline uint64_t of_library(std::string_view path) {
     const Strings parts = split(path.substr(path.rfind('/') + 1), ".");
     return parts.size() > 2 && parts[0] == "libomptarget" ? parse_number(parts[2]).value_or(0) : 0;

@@ -42,7 +42,7 @@ bool name_starts_with_any(std::string_view path, std::initializer_list<std::stri
 } // namespace
 
 bool is_runtime_library(std::string_view path) {
-    // Python's packages put a hash after the hyphen.
+    // The names that end in a hyphen match the copies in Python packages, which add a hash.
     return is_sycl_library(path) ||
            name_starts_with_any(path, {"libgdb-offload", "libOpenCL.", "libOpenCL-", "libomp.",
                                        "libomp-", "libomp5.", "libomptarget.", "libgomp.",
@@ -104,7 +104,8 @@ std::optional<Path> find_llvm_spirv() {
         candidates.push_back(prefix / "bin" / name);
     }
     candidates.push_back(user_cache() / "gdb-offload-tools" / "llvm-spirv" / "bin" / name);
-    // The build links the copy that it found, for runs under another home directory.
+    // The build leaves a link to the copy that it found, so that a run with another home directory
+    // finds it too.
     candidates.push_back(helper_path(name));
     for (const Path& candidate : candidates) {
         if (is_executable(candidate)) {

@@ -1,3 +1,4 @@
+// How gdb-offload's processes find each other: environment variables, file names and install paths.
 #pragma once
 
 #include "server/base/files.h"
@@ -6,53 +7,63 @@
 
 namespace offload {
 
-/// Variables through which the command configures the plugin and the agent.
+/// The environment variables through which the client configures the plugin and the agent.
 namespace variable {
 constexpr const char* run_directory = "GDB_OFFLOAD_RUN";
 constexpr const char* server_pid = "GDB_OFFLOAD_SERVER";
-constexpr const char* route = "GDB_OFFLOAD_ROUTE";       ///< cpu, host, intel or nvidia
-constexpr const char* pose = "GDB_OFFLOAD_POSE";         ///< asked, auto or never
-constexpr const char* platform = "GDB_OFFLOAD_PLATFORM"; ///< If not empty, the only one to show.
+constexpr const char* route = "GDB_OFFLOAD_ROUTE"; ///< cpu, host, intel or nvidia
+/// When the CPU poses as a GPU: asked, auto or never.
+constexpr const char* pose = "GDB_OFFLOAD_POSE";
+/// If not empty, the only OpenCL platform that the program is shown.
+constexpr const char* platform = "GDB_OFFLOAD_PLATFORM";
 constexpr const char* all_launches = "GDB_OFFLOAD_ALL_LAUNCHES";
 /// The library that annotations call. include/gdb-offload.h has this name too.
 constexpr const char* collector = "GDB_OFFLOAD_COLLECTOR";
-constexpr const char* openmp = "GDB_OFFLOAD_OPENMP"; ///< 1 if the program has target regions alone.
+/// Is 1 if the program offloads only through OpenMP's target regions.
+constexpr const char* openmp = "GDB_OFFLOAD_OPENMP";
 constexpr const char* no_rerun = "GDB_OFFLOAD_NO_RERUN";
-/// Set if the program is named later: the options with which to choose its environment then.
+/// Set when gdb starts without a program, as under an editor. It holds the options with which the
+/// plugin chooses the program's environment later.
 constexpr const char* late_options = "GDB_OFFLOAD_LATE_OPTIONS";
 } // namespace variable
 
 /// Files in a run's private directory.
 namespace run_file {
 constexpr const char* socket = "socket";
-/// Files that the user's breakpoints name, one a line: the first candidates for kernel source.
+/// Lists the files that the user's breakpoints name, one a line. The server searches these first
+/// for a kernel's source.
 constexpr const char* breakpoint_files = "breakpoint-files";
-/// The ids of a launcher and of its gdb, for as long as gdb would rather debug one of its children.
+/// Holds the process ids of a launcher and of its gdb. It exists while gdb offers to debug one of
+/// the launcher's children instead.
 constexpr const char* launcher = "launcher";
-/// Followed by a process id: the same file, once that child has taken up the offer.
+/// A child accepts that offer by renaming the file to this prefix and its own process id.
 constexpr const char* claim_prefix = "claim-";
-/// An encoded Analysis, whose checks are none unless the run is checked.
+/// Holds an encoded Analysis. Its checks are `none` unless the run is checked.
 constexpr const char* analysis = "analysis";
-/// Followed by a process id; holds the name of a program that loaded the agent.
+/// Each process that loads the agent writes its program's name to a file named with this prefix and
+/// its process id.
 constexpr const char* agent_prefix = "agent-";
 /// Exists if a process could not start its log in the result directory.
 constexpr const char* lost_log = "lost-log";
 } // namespace run_file
 
+/// The file name of every compiled kernel module starts with this.
 constexpr const char* module_prefix = "kernels-";
 constexpr const char* agent_library = "libgdb-offload-agent.so";
 
-/// Whether a library stands between the program's launch call and our executor.
+/// Whether a library is ours or a runtime's, so that its frames lie between the program's launch
+/// call and the engine.
 bool is_runtime_library(std::string_view path);
-/// Whether it is DPC++'s runtime, or one of its adapters.
+/// Whether a library is DPC++'s runtime or one of its plug-in backends.
 bool is_sycl_library(std::string_view path);
-/// Whether a source file is one of Khronos's. A user's folder may be called CL too.
+/// Whether a source file is one of Khronos's headers. A folder named CL is not enough to tell,
+/// because a user may have one too.
 bool is_opencl_header(std::string_view file);
 
-/// A file in lib/gdb-offload, found from the running program or library.
+/// The path of a file in lib/gdb-offload, found relative to the running program or library.
 Path helper_path(const std::string& name);
 Path command_path();
-/// A value for OPENCL_LAYERS that puts the agent nearest to the program.
+/// Adds the agent to a value of OPENCL_LAYERS, as the layer nearest to the program.
 std::string with_agent_layer(const std::string& layers);
 /// Where compiled kernels are kept. It may not exist yet.
 Path cache_directory();

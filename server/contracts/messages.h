@@ -1,3 +1,4 @@
+// The messages that gdb-offload's processes send each other, grouped by sender and receiver.
 #pragma once
 
 #include "server/contracts/finding.h"
@@ -12,13 +13,15 @@ namespace offload {
 
 struct CompileRequest {
     Recipe recipe;
-    std::string binary; ///< If set, the hash of a vendor binary, whose recipe is looked up.
+    /// If not empty, the hash of a vendor's binary. The server looks up the recipe that it was
+    /// built from.
+    std::string binary;
     Strings command_line;
     std::string executable;
     Variant variant;
 };
 
-/// Ties vendor binaries, by hash, to what they were built from.
+/// Asks the server to record that the vendor's binaries with these hashes were built from `recipe`.
 struct RememberRequest {
     Recipe recipe;
     Strings binaries;
@@ -28,7 +31,7 @@ struct RememberRequest {
 struct LocateRequest {
     struct Address {
         std::string object;   ///< An executable or a shared library.
-        uint64_t address = 0; ///< As in that file.
+        uint64_t address = 0; ///< The address in that file, before relocation.
     };
     std::vector<Address> stack; ///< Innermost first.
 };
@@ -38,10 +41,11 @@ struct LocateReply {
         Place place;
         std::string object;
     };
-    std::vector<Frame> frames; ///< Inlined calls add to them.
+    std::vector<Frame> frames; ///< Innermost first. Each inlined call adds a frame.
 };
 
-/// An image of OpenMP's target regions. The reply is the same, tidied for gdb.
+/// The compiled code of OpenMP target regions. The reply is the same image, with its debug info
+/// rewritten for gdb.
 struct DeviceImage {
     std::string bytes;
 };
@@ -55,7 +59,7 @@ struct CompileReply {
     Strings sources; ///< The files in which the program's text was found or saved.
 };
 
-// From the server to the compiler, and what the server keeps.
+// From the server to the compiler, and to the server's cache.
 
 struct CompileJob {
     Recipe recipe; ///< Its text names the user's files in #line directives.
@@ -66,7 +70,8 @@ struct CompileJob {
 struct CachedModule {
     Manifest manifest;
     std::string module_hash;
-    std::map<std::string, std::string> stamps; ///< The state of each file that went into it.
+    /// The hash and time of each file that the module was built from.
+    std::map<std::string, std::string> stamps;
 };
 
 // From the agent to the plugin.
@@ -74,12 +79,13 @@ struct CachedModule {
 struct ProgramBuilt {
     uint32_t id = 0;
     CompileReply compiled;
-    bool rejected = false;           ///< The vendor's build failed as well.
-    std::vector<uint64_t> functions; ///< Their addresses, then the end of the module's code.
-    uint64_t kernel_states = 0;      ///< The address of a KernelState for each kernel.
+    bool rejected = false; ///< The vendor's build failed as well.
+    /// The address of each function, and then the end of the module's code.
+    std::vector<uint64_t> functions;
+    uint64_t kernel_states = 0; ///< The address of a KernelState for each kernel.
 };
 
-/// Sent the first time that a kernel meets each fate.
+/// Says what happened to a launch. It is sent only once for each kernel and Fate.
 struct KernelLaunched {
     enum class Fate : uint8_t { not_wanted, taken_over, declined };
     uint32_t program = 0;
@@ -100,7 +106,7 @@ struct Remark {
 
 struct FindingMade {
     Finding finding;
-    bool can_stop = true; ///< The code that caused it is on this thread's stack.
+    bool can_stop = true; ///< The faulty code is on this thread's stack, so gdb can stop in it.
 };
 
 using Notice = std::variant<ProgramBuilt, KernelLaunched, Remark, FindingMade, RegionLaunched>;
@@ -108,34 +114,38 @@ using Notice = std::variant<ProgramBuilt, KernelLaunched, Remark, FindingMade, R
 // From the client to the agent and the plugin.
 
 enum class Symptom : uint8_t { none, crash, hang };
-/// The notes of a diagnosis start with one of these.
+/// The text of a note that explains a crash or a hang starts with one of these.
 constexpr const char* cause_prefix = "the cause: ";
 constexpr const char* suspect_prefix = "the likely cause: ";
 
 /// When the checker may protect pages, to trap the host's accesses.
 enum class HostTraps : uint8_t { safe, always, never };
 
+/// What a run is to check or measure, from the command line.
 struct Analysis {
     Checks checks = Checks::none;
     std::string result_directory; ///< Where this run's processes keep their logs.
-    Strings kernels;              ///< Globs; empty for all.
+    Strings kernels;              ///< Globs that select kernels by name; empty selects all.
     uint64_t launch_skip = 0;
     uint64_t launch_count = UINT64_MAX;
     std::string executable; ///< If not empty, the only program to analyse.
     Strings suppression_files;
-    std::vector<Finding> stop_at;      ///< If not empty, gdb stops for no other finding.
-    Symptom diagnoses = Symptom::none; ///< The process then ends after the selected launches.
-    bool traces = false;               ///< It collects access patterns.
+    std::vector<Finding> stop_at; ///< If not empty, gdb stops for no other finding.
+    /// The symptom that this run is to explain, if any. Such a run ends after the selected
+    /// launches.
+    Symptom diagnoses = Symptom::none;
+    bool traces = false; ///< The run collects access patterns.
     std::vector<Place> selections;
     uint64_t sample_groups = 0; ///< How many work-groups of each launch to analyse; 0 for all.
     bool start_paused = false;
-    uint64_t jobs = 0; ///< The threads that run a launch; 0 for as many as are of use.
+    uint64_t jobs = 0; ///< How many threads may run a launch; 0 lets the engine choose.
     HostTraps host_traps = HostTraps::safe;
 
     [[nodiscard]] bool collects() const { return traces || checks != Checks::none; }
 };
 
-/// CBOR, since kernel text and paths need not be UTF-8. Decoding throws Error.
+/// Messages are encoded as CBOR, because kernel text and paths need not be UTF-8. `decode` throws
+/// Error for a damaged message.
 template <typename Message> std::string encode(const Message& message);
 template <typename Message> Message decode(std::string_view bytes);
 

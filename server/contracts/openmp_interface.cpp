@@ -7,7 +7,7 @@ namespace offload {
 
 namespace {
 
-/// "solve", from "_ZN4grid5solveEv" or "__grid_MOD_solve".
+/// Returns "solve" for "_ZN4grid5solveEv" or "__grid_MOD_solve".
 std::string plain_name(std::string symbol) {
     const std::unique_ptr<char, decltype(&std::free)> demangled(
         symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr)
@@ -31,7 +31,8 @@ std::string region_name(const std::string& symbol, uint32_t line) {
     if (const size_t end = symbol.find("._omp_fn."); end != std::string::npos) {
         return plain_name(symbol.substr(0, end)) + "_region_" + std::to_string(line);
     }
-    // The prefix, two numbers, the host's function, and "_l" with the line.
+    // clang's symbol consists of this prefix, two numbers, the host function's name, "_l" and the
+    // line.
     constexpr std::string_view prefix = "__omp_offloading_";
     if (!symbol.starts_with(prefix)) {
         return {};

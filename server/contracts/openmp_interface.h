@@ -8,6 +8,7 @@
 
 namespace offload {
 
+/// Text that is stored in place, so that the plugin can read a record in one piece.
 template <size_t Size> struct FixedText {
     std::array<char, Size> letters{};
 
@@ -30,16 +31,16 @@ struct ThreadRecord {
     ThreadPosition position;
 };
 
-/// gfortran's regions run on no device.
+/// The device number of a region that runs on no device, as gfortran's do.
 constexpr int32_t no_device = -1;
 
 struct RegionLaunchRecord {
     bool running = false;
-    int32_t thread = 0; ///< The one that launched it.
+    int32_t thread = 0; ///< The thread that launched the region.
     int32_t device = no_device;
     uint32_t line = 0;
     uint64_t return_address = 0;
-    uint64_t code = 0; ///< An address in the object that holds its code.
+    uint64_t code = 0; ///< An address in the executable or library that holds the region's code.
     FixedText<128> name;
     FixedText<512> file;
     FixedText<1024> description;
@@ -64,7 +65,7 @@ struct OpenMpState {
     static constexpr uint64_t max_threads = 1024;
 
     uint64_t launches = 0;
-    /// A launch's number modulo their count is its place.
+    /// Launch N is at index N modulo `history_length`.
     std::array<RegionLaunchRecord, history_length> history;
     uint64_t thread_count = 0;
     std::array<ThreadRecord, max_threads> threads;
@@ -74,10 +75,11 @@ struct OpenMpState {
     uint64_t trap_count = 0;
 };
 
-/// "main_region_12", from the symbol of a function that a compiler has outlined and its line.
-/// With no line, it takes the one in clang's symbol. Empty if it is no such symbol.
+/// Makes a name such as "main_region_12" from the symbol of a region's outlined function. `line` is
+/// used for GCC's symbols; clang's include the line. Returns an empty string if the symbol is not a
+/// region's.
 std::string region_name(const std::string& symbol, uint32_t line = 0);
-/// "a" for "a[0:n]".
+/// Removes an array section from a name, so that "a[0:n]" becomes "a".
 std::string without_section(const std::string& name);
 
 } // namespace offload

@@ -17,15 +17,15 @@ const char* name_of(StrideClass kind);
 const char* name_of(MemorySpace space);
 const char* name_of(AccessKind kind);
 
-/// How often each kind of step occurs between two addresses.
+/// Counts the strides of each class. A stride is the distance between two successive addresses.
 struct Strides {
     struct Constant {
         int64_t bytes = 0;
         uint64_t count = 0;
     };
 
-    std::array<uint64_t, 4> counts{};    ///< By StrideClass.
-    std::array<Constant, 4> constants{}; ///< The commonest first.
+    std::array<uint64_t, 4> counts{};    ///< Indexed by StrideClass.
+    std::array<Constant, 4> constants{}; ///< The commonest constant strides, most frequent first.
 
     void merge(const Strides& other);
     [[nodiscard]] uint64_t total() const;
@@ -33,7 +33,8 @@ struct Strides {
     [[nodiscard]] StrideClass commonest() const;
 };
 
-/// The addresses of one request, from the start of their buffer.
+/// One request, kept as an example to draw. A request is an access that neighbouring work-items,
+/// called lanes, make together. The offsets count from the start of the buffer.
 struct Sample {
     uint64_t lanes = 0;
     uint64_t wasted = 0;
@@ -44,16 +45,18 @@ struct Sample {
     }
 };
 
-/// It is stored as it is, so its layout is part of the result format. The totals stand for whole
-/// launches, even where only some of their groups were traced.
+/// This is stored byte for byte, so its layout is part of the result format. If only some
+/// work-groups were traced, the totals are estimates for the whole launches.
 struct Measures {
     uint64_t launches = 0;
     uint64_t sampled_launches = 0;
     uint64_t accesses = 0;
-    uint64_t footprint = 0; ///< The most that one launch touched.
-    /// Bytes of cache lines; for local memory, of passes over the banks.
+    uint64_t footprint = 0; ///< The most distinct bytes that one launch touched.
+    /// The bytes of all the cache lines that were fetched. For local memory, the bytes of all the
+    /// passes over the banks.
     uint64_t fetched = 0;
-    /// The part of that which was asked for; for local memory, the passes that no layout can save.
+    /// The part of `fetched` that the kernel asked for. For local memory, the passes that even the
+    /// best layout would need.
     uint64_t used = 0;
     uint64_t wasted = 0;
     uint64_t worst_ways = 0;
@@ -64,6 +67,7 @@ struct Measures {
     void merge(const Measures& other);
 };
 
+/// One load or store in the source, with its measures for one buffer.
 struct Pattern {
     Location location;
     uint32_t column = 0;
@@ -73,7 +77,7 @@ struct Pattern {
     bool is_indirect = false;
     std::string buffer;
     MemorySpace space = MemorySpace::global;
-    std::string annotation; ///< The name of the site that the host was in.
+    std::string annotation; ///< The name of the annotation that the host was in.
     Measures measures;
     std::vector<uint32_t> ranks;
 

@@ -1,3 +1,4 @@
+// A recipe records how a program asked its runtime to build kernels, so that we can build them too.
 #pragma once
 
 #include "server/base/text.h"
@@ -16,17 +17,18 @@ struct Unit {
     std::string text;
     std::string options;
     std::map<std::string, std::string> headers; ///< Embedded headers, by include name.
-    bool compiled_alone = false;                ///< By clCompileProgram, to be linked later.
+    bool compiled_alone = false; ///< The unit was compiled by clCompileProgram, to be linked later.
 };
 
-/// Decides what the language leaves open, such as the integer that too large a float becomes.
+/// The real device's processor. It decides results that the language leaves open, such as the
+/// integer that a float converts to when it is out of range.
 enum class Processor : uint8_t { x86, x86_avx512, nvidia_gpu, amd_gpu, other };
 
-/// What the vendor's runtime takes from environment variables.
+/// The build options that the vendor's runtime takes from environment variables.
 struct VendorOptions {
-    std::optional<std::string> replacement; ///< In place of the program's own options.
-    std::string for_building;               ///< After them, in clBuildProgram.
-    std::string for_compiling;              ///< After them, in clCompileProgram.
+    std::optional<std::string> replacement; ///< Replaces the program's own options.
+    std::string for_building;               ///< Appended to the options of clBuildProgram.
+    std::string for_compiling;              ///< Appended to the options of clCompileProgram.
 };
 
 /// What the real device's compiler tells a kernel about itself.
@@ -35,7 +37,8 @@ struct DeviceTraits {
     std::string default_standard = "CL1.2";
     Strings extensions; ///< Extensions and optional features.
     bool images = false;
-    /// The device's answers about other predefined macros that the source tests.
+    /// Other macros that the source tests: those that the device's compiler predefines, with their
+    /// values, and those that it does not.
     std::map<std::string, std::string> defined;
     Strings undefined;
     Processor processor = Processor::x86;

@@ -1,4 +1,4 @@
-// docs/limits.md states these.
+// Limits on the size of messages and programs. Keep docs/limits.md in step with them.
 #pragma once
 
 #include "server/contracts/recipe.h"
@@ -6,7 +6,7 @@
 namespace offload {
 
 constexpr size_t max_message_bytes = size_t{256} << 20;
-/// For one program, with its embedded headers and all that is linked into it.
+/// These limit one program, including its embedded headers and everything that is linked into it.
 constexpr size_t max_source_bytes = size_t{64} << 20;
 constexpr size_t max_spirv_bytes = size_t{128} << 20;
 

@@ -1,3 +1,4 @@
+// Small checks and edits of SPIR-V modules, which need no SPIR-V library.
 #pragma once
 
 #include <cstdint>

@@ -1,24 +1,28 @@
-// Where traced code leaves its addresses. Read as C++ by the agent, and as OpenCL C by the
-// built-ins.
+// The tables in which a traced kernel records the addresses that it accesses. The engine reads this
+// file as C++, and the built-ins read it as OpenCL C.
 #pragma once
 
 enum {
-    trace_lanes = 32, ///< So many work-items of a group make their accesses together.
-    /// A lane's later accesses are not compared with its neighbours', which bounds the memory.
+    /// The number of work-items, called lanes, that are modelled as making each access together.
+    trace_lanes = 32,
+    /// A lane's accesses beyond this number are not compared with its neighbours', which limits the
+    /// size of a table.
     trace_compared_rows = 4096,
     trace_rows = trace_compared_rows + 256,
-    /// This bit of an entry says that the work-item has just entered the loop, or is in none.
+    /// This bit of an entry is set if the work-item has just entered the loop, or is not in a loop.
     trace_fresh_shift = 63,
 };
 
-/// One load or store of the source, and what the running lanes have done there.
+/// The addresses that the running lanes have accessed at one load or store in the source.
 struct TraceTable {
-    unsigned long turn; ///< Whose entries these are: the epoch, plus the work-item's index / lanes.
-    unsigned long rows; ///< Row N holds each lane's Nth address.
+    /// Identifies the lanes that own the entries: the epoch plus the work-item's index divided by
+    /// `trace_lanes`.
+    unsigned long turn;
+    unsigned long rows; ///< The address of the rows. Row N holds each lane's Nth address.
     unsigned int counts[trace_lanes];
 };
 
 struct TraceState {
-    unsigned long tables; ///< A TraceTable for each of the manifest's accesses.
-    unsigned long epoch;  ///< Each work-group and each barrier advances it.
+    unsigned long tables; ///< The address of a TraceTable for each of the manifest's accesses.
+    unsigned long epoch;  ///< A counter that each work-group and each barrier advances.
 };

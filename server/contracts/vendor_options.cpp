@@ -11,7 +11,7 @@ bool is_on(const std::optional<std::string>& setting) {
 
 std::string of_intel_gpu(const Environment& environment) {
     std::string options = environment("IGC_ExtraOCLOptions").value_or("");
-    // Newer drivers also take a debug key with a prefix.
+    // Newer drivers also accept the name of this debug setting with a prefix.
     for (const char* key : {"NEO_OCL_InjectInternalBuildOptions", "NEO_InjectInternalBuildOptions",
                             "InjectInternalBuildOptions"}) {
         if (const auto value = environment(key); value && is_on(environment("NEOReadDebugKeys"))) {
@@ -23,7 +23,7 @@ std::string of_intel_gpu(const Environment& environment) {
 
 } // namespace
 
-// NVIDIA's runtime and Mesa's Rusticl document no such variable.
+// NVIDIA's runtime and Mesa's Rusticl are missing here because they document no such variable.
 VendorOptions vendor_options(std::string_view platform, const Environment& environment) {
     const auto value = [&](const char* name) { return environment(name).value_or(""); };
     const auto always = [](const std::string& options) {

@@ -1,13 +1,16 @@
-// Read as C++ by the agent and the plugin, and as OpenCL C by the built-ins.
+// The ids that a kernel's built-ins return. The engine and the plugin read this file as C++, and
+// the built-ins read it as OpenCL C.
 #pragma once
 
-/// Where the running work-item is in its launch. The executor writes it at every switch.
+/// Where the running work-item is in its launch. The engine updates this whenever it switches to
+/// another work-item.
 struct WorkItemIds {
     unsigned long global_id[3];
     unsigned long local_id[3];
     unsigned long group_id[3];
     unsigned long global_size[3];
-    unsigned long local_size[3]; ///< Smaller than enqueued in the last group of an uneven range.
+    /// This is smaller than `enqueued_local_size` in the last group of an uneven range.
+    unsigned long local_size[3];
     unsigned long enqueued_local_size[3];
     unsigned long global_offset[3];
     unsigned long group_count[3];

@@ -13,22 +13,24 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// The time counts too, or gdb would warn that the source is newer than the code.
-std::string stamp(const Path& file) {
+/// Changes when the file does. It includes the file's time, or gdb would warn that the source is
+/// newer than the cached code.
+std::string file_state(const Path& file) {
     return content_hash(try_read_file(file).value_or("")) + std::to_string(modification_time(file));
 }
 
-/// With its hash after it, since a damaged message may still decode.
-template <typename Message> std::string sealed(const Message& message) {
+/// Appends a hash to the encoded message, because a damaged message may still decode.
+template <typename Message> std::string encode_with_hash(const Message& message) {
     const std::string bytes = encode(message);
     return bytes + content_hash(bytes);
 }
 
-template <typename Message> std::optional<Message> read_sealed(const Path& path) try {
+template <typename Message> std::optional<Message> read_with_hash(const Path& path) try {
     const std::string bytes = read_file(path);
     const size_t size = bytes.size() - std::min(bytes.size(), content_hash("").size());
     const std::string_view body = std::string_view(bytes).substr(0, size);
-    // Earlier releases wrote no hash. One that does not match is refused as excess bytes.
+    // Earlier releases wrote no hash. If the hash does not match, we decode the whole file, which
+    // succeeds only for such an old one.
     return decode<Message>(bytes.ends_with(content_hash(body)) ? body : bytes);
 } catch (const Error&) {
     return std::nullopt;
@@ -39,7 +41,7 @@ Path index_name(const std::string& key) {
 }
 
 Path module_name(const std::string& key, const CachedModule& entry) {
-    // A new name for new contents: the dynamic loader never opens one path twice.
+    // New contents get a new name, because the dynamic loader never loads one path twice.
     return Path("modules") / (module_prefix + content_hash(key + entry.module_hash) + ".so");
 }
 
@@ -80,8 +82,8 @@ Path Cache::store(const Path& name, std::string_view contents) const try {
 }
 
 std::optional<Path> Cache::find_code(const std::string& key, const CachedModule& entry) const {
-    if (!std::ranges::all_of(entry.stamps,
-                             [](const auto& file) { return stamp(file.first) == file.second; })) {
+    if (!std::ranges::all_of(
+            entry.stamps, [](const auto& file) { return file_state(file.first) == file.second; })) {
         return std::nullopt;
     }
     for (const Path& path : places_of(module_name(key, entry))) {
@@ -94,7 +96,7 @@ std::optional<Path> Cache::find_code(const std::string& key, const CachedModule&
 
 std::optional<Cache::Module> Cache::find_module(const std::string& key) const {
     for (const Path& index : places_of(index_name(key))) {
-        const auto entry = read_sealed<CachedModule>(index);
+        const auto entry = read_with_hash<CachedModule>(index);
         if (const std::optional<Path> code = entry ? find_code(key, *entry) : std::nullopt) {
             std::error_code ignored;
             for (const Path& used : {index, *code}) {
@@ -110,10 +112,10 @@ Cache::Module Cache::add_module(const std::string& key, const std::string& code,
                                 const Manifest& manifest, const Strings& inputs) const {
     CachedModule entry{manifest, content_hash(code), {}};
     for (const std::string& file : inputs) {
-        entry.stamps[file] = stamp(file);
+        entry.stamps[file] = file_state(file);
     }
     const Path path = store(module_name(key, entry), code);
-    store(index_name(key), sealed(entry));
+    store(index_name(key), encode_with_hash(entry));
     return {path, manifest};
 }
 
@@ -128,12 +130,12 @@ Path Cache::save_source(const std::string& name, const std::string& text) const 
 }
 
 void Cache::remember(const std::string& binary, const Recipe& recipe) const {
-    store(binary_name(binary), sealed(recipe));
+    store(binary_name(binary), encode_with_hash(recipe));
 }
 
 std::optional<Cache::Remembered> Cache::recall(const std::string& binary) const {
     for (const Path& path : places_of(binary_name(binary))) {
-        if (auto recipe = read_sealed<Recipe>(path)) {
+        if (auto recipe = read_with_hash<Recipe>(path)) {
             return Remembered{std::move(*recipe), modification_time(path)};
         }
     }

@@ -11,7 +11,7 @@ namespace offload::server {
 /// Runs share it without locks: files are written whole, and checked when they are read.
 class Cache {
 public:
-    /// What cannot be written below `root` goes below `spare`, if there is one.
+    /// Files that cannot be written below `root` go below `spare` instead, unless that is empty.
     explicit Cache(Path root, Path spare = {});
 
     struct Module {
@@ -23,13 +23,15 @@ public:
     [[nodiscard]] Module add_module(const std::string& key, const std::string& code,
                                     const Manifest& manifest, const Strings& inputs) const;
 
-    /// The same text and name always give the same path.
+    /// Saves kernel text that is in no file of the user's. The same text and name always give the
+    /// same path.
     [[nodiscard]] Path save_source(const std::string& name, const std::string& text) const;
 
     struct Remembered {
         Recipe recipe;
         int64_t time = 0;
     };
+    /// Records the recipe that a vendor's binary was built from. `binary` is the binary's hash.
     void remember(const std::string& binary, const Recipe& recipe) const;
     [[nodiscard]] std::optional<Remembered> recall(const std::string& binary) const;
 

@@ -23,14 +23,15 @@ Path compiler_path() {
 }
 
 /// Changes whenever the same job might give different code.
-std::string toolchain_stamp() {
+std::string toolchain_state() {
     return std::to_string(modification_time(compiler_path())) +
            std::to_string(modification_time(helper_path("builtins.bc"))) +
            (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? "v3" : "v1");
 }
 
-/// Tools fail on a full disk in ways that do not say so: the linker gets SIGBUS.
-std::string room_advice(const Path& directory) {
+/// Returns advice if the disk is nearly full. Tools do not say so themselves: the linker, for
+/// example, just gets SIGBUS.
+std::string full_disk_advice(const Path& directory) {
     constexpr uintmax_t little_room = 1 << 20;
     std::error_code error;
     const bool full = std::filesystem::space(directory, error).available < little_room;
@@ -43,7 +44,8 @@ std::string why_it_failed(const Outcome& compiler) {
     if (compiler.end == Outcome::End::exited && !compiler.output.empty()) {
         return std::string(trim(compiler.output));
     }
-    // LLVM warns of much, and says something that matters only before it gives up by itself.
+    // LLVM prints many harmless warnings. Its last line explains the failure only if the compiler
+    // exited or aborted by itself.
     const Strings said = split(compiler.errors, "\n");
     const bool gave_up = compiler.end == Outcome::End::exited || compiler.code == SIGABRT;
     const bool lacks_library = contains(compiler.errors, "error while loading shared libraries");
@@ -96,7 +98,7 @@ SearchPlaces CompileService::places_for(const CompileRequest& request) const {
         std::error_code ignored;
         if (std::filesystem::is_regular_file(file, ignored)) {
             places.named.push_back(file);
-            // For an interpreter, the script is the program.
+            // If the executable is an interpreter, kernels are likely to be near its script.
             places.directories.push_back(file.parent_path());
         }
     }
@@ -147,7 +149,7 @@ void CompileService::compile(const CompileRequest& request, CompileReply& reply)
 
 Cache::Module CompileService::build(const CompileJob& job, Strings inputs) const {
     const std::string encoded = encode(job);
-    const std::string key = content_hash(encoded + toolchain_stamp());
+    const std::string key = content_hash(encoded + toolchain_state());
     if (auto cached = cache_.find_module(key)) {
         return std::move(*cached);
     }
@@ -156,7 +158,7 @@ Cache::Module CompileService::build(const CompileJob& job, Strings inputs) const
     const Outcome outcome =
         run({.words = {compiler_path(), scratch.path()}, .time_limit = compile_time_limit});
     if (!outcome.succeeded()) {
-        throw Error(why_it_failed(outcome) + room_advice(run_directory_));
+        throw Error(why_it_failed(outcome) + full_disk_advice(run_directory_));
     }
     const auto manifest = decode<Manifest>(read_file(scratch.path() / "manifest"));
     inputs.insert(inputs.end(), manifest.includes.begin(), manifest.includes.end());

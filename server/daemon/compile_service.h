@@ -6,13 +6,14 @@
 
 namespace offload::server {
 
-/// Turns the agent's recipes into modules, through the cache. Safe to call from several threads.
+/// Answers the agent's requests. Most ask it to turn a recipe into a module, which it caches. It is
+/// safe to call from several threads.
 class CompileService {
 public:
     CompileService(Path run_directory, const Path& cache_directory,
                    std::vector<Path> source_directories);
 
-    /// Never throws: a failure is a reply too.
+    /// Never throws: a failure is described in the reply.
     [[nodiscard]] std::string respond(const std::string& request) const;
 
 private:

@@ -74,7 +74,8 @@ std::string reflow(std::string_view line) {
     return result;
 }
 
-/// Identifiers, and other characters one by one; comments and literals are left out.
+/// Splits the text into identifiers and single other characters. Comments and literals are left
+/// out.
 Strings tokens_of(std::string_view text) {
     Strings tokens;
     bool in_word = false;
@@ -93,7 +94,8 @@ Strings tokens_of(std::string_view text) {
     return tokens;
 }
 
-/// Attributes, and macros for them, may stand on either side of `void`.
+/// Whether the token can come just before a kernel's name. That is `void`, or the end of an
+/// attribute that follows it.
 bool is_return_type(const std::string& token) {
     return token == "void" || token == ")";
 }

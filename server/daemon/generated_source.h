@@ -1,10 +1,12 @@
+// Prepares kernel text that is in no file of the user's, so that gdb can show it from a saved copy.
 #pragma once
 
 #include <string>
 
 namespace offload::server {
 
-/// Breaks up lines that hold whole functions, as stringified source does. Others stay as they are.
+/// Breaks up lines that hold whole kernels, as source from a stringifying macro does. Other lines
+/// stay as they are.
 std::string make_readable(const std::string& text);
 /// A file name taken from the first kernel in `text`.
 std::string generated_name(const std::string& text);

@@ -41,7 +41,8 @@ public:
     void accept() {
         acceptor_.async_accept([this](const error_code& error, Protocol::socket socket) {
             if (!error && from_this_user(socket)) {
-                // A compiler that inherited it would keep the reply from ending.
+                // If a compiler process inherited the socket, the agent would not see the end of
+                // the reply.
                 fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
                 receive(std::make_shared<Connection>(Connection{std::move(socket), {}}));
             }

@@ -15,7 +15,8 @@ namespace {
 template <typename Value> using Allocated = std::unique_ptr<Value, decltype(&std::free)>;
 
 std::shared_ptr<Dwfl> open_object(const std::string& path) {
-    // Only what is in the file itself: the standard search may go to the network.
+    // Use only the debug info in the file itself, because the standard search may go to the
+    // network.
     static const Dwfl_Callbacks callbacks{.find_debuginfo = [](auto...) { return -1; },
                                           .section_address = dwfl_offline_section_address};
     const std::shared_ptr<Dwfl> file(dwfl_begin(&callbacks), dwfl_end);
@@ -39,7 +40,8 @@ Dwarf_Word number_in(Dwarf_Die& entry, unsigned name) {
     return number;
 }
 
-/// clang writes no table of address ranges, which is all that libdw would look at.
+/// Searches every unit, because libdw's own lookup needs a table of address ranges that clang does
+/// not write.
 std::optional<Dwarf_Die> unit_at(Dwarf* dwarf, Dwarf_Addr address) {
     Dwarf_Die unit{};
     for (Dwarf_CU* cursor = nullptr;

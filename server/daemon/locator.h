@@ -9,7 +9,8 @@ struct Dwfl;
 
 namespace offload::server {
 
-/// Looks host addresses up in their files' debug info, which it keeps open.
+/// Finds the source lines of addresses in the host's code. It keeps each file's debug info open for
+/// later requests.
 class Locator {
 public:
     LocateReply locate(const LocateRequest& request);

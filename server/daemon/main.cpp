@@ -20,7 +20,7 @@ void remove_run_directory(const Path& directory) {
     }
 }
 
-/// Empty if the run keeps none.
+/// The run's folder in the result directory, or an empty string if the run keeps no results.
 std::string results_of(const Path& run_directory) try {
     const auto analysis = decode<Analysis>(read_file(run_directory / run_file::analysis));
     return analysis.result_directory == run_directory ? "" : analysis.result_directory;
@@ -28,8 +28,8 @@ std::string results_of(const Path& run_directory) try {
     return "";
 }
 
-/// Does what the command, or the gdb that it became, would have done at its end.
-void stand_in_for_command(const Path& run_directory, pid_t session) {
+/// Cleans up after the client, or the gdb that replaced it, has died without doing so itself.
+void clean_up_after_client(const Path& run_directory, pid_t session) {
     const size_t ended = end_leftovers(run_directory, session);
     if (ended > 0) {
         tell_user("ended " + count_of(ended, "process", "processes") + " that the run left.");
@@ -51,7 +51,7 @@ void stand_in_for_command(const Path& run_directory, pid_t session) {
         sigaddset(&endings, signal);
     }
     sigset_t blocked = endings;
-    // Standard error may be a pipe whose reader went with the command.
+    // Standard error may be a pipe whose reader has died along with the client.
     sigaddset(&blocked, SIGPIPE);
     sigprocmask(SIG_BLOCK, &blocked, nullptr);
 
@@ -64,9 +64,11 @@ void stand_in_for_command(const Path& run_directory, pid_t session) {
     siginfo_t signal{};
     while (sigwaitinfo(&endings, &signal) < 0) {
     }
-    // On anyone else's signal the run goes on, and its processes still need their settings.
+    // If the signal is from neither the client nor its death, the run goes on. Its processes still
+    // need the settings in the run's directory, so that is kept.
     if (signal.si_signo == orphan_signal) {
-        stand_in_for_command(run_directory, static_cast<pid_t>(parse_number(words[2]).value_or(0)));
+        clean_up_after_client(run_directory,
+                              static_cast<pid_t>(parse_number(words[2]).value_or(0)));
     } else if (signal.si_pid == command) {
         remove_run_directory(run_directory);
     } else {

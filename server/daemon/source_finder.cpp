@@ -12,10 +12,10 @@ namespace fs = std::filesystem;
 
 namespace {
 
-// These keep a program that is run from a home directory from stalling.
+// These limit the search, so that a program that is run from a home directory does not stall.
 constexpr size_t max_entries = 20'000;
 constexpr int max_depth = 6;
-/// It holds passing copies of the very text that is being looked for.
+/// PoCL's cache is skipped, because it holds temporary copies of the text that we are looking for.
 constexpr const char* pocl_cache = "kcache";
 constexpr uintmax_t max_host_bytes = 1 << 20;
 
@@ -25,7 +25,8 @@ bool looks_like_kernel_source(const Path& file) {
     return contains(endings, file.extension().string());
 }
 
-/// Near files of any name, and deeper ones whose names suggest kernels; the nearest first.
+/// Adds every file directly in `root`, and the deeper files whose names suggest kernels. The
+/// nearest come first.
 void add_files_below(const Path& root, std::vector<Path>& files) {
     std::deque<std::pair<Path, int>> pending{{root, 0}};
     for (size_t seen = 0; !pending.empty() && seen < max_entries; pending.pop_front()) {
@@ -77,7 +78,8 @@ std::vector<Path> candidates(const SearchPlaces& places) {
 
 void add_matches(const std::string& text, const Path& file, std::vector<Match>& matches) {
     std::error_code error;
-    // CRLF at most doubles the size.
+    // A file that is much larger than the text cannot match, because CRLF line ends at most double
+    // its size.
     if (!fs::is_regular_file(file, error) || fs::file_size(file, error) > (2 * text.size()) + 256) {
         return;
     }
@@ -121,7 +123,7 @@ std::optional<Match> find_literal(const std::string& text, const Path& file) {
 std::string normalise(std::string text) {
     text.erase(text.find_last_not_of('\0') + 1);
     text = replace_all(std::move(text), "\r\n", "\n");
-    // Files that were joined bring their marks along, at the starts of lines.
+    // When a program joins several files, their byte order marks end up at the starts of lines.
     constexpr std::string_view mark = "\xEF\xBB\xBF";
     if (text.starts_with(mark)) {
         text.erase(0, mark.size());
@@ -135,7 +137,8 @@ std::vector<Match> find_sources(const std::string& text, const SearchPlaces& pla
     for (const Path& file : files) {
         add_matches(text, file, found);
     }
-    // A breakpoint may name the file that the text would be saved in.
+    // If a breakpoint names the file that the text would be saved in, that file is preferred to a
+    // literal in the host's source.
     if (found.empty() && !contains(places.named, generated_name(text))) {
         for (const Path& file : files) {
             if (const std::optional<Match> literal = find_literal(text, file)) {

@@ -1,3 +1,4 @@
+// A program gives its runtime only text. This finds the user's files that the text came from.
 #pragma once
 
 #include "server/base/files.h"
@@ -6,13 +7,14 @@
 namespace offload::server {
 
 struct SearchPlaces {
-    /// Files that breakpoints or the command line name. Among equal files, these win.
+    /// The files that breakpoints or the command line name. They are preferred if several files
+    /// have the same text.
     Strings named;
     /// Searched in order, with their subdirectories.
     std::vector<Path> directories;
 };
 
-/// A stretch of a program's text that is the whole of a file, give or take white space at its ends.
+/// A part of the program's text that was found in a file, ignoring white space at its ends.
 struct Match {
     size_t begin = 0;
     size_t end = 0;

@@ -10,7 +10,8 @@ struct MappedSource {
     Strings files;
 };
 
-/// Gives every line of a program's text a file: the user's own, or else a copy in the cache.
+/// Adds #line directives that assign each line of a program's text to a file. That is the user's
+/// own file if it is found, and otherwise a copy in the cache.
 MappedSource map_source(const std::string& text, const SearchPlaces& places, const Cache& cache);
 
 } // namespace offload::server

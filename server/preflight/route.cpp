@@ -47,7 +47,7 @@ public:
                                 "SPIR-V (fix: choose one that sycl-ls lists, or unset it)")
                        : on_cpu("as " + selector_.setting() + " asks");
         }
-        // The vendor's route is worth a mention only where the vendor's GPU is.
+        // We explain why kernels cannot stop on the GPU only if that vendor's debugger could apply.
         const bool relevant = vendor == Route::nvidia || has_intel_gpu(facts_);
         const std::string why_not_device = relevant && !no_device.empty()
                                                ? " They cannot stop on the GPU itself: " + no_device
@@ -65,14 +65,15 @@ public:
 private:
     static Decision refuse(const std::string& why) { return {std::nullopt, why + ".", {}}; }
 
-    /// The first check that rules the route out, with its fix; empty if none does.
+    /// Describes the first check that rules the route out, with its fix; empty if none does.
     [[nodiscard]] std::string obstacle(Route route) const {
         const Check* first = nullptr;
         for (const Check& check : checks_) {
             if (request_.purpose == Purpose::check && (check.id == "gdb" || check.id == "ptrace")) {
                 continue;
             }
-            // What the program is outweighs what the machine lacks.
+            // The backend check wins: if the program cannot use the route, fixing the machine would
+            // not help.
             if (check.blocks.contains(route) && (first == nullptr || check.id == "backend")) {
                 first = &check;
             }
@@ -90,7 +91,8 @@ private:
         std::optional<Device> best;
         std::vector<Device> candidates =
             facts_.program.sycl ? selector_.devices() : std::vector<Device>();
-        // The CPU can stand in for whatever was selected, but another GPU cannot.
+        // The CPU may replace any device that the user selected, but a GPU that was not selected
+        // may not.
         if (!facts_.program.sycl || !gpu) {
             std::ranges::copy(facts_.opencl.arranged.devices, std::back_inserter(candidates));
         }

@@ -1,3 +1,4 @@
+// Chooses a route from the user's request and the results of the rules.
 #pragma once
 
 #include "server/preflight/rules/check.h"
@@ -8,7 +9,7 @@ struct Decision {
     std::optional<Route> route; ///< None if no route that the request allows can work.
     /// Names the route and why it was taken, or says why there is none.
     std::string explanation;
-    /// The OpenCL device on the routes through the executor.
+    /// The OpenCL device that the program uses on the `cpu` and `host` routes.
     OpenClProbe::Device device;
 };
 

@@ -1,4 +1,5 @@
-// How `gdb-offload control` reaches a run: by a file in its folder, which all of its machines see.
+// `gdb-offload control` steers a run through a file in the run's folder, which every machine of the
+// job can see.
 #pragma once
 
 #include "server/base/files.h"
@@ -9,7 +10,7 @@ enum class Directive : uint8_t { none, pause, resume, stop };
 
 struct Control {
     Directive directive = Directive::none;
-    uint64_t serial = 0; ///< Differs each time, so that a directive can be given again.
+    uint64_t serial = 0; ///< Grows with each directive, so that a process notices a repeated one.
 };
 
 Control read_control(const Path& run);

@@ -9,7 +9,8 @@ namespace offload {
 
 namespace {
 
-/// From "#0 FUNCTION FILE:LINE:COLUMN (OBJECT+OFFSET) ...", where both names may hold spaces.
+/// Parses "#0 FUNCTION FILE:LINE:COLUMN (OBJECT+OFFSET) ...". The function and the file may contain
+/// spaces.
 Place place_in(std::string_view frame) {
     frame = trim(frame.substr(std::min(frame.find(' '), frame.size())));
     frame = frame.substr(0, frame.rfind(" (", frame.rfind("+0x")));
@@ -29,7 +30,8 @@ Place place_in(std::string_view frame) {
     return place;
 }
 
-/// From "Previous atomic write of size 4 at 0x10 by thread T1:"; empty for any other line.
+/// Returns "atomic write" for "Previous atomic write of size 4 at 0x10 by thread T1:", and an empty
+/// string for a line that describes no access.
 std::string role_in(std::string_view line) {
     std::string role(line.substr(0, contains(line, " of size ") ? line.find(" of size ") : 0));
     std::ranges::transform(role, role.begin(),
@@ -38,7 +40,7 @@ std::string role_in(std::string_view line) {
     return role.ends_with("read") || role.ends_with("write") ? role : "";
 }
 
-void conclude(Finding finding, SanitizerReports& reports) {
+void add_report(Finding finding, SanitizerReports& reports) {
     const auto in_region = std::ranges::find_if(
         finding.locations, [](const Location& at) { return !at.kernel.empty(); });
     if (finding.locations.size() != 2 || in_region == finding.locations.end()) {
@@ -72,7 +74,7 @@ SanitizerReports parse_sanitizer_log(std::string_view text) {
             finding = Finding{.kind = FindingKind::data_race};
             in_access = false;
         } else if (finding && line.starts_with("SUMMARY: ")) {
-            conclude(*std::exchange(finding, std::nullopt), reports);
+            add_report(*std::exchange(finding, std::nullopt), reports);
         } else if (finding && !line.starts_with('#')) {
             in_access = !role_in(line).empty();
             if (in_access) {

@@ -1,4 +1,5 @@
-// ThreadSanitizer's reports, which with Archer's help cover OpenMP's target regions.
+// Turns ThreadSanitizer's reports into findings. With Archer, it finds the races in OpenMP's target
+// regions.
 #pragma once
 
 #include "server/base/files.h"
@@ -7,8 +8,8 @@
 namespace offload {
 
 constexpr std::string_view sanitizer_log_name = "races";
-/// That name in `directory`, with a dash and the rank if there is one. ThreadSanitizer adds a dot
-/// and the process id.
+/// The path of the log in `directory`, followed by a dash and the rank if there is one.
+/// ThreadSanitizer adds a dot and the process id.
 std::string sanitizer_log_prefix(const Path& directory);
 
 struct SanitizerReports {

@@ -18,7 +18,7 @@ std::string escape_glob(const std::string& text) {
         if (contains("*?[", {&letter, 1})) {
             pattern += {'[', letter, ']'};
         } else {
-            // These would end the word or need quoting.
+            // Characters that would end the word or need quoting become a wildcard.
             pattern += contains(" \t\"'\\", {&letter, 1}) || letter < ' ' ? '?' : letter;
         }
     }
@@ -56,7 +56,7 @@ Suppressions::Suppressions(const Strings& files) {
 
 void Suppressions::read(const Path& file) {
     std::error_code unknown;
-    // It is read more than once, and a pipe would be empty the second time.
+    // The file is read more than once, and a pipe would be empty the second time.
     if (std::filesystem::is_other(file, unknown) && file != "/dev/null") {
         throw Error(file.string() + " is a pipe or a device; save the suppressions in a file");
     }
@@ -143,7 +143,8 @@ std::string Suppressions::rule_for(const Finding& finding) {
     }
     rule += " file=" + escape_glob(Path(at.place.file).filename());
     const std::string source = squeezed(at.source());
-    // A replacement character stands for bytes that a result directory does not keep.
+    // U+FFFD replaces bytes that were not UTF-8. Such text would not match the real line, so the
+    // rule uses the line number.
     return source.empty() || contains(source, "\xef\xbf\xbd")
                ? rule + " line=" + std::to_string(at.place.line)
                : rule.append(source_key).append(source);

@@ -13,11 +13,11 @@ public:
     static constexpr size_t max_file_bytes = size_t{4} << 20;
     static constexpr const char* header = "gdb-offload suppressions 1";
 
-    /// Throws Error, with the file and line, for one that cannot be used.
+    /// Throws Error, naming the file and line, if a file cannot be used.
     explicit Suppressions(const Strings& files);
 
     [[nodiscard]] bool silence(const Finding& finding) const;
-    /// A line that silences this finding, wherever its source line moves to.
+    /// Returns a rule that silences this finding, even if its source line later moves.
     static std::string rule_for(const Finding& finding);
 
 private:

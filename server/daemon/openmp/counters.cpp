@@ -18,7 +18,7 @@ std::vector<int64_t> find_counters(std::string_view code, int64_t iteration,
                operand.type == ZYDIS_OPERAND_TYPE_MEMORY &&
                operand.mem.base == ZYDIS_REGISTER_RBP && operand.mem.index == ZYDIS_REGISTER_NONE;
     };
-    // Temporaries lie below every variable.
+    // The highest slots come first, because the compiler puts temporaries below every variable.
     std::set<int64_t, std::greater<>> slots;
     bool follows_iteration = false;
     for (; ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data(), code.size(), &instruction,

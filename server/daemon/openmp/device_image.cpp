@@ -15,9 +15,9 @@ namespace offload::server {
 
 namespace {
 
-/// An abbreviation that no compiler reaches, for an entry that has no attributes and that gdb
-/// skips. Its code can be spelt in two bytes or three, so such entries can fill the place of any
-/// other.
+/// A DWARF abbreviation for a filler entry, which has no attributes and which gdb skips. Its code
+/// is higher than any that a compiler uses. The code can be written in two bytes or three, so
+/// fillers can overwrite an entry of any size.
 constexpr std::array<char, 6> filler_abbreviation{'\xff',         '\x7f', DW_TAG_dwarf_procedure,
                                                   DW_CHILDREN_no, 0,      0};
 
@@ -41,10 +41,11 @@ std::string frame_location(int64_t slot) {
 
 struct Entry {
     Dwarf_Die die;
-    std::string name; ///< Empty unless it is a variable or a parameter.
+    std::string name; ///< Empty unless the entry is a variable or a parameter.
     size_t size = 0;
     std::optional<int64_t> slot;
-    std::string_view location; ///< With its length, if it has a slot.
+    /// The location expression with its length byte, if the entry has a slot.
+    std::string_view location;
 
     [[nodiscard]] bool is_hidden() const {
         return name.starts_with('.') || name == "dyn_ptr" || name == "__context";
@@ -117,7 +118,8 @@ public:
                                    (version >= 5 ? 8 : 6));
             tidy(unit, unit);
         }
-        // Each table gets the filler in front, so the section grows and moves to the file's end.
+        // The filler's abbreviation is added to the front of each table. The section grows, so it
+        // moves to the end of the file.
         std::string tables;
         for (auto user = users.begin(); user != users.end(); ++user) {
             const auto start = static_cast<uint32_t>(tables.size());
@@ -139,7 +141,7 @@ private:
         return static_cast<const char*>(address) - original_.data();
     }
 
-    /// In the result.
+    /// Returns the section's header in `result_`, where it may be changed.
     Elf64_Shdr* section(std::string_view name) {
         const Elf64_Ehdr* header = elf64_getehdr(elf_.get());
         for (size_t index = 0; header != nullptr && index < header->e_shnum; ++index) {
@@ -197,9 +199,10 @@ private:
                              iteration, named, count);
     }
 
-    /// If a loop's bounds are not constant, clang describes only copies of its counters, which keep
-    /// their first values. They follow the captured bounds. Returns how many entries it has dealt
-    /// with.
+    /// Points a loop's counters at the slots that really hold them. If the bounds are not constant,
+    /// clang describes only copies of the counters, which keep their first values. Their entries
+    /// follow those of the captured bounds, from `first` on. Returns the number of entries that
+    /// were handled.
     size_t move_counters(const std::vector<Entry>& entries, size_t first, Dwarf_Die function) {
         size_t end = first;
         for (; end < entries.size() && entries[end].slot && !entries[end].is_hidden(); ++end) {
@@ -221,8 +224,8 @@ private:
                          .replace(offset_of(counter.location.data()) - start,
                                   counter.location.size(), frame_location(slots[index]));
         }
-        // They may grow into the hidden entry after them. Where they cannot, no value beats a wrong
-        // one.
+        // The new entries may grow into the hidden entry after them. If they still do not fit, they
+        // are removed, because showing no value is better than showing a wrong one.
         const size_t start = offset_of(entries[first].die.addr);
         const size_t room = offset_of(entries[end].die.addr) + entries[end].size - start;
         bytes.resize(bytes.size() + 3 <= room ? bytes.size() : 0);

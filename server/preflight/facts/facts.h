@@ -10,6 +10,7 @@ enum class StopChoice : uint8_t { automatic, host, device };
 
 enum class Purpose : uint8_t { debug, debug_and_check, check };
 
+/// What the user has asked for on the command line.
 struct Request {
     Purpose purpose = Purpose::debug;
     DeviceChoice device = DeviceChoice::automatic;
@@ -17,9 +18,11 @@ struct Request {
     std::string gdb;
     Path program;
     Path sysroot = "/";
+    /// The CPU may present itself as a GPU to a program that wants one.
     bool may_pose = true;
-    bool openmp = false;   ///< The program starts another that has target regions.
-    bool thorough = false; ///< Probe everything afresh, and leave even the cache alone.
+    bool openmp = false; ///< The program starts another that has target regions.
+    /// Run every probe, and neither read nor write the cached answers of debuggers.
+    bool thorough = false;
 };
 
 /// An Intel graphics card. Paths are as the user would type them, without the sysroot.
@@ -40,15 +43,15 @@ struct Card {
 struct System {
     std::vector<Card> cards;
     std::optional<uint64_t> ptrace_scope;
-    bool may_trace_any = false; ///< CAP_SYS_PTRACE.
+    bool may_trace_any = false; ///< This process has CAP_SYS_PTRACE.
     bool has_nvidia_gpu = false;
 };
 
-/// How a child process that loaded a driver fared.
+/// The result of running the probe, a helper program that loads a driver and lists its devices.
 struct Probe {
     bool ran = false;
-    std::string failure; ///< A crash or a hang, in words.
-    std::string loader;  ///< Empty if there is none.
+    std::string failure; ///< Describes the probe's crash or hang; empty if it had none.
+    std::string loader;  ///< The loader's path; empty if none was found.
     std::string messages;
 };
 
@@ -74,8 +77,10 @@ struct OpenClProbe : Probe {
 };
 
 struct OpenCl {
+    /// With the program's own loader.
     OpenClProbe as_is;
-    OpenClProbe arranged; ///< With the two remedies below.
+    OpenClProbe arranged; ///< With `preloaded_loader` too, as the program will run.
+    /// A loader that takes layers, to preload if the program's own does not.
     std::string preloaded_loader;
     std::string vendors; ///< For OCL_ICD_VENDORS, to reach a runtime that is not registered.
 };
@@ -84,8 +89,8 @@ struct Debugger {
     std::string name;
     Path path; ///< Empty if it was not found.
     std::string version;
-    std::string python;      ///< Empty if it cannot run Python.
-    bool has_module = false; ///< The plugin loads in it.
+    std::string python;      ///< Its Python version; empty if it cannot run Python.
+    bool has_module = false; ///< The plugin's Python module loads in this debugger.
     std::string module_problem;
     std::string module_fix;
 };
@@ -94,14 +99,14 @@ enum class Answer : uint8_t { unknown, no, yes };
 
 enum class OpenMpBuild : uint8_t {
     none,
-    llvm,          ///< With an image for the CPU, as far as can be seen.
-    llvm_for_gpus, ///< With none.
-    llvm_inline,   ///< With -fopenmp alone, which makes regions ordinary code.
+    llvm,          ///< Built by clang, and appears to have an image for the CPU.
+    llvm_for_gpus, ///< Built by clang, with no image for the CPU.
+    llvm_inline,   ///< Built by clang with -fopenmp alone, which makes regions ordinary code.
     gnu,
-    intel, ///< Its regions are SPIR-V kernels.
+    intel, ///< Built by Intel's compiler, whose regions are SPIR-V kernels.
 };
 
-/// Whether the agent can follow its regions.
+/// Whether such a build's regions are CPU code that the agent can follow.
 inline bool runs_on_cpu(OpenMpBuild build) {
     return build == OpenMpBuild::llvm || build == OpenMpBuild::gnu;
 }
@@ -111,24 +116,28 @@ struct Program {
     Strings interpreter; ///< From a script's first line.
     bool opencl = false;
     bool sycl = false;
-    bool adaptive_cpp = false; ///< `sycl` means DPC++ alone.
+    bool adaptive_cpp = false; ///< It uses AdaptiveCpp. `sycl` is set only for DPC++.
     bool cuda = false;
     bool openmp = false;
     OpenMpBuild openmp_build = OpenMpBuild::none;
-    uint64_t llvm_version = 0; ///< Of its libomptarget; 0 if that is not known.
+    uint64_t llvm_version = 0; ///< The version of its libomptarget; 0 if that is not known.
     bool level_zero = false;
     bool selects_cpu = false; ///< It uses sycl::cpu_selector_v.
     bool selects_gpu = false;
-    bool ahead_of_time = false; ///< SYCL kernels, but not as SPIR-V.
+    bool ahead_of_time = false; ///< It has SYCL kernels that were compiled ahead of time.
     Answer host_debug_info = Answer::unknown;
     Answer kernel_debug_info = Answer::unknown;
-    Answer optimised = Answer::unknown; ///< Its kernels, if it carries them; else its host code.
+    /// Whether its kernels are optimised if it contains any, and otherwise whether its host code
+    /// is.
+    Answer optimised = Answer::unknown;
     Path opencl_loader;
     Path sycl_library;
     Strings missing_libraries;
-    /// Its own C++ runtime, which drivers have to make do with since it is loaded first.
+    /// The program's C++ runtime libraries. They are loaded first, so the drivers must work with
+    /// them too.
     Strings cxx_libraries;
-    Strings rpath; ///< The folders that are searched for drivers' libraries too.
+    /// The folders of its DT_RPATH, which are searched for the drivers' libraries too.
+    Strings rpath;
 
     [[nodiscard]] bool offloads() const { return opencl || sycl || cuda || openmp || level_zero; }
     [[nodiscard]] bool needs_spirv() const { return sycl || openmp_build == OpenMpBuild::intel; }
@@ -151,7 +160,7 @@ struct Facts {
     Path gdbserver_ze;
     Path llvm_spirv;
 
-    /// Empty if it is not set.
+    /// The value of an environment variable; empty if it is not set.
     [[nodiscard]] std::string variable(const std::string& name) const {
         const auto found = environment.find(name);
         return found == environment.end() ? "" : found->second;

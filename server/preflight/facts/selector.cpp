@@ -35,7 +35,7 @@ DeviceSelector::DeviceSelector(const Facts& facts) {
     if (!valid_) {
         filters_.clear();
     }
-    // Filters that only discard start from every device.
+    // If the filters only discard devices, all other devices are selected.
     if (std::ranges::all_of(filters_, &Filter::discards)) {
         filters_.insert(filters_.begin(), {false, "*", "*"});
     }
@@ -51,7 +51,7 @@ void DeviceSelector::add_term(const std::string& term) {
     }
 }
 
-/// Any of BACKEND:TYPE:NUMBER.
+/// Parses a term of SYCL_DEVICE_FILTER: BACKEND:TYPE:NUMBER, where each part is optional.
 void DeviceSelector::add_old_term(const std::string& term) {
     Filter filter{false, "*", "*"};
     for (const std::string& part : split(term, ":")) {
@@ -147,7 +147,8 @@ std::string DeviceSelector::through_opencl() const {
             needs_numbers |= own == nullptr;
         }
     }
-    // A script may give its programs other devices than the probe saw, so numbers come last.
+    // Device numbers are the last resort, because a script may give its programs other devices than
+    // the probe saw.
     const bool just_gpus = std::ranges::all_of(filters_, [](const Filter& filter) {
         return contains(gpu_backends, filter.backend) && filter.is_for_all_gpus() &&
                !filter.discards && filter.parts.empty();

@@ -1,4 +1,5 @@
-// The user's choice of SYCL devices: ONEAPI_DEVICE_SELECTOR, or its forerunner.
+// Interprets the user's choice of SYCL devices in ONEAPI_DEVICE_SELECTOR or the older
+// SYCL_DEVICE_FILTER.
 #pragma once
 
 #include "server/preflight/facts/facts.h"
@@ -9,20 +10,20 @@ class DeviceSelector {
 public:
     explicit DeviceSelector(const Facts& facts);
 
-    /// NAME=VALUE; empty if the user has made no choice.
+    /// The setting as NAME=VALUE; empty if the user has made no choice.
     [[nodiscard]] const std::string& setting() const { return setting_; }
     [[nodiscard]] bool is_valid() const { return valid_; }
-    /// Whether it may leave the program a GPU of that backend's.
+    /// Whether the setting can select a GPU of this backend.
     [[nodiscard]] bool allows_gpus(const std::string& backend) const;
-    /// Whether it may leave the program any GPU.
+    /// Whether the setting can select any GPU.
     [[nodiscard]] bool allows_gpus() const;
-    /// The probed devices that take SPIR-V and that it selects, through whichever backend.
+    /// The probed devices that take SPIR-V and that the setting selects through any backend.
     [[nodiscard]] std::vector<OpenClProbe::Device> devices() const;
 
     // Values for ONEAPI_DEVICE_SELECTOR that select the same devices through one backend.
     [[nodiscard]] std::string through_opencl() const;
     [[nodiscard]] std::string through_level_zero() const;
-    /// For the CPU route, where the program is shown one device.
+    /// The value for the CPU route, where the program is shown only one device.
     [[nodiscard]] std::string for_sole_device() const;
 
 private:
@@ -41,11 +42,13 @@ private:
 
     void add_term(const std::string& term);
     void add_old_term(const std::string& term);
-    /// The filter by which `backend` offers its device of that number; null if it does not.
+    /// Returns the filter that selects device `number` of `backend`, or null if that device is not
+    /// selected.
     [[nodiscard]] const Filter* find(const std::string& backend, size_t number, bool gpu) const;
-    /// Likewise for one of `devices_`, through the backend of its GPU's vendor.
+    /// Returns the filter that selects `devices_[index]` through its vendor's own backend, or null.
     [[nodiscard]] const Filter* find_native(size_t index) const;
-    /// The filters that concern `backend`, spelt for it alone; empty if none selects anything.
+    /// Returns a setting with only the filters that apply to `backend`; empty if none of them
+    /// selects anything.
     [[nodiscard]] std::string restricted_to(const std::string& backend) const;
 
     std::string setting_;

@@ -33,7 +33,7 @@ std::optional<uint64_t> number_after(const Path& entry, std::string_view prefix)
     return name.starts_with(prefix) ? parse_number(name.substr(prefix.size())) : std::nullopt;
 }
 
-/// Relative to the card's directory.
+/// The path of the driver's debug switch relative to the card's directory; empty if there is none.
 Path find_switch(const Path& directory) {
     if (file_exists(directory / "prelim_enable_eu_debug")) {
         return "prelim_enable_eu_debug";
@@ -92,7 +92,8 @@ System read_system(const Path& sysroot) {
     for (const Path& directory : list_directory(sysroot / "sys/class/drm")) {
         const auto number = number_after(directory, "card");
         const auto vendor = parse_number(first_line(directory / "device/vendor"), 16);
-        // Only Intel's drivers have the switch, so a copy without the vendor file still counts.
+        // A sysroot may lack the vendor file. A card with the debug switch still counts, because
+        // only Intel's drivers have one.
         if (number && (vendor == intel || (!vendor && !find_switch(directory).empty()))) {
             system.cards.push_back(read_card(sysroot, directory, *number));
         }

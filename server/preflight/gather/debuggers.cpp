@@ -49,8 +49,9 @@ std::string ask(const Path& debugger) {
     return run(command).output;
 }
 
-/// Starting gdb an extra time would add a tenth of a second to every run.
-std::string ask_once(const Path& debugger) {
+/// Caches the debugger's answer, because starting gdb an extra time would add a tenth of a second
+/// to every run.
+std::string ask_with_cache(const Path& debugger) {
     const Path file = std::filesystem::canonical(debugger);
     std::string identity;
     for (const Path& part : {file, helper_path("libgdb-offload-plugin.so")}) {
@@ -65,7 +66,8 @@ std::string ask_once(const Path& debugger) {
     }
     std::string answer = ask(debugger);
     try {
-        // What a wrapper script starts may change while the script does not.
+        // A wrapper script's answer is not cached, because the gdb that it starts may change while
+        // the script does not.
         if (complete(answer) && !read_file(file).starts_with("#!")) {
             make_private_directory(cache_directory());
             write_file(kept, answer);
@@ -82,7 +84,7 @@ Debugger probe_debugger(const std::string& name, bool use_cache) {
     if (debugger.path.empty()) {
         return debugger;
     }
-    const std::string answer = use_cache ? ask_once(debugger.path) : ask(debugger.path);
+    const std::string answer = use_cache ? ask_with_cache(debugger.path) : ask(debugger.path);
     debugger.version = value_of("gdb-version", answer);
     debugger.python = value_of("python-version", answer);
     debugger.has_module = !value_of("module", answer).empty();

@@ -11,7 +11,7 @@ namespace offload::preflight {
 
 namespace {
 
-/// Starts a probe beside the others if it is `needed`, and else gives an empty result.
+/// Runs `function` on another thread if it is `needed`, and otherwise gives an empty result.
 template <typename Function, typename... Arguments>
 auto start(bool needed, Function function, Arguments... arguments) {
     using Result = decltype(function(arguments...));

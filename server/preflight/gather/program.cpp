@@ -60,8 +60,8 @@ bool has_cuda_debug_image(std::string_view section) {
     return false;
 }
 
-/// What a section says about the build, if it says more than is `known`.
-OpenMpBuild refine(OpenMpBuild known, std::string_view name, std::string_view bytes) {
+/// Returns the kind of OpenMP build that this section shows, or `known` if it shows nothing new.
+OpenMpBuild openmp_build_from(OpenMpBuild known, std::string_view name, std::string_view bytes) {
     if (name.starts_with("__CLANG_OFFLOAD_BUNDLE__openmp")) {
         return OpenMpBuild::intel;
     }
@@ -80,7 +80,7 @@ OpenMpBuild refine(OpenMpBuild known, std::string_view name, std::string_view by
 }
 
 void inspect_section(std::string_view name, std::string_view bytes, Program& program) {
-    program.openmp_build = refine(program.openmp_build, name, bytes);
+    program.openmp_build = openmp_build_from(program.openmp_build, name, bytes);
     if (name.starts_with("__CLANG_OFFLOAD_BUNDLE__sycl")) {
         program.sycl = true;
         program.cuda |= contains(name, "nvptx");
@@ -123,7 +123,7 @@ void inspect_host_code(Elf* elf, Program& program) {
     }
 }
 
-/// Unlike DT_RUNPATH, DT_RPATH holds for the libraries that are opened later too.
+/// Unlike DT_RUNPATH, DT_RPATH also applies to libraries that are opened later, such as drivers.
 void read_rpath(Elf* elf, Elf_Scn* section, size_t names, Program& program) {
     Elf_Data* data = elf_getdata(section, nullptr);
     GElf_Dyn tag{};
@@ -164,7 +164,7 @@ void inspect_elf(const Descriptor& file, Program& program) {
     inspect_host_code(elf.get(), program);
 }
 
-/// The system's dynamic loader lists them without running any of the program's code.
+/// The system's dynamic loader lists the libraries without running any of the program's code.
 void inspect_libraries(Program& program) {
     const Outcome listing =
         run({.words = {"/lib64/ld-linux-x86-64.so.2", std::filesystem::canonical(program.path)},
@@ -199,15 +199,15 @@ void inspect_libraries(Program& program) {
         }
     }
     program.openmp = program.openmp_build != OpenMpBuild::none;
-    // SYCL opens its loader later, from beside its own library if there is one there.
+    // SYCL opens its OpenCL loader at run time, and prefers one that lies beside its own library.
     const Path beside = program.sycl_library.parent_path() / "libOpenCL.so.1";
     if (program.opencl_loader.empty() && beside.is_absolute() && file_exists(beside)) {
         program.opencl_loader = beside;
     }
 }
 
-/// What the file itself says, without its libraries; nothing if it is no program.
-Program glance_at(const Path& file) try {
+/// Inspects the file but not its libraries. The result is empty if the file is not a program.
+Program inspect_file_alone(const Path& file) try {
     Program program{.path = file};
     if (is_executable(file) && std::filesystem::is_regular_file(file)) {
         inspect_elf(Descriptor(open(file.c_str(), O_RDONLY | O_CLOEXEC)), program);
@@ -220,11 +220,11 @@ Program glance_at(const Path& file) try {
 } // namespace
 
 OpenMpBuild openmp_build_of(const Path& file) {
-    return glance_at(file).openmp_build;
+    return inspect_file_alone(file).openmp_build;
 }
 
 bool is_offloading_program(const Path& file) {
-    const Program program = glance_at(file);
+    const Program program = inspect_file_alone(file);
     return program.opencl || program.sycl || program.openmp_build != OpenMpBuild::none;
 }
 
@@ -240,7 +240,7 @@ Program inspect_program(const Path& given) {
         inspect_libraries(program);
         return program;
     }
-    // As in the kernel, all that follows the interpreter is one argument.
+    // Linux passes everything after the interpreter as one argument, and so do we.
     const std::string line(
         trim(start.substr(2, start.find_first_of(std::string_view("\n\0", 2)) - 2)));
     const size_t gap = std::min(line.find_first_of(" \t"), line.size());

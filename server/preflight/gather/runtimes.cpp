@@ -13,7 +13,7 @@ std::chrono::seconds time_limit() {
         parse_number(environment_value("GDB_OFFLOAD_PROBE_SECONDS").value_or("")).value_or(10));
 }
 
-/// Returns the report's lines, split into fields.
+/// Runs the probe, and returns the lines of its report split into fields.
 std::vector<Strings> run_probe(Strings arguments, EnvironmentChanges environment, Probe& probe) {
     arguments.insert(arguments.begin(), helper_path("gdb-offload-probe"));
     const Outcome outcome = run(
@@ -47,7 +47,7 @@ OpenClProbe list_devices(const Program& program, const std::string& loader,
     if (!vendors.empty()) {
         environment["OCL_ICD_VENDORS"] = vendors;
     }
-    // The drivers have to find the libraries that they will find in the program.
+    // In the probe, the drivers must find the same libraries as they will in the program.
     if (Strings folders = program.rpath; !folders.empty()) {
         std::ranges::copy(split(environment_value("LD_LIBRARY_PATH").value_or(""), ":"),
                           std::back_inserter(folders));
@@ -91,8 +91,10 @@ Strings unregistered_vendors(const Program& program, const System& system,
     return vendors;
 }
 
-/// Swaps in the system's loader if the program's own ignores layers, or cannot find `vendors`.
-OpenCl arrange(const Program& program, const std::string& loader, const std::string& vendors) {
+/// Lists the devices. If the program's own loader does not pass calls to the agent, it tries the
+/// system's loaders instead.
+OpenCl find_working_loader(const Program& program, const std::string& loader,
+                           const std::string& vendors) {
     OpenCl opencl{.as_is = list_devices(program, loader, vendors), .vendors = vendors};
     opencl.arranged = opencl.as_is;
     for (const char* other : {"/usr/lib/x86_64-linux-gnu/libOpenCL.so.1",
@@ -116,14 +118,14 @@ OpenCl arrange(const Program& program, const std::string& loader, const std::str
 OpenCl probe_opencl(const Program& program, const System& system, DeviceChoice device) {
     const std::string loader =
         program.opencl_loader.empty() ? "libOpenCL.so.1" : program.opencl_loader;
-    OpenCl registered = arrange(program, loader, "");
+    OpenCl registered = find_working_loader(program, loader, "");
     if (device == DeviceChoice::cpu && !program.sycl) {
         return registered;
     }
     const auto wanted =
         program.sycl ? &OpenClProbe::Device::takes_spirv : &OpenClProbe::Device::gpu;
     for (const std::string& vendors : unregistered_vendors(program, system, registered.arranged)) {
-        if (OpenCl other = arrange(program, loader, vendors);
+        if (OpenCl other = find_working_loader(program, loader, vendors);
             std::ranges::any_of(other.arranged.devices, wanted)) {
             return other;
         }

@@ -1,3 +1,4 @@
+// The sources of facts that `gather` combines.
 #pragma once
 
 #include "server/preflight/facts/facts.h"

@@ -43,6 +43,6 @@ int main(int argc, char** argv) {
         std::fputs("gdb-offload-probe: this program is started by gdb-offload\n", stderr);
         return 2;
     }
-    // How a driver shuts down is of no interest, and takes time.
+    // Skip the drivers' exit handlers, which take time and tell us nothing.
     _exit(0);
 }

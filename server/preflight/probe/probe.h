@@ -1,3 +1,4 @@
+// The probe is preflight's helper program. It loads a driver, and prints what it finds.
 #pragma once
 
 #include <dlfcn.h>
@@ -9,7 +10,7 @@ namespace offload::probe {
 /// Starts each line of a report, since drivers print on the same stream.
 constexpr const char* marker = "gdb-offload-probe";
 
-/// Writes one line of fields, at once, so that it outlives a crash.
+/// Writes one line of fields and flushes it, so that the line survives a later crash.
 void report(std::initializer_list<std::string> fields);
 /// Opens a loader and reports its path; null if there is none.
 void* open_loader(const char* name);

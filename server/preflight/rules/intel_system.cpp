@@ -1,4 +1,4 @@
-// What the kernel has to offer before an Intel GPU can be debugged.
+// What the Linux kernel must offer before an Intel GPU can be debugged.
 #include "server/preflight/rules/rules.h"
 
 #include <algorithm>

@@ -34,7 +34,8 @@ bool works(const LevelZeroProbe& probe) {
     return probe.failure.empty() && !probe.devices.empty();
 }
 
-/// The fix for the first failure that the rules before these have found, if there was one.
+/// Returns the fix for the first failed check of the GPU or its kernel driver, which is the likely
+/// cause, or else `otherwise`.
 std::string earlier_fix(const Checks& checks, const std::string& otherwise) {
     const auto cause = std::ranges::find_if(checks, [](const Check& check) {
         return check.status == Status::fail &&
@@ -122,7 +123,7 @@ Check check_attach(const Facts& facts, const Checks& earlier) {
             {Route::intel}};
 }
 
-/// What the program would do if it were started as the environment stands.
+/// Checks which backend the program would use if it were started in the present environment.
 Check check_backend(const Facts& facts, const Checks& earlier) {
     const char* id = "backend";
     const Program& program = facts.program;

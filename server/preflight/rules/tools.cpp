@@ -1,4 +1,4 @@
-// Debuggers, OpenCL runtimes and llvm-spirv.
+// The rules for debuggers, OpenCL runtimes and llvm-spirv.
 #include "server/contracts/locations.h"
 #include "server/preflight/rules/rules.h"
 
@@ -8,7 +8,7 @@ namespace offload::preflight {
 
 namespace {
 
-const std::set<Route> executor_routes{Route::cpu, Route::host};
+const std::set<Route> engine_routes{Route::cpu, Route::host};
 constexpr uint64_t oldest_gdb = 13;
 
 uint64_t major_version(const std::string& version) {
@@ -63,7 +63,7 @@ Check check_platforms(const Facts& facts) {
             "an OpenCL driver " + probe.failure,
             "drivers that start",
             "find it with clinfo, then reinstall it or move its file out of /etc/OpenCL/vendors",
-            executor_routes};
+            engine_routes};
     }
     if (probe.devices.empty()) {
         const bool hidden = !facts.variable("OCL_ICD_VENDORS").empty();
@@ -72,7 +72,7 @@ Check check_platforms(const Facts& facts) {
                 probe.loader.empty() ? "there is no OpenCL loader" : "there is no OpenCL platform",
                 "an OpenCL runtime",
                 hidden ? "unset OCL_ICD_VENDORS, or point it at a runtime" : install,
-                executor_routes};
+                engine_routes};
     }
     Strings names;
     for (const OpenClProbe::Device& device : probe.devices) {
@@ -108,7 +108,7 @@ Check check_layers(const OpenCl& opencl) {
             found,
             "a loader that takes layers, such as ocl-icd 2.3",
             "sudo apt install ocl-icd-libopencl1",
-            executor_routes};
+            engine_routes};
 }
 
 Check check_llvm_spirv(const Facts& facts) {
@@ -121,14 +121,14 @@ Check check_llvm_spirv(const Facts& facts) {
             "llvm-spirv-19 was not found",
             "llvm-spirv-19, to read SYCL kernels and other SPIR-V",
             llvm_spirv_fix,
-            needed ? executor_routes : std::set<Route>()};
+            needed ? engine_routes : std::set<Route>()};
 }
 
 } // namespace
 
 void check_tools(const Facts& facts, Checks& checks) {
-    checks.push_back(check_debugger(
-        "gdb", facts.gdb, "sudo apt install gdb, or name one with --gdb", executor_routes));
+    checks.push_back(check_debugger("gdb", facts.gdb,
+                                    "sudo apt install gdb, or name one with --gdb", engine_routes));
     for (const Check& check :
          {check_platforms(facts), check_layers(facts.opencl), check_llvm_spirv(facts)}) {
         checks.push_back(facts.program.needs_no_opencl()
