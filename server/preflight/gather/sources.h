@@ -1,6 +1,7 @@
+// The sources of facts that `gather` combines.
 #pragma once
 
-#include "server/preflight/facts.h"
+#include "server/preflight/facts/facts.h"
 
 namespace offload::preflight {
 
