@@ -1,20 +1,23 @@
 # The plugin's logic, which never sees Python. The module that loads it defines what gdb/ declares.
 find_library(STB_LIBRARY stb REQUIRED)
 add_library(gdb-offload-plugin SHARED
-  commands.cpp device.cpp environment.cpp loader.cpp plugin.cpp work_item.cpp
+  commands.cpp plugin.cpp
+  core/device.cpp core/environment.cpp core/loader.cpp core/variables.cpp
+  executor/executor.cpp
+  executor/conditions/gates.cpp executor/conditions/operands.cpp
+  executor/group/buffers.cpp executor/group/group.cpp executor/group/items.cpp
+  executor/host/launcher.cpp executor/host/launches.cpp executor/host/libraries.cpp
+  executor/host/runtimes.cpp executor/host/sycl.cpp
+  executor/openmp/commands.cpp executor/openmp/directives.cpp executor/openmp/races.cpp
+  executor/openmp/stepping.cpp
+  executor/reports/diagnosis.cpp executor/reports/findings.cpp executor/reports/info.cpp
+  executor/reports/misses.cpp
+  executor/state/agent.cpp executor/state/regions.cpp
+  executor/stepping/backtrace.cpp executor/stepping/focus.cpp executor/stepping/lifted_traps.cpp
+  executor/stepping/step_in.cpp
   guard/anchored.cpp guard/guard.cpp guard/level_zero.cpp guard/modules.cpp guard/parked.cpp
   guard/pending.cpp
-  executor/agent.cpp executor/backtrace.cpp executor/executor.cpp executor/findings.cpp
-  executor/focus.cpp
-  executor/info.cpp executor/libraries.cpp executor/lifted_traps.cpp executor/misses.cpp
-  executor/sycl.cpp
-  executor/conditions/gates.cpp executor/conditions/operands.cpp executor/conditions/parser.cpp
-  executor/group/buffers.cpp executor/group/group.cpp executor/group/items.cpp
-  executor/group/numbers.cpp
-  executor/hosts/diagnosis.cpp executor/hosts/launcher.cpp executor/hosts/launches.cpp
-  executor/hosts/runtimes.cpp executor/hosts/step_in.cpp
-  executor/openmp/commands.cpp executor/openmp/races.cpp executor/openmp/regions.cpp
-  executor/openmp/directives.cpp executor/openmp/stepping.cpp
+  logic/condition.cpp logic/numbers.cpp
   vendor/intel.cpp vendor/nvidia.cpp vendor/vendor_device.cpp)
 target_link_libraries(gdb-offload-plugin PRIVATE offload_results fmt::fmt ${STB_LIBRARY})
 # It keeps its own copies of the standard templates, since the module's are not optimised.

@@ -1,7 +1,7 @@
 #include "gdb-plugin/commands.h"
 
-#include "gdb-plugin/environment.h"
-#include "gdb-plugin/work_item.h"
+#include "gdb-plugin/core/environment.h"
+#include "gdb-plugin/core/variables.h"
 #include "server/base/process.h"
 #include "server/contracts/locations.h"
 

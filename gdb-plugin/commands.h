@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gdb-plugin/device.h"
+#include "gdb-plugin/core/device.h"
 
 namespace offload::plugin {
 

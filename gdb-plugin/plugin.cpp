@@ -1,4 +1,4 @@
-#include "gdb-plugin/plugin.h"
+#include "gdb-plugin/gdb/entry_point.h"
 
 #include "gdb-plugin/commands.h"
 #include "gdb-plugin/executor/executor.h"

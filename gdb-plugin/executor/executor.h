@@ -1,18 +1,18 @@
 #pragma once
 
-#include "gdb-plugin/executor/backtrace.h"
 #include "gdb-plugin/executor/conditions/gates.h"
-#include "gdb-plugin/executor/findings.h"
-#include "gdb-plugin/executor/focus.h"
 #include "gdb-plugin/executor/group/group.h"
-#include "gdb-plugin/executor/hosts/launcher.h"
-#include "gdb-plugin/executor/hosts/launches.h"
-#include "gdb-plugin/executor/hosts/step_in.h"
-#include "gdb-plugin/executor/libraries.h"
-#include "gdb-plugin/executor/misses.h"
+#include "gdb-plugin/executor/host/launcher.h"
+#include "gdb-plugin/executor/host/launches.h"
+#include "gdb-plugin/executor/host/libraries.h"
 #include "gdb-plugin/executor/openmp/directives.h"
 #include "gdb-plugin/executor/openmp/races.h"
 #include "gdb-plugin/executor/openmp/stepping.h"
+#include "gdb-plugin/executor/reports/findings.h"
+#include "gdb-plugin/executor/reports/misses.h"
+#include "gdb-plugin/executor/stepping/backtrace.h"
+#include "gdb-plugin/executor/stepping/focus.h"
+#include "gdb-plugin/executor/stepping/step_in.h"
 
 namespace offload::plugin {
 

@@ -40,8 +40,7 @@ list(TRANSFORM sources REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE include
 string(JOIN "" includes ${includes})
 file(CONFIGURE OUTPUT ${shipped}/module.cpp CONTENT "${includes}")
 file(GLOB headers RELATIVE ${PROJECT_SOURCE_DIR} *.h)
-foreach(file ${sources} ${headers} gdb-plugin/plugin.h server/base/error.h server/contracts/gate.h
-    server/base/text.h)
+foreach(file ${sources} ${headers} server/base/error.h server/base/text.h server/contracts/gate.h)
   configure_file(${PROJECT_SOURCE_DIR}/${file} ${shipped}/${file} COPYONLY)
 endforeach()
 # No one version of pybind11 knows both the oldest and the newest Pythons.

@@ -1,5 +1,5 @@
+#include "gdb-plugin/gdb/entry_point.h"
 #include "gdb-plugin/gdb/python.h"
-#include "gdb-plugin/plugin.h"
 
 // Importing has no effect on gdb, so preflight can try it.
 PYBIND11_MODULE(gdb_offload, module) {

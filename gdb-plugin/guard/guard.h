@@ -1,9 +1,9 @@
 #pragma once
 
+#include "gdb-plugin/core/loader.h"
 #include "gdb-plugin/guard/anchored.h"
 #include "gdb-plugin/guard/parked.h"
 #include "gdb-plugin/guard/pending.h"
-#include "gdb-plugin/loader.h"
 
 namespace offload::plugin {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gdb-plugin/loader.h"
+#include "gdb-plugin/core/loader.h"
 
 namespace offload::plugin {
 

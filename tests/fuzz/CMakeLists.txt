@@ -10,7 +10,7 @@ set(top ${PROJECT_SOURCE_DIR})
 file(GLOB report_sources CONFIGURE_DEPENDS
   ${top}/client/patterns/*.cpp ${top}/client/reports/*.cpp ${top}/client/results/*.cpp)
 add_executable(fuzzer ${report_sources}
-  ${top}/gdb-plugin/executor/conditions/parser.cpp
+  ${top}/gdb-plugin/logic/condition.cpp
   ${top}/server/engine/executor/printf.cpp
   ${top}/server/compiler/builtins/name.cpp)
 target_include_directories(fuzzer SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})

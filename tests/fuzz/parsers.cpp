@@ -2,7 +2,7 @@
 
 #include "client/patterns/reports.h"
 #include "client/reports/reports.h"
-#include "gdb-plugin/executor/conditions/parser.h"
+#include "gdb-plugin/logic/condition.h"
 #include "server/base/error.h"
 #include "server/compiler/builtins/name.h"
 #include "server/contracts/spirv.h"

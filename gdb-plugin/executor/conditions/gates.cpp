@@ -1,7 +1,7 @@
 #include "gdb-plugin/executor/conditions/gates.h"
 
 #include "gdb-plugin/executor/conditions/operands.h"
-#include "gdb-plugin/executor/focus.h"
+#include "gdb-plugin/executor/stepping/focus.h"
 
 #include <algorithm>
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gdb-plugin/executor/conditions/parser.h"
+#include "gdb-plugin/logic/condition.h"
 
 namespace offload::plugin {
 

@@ -1,8 +1,8 @@
 #include "gdb-plugin/executor/group/buffers.h"
 
 #include "gdb-plugin/executor/group/items.h"
-#include "gdb-plugin/executor/group/numbers.h"
 #include "gdb-plugin/executor/openmp/commands.h"
+#include "gdb-plugin/logic/numbers.h"
 
 #include <algorithm>
 #include <fmt/core.h>

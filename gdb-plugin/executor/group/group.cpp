@@ -1,7 +1,7 @@
 #include "gdb-plugin/executor/group/group.h"
 
+#include "gdb-plugin/core/variables.h"
 #include "gdb-plugin/gdb/expressions.h"
-#include "gdb-plugin/work_item.h"
 #include "server/base/files.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include "gdb-plugin/executor/openmp/commands.h"
 
-#include "gdb-plugin/executor/group/numbers.h"
-#include "gdb-plugin/work_item.h"
+#include "gdb-plugin/core/variables.h"
+#include "gdb-plugin/logic/numbers.h"
 #include "server/base/files.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "gdb-plugin/executor/openmp/directives.h"
 
-#include "gdb-plugin/executor/openmp/regions.h"
+#include "gdb-plugin/executor/state/regions.h"
 #include "server/base/files.h"
 
 #include <algorithm>

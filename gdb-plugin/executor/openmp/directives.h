@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gdb-plugin/executor/agent.h"
+#include "gdb-plugin/executor/state/agent.h"
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gdb-plugin/executor/findings.h"
+#include "gdb-plugin/executor/reports/findings.h"
 
 namespace offload::plugin {
 

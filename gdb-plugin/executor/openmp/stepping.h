@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gdb-plugin/executor/openmp/regions.h"
+#include "gdb-plugin/executor/state/regions.h"
 
 namespace offload::plugin {
 

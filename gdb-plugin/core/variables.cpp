@@ -1,0 +1,72 @@
+#include "gdb-plugin/core/variables.h"
+
+#include "server/contracts/work_item.h"
+
+#include <fmt/core.h>
+
+namespace offload::plugin {
+
+namespace {
+
+struct Variable {
+    const char* name;
+    Triple WorkItem::* value;
+    size_t offset;
+    const char* function; ///< OpenCL C's.
+};
+
+constexpr std::array<Variable, 5> variables{{
+    {"_workitem_global_id", &WorkItem::global_id, offsetof(WorkItemIds, global_id),
+     "get_global_id"},
+    {"_workitem_local_id", &WorkItem::local_id, offsetof(WorkItemIds, local_id), "get_local_id"},
+    {"_thread_workgroup", &WorkItem::group_id, offsetof(WorkItemIds, group_id), "get_group_id"},
+    {"_workitem_global_size", &WorkItem::global_size, offsetof(WorkItemIds, global_size),
+     "get_global_size"},
+    {"_workitem_local_size", &WorkItem::local_size, offsetof(WorkItemIds, local_size),
+     "get_local_size"},
+}};
+
+} // namespace
+
+Triple parse_id(const std::string& text) {
+    const Strings parts = split(text, "(,) \t");
+    Triple id{};
+    bool valid = !parts.empty() && parts.size() <= id.size();
+    for (size_t axis = 0; valid && axis < parts.size(); ++axis) {
+        const auto number = parse_number(parts[axis]);
+        valid = number.has_value();
+        id[axis] = number.value_or(0);
+    }
+    if (!valid) {
+        throw Error("\"" + text + "\" is not a work-item; give its global id as X[,Y[,Z]].");
+    }
+    return id;
+}
+
+std::string describe(const WorkItem& item) {
+    return fmt::format("[kernel {}, work-item {}, local id {} in group {}]\n", item.kernel,
+                       format_id(item.global_id), format_id(item.local_id),
+                       format_id(item.group_id));
+}
+
+void publish(const std::optional<WorkItem>& item) {
+    for (const Variable& variable : variables) {
+        gdb::set_variable(variable.name,
+                          item ? std::optional((*item).*variable.value) : std::nullopt);
+    }
+}
+
+void define_work_item_functions() {
+    for (const Variable& variable : variables) {
+        gdb::capture(
+            fmt::format("macro define {}(axis) (${}[axis])", variable.function, variable.name));
+    }
+}
+
+void publish_live(uint64_t address) {
+    for (const Variable& variable : variables) {
+        gdb::bind_variable(variable.name, address + variable.offset);
+    }
+}
+
+} // namespace offload::plugin

@@ -1,0 +1,19 @@
+#include "gdb-plugin/executor/host/runtimes.h"
+
+#include "gdb-plugin/gdb/gdb.h"
+#include "server/base/files.h"
+
+namespace offload::plugin {
+
+void tolerate_managed_runtimes() {
+    gdb::on_object_loaded([](const std::string& file) {
+        const std::string name = Path(file).filename();
+        if (name == "mono" || name.starts_with("mono-") || name.starts_with("libmonosgen")) {
+            // Its collector stops threads with these, and it divides by zero to find out.
+            gdb::capture(
+                "handle SIG33 SIG35 SIG36 SIG37 SIG38 SIGPWR SIGXCPU SIGFPE nostop noprint pass");
+        }
+    });
+}
+
+} // namespace offload::plugin

@@ -1,0 +1,189 @@
+#include "gdb-plugin/executor/reports/diagnosis.h"
+
+#include "server/base/process.h"
+#include "server/contracts/json.h"
+#include "server/contracts/locations.h"
+#include "server/results/process_log.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <utility>
+
+namespace offload::plugin {
+
+namespace {
+
+constexpr auto time_limit = std::chrono::minutes(5);
+constexpr auto long_for_a_launch = std::chrono::seconds(1);
+
+Path about_process(const char* name) {
+    return Path("/proc") / std::to_string(gdb::process_id()) / name;
+}
+
+bool waits_for_kernel(const Agent& agent) {
+    const auto launched =
+        std::chrono::steady_clock::time_point(std::chrono::nanoseconds(agent.state().launched_at));
+    if (agent.state().thread != 0 ||
+        std::chrono::steady_clock::now() - launched < long_for_a_launch) {
+        return false;
+    }
+    const std::string frames =
+        gdb::capture("thread apply all -s backtrace -no-filters -frame-arguments none 40");
+    return std::ranges::any_of(Strings{"clFinish", "clWaitForEvents", "clEnqueueRead",
+                                       "clEnqueueMap", "_pocl_kernel_", "event_impl::wait",
+                                       "queue_impl::wait"},
+                               [&](const std::string& name) { return contains(frames, name); });
+}
+
+/// A null pointer in the host's own code is no kernel's doing.
+bool is_hosts_own_fault(const Agent& agent, const std::string& signal) {
+    const gdb::Frame innermost = *gdb::find_frame([](const gdb::Frame&) { return true; });
+    const bool in_host =
+        innermost.place.line != 0 && innermost.library.empty() && !agent.work_item();
+    return in_host &&
+           (signal == "SIGFPE" ||
+            gdb::evaluate("$_siginfo._sifields._sigfault.si_addr").value_or(UINT64_MAX) < 4096);
+}
+
+Command rerun_command(const Agent& agent, bool hang, const Path& results) {
+    Command command{.words = {command_path(), "check", "--checks", "memory", "--diagnose",
+                              hang ? "hang" : "crash", "--launch-count",
+                              std::to_string(agent.state().launches), "--result-dir", results,
+                              "--device",
+                              environment_value(variable::route) == "cpu" ? "cpu" : "gpu", "--",
+                              std::filesystem::read_symlink(about_process("exe"))},
+                    .time_limit = time_limit};
+    const std::string arguments = read_file(about_process("cmdline"));
+    for (size_t start = arguments.find('\0') + 1; start < arguments.size();
+         start = arguments.find('\0', start) + 1) {
+        command.words.emplace_back(arguments.c_str() + start);
+    }
+    for (const std::string& setting : split(read_file(about_process("environ")), {"\0", 1})) {
+        command.environment[setting.substr(0, setting.find('='))] =
+            setting.substr(setting.find('=') + 1);
+    }
+    std::error_code ignored;
+    command.input = std::filesystem::is_regular_file(about_process("fd/0"), ignored)
+                        ? about_process("fd/0")
+                        : Path();
+    // Where a launcher started it; a program that gdb started may have moved since.
+    command.directory = agent.was_handed_over()
+                            ? std::filesystem::read_symlink(about_process("cwd"), ignored)
+                            : Path();
+    return command;
+}
+
+/// From the report, since only that numbers them as --finding does. Leaks explain nothing.
+std::vector<Finding> findings_in(const Path& results) {
+    const nlohmann::json report = parse_record(
+        run({.words = {command_path(), "report", "--format", "json", "--result-dir", results}})
+            .output);
+    std::vector<Finding> findings;
+    if (report.contains("findings")) {
+        report.at("findings").get_to(findings);
+    }
+    std::erase_if(findings, [](const Finding& each) { return each.kind == FindingKind::leak; });
+    return findings;
+}
+
+std::string notes_in(const Path& run, std::string_view prefix) {
+    std::string text;
+    for (const Path& file : find_process_logs(run)) {
+        for (const std::string& note : read_process_log(file).notes) {
+            text += note.starts_with(prefix) ? "gdb-offload: " + printable(note) + "\n" : "";
+        }
+    }
+    return text;
+}
+
+enum class Harm : uint8_t { unlikely, stray_read, stray_write, immediate };
+
+/// How well a finding would explain the signal.
+Harm harm_of(const Finding& finding, const std::string& signal) {
+    constexpr int64_t page = 4096;
+    const bool hang = signal == "SIGINT";
+    const bool bad_address = !hang && signal != "SIGFPE";
+    switch (finding.kind) {
+    case FindingKind::uninitialized_read:
+    case FindingKind::access_mode:
+        return Harm::unlikely;
+    case FindingKind::division_by_zero:
+        return signal == "SIGFPE" ? Harm::immediate : Harm::unlikely;
+    case FindingKind::deadlock:
+    case FindingKind::barrier_divergence:
+        return hang ? Harm::immediate : Harm::stray_write;
+    case FindingKind::null_dereference:
+        return bad_address ? Harm::immediate : Harm::stray_read;
+    default:
+        break;
+    }
+    // An access within a page of its buffer seldom faults by itself.
+    if (const auto& buffer = finding.buffer;
+        bad_address && buffer && buffer->offset &&
+        (*buffer->offset < -page || std::cmp_greater(*buffer->offset, buffer->size + page))) {
+        return Harm::immediate;
+    }
+    const bool reads = !finding.locations.empty() && finding.locations[0].role == "read";
+    return reads ? Harm::stray_read : Harm::stray_write;
+}
+
+/// Prints what the second run found, with the likeliest cause last. False if it found nothing.
+bool explain(const Path& results, const std::string& signal) {
+    std::vector<Finding> findings = findings_in(results);
+    // The program survived its earlier launches, so of two alike the later is likelier.
+    std::ranges::stable_sort(findings, {}, [&](const Finding& finding) {
+        return std::pair(harm_of(finding, signal), finding.launch);
+    });
+    for (const Finding& finding : findings) {
+        gdb::print(describe(finding, false));
+    }
+    const Harm worst = findings.empty() ? Harm::unlikely : harm_of(findings.back(), signal);
+    std::string notes = notes_in(results / "run-001", cause_prefix);
+    if (notes.empty() && worst < Harm::stray_write) {
+        notes = notes_in(results / "run-001", suspect_prefix);
+    }
+    gdb::print(notes);
+    if (!findings.empty() && (notes.empty() || worst == Harm::immediate)) {
+        const std::string& id = findings.back().id;
+        gdb::say(fmt::format("{}to stop there: gdb-offload --finding {} --result-dir {}",
+                             findings.size() > 1 ? id + " is the likeliest cause; " : "", id,
+                             shell_quote(results)));
+        return true;
+    }
+    std::error_code ignored;
+    std::filesystem::remove_all(results, ignored);
+    return !notes.empty();
+}
+
+} // namespace
+
+void diagnose(const Agent& agent, const std::string& signal) {
+    const bool hang = signal == "SIGINT";
+    const bool crash = contains(split("SIGSEGV SIGBUS SIGILL SIGFPE SIGABRT"), signal);
+    if (agent.state().launches == 0 ||
+        !(hang ? waits_for_kernel(agent) : crash && !is_hosts_own_fault(agent, signal))) {
+        return;
+    }
+    if (environment_value(variable::no_rerun) == "1") {
+        return gdb::say("to find out whether a kernel is the cause, run the program under "
+                        "`gdb-offload --check`.");
+    }
+    gdb::say(fmt::format("running the program again with its kernels checked, to explain the {}. "
+                         "--no-rerun turns this off.",
+                         hang ? "wait" : "crash"));
+    const Path results = cache_directory() / "crashes" / std::to_string(gdb::process_id());
+    std::filesystem::remove_all(results);
+    const Outcome outcome = run(rerun_command(agent, hang, results));
+    if (!explain(results, signal)) {
+        const Strings said = split(outcome.errors, "\n");
+        const bool finished =
+            outcome.end == Outcome::End::exited && outcome.code != 1 && outcome.code != 2;
+        gdb::say(finished ? fmt::format("that run found {} in the first {}.",
+                                        hang ? "no endless loop" : "no fault",
+                                        count_of(agent.state().launches, "launch", "launches"))
+                          : "that run " + outcome.describe() +
+                                (said.empty() ? "." : ": " + said.back()));
+    }
+}
+
+} // namespace offload::plugin

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "gdb-plugin/executor/state/agent.h"
+#include "gdb-plugin/gdb/breakpoints.h"
+#include "server/base/files.h"
+
+namespace offload::plugin {
+
+/// The file that a location such as "k.cl:12" or "-source k.cl -line 12" names; empty if none.
+std::string file_in_spec(const std::string& spec);
+
+/// Knows why a kernel breakpoint has not stopped.
+class Misses {
+public:
+    Misses(const Agent& agent, Path run_directory)
+        : agent_(agent), run_directory_(std::move(run_directory)) {}
+
+    void start_run();
+    void note_stop(const gdb::Stop& stop);
+    /// Finds out whether conditional breakpoints are reached at all, which gdb does not count.
+    void watch(const std::vector<gdb::Breakpoint>& breakpoints,
+               const std::vector<gdb::Trap>& traps);
+    void end_run() { probes_.clear(); }
+
+    [[nodiscard]] bool has_stopped(const gdb::Breakpoint& breakpoint) const;
+    /// Empty for a breakpoint that has nothing to do with kernels.
+    [[nodiscard]] std::string explain(const gdb::Breakpoint& breakpoint) const;
+
+private:
+    [[nodiscard]] std::string explain_in_kernel(const gdb::Breakpoint& breakpoint) const;
+    [[nodiscard]] std::string explain_unresolved(const gdb::Breakpoint& breakpoint) const;
+    [[nodiscard]] std::string explain_by_program(const std::string& file,
+                                                 const std::string& spec) const;
+    [[nodiscard]] std::string explain_in_region(const gdb::Breakpoint& breakpoint,
+                                                const std::string& region) const;
+    [[nodiscard]] std::string explain_other_processes() const;
+
+    const Agent& agent_;
+    Path run_directory_;
+    std::set<int> stopped_;
+    std::set<int> usable_; ///< gdb has enabled one of its locations in a kernel.
+    std::set<int> seen_;
+    std::set<int> set_late_; ///< After a launch of a kernel that reaches them.
+    std::set<uint64_t> reached_;
+    std::map<uint64_t, gdb::Hook> probes_;
+};
+
+} // namespace offload::plugin
