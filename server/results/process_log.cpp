@@ -21,6 +21,11 @@ namespace {
 constexpr const char* prefix = "process-";
 constexpr const char* extension = ".jsonl";
 
+const char* stored_name(NoteKind kind) {
+    return std::array{"remark", "incomplete", "cause", "likely_cause"}.at(
+        static_cast<size_t>(kind));
+}
+
 Path counters_path(Path log) {
     return log.replace_extension(".counters");
 }
@@ -98,7 +103,14 @@ void read_record(const Json& record, bool has_counters, std::string_view measure
         pattern.measures = measures_at(measures, record.at("slot"));
         log.patterns.push_back(std::move(pattern));
     } else if (record.contains("note")) {
+        // Older logs have no kind.
+        const std::string kind = record.value("kind", "");
         (record.value("incomplete", false) ? log.damage : log.notes).push_back(record.at("note"));
+        if (kind == stored_name(NoteKind::cause)) {
+            log.causes.push_back(record.at("note"));
+        } else if (kind == stored_name(NoteKind::likely_cause)) {
+            log.likely_causes.push_back(record.at("note"));
+        }
     } else {
         log.program = record.at("program");
         log.analysed = record.at("analysed");
@@ -163,7 +175,10 @@ uint64_t& ProcessLogWriter::add(const Skipped& skipped) {
 }
 
 void ProcessLogWriter::add_note(const std::string& text, NoteKind kind) {
-    append(json_text({{"note", text}, {"incomplete", kind == NoteKind::incomplete}}));
+    // Older releases read only "incomplete".
+    append(json_text({{"note", text},
+                      {"kind", stored_name(kind)},
+                      {"incomplete", kind == NoteKind::incomplete}}));
 }
 
 size_t ProcessLogWriter::add(const Pattern& pattern) {

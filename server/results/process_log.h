@@ -74,7 +74,9 @@ struct ProcessLog {
     std::vector<Pattern> patterns;
     std::vector<Skipped> skipped;
     Strings notes;
-    Strings damage; ///< What could not be read, and the notes that make the run incomplete.
+    Strings causes;        ///< The notes of kind NoteKind::cause, which are in `notes` too.
+    Strings likely_causes; ///< The notes of kind NoteKind::likely_cause, also in `notes`.
+    Strings damage;        ///< What could not be read, and the notes that make the run incomplete.
 };
 
 /// The logs of a run's processes, oldest first.

@@ -86,11 +86,12 @@ std::vector<Finding> findings_in(const Path& results) {
     return findings;
 }
 
-std::string notes_in(const Path& run, std::string_view prefix) {
+std::string notes_in(const Path& run, Strings ProcessLog::* notes) {
     std::string text;
     for (const Path& file : find_process_logs(run)) {
-        for (const std::string& note : read_process_log(file).notes) {
-            text += note.starts_with(prefix) ? "gdb-offload: " + printable(note) + "\n" : "";
+        const ProcessLog log = read_process_log(file);
+        for (const std::string& note : log.*notes) {
+            text += "gdb-offload: " + printable(note) + "\n";
         }
     }
     return text;
@@ -138,9 +139,9 @@ bool explain(const Path& results, const std::string& signal) {
         gdb::print(describe(finding, false));
     }
     const Harm worst = findings.empty() ? Harm::unlikely : harm_of(findings.back(), signal);
-    std::string notes = notes_in(results / "run-001", cause_prefix);
+    std::string notes = notes_in(results / "run-001", &ProcessLog::causes);
     if (notes.empty() && worst < Harm::stray_write) {
-        notes = notes_in(results / "run-001", suspect_prefix);
+        notes = notes_in(results / "run-001", &ProcessLog::likely_causes);
     }
     gdb::print(notes);
     if (!findings.empty() && (notes.empty() || worst == Harm::immediate)) {

@@ -136,7 +136,7 @@ std::string Misses::explain(const gdb::Breakpoint& breakpoint) const {
     if (const auto outlined = std::ranges::find_if(
             locations, [](const auto& at) { return is_outlined(at.place.function); });
         outlined != locations.end()) {
-        return explain_in_region(breakpoint, region_name(outlined->place.function));
+        return explain_in_region(breakpoint, outlined->place.function);
     }
     // SYCL compiles each kernel for the host too, where it never runs.
     const bool host_copy = is_sycl_program() && std::ranges::any_of(locations, [](const auto& at) {
@@ -194,9 +194,10 @@ std::string Misses::explain_in_kernel(const gdb::Breakpoint& breakpoint) const {
 }
 
 std::string Misses::explain_in_region(const gdb::Breakpoint& breakpoint,
-                                      const std::string& region) const {
-    // GCC's names do not say which directive they are from.
-    if (!region.ends_with("_0") && !agent_.regions().empty() &&
+                                      const std::string& function) const {
+    const std::string region = region_name(function);
+    // GCC's function names do not say which directive they come from.
+    if (!is_outlined_by_gcc(function) && !agent_.regions().empty() &&
         !agent_.regions().contains(region)) {
         return "region " + region + " was never launched";
     }

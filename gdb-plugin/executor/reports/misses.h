@@ -32,7 +32,7 @@ private:
     [[nodiscard]] std::string explain_by_program(const std::string& file,
                                                  const std::string& spec) const;
     [[nodiscard]] std::string explain_in_region(const gdb::Breakpoint& breakpoint,
-                                                const std::string& region) const;
+                                                const std::string& function) const;
     [[nodiscard]] std::string explain_other_processes() const;
 
     const Agent& agent_;

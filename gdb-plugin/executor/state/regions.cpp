@@ -29,8 +29,12 @@ bool is_wrapper(const std::string& function) {
 
 } // namespace
 
+bool is_outlined_by_gcc(const std::string& function) {
+    return contains(function, "._omp_fn.");
+}
+
 bool is_outlined(const std::string& function) {
-    return contains(function, "__omp_offloading_") || contains(function, "._omp_fn.");
+    return contains(function, "__omp_offloading_") || is_outlined_by_gcc(function);
 }
 
 bool is_entry(const gdb::Place& place) {

@@ -42,6 +42,7 @@ private:
 
 /// Whether clang or GCC has outlined the function from a directive.
 bool is_outlined(const std::string& function);
+bool is_outlined_by_gcc(const std::string& function);
 /// Whether it is the directive's line, in the function by which LLVM's runtime enters the region.
 bool is_entry(const gdb::Place& place);
 
