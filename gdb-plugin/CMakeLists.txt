@@ -1,5 +1,11 @@
-# The plugin's logic, which never sees Python. The module that loads it defines what gdb/ declares.
+# The part of the plugin that needs no gdb, so that the unit tests can link it too.
 find_library(STB_LIBRARY stb REQUIRED)
+add_library(offload_plugin_logic STATIC
+  logic/condition.cpp logic/location.cpp logic/numbers.cpp logic/work_item.cpp)
+target_link_libraries(offload_plugin_logic PUBLIC offload_contracts PRIVATE fmt::fmt ${STB_LIBRARY})
+
+# This library never sees Python. It calls the functions that gdb/ declares, and the Python module
+# that loads it defines them.
 add_library(gdb-offload-plugin SHARED
   commands.cpp plugin.cpp
   core/device.cpp core/environment.cpp core/loader.cpp core/variables.cpp
@@ -17,9 +23,8 @@ add_library(gdb-offload-plugin SHARED
   executor/stepping/step_in.cpp
   guard/anchored.cpp guard/guard.cpp guard/level_zero.cpp guard/modules.cpp guard/parked.cpp
   guard/pending.cpp
-  logic/condition.cpp logic/numbers.cpp
   vendor/intel.cpp vendor/nvidia.cpp vendor/vendor_device.cpp)
-target_link_libraries(gdb-offload-plugin PRIVATE offload_results fmt::fmt ${STB_LIBRARY})
+target_link_libraries(gdb-offload-plugin PRIVATE offload_plugin_logic offload_results fmt::fmt)
 # It keeps its own copies of the standard templates, since the module's are not optimised.
 target_link_options(gdb-offload-plugin PRIVATE -Wl,-Bsymbolic-functions)
 offload_helper(gdb-offload-plugin)

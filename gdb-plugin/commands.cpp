@@ -1,7 +1,7 @@
 #include "gdb-plugin/commands.h"
 
 #include "gdb-plugin/core/environment.h"
-#include "gdb-plugin/core/variables.h"
+#include "gdb-plugin/logic/condition.h"
 #include "server/base/process.h"
 #include "server/contracts/locations.h"
 
@@ -39,14 +39,11 @@ void break_in_item(const std::string& argument) {
         throw Error("Usage: offload break LOCATION item X[,Y[,Z]]");
     }
     const Triple id = parse_id(argument.substr(keyword + 6));
-    Strings tests;
-    for (size_t axis = 0; axis < id.size(); ++axis) {
-        tests.push_back(fmt::format("$_workitem_global_id[{}] == {}", axis, id[axis]));
-    }
-    if (environment_value(variable::openmp) == "1") {
-        tests = {fmt::format("$_omp_thread() == {} && $_omp_team() == {}", id[0], id[1])};
-    }
-    gdb::execute(fmt::format("break {} if {}", argument.substr(0, keyword), join(tests, " && ")));
+    const std::string condition =
+        environment_value(variable::openmp) == "1"
+            ? fmt::format("$_omp_thread() == {} && $_omp_team() == {}", id[0], id[1])
+            : condition_for_item(id);
+    gdb::execute(fmt::format("break {} if {}", argument.substr(0, keyword), condition));
 }
 
 void preflight(const std::string& argument) {

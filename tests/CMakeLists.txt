@@ -8,6 +8,7 @@ add_subdirectory(fuzz)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE offload_plugin_logic)
 target_link_libraries(unit_tests PRIVATE offload_client offload_daemon offload_checks GTest::gmock_main)
 
 file(GLOB dialogue_sources CONFIGURE_DEPENDS support/*.cpp dialogues/*.cpp)

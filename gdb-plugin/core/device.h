@@ -1,20 +1,9 @@
 #pragma once
 
 #include "gdb-plugin/gdb/breakpoints.h"
+#include "gdb-plugin/logic/work_item.h"
 
 namespace offload::plugin {
-
-using gdb::Triple;
-
-struct WorkItem {
-    std::string kernel;
-    Triple global_id{};
-    Triple local_id{};
-    Triple group_id{};
-    Triple global_size{};
-    Triple local_size{};
-    Triple global_offset{};
-};
 
 /// What stops kernels on this route: the executor, or a vendor's debugger.
 class Device {

@@ -1,14 +1,9 @@
 #pragma once
 
 #include "gdb-plugin/core/device.h"
-#include "server/contracts/finding.h"
 
 namespace offload::plugin {
 
-/// "5", "5,2" or "(5, 2, 0)". Missing coordinates are 0.
-Triple parse_id(const std::string& text);
-/// The line that follows each stop in a kernel.
-std::string describe(const WorkItem& item);
 /// Sets $_workitem_global_id and its siblings, or makes them void.
 void publish(const std::optional<WorkItem>& item);
 /// Makes the same variables follow the WorkItemIds at `address` while the program runs.

@@ -9,6 +9,7 @@
 #include "gdb-plugin/executor/reports/diagnosis.h"
 #include "gdb-plugin/executor/reports/info.h"
 #include "gdb-plugin/logic/condition.h"
+#include "gdb-plugin/logic/location.h"
 #include "server/base/process.h"
 #include "server/contracts/locations.h"
 

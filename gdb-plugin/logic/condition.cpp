@@ -3,6 +3,7 @@
 #include "server/base/text.h"
 
 #include <algorithm>
+#include <fmt/core.h>
 #include <map>
 #include <regex>
 
@@ -212,6 +213,12 @@ std::optional<Gate> compile_condition(const std::string& condition, const Resolv
     return gate;
 } catch (const Unsupported&) {
     return std::nullopt;
+}
+
+std::string condition_for_item(const Size3& id) {
+    return fmt::format("$_workitem_global_id[0] == {} && $_workitem_global_id[1] == {} && "
+                       "$_workitem_global_id[2] == {}",
+                       id[0], id[1], id[2]);
 }
 
 std::optional<Size3> item_in_condition(const std::string& condition) {

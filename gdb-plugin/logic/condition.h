@@ -20,7 +20,9 @@ using Resolver = std::function<std::optional<Code>(const std::string& operand)>;
 
 /// Nothing if the condition has anything but C's operators and what `resolve` knows.
 std::optional<Gate> compile_condition(const std::string& condition, const Resolver& resolve);
-/// The only work-item in which the condition can be true, if it says so as `offload break` does.
+/// The condition with which `offload break` stops in one work-item.
+std::string condition_for_item(const Size3& id);
+/// The reverse of `condition_for_item`. Returns nothing for any other condition.
 std::optional<Size3> item_in_condition(const std::string& condition);
 
 } // namespace offload::plugin

@@ -1,7 +1,6 @@
 #include "gdb-plugin/executor/group/buffers.h"
 
 #include "gdb-plugin/executor/group/items.h"
-#include "gdb-plugin/executor/openmp/commands.h"
 #include "gdb-plugin/logic/numbers.h"
 
 #include <algorithm>

@@ -166,17 +166,6 @@ void add_thread_commands(const Regions& regions) {
 
 } // namespace
 
-std::optional<gdb::Type> element_of(const std::string& mapped_name) {
-    const std::string name = without_section(mapped_name);
-    for (const std::string& expression : {name, "*&" + name, name + "[0]"}) {
-        if (const auto value = contains(name, " ") ? std::nullopt : gdb::inspect(expression);
-            value && value->type.element) {
-            return value->type;
-        }
-    }
-    return std::nullopt;
-}
-
 void add_region_commands(const Agent& agent, const Regions& regions) {
     add_thread_commands(regions);
     // In a program that has kernels too, these go on to list those.

@@ -2,6 +2,7 @@
 
 #include "gdb-plugin/executor/host/sycl.h"
 #include "gdb-plugin/executor/state/regions.h"
+#include "gdb-plugin/logic/location.h"
 #include "server/contracts/locations.h"
 
 #include <algorithm>
@@ -33,11 +34,6 @@ std::string names_of(const Kernels& kernels) {
     return list_of(names);
 }
 
-std::optional<uint64_t> line_in_spec(const std::string& spec) {
-    const Strings words = split(spec.substr(0, spec.find(" if ")), " :");
-    return words.empty() ? std::nullopt : parse_number(words.back());
-}
-
 bool names_any(const Strings& files, const std::string& name) {
     return std::ranges::any_of(files, [&](const std::string& file) {
         return path_ends_with(file, Path(name).lexically_normal().native());
@@ -45,23 +41,6 @@ bool names_any(const Strings& files, const std::string& name) {
 }
 
 } // namespace
-
-std::string file_in_spec(const std::string& spec) {
-    std::string text = spec.substr(0, spec.find(" if "));
-    const std::string_view option = "-source ";
-    size_t end = text.rfind(':');
-    if (text.starts_with(option)) {
-        text.erase(0, option.size());
-        end = std::min(text.find(" -line "), text.find(" -function "));
-    } else if (end == std::string::npos || !contains(text.substr(0, end), ".")) {
-        return {};
-    }
-    text = text.substr(0, end);
-    if (text.starts_with('"') || text.starts_with('\'')) {
-        text = text.substr(1, text.size() - (text.size() > 1 && text.back() == text[0] ? 2 : 1));
-    }
-    return text;
-}
 
 void Misses::start_run() {
     stopped_.clear();

@@ -6,9 +6,6 @@
 
 namespace offload::plugin {
 
-/// The file that a location such as "k.cl:12" or "-source k.cl -line 12" names; empty if none.
-std::string file_in_spec(const std::string& spec);
-
 /// Knows why a kernel breakpoint has not stopped.
 class Misses {
 public:

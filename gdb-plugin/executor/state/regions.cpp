@@ -43,6 +43,17 @@ bool is_entry(const gdb::Place& place) {
                .ends_with("_l" + std::to_string(place.line));
 }
 
+std::optional<gdb::Type> element_of(const std::string& mapped_name) {
+    const std::string name = without_section(mapped_name);
+    for (const std::string& expression : {name, "*&" + name, name + "[0]"}) {
+        if (const auto value = contains(name, " ") ? std::nullopt : gdb::inspect(expression);
+            value && value->type.element) {
+            return value->type;
+        }
+    }
+    return std::nullopt;
+}
+
 WorkItem RegionThread::as_work_item() const {
     return {launch.name.text(),    {position.thread, position.team, 0},   {position.thread, 0, 0},
             {position.team, 0, 0}, {position.threads, position.teams, 1}, {position.threads, 1, 1}};

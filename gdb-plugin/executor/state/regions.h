@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gdb-plugin/executor/state/agent.h"
+#include "gdb-plugin/gdb/expressions.h"
 #include "server/contracts/openmp_interface.h"
 
 namespace offload::plugin {
@@ -45,5 +46,7 @@ bool is_outlined(const std::string& function);
 bool is_outlined_by_gcc(const std::string& function);
 /// Whether it is the directive's line, in the function by which LLVM's runtime enters the region.
 bool is_entry(const gdb::Place& place);
+/// The number that a mapped variable is made of, if the selected frame knows it.
+std::optional<gdb::Type> element_of(const std::string& mapped_name);
 
 } // namespace offload::plugin

@@ -1,6 +1,5 @@
 #include "gdb-plugin/executor/stepping/focus.h"
 
-#include "gdb-plugin/core/variables.h"
 #include "gdb-plugin/executor/stepping/backtrace.h"
 
 #include <algorithm>

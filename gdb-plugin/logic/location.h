@@ -1,0 +1,12 @@
+// Reads the parts of a breakpoint's location, as the user gave it to gdb.
+#pragma once
+
+#include "server/base/text.h"
+
+namespace offload::plugin {
+
+/// The file that a location such as "k.cl:12" or "-source k.cl -line 12" names; empty if none.
+std::string file_in_spec(const std::string& spec);
+std::optional<uint64_t> line_in_spec(const std::string& spec);
+
+} // namespace offload::plugin

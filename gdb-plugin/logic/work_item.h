@@ -1,0 +1,24 @@
+#pragma once
+
+#include "server/contracts/finding.h"
+
+namespace offload::plugin {
+
+using Triple = std::array<uint64_t, 3>;
+
+struct WorkItem {
+    std::string kernel;
+    Triple global_id{};
+    Triple local_id{};
+    Triple group_id{};
+    Triple global_size{};
+    Triple local_size{};
+    Triple global_offset{};
+};
+
+/// "5", "5,2" or "(5, 2, 0)". Missing coordinates are 0.
+Triple parse_id(const std::string& text);
+/// The line that follows each stop in a kernel.
+std::string describe(const WorkItem& item);
+
+} // namespace offload::plugin
