@@ -25,7 +25,7 @@ add_library(gdb-offload-plugin SHARED
   guard/pending.cpp
   vendor/intel.cpp vendor/nvidia.cpp vendor/vendor_device.cpp)
 target_link_libraries(gdb-offload-plugin PRIVATE offload_plugin_logic offload_results fmt::fmt)
-# It keeps its own copies of the standard templates, since the module's are not optimised.
+# The library calls its own copies of the standard templates, since the module's are unoptimised.
 target_link_options(gdb-offload-plugin PRIVATE -Wl,-Bsymbolic-functions)
 offload_helper(gdb-offload-plugin)
 offload_precompile(gdb-offload-plugin fmt/core.h)

@@ -4,9 +4,9 @@
 
 namespace offload::plugin {
 
-/// `preflight`, and the prefixes `offload` and `info offload`.
+/// Adds `preflight`, and the prefixes `offload` and `info offload`.
 void add_common_commands();
-/// `offload item` and `offload break`.
+/// Adds `offload item` and `offload break`.
 void add_work_item_commands(Device& device);
 
 } // namespace offload::plugin

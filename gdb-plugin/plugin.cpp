@@ -1,3 +1,4 @@
+// Creates the parts of the plugin that the chosen route needs.
 #include "gdb-plugin/gdb/entry_point.h"
 
 #include "gdb-plugin/commands.h"
@@ -17,7 +18,8 @@ namespace offload::plugin {
 
 namespace {
 
-/// The server would follow gdb anyway, but a script expects nothing to be left when gdb returns.
+/// The server would exit by itself soon after gdb, but a script expects no process to be left when
+/// gdb returns.
 void stop_server(pid_t server, const Path& run_directory) {
     if (file_exists(run_directory)) {
         kill(server, SIGTERM);
@@ -29,7 +31,8 @@ void stop_server(pid_t server, const Path& run_directory) {
     std::filesystem::remove_all(run_directory, ignored);
 }
 
-/// Set only for the gdb that our command started, not for one started from that gdb's shell.
+/// Reads a variable and unsets it. It is meant for the gdb that our command started, and not for
+/// another one that the user starts from this gdb's shell.
 std::optional<std::string> take_variable(const char* name) {
     std::optional<std::string> value = environment_value(name);
     unsetenv(name);
@@ -54,7 +57,8 @@ void prepare_gdb(pid_t server, const Path& run_directory) {
 
 void start() {
     add_common_commands();
-    // None of these is ever destroyed: Python is gone by the time that statics are.
+    // These objects are never destroyed, because Python has shut down by the time that static
+    // destructors run.
     static Loader& loader = *new Loader;
     static Device* device = nullptr;
     const std::optional<std::string> server = take_variable(variable::server_pid);
@@ -64,7 +68,8 @@ void start() {
         prepare_gdb(static_cast<pid_t>(parse_number(*server).value_or(0)), run_directory);
     }
 
-    // The executor listens to the loader first, since it reads the symbols that the others need.
+    // The executor must be the loader's first listener, since it reads the library symbols that the
+    // other listeners need.
     using Stops = LevelZeroWatch::Stops;
     Stops stops = route == "intel" ? Stops::on_device : Stops::unmanaged;
     if (route == "cpu" || route == "host") {

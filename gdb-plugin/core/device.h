@@ -5,7 +5,7 @@
 
 namespace offload::plugin {
 
-/// What stops kernels on this route: the executor, or a vendor's debugger.
+/// The part that stops kernels on the chosen route: either our executor or a vendor's debugger.
 class Device {
 public:
     Device() = default;
@@ -19,7 +19,8 @@ public:
     virtual void focus(const WorkItem& current, const Triple& global_id) = 0;
 };
 
-/// Says, for each enabled breakpoint for which `explain` has a reason, why it never stopped.
+/// Tells the user why breakpoints never stopped. `explain` gives the reason for each enabled
+/// breakpoint, or an empty string to leave that one out.
 void report_misses(const std::function<std::string(const gdb::Breakpoint&)>& explain);
 
 } // namespace offload::plugin

@@ -14,12 +14,14 @@ constexpr const char* preloads_variable = "LD_PRELOAD";
 constexpr const char* layers_variable = "OPENCL_LAYERS";
 
 void set_for_program(const std::string& name, const std::optional<std::string>& value) {
-    // gdb would take an empty value for a question.
+    // Given an empty value, `set environment` would print a remark about it, so we unset the
+    // variable instead.
     gdb::capture(value && !value->empty() ? "set environment " + name + "=" + *value
                                           : "unset environment " + name);
 }
 
-/// Libraries of ours are preloaded through links in the run's directory.
+/// Puts `links` at the end of an LD_PRELOAD list. They are the links in the run's directory through
+/// which our libraries are preloaded.
 std::string with_preloads(const std::string& list, const Strings& links) {
     Strings all = split(list, " :");
     std::erase_if(all, [&](const std::string& entry) { return contains(links, entry); });
@@ -27,7 +29,8 @@ std::string with_preloads(const std::string& list, const Strings& links) {
     return join(all, ":");
 }
 
-/// For a program that the command named: a user's own layers and preloads join ours.
+/// Used when the program was named on our command line. If the user has since set their own layers
+/// or preloads in gdb, this adds ours to them again.
 void keep_our_libraries(const Path& run_directory) {
     EnvironmentChanges now = program_environment();
     Strings links = split(environment_value(preloads_variable).value_or(""), " :");
@@ -40,7 +43,8 @@ void keep_our_libraries(const Path& run_directory) {
     }
 }
 
-/// Sets the environment that the command would have set, had it known the program.
+/// Used when the program is named only after gdb has started. It asks preflight for the environment
+/// that our command would have set for that program.
 class LateEnvironment {
 public:
     LateEnvironment(Path run_directory, std::string options)
@@ -68,7 +72,8 @@ private:
         std::optional<std::string> after;
     };
 
-    /// What suited the last program may not suit this one. The user's later settings stay.
+    /// Undoes our changes for the last program, which may not suit the next. A variable that the
+    /// user has changed since keeps the user's value.
     void undo() {
         EnvironmentChanges now = program_environment();
         for (const auto& [name, change] : std::exchange(changes_[gdb::selected_inferior()], {})) {
@@ -78,7 +83,7 @@ private:
         }
     }
 
-    /// DAP's `env` replaces the whole environment.
+    /// The `env` of a DAP launch replaces the whole environment, which removes our variables.
     static void restore_own_variables() {
         for (const auto& [name, value] : program_environment()) {
             if (!value && name.starts_with("GDB_OFFLOAD_")) {
@@ -94,14 +99,14 @@ private:
         command.words.insert(command.words.end(),
                              {"--gdb", std::filesystem::read_symlink("/proc/self/exe"),
                               "--loaded-program", program});
-        // These lead to our own tools, whatever the program is given.
+        // Preflight finds our tools and cache through these, so it keeps gdb's values for them.
         for (const char* name : {"PATH", "HOME", "XDG_CACHE_HOME"}) {
             command.environment.erase(name);
         }
         return command;
     }
 
-    /// Each line is NAME=VALUE, NAME alone to unset it, or PRELOAD=PATH.
+    /// Each line of preflight's answer is NAME=VALUE, a bare NAME to unset, or PRELOAD=PATH.
     [[nodiscard]] EnvironmentChanges read_answer(const std::string& answer) const {
         EnvironmentChanges wanted;
         Strings links;

@@ -5,10 +5,11 @@
 
 namespace offload::plugin {
 
-/// How it differs from gdb's own, after any `set environment`. It lists unchanged variables too.
+/// Returns the changes that turn gdb's own environment into the program's, after any `set
+/// environment`. Variables that keep their value are listed too.
 EnvironmentChanges program_environment();
-/// Before each start of the program, adds what gdb-offload needs to the environment as it is then.
-/// An editor names the program, and sets its variables, only after gdb has started.
+/// Adds what gdb-offload needs to the program's environment before each start. Doing so once is not
+/// enough, because an editor names the program and sets its variables after gdb has started.
 void prepare_environment_at_each_start(const Path& run_directory);
 
 } // namespace offload::plugin

@@ -16,7 +16,7 @@ Loader::Loader() {
             });
         }
     });
-    // After an exec there is no resumption, but there is a new C library.
+    // gdb reports no resumption after an exec, so we set the hooks when the new C library loads.
     gdb::on_object_loaded([this](const std::string& file) {
         if (Path(file).filename().string().starts_with("libc.so") && gdb::program_is_selected()) {
             set_hooks();
@@ -49,7 +49,8 @@ void Loader::set_hooks() {
     if (!library_hooks_.empty()) {
         return;
     }
-    // Where gdb breaks depends on the C library, so ours go wherever its own are.
+    // The place where gdb breaks for library events depends on the C library, so we put our hooks
+    // wherever gdb has put its own.
     for (const gdb::Trap& trap : gdb::traps()) {
         if (trap.type == "shlib events" && trap.enabled && trap.address != 0) {
             library_hooks_.try_emplace(trap.address, trap.address, [this, at = trap.address] {
@@ -85,15 +86,16 @@ void Loader::on_library_event(uint64_t hook) {
     }
     const auto state =
         r_debug_ ? gdb::read<r_debug>(r_debug_->address).r_state : r_debug::RT_CONSISTENT;
-    // gdb comes here again if a signal handler runs before it has stepped over the hook. If that
-    // visit were slow too, a program with frequent signals would have the next one ready each time.
+    // gdb hits the hook again if a signal handler runs before gdb has stepped over it. That repeat
+    // must be quick. Otherwise a program with frequent signals would always have the next one
+    // waiting, and would never get past the hook.
     const uint64_t stack = gdb::read_register("sp");
     const LibraryEvent event{hook, stack, gdb::read<uint64_t>(stack), state};
     if (r_debug_ && std::exchange(last_event_, event) == event) {
         return;
     }
     if (state == r_debug::RT_DELETE) {
-        // The JIT itself may be what is going.
+        // The library that is being unloaded may be the JIT, which holds these hooks.
         jit_hooks_.clear();
         jit_return_hooks_.clear();
         tell(&Listener::unloading);
@@ -108,12 +110,13 @@ void Loader::follow_jits() {
         if (trap.type != "jit events" || trap.address == 0) {
             continue;
         }
-        // gdb handles a JIT's event after our hook at the same place, so we wait for the return.
+        // gdb has its own breakpoint here, and reads the JIT's new code only after our hook has
+        // run. So we tell the listeners when the function returns.
         jit_hooks_.try_emplace(trap.address, trap.address, [this] {
             const auto caller = gdb::read<uint64_t>(gdb::read_register("sp"));
-            jit_has_news_ = true;
+            jit_code_changed_ = true;
             jit_return_hooks_.try_emplace(caller, caller, [this] {
-                if (std::exchange(jit_has_news_, false)) {
+                if (std::exchange(jit_code_changed_, false)) {
                     tell(&Listener::changed);
                 }
                 return false;

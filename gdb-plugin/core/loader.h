@@ -6,17 +6,19 @@
 
 namespace offload::plugin {
 
-/// Tells listeners when the program loads or unloads code, by the dynamic loader or by a JIT.
+/// Tells listeners when the program loads or unloads code, through the dynamic loader or a JIT.
 ///
-/// gdb's own events for this come in the middle of its bookkeeping, where few calls are safe.
-/// These come from breakpoints of ours, after gdb has caught up, and listeners may run commands.
+/// gdb has events for this, but sends them in the middle of its own bookkeeping, when few calls are
+/// safe. Our events come from hooks that run after gdb has caught up, so listeners may run
+/// commands.
 class Loader {
 public:
     struct Listener {
         std::function<void()> started;
         /// Some library is about to be unmapped.
         std::function<void()> unloading;
-        /// Unloaded libraries are unmapped by now; unloaded JIT code is not yet.
+        /// Code has been loaded or unloaded. An unloaded library is already unmapped, but unloaded
+        /// JIT code is still in memory.
         std::function<void()> changed;
         /// The process has ended or executed another program.
         std::function<void()> ended;
@@ -24,11 +26,12 @@ public:
 
     Loader();
     void listen(Listener listener) { listeners_.push_back(std::move(listener)); }
-    /// Makes the selected inferior the program. To listeners, one process ends and another starts.
+    /// Makes the selected inferior the program. Listeners see one process end and another start.
     void move_to_selected_inferior();
 
 private:
-    /// The dynamic loader changes its state between any two events, so no two in a row are equal.
+    /// Identifies one call of a library hook. The dynamic loader changes its state between any two
+    /// events, so two equal calls in a row are the same event.
     struct LibraryEvent {
         uint64_t hook = 0;
         uint64_t stack = 0;
@@ -46,7 +49,7 @@ private:
 
     std::vector<Listener> listeners_;
     bool started_ = false;
-    bool jit_has_news_ = false;
+    bool jit_code_changed_ = false;
     std::optional<gdb::Extent> r_debug_;
     LibraryEvent last_event_;
     std::map<uint64_t, gdb::Hook> library_hooks_;

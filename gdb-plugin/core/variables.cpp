@@ -12,7 +12,7 @@ struct Variable {
     const char* name;
     Triple WorkItem::* value;
     size_t offset;
-    const char* function; ///< OpenCL C's.
+    const char* function; ///< The OpenCL C function that gives the same value.
 };
 
 constexpr std::array<Variable, 5> variables{{

@@ -58,7 +58,8 @@ void Executor::focus(const WorkItem& /*current*/, const Triple& global_id) {
 }
 
 void Executor::on_signal() {
-    // gdb comes to the hook again if a signal handler runs before it has stepped over it.
+    // gdb hits the hook again if a signal handler runs before gdb has stepped over it. Each call
+    // has a serial number, so that we can ignore such a repeat.
     const uint64_t serial = gdb::read_register("rcx");
     if (std::exchange(last_serials_[gdb::thread_id()], serial) == serial) {
         return;
@@ -73,7 +74,7 @@ void Executor::on_signal() {
     case Signal::ready:
         agent_.attach(first, second);
         if (!findings_.names_executable()) {
-            launcher_.withdraw();
+            launcher_.forbid_hand_over();
         }
         launches_.synchronise(gdb::breakpoints());
         step_in_.tell_agent();
@@ -86,12 +87,12 @@ void Executor::on_signal() {
             [this](auto&& notice) { this->receive(std::forward<decltype(notice)>(notice)); },
             decode<Notice>(gdb::read_memory(first, second)));
     case Signal::focus_waits:
-        return group_.is_moving() ? void() : focus_.waits();
+        return group_.is_moving() ? void() : focus_.on_item_waits();
     case Signal::focus_resumes:
-        return focus_.resumes();
+        return focus_.on_item_resumes();
     case Signal::focus_ends:
         stop_in_hook_ = group_.is_moving();
-        return stop_in_hook_ ? void() : focus_.ends();
+        return stop_in_hook_ ? void() : focus_.on_item_ends();
     case Signal::sought_starts:
         return group_.on_sought_start();
     case Signal::stepped_into_launch:
@@ -105,7 +106,8 @@ void Executor::on_signal() {
     }
 }
 
-/// An agent in another inferior has greeted us. The first to do so is the one that is debugged.
+/// Called when the agent in another inferior says that it is ready. Only the first agent to do so
+/// is debugged. Returns whether this is that one.
 bool Executor::follow_other_inferior() {
     if (agent_.is_attached()) {
         gdb::say(fmt::format("kernels in inferior {} will not stop, because those of inferior {} "
@@ -153,7 +155,7 @@ void Executor::receive(const Remark& remark) {
 
 void Executor::receive(const RegionLaunched& region) {
     agent_.add(region);
-    directives_.trim();
+    directives_.disable_extra_locations();
 }
 
 void Executor::receive(FindingMade made) {
@@ -181,7 +183,7 @@ void Executor::synchronise() {
     if (!agent_.is_live()) {
         return;
     }
-    std::vector<Agent::Stop> stops;
+    std::vector<Agent::StopPoint> stops;
     const std::vector<gdb::Trap> traps = gdb::traps();
     for (const gdb::Trap& trap : traps) {
         if (trap.enabled && trap.number > 0) {
@@ -192,8 +194,9 @@ void Executor::synchronise() {
                                                  : std::nullopt);
         }
     }
-    agent_.want(stops, environment_value(variable::all_launches) == "1");
-    // A watchpoint may stop in any of the groups still to run, which then need their lines.
+    agent_.choose_kernels(stops, environment_value(variable::all_launches) == "1");
+    // A watchpoint may stop in any work-group that has yet to run, so all of them must run the code
+    // that can be debugged.
     if (const DebuggerState state = agent_.state();
         state.thread != 0 && std::ranges::any_of(breakpoints, [](const gdb::Breakpoint& each) {
             return each.enabled && each.kind == gdb::Breakpoint::Kind::watch;
@@ -211,21 +214,21 @@ void Executor::on_resume() {
         agent_.forget();
         misses_.start_run();
         findings_.start_run();
-        launcher_.offer();
+        launcher_.allow_hand_over();
     }
     group_.on_resume();
     if (agent_.is_live()) {
         publish_live(agent_.ids_address());
     }
     focus_.on_resume();
-    directives_.trim();
+    directives_.disable_extra_locations();
     region_stepping_.on_resume();
     synchronise();
 }
 
 void Executor::on_stop(const gdb::Stop& stop) {
     running_ = false;
-    regions_.remove_probes();
+    regions_.remove_checker_traps();
     if (launcher_.hand_over(stop) || region_stepping_.on_stop(stop)) {
         return;
     }
@@ -255,7 +258,7 @@ void Executor::on_stop(const gdb::Stop& stop) {
     }
 }
 
-/// If the program was running too, it has stopped wherever it was.
+/// In all-stop mode the program has stopped too, wherever it happened to be.
 void Executor::on_stop_in_other_inferior() {
     if (gdb::is_on("non-stop") || !std::exchange(running_, false)) {
         return;
@@ -263,7 +266,7 @@ void Executor::on_stop_in_other_inferior() {
     publish(std::nullopt);
     region_stepping_.release();
     gdb::with_program_selected([this] {
-        regions_.remove_probes();
+        regions_.remove_checker_traps();
         gates_.remove();
         step_in_.on_process_end();
         focus_.on_stop({});
@@ -273,14 +276,15 @@ void Executor::on_stop_in_other_inferior() {
 void Executor::go_to_host_line() {
     libraries_.complete_backtrace();
     const auto outside =
-        gdb::find_frame([](const gdb::Frame& frame) { return !is_plumbing(frame); });
-    const auto frame = gdb::find_frame(is_users);
+        gdb::find_frame([](const gdb::Frame& frame) { return !is_runtime_frame(frame); });
+    const auto frame = gdb::find_frame(is_user_frame);
     if (frame || outside) {
         gdb::execute("frame level " + std::to_string((frame ? frame : outside)->level));
     }
 }
 
-/// Ctrl-C lands on any thread, and a fault may be inside a built-in.
+/// Selects the kernel's own line after a signal. Ctrl-C may stop any thread, and a fault may happen
+/// inside a built-in function.
 void Executor::go_to_kernel_line(const std::string& signal) {
     const int thread = agent_.state().thread;
     const bool switches = signal == "SIGINT" && thread != 0 && thread != gdb::thread_id();
@@ -307,12 +311,12 @@ void Executor::on_process_end() {
     region_stepping_.release();
     region_races_.on_process_end();
     gates_.remove();
-    launcher_.withdraw();
+    launcher_.forbid_hand_over();
     misses_.end_run();
     findings_.end_run();
     publish(std::nullopt);
     backtrace_.update();
-    // A program that the user killed has missed nothing.
+    // If the user killed the program at a stop, there is no point in saying what it never reached.
     if (!std::exchange(running_, false)) {
         return;
     }
@@ -337,7 +341,7 @@ void Executor::on_breakpoint_created(int number) {
     }
 }
 
-/// While the process lives, the agent goes only when it executes another program.
+/// The agent is unloaded from a live process only when that process executes another program.
 void Executor::on_object_freed(const std::string& file) {
     if (started_ && is_agent(file)) {
         drop_hook();
@@ -345,7 +349,7 @@ void Executor::on_object_freed(const std::string& file) {
     }
 }
 
-/// With several inferiors, the agent in another may still have to greet us.
+/// With several inferiors the hook stays, because the agent in another one may still call it.
 void Executor::drop_hook() {
     last_serials_.clear();
     if (gdb::inferior_count() == 1) {

@@ -16,8 +16,8 @@
 
 namespace offload::plugin {
 
-/// The routes on which kernels stop in the agent's executor. Hands gdb's events and the agent's
-/// signals to the parts that need them.
+/// Debugs kernels that run in the agent's executor, on the `cpu` and `host` routes. It passes gdb's
+/// events and the agent's signals on to the parts in the subfolders.
 class Executor : public Device {
 public:
     Executor(const Path& run_directory, Loader& loader);
@@ -64,7 +64,7 @@ private:
     Launcher launcher_{agent_, run_directory_};
     std::optional<gdb::Hook> hook_;
     std::string breakpoint_files_;
-    std::map<int, uint64_t> last_serials_; ///< Of the hook's calls, by thread.
+    std::map<int, uint64_t> last_serials_; ///< Each thread's latest call of the hook.
     bool stop_in_hook_ = false;
     bool started_ = false;
     bool running_ = false;

@@ -1,6 +1,6 @@
-# The module that joins the plugin to gdb's Python, which has to be compiled for each version of it.
-# One is built here for each Python whose headers are at hand. Its sources are shipped too, and
-# python/gdb_module.py builds them on first use for any other.
+# The module that joins the plugin to gdb's Python. It must be compiled for each version of Python,
+# so we build one for each version whose headers we find. Its sources are shipped too, and
+# python/gdb_module.py builds them on first use for any other version.
 
 # The Python inside gdb need not be the one on PATH.
 find_program(OFFLOAD_GDB NAMES gdb gdb-oneapi cuda-gdb REQUIRED)
@@ -15,7 +15,7 @@ set(OFFLOAD_MODULE_SUFFIX ${CMAKE_MATCH_2} CACHE STRING "How gdb's Python names 
 set(OFFLOAD_OTHER_PYTHONS "" CACHE STRING "More folders of Python's headers, such as /opt/include/python3.12")
 find_path(PYBIND11_INCLUDE_DIR pybind11/pybind11.h REQUIRED)
 
-# scripts/setup leaves headers here, with a pybind11 that knows newer Pythons than Debian's does.
+# scripts/setup leaves headers here, with a pybind11 that supports newer Pythons than Debian's.
 set(tools $ENV{HOME}/.cache/gdb-offload-tools)
 if(IS_ABSOLUTE "$ENV{XDG_CACHE_HOME}")
   set(tools $ENV{XDG_CACHE_HOME}/gdb-offload-tools)
@@ -28,7 +28,7 @@ endif()
 
 set(sources breakpoints.cpp commands.cpp events.cpp expressions.cpp frames.cpp inferiors.cpp
   module.cpp program.cpp values.cpp)
-# Nothing builds this. It gives clang-tidy and editors a command for each file.
+# This target is never built. It gives clang-tidy and editors a compile command for each file.
 add_library(gdb_module_files OBJECT EXCLUDE_FROM_ALL ${sources})
 target_include_directories(gdb_module_files SYSTEM PRIVATE ${OFFLOAD_PYTHON_INCLUDE} ${PYBIND11_INCLUDE_DIR})
 
@@ -43,7 +43,7 @@ file(GLOB headers RELATIVE ${PROJECT_SOURCE_DIR} *.h)
 foreach(file ${sources} ${headers} server/base/error.h server/base/text.h server/contracts/gate.h)
   configure_file(${PROJECT_SOURCE_DIR}/${file} ${shipped}/${file} COPYONLY)
 endforeach()
-# No one version of pybind11 knows both the oldest and the newest Pythons.
+# No single version of pybind11 supports both the oldest and the newest Pythons, so we ship two.
 file(REMOVE_RECURSE ${shipped}/pybind11-new ${shipped}/pybind11-old)
 file(COPY ${newest_pybind11}/pybind11 DESTINATION ${shipped}/pybind11-new NO_SOURCE_PERMISSIONS)
 if(NOT newest_pybind11 STREQUAL PYBIND11_INCLUDE_DIR)
@@ -56,13 +56,13 @@ function(add_gdb_module suffix python pybind11)
   if(TARGET ${target})
     return()
   endif()
-  # From the shipped copy, so that the build fails if that lacks a file.
+  # We compile the shipped copy of the sources, so that the build fails if a file is not shipped.
   add_library(${target} MODULE ${shipped}/module.cpp)
   set_target_properties(${target} PROPERTIES INCLUDE_DIRECTORIES "" PREFIX "" OUTPUT_NAME gdb_offload
     SUFFIX ${suffix} CXX_VISIBILITY_PRESET default VISIBILITY_INLINES_HIDDEN ON
     INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
   target_include_directories(${target} SYSTEM PRIVATE ${python} ${pybind11})
-  # These only pass calls on to Python, so optimising them would only slow the build.
+  # The module only passes calls on to Python, so optimising it would only slow the build.
   target_compile_options(${target} PRIVATE -iquote${shipped} -O0 -Wno-attributes)
   target_link_libraries(${target} PRIVATE gdb-offload-plugin)
   offload_helper(${target})

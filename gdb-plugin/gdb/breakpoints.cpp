@@ -62,7 +62,7 @@ Breakpoint describe_breakpoint(const py::handle& object) {
 }
 
 template <typename Action> void with_breakpoint(int number, Action action) {
-    checked([&] {
+    call_gdb([&] {
         for (const py::handle object : api().attr("breakpoints")()) {
             if (object.attr("number").cast<int>() == number) {
                 action(object);
@@ -73,7 +73,7 @@ template <typename Action> void with_breakpoint(int number, Action action) {
 
 template <typename... Where>
 py::object make_hook(std::function<bool()> action, const Where&... where) {
-    return checked([&] {
+    return call_gdb([&] {
         const py::object type =
             subclass("Breakpoint", "stop", [action = std::move(action)](const py::object&) {
                 bool stop = false;
@@ -86,8 +86,8 @@ py::object make_hook(std::function<bool()> action, const Where&... where) {
     });
 }
 
-/// gdb gives a breakpoint at an address a location in every inferior, whatever is there, and only
-/// gdb 15 can be told not to. So we disable each stray location as it appears.
+/// gdb gives a breakpoint on an address a location in every inferior, whatever code is there, and
+/// only from version 15 can it be told not to. So we disable each stray location as it appears.
 void keep_in_inferior(const py::object& hook, int inferior) {
     static constexpr const char* owner = "offload_inferior";
     static const auto disable_strays = [](const py::object& breakpoint) {
@@ -95,7 +95,8 @@ void keep_in_inferior(const py::object& hook, int inferior) {
             return;
         }
         for (const py::handle location : breakpoint.attr("locations")) {
-            // gdb hands a location's state on by function name, so ours may need enabling again.
+            // gdb copies a location's state to new locations in a function of the same name, so the
+            // one that we want may have been disabled too.
             const bool wanted = is_in_inferior(location, breakpoint.attr(owner).cast<int>());
             if (location.attr("enabled").cast<bool>() != wanted) {
                 location.attr("enabled") = wanted;
@@ -106,13 +107,13 @@ void keep_in_inferior(const py::object& hook, int inferior) {
     if (!std::exchange(connected, true)) {
         connect("breakpoint_modified", disable_strays);
     }
-    checked([&] {
+    call_gdb([&] {
         hook.attr(owner) = inferior;
         disable_strays(hook);
     });
 }
 
-/// A row with a location ends in "inf 1" or "inf 1, 2", and perhaps in a thread after that.
+/// A row that has a location ends in "inf 1" or "inf 1, 2", perhaps followed by a thread.
 bool row_is_in_inferior(const std::string& row, int inferior) {
     const std::string_view label = " inf ";
     const size_t list = row.rfind(label);
@@ -133,7 +134,7 @@ std::optional<Breakpoint> find_breakpoint(int number) {
 }
 
 std::vector<Breakpoint> breakpoints() {
-    return checked([] {
+    return call_gdb([] {
         std::vector<Breakpoint> all;
         for (const py::handle object : api().attr("breakpoints")()) {
             if (object.attr("visible").cast<bool>()) {
@@ -146,7 +147,7 @@ std::vector<Breakpoint> breakpoints() {
 
 bool resolves(const std::string& location) {
     try {
-        return checked([&] {
+        return call_gdb([&] {
             return !py::tuple(api().attr("decode_line")(python_text(location)))[1].is_none();
         });
     } catch (const Error&) {
@@ -155,24 +156,24 @@ bool resolves(const std::string& location) {
 }
 
 std::vector<uint64_t> addresses_of(const std::string& file, int line) {
-    return checked([&] {
-        // An explicit location, so that no character of the path means anything.
-        const py::object probe =
+    return call_gdb([&] {
+        // With an explicit location, gdb gives no special meaning to any character of the path.
+        const py::object temporary =
             api().attr("Breakpoint")(py::arg("source") = python_text(file), py::arg("line") = line,
                                      py::arg("internal") = true);
         std::vector<uint64_t> addresses;
-        for (const py::handle location : probe.attr("locations")) {
+        for (const py::handle location : temporary.attr("locations")) {
             if (is_in_program(location)) {
                 addresses.push_back(number_of(location.attr("address")));
             }
         }
-        probe.attr("delete")();
+        temporary.attr("delete")();
         return addresses;
     });
 }
 
 int break_if(const std::string& function, std::function<bool(int)> stops) {
-    return checked([&] {
+    return call_gdb([&] {
         const py::object type =
             subclass("Breakpoint", "stop", [stops = std::move(stops)](const py::object& self) {
                 bool stop = false;
@@ -248,7 +249,7 @@ int create_breakpoint(const std::string& place, const Settings& settings) {
 }
 
 int break_at(const std::string& location, bool temporary, int thread) {
-    return checked([&] {
+    return call_gdb([&] {
         const py::object object =
             api().attr("Breakpoint")(python_text(location), py::arg("temporary") = temporary);
         if (thread != 0) {
@@ -258,7 +259,7 @@ int break_at(const std::string& location, bool temporary, int thread) {
     });
 }
 
-bool confine(int number, bool confined) {
+bool confine_to_thread(int number, bool confined) {
     bool changed = false;
     with_breakpoint(number, [&](const py::handle& object) {
         changed = object.attr("thread").is_none() == confined;
@@ -276,8 +277,8 @@ void delete_breakpoint(int number) {
 }
 
 std::vector<Trap> traps() {
-    // "3  step resume  dstp y  0x1234 ...", or "3.1  y  0x1234 ..." for a location of the row
-    // above.
+    // A breakpoint's row reads "3  step resume  dstp y  0x1234 ...". Rows for its locations may
+    // follow, which read "3.1  y  0x1234 ...".
     static const Strings dispositions{"keep", "del", "dstp", "dis"};
     std::vector<Trap> all;
     Trap owner;
@@ -323,7 +324,7 @@ Hook::Hook(const std::string& function, std::function<bool()> action)
 
 Hook::Hook(uint64_t address, std::function<bool()> action) {
     const int inferior = selected_inferior();
-    // The child of a vfork shares its parent's memory, and so its breakpoints.
+    // The child of a vfork shares its parent's memory, so it hits the parent's breakpoints too.
     const auto own_action = [inferior, action = std::move(action)] {
         return selected_inferior() == inferior && action();
     };
@@ -341,11 +342,11 @@ Hook::~Hook() {
 }
 
 void Hook::disable() {
-    checked([&] { object_->breakpoint.attr("enabled") = false; });
+    call_gdb([&] { object_->breakpoint.attr("enabled") = false; });
 }
 
 int Hook::number() const {
-    return checked([&] { return object_->breakpoint.attr("number").cast<int>(); });
+    return call_gdb([&] { return object_->breakpoint.attr("number").cast<int>(); });
 }
 
 } // namespace offload::gdb

@@ -20,7 +20,7 @@ struct Breakpoint {
     bool enabled = true;
     bool scripted = false; ///< A Python method decides whether it stops.
     int hits = 0;
-    std::vector<Location> locations; ///< Those in the program.
+    std::vector<Location> locations; ///< Leaves out the locations in other inferiors.
     bool in_other_inferiors = false;
 
     [[nodiscard]] bool is_code() const { return kind == Kind::code || kind == Kind::hardware_code; }
@@ -33,19 +33,20 @@ std::optional<Breakpoint> find_breakpoint(int number);
 bool resolves(const std::string& location);
 /// Where a breakpoint on that line would go.
 std::vector<uint64_t> addresses_of(const std::string& file, int line);
-/// A breakpoint that the user can list and delete. It prints nothing, and stops if `stops`, which
-/// gets its number, says so. Returns that number.
+/// Sets a silent breakpoint that the user can list and delete, and returns its number. At each hit,
+/// `stops` gets that number and decides whether the program stops.
 int break_if(const std::string& function, std::function<bool(int)> stops);
 void set_enabled(int number, bool enabled);
-/// False if the Python API does not know the breakpoint, as with dprintf.
+/// Returns false if the Python API does not list the breakpoint, as with a dprintf.
 bool set_location_enabled(int number, uint64_t address, bool enabled);
-/// Makes it the selected thread's alone, or every thread's. Returns false if it is so already.
-bool confine(int number, bool confined);
+/// Restricts the breakpoint to the selected thread, or lifts the restriction. Returns whether that
+/// changed anything.
+bool confine_to_thread(int number, bool confined);
 void delete_breakpoint(int number);
 
-/// What a breakpoint has besides its place.
+/// Everything but the location that is needed to create a breakpoint again.
 struct Settings {
-    std::string command; ///< The one that makes its kind: tbreak, hbreak, rwatch and so on.
+    std::string command; ///< The command that creates it, such as tbreak or rwatch.
     std::string condition;
     std::string commands;
     int ignore_count = 0;
@@ -57,20 +58,20 @@ Settings settings_of(int number);
 /// Makes a breakpoint at `place` and returns its number. Runs a command.
 int create_breakpoint(const std::string& place, const Settings& settings);
 
-/// Like `break` or `tbreak` without a condition, for when those commands are ours. Returns its
-/// number.
+/// Does what `break` or `tbreak` does without a condition, and returns the breakpoint's number. It
+/// is needed where we have replaced those commands.
 int break_at(const std::string& location, bool temporary, int thread);
 
-/// A row of gdb's own table. Unlike the Python API, that has dprintf and gdb's internal
-/// breakpoints.
+/// One row of gdb's breakpoint table. Unlike the Python API, the table also lists each dprintf and
+/// gdb's internal breakpoints.
 struct Trap {
-    int number = 0; ///< Positive for the user's.
+    int number = 0; ///< Positive if the breakpoint is the user's.
     std::string type;
     bool enabled = false;
     uint64_t address = 0;
-    bool location_enabled = false; ///< Whatever the breakpoint as a whole is.
+    bool location_enabled = false; ///< Can be true while the breakpoint is disabled.
     std::string id; ///< As `enable` takes it: "3", or "3.1" for one of several locations.
-    bool in_other_inferior = false; ///< Its address is then left out.
+    bool in_other_inferior = false; ///< If so, `address` is 0.
 };
 /// Leaves out gdb's internal breakpoints in other inferiors. Runs a command.
 std::vector<Trap> traps();
@@ -78,9 +79,9 @@ std::vector<Trap> traps();
 /// A breakpoint of ours that the user does not see. It stops if `action` returns true.
 class Hook {
 public:
-    /// In each inferior that has the function.
+    /// Breaks in every inferior that has the function.
     Hook(const std::string& function, std::function<bool()> action);
-    /// In the selected inferior alone.
+    /// Breaks only in the selected inferior.
     Hook(uint64_t address, std::function<bool()> action);
     Hook(const Hook&) = delete;
     Hook& operator=(const Hook&) = delete;

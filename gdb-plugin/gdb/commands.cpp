@@ -8,7 +8,7 @@ namespace offload::gdb {
 
 namespace {
 
-std::map<std::string, std::function<bool(const std::string&)>>& takers() {
+std::map<std::string, std::function<bool(const std::string&)>>& interceptors() {
     static std::map<std::string, std::function<bool(const std::string&)>> all;
     return all;
 }
@@ -20,8 +20,8 @@ void add_command(const CommandInfo& info, std::function<void(const std::string&)
                             const py::object&, const py::object& given, const py::object&) {
         raising_errors([&] {
             const std::string argument(trim(text_of(given)));
-            if (const auto taker = takers().find(name);
-                taker == takers().end() || !taker->second(argument)) {
+            if (const auto interceptor = interceptors().find(name);
+                interceptor == interceptors().end() || !interceptor->second(argument)) {
                 action(argument);
             }
         });
@@ -54,7 +54,7 @@ void add_command(const CommandInfo& info, std::function<void(const std::string&)
 }
 
 void quietly(const std::function<void()>& work) {
-    // Only a command's output can be captured.
+    // gdb can capture only the output of a command, so the work runs inside a command of ours.
     static const std::function<void()>* current = nullptr;
     static bool registered = false;
     const std::string name = "maintenance offload-quietly";
@@ -79,8 +79,8 @@ void add_prefix(const std::string& name, const std::string& help) {
     });
 }
 
-void take_command(const std::string& name, std::function<bool(const std::string&)> action) {
-    takers()[name] = std::move(action);
+void intercept_command(const std::string& name, std::function<bool(const std::string&)> action) {
+    interceptors()[name] = std::move(action);
 }
 
 void before_command(const std::string& name, std::function<void()> action) {

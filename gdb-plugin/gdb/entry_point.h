@@ -1,3 +1,4 @@
+// The one function that the Python module calls. The plugin's library defines it.
 #pragma once
 
 namespace offload::plugin {

@@ -41,7 +41,7 @@ void on_resume(std::function<void()> handler) {
     struct State {
         bool running = false;
         bool new_thread = false;
-        bool in_call = false; ///< Later versions report an expression's function call as one too.
+        bool in_call = false; ///< Later versions also report a call in an expression.
     };
     const auto state = std::make_shared<State>();
     connect("stop", [state](const py::object&) { *state = {}; });
@@ -82,7 +82,7 @@ void on_object_loaded(std::function<void(const std::string&)> handler) {
 void on_object_freed(std::function<void(const std::string&)> handler) {
     connect("free_objfile", [handler = std::move(handler)](const py::object& event) {
         const py::object object = event.attr("objfile");
-        if (inferior_count() == 1 || is_programs_space(object.attr("progspace"))) {
+        if (inferior_count() == 1 || is_program_space(object.attr("progspace"))) {
             handler(text_of(object.attr("username")));
         }
     });

@@ -45,7 +45,7 @@ Type describe_type(const py::object& given) {
 
 template <typename Work> auto unless_it_fails(Work work) -> std::optional<decltype(work())> {
     try {
-        return checked(work);
+        return call_gdb(work);
     } catch (const Error&) {
         return std::nullopt;
     }
@@ -70,7 +70,7 @@ std::optional<Inspected> inspect(const std::string& expression) {
 }
 
 std::string format_value(const std::string& expression) {
-    return checked([&] { return text_of(api().attr("parse_and_eval")(python_text(expression))); });
+    return call_gdb([&] { return text_of(api().attr("parse_and_eval")(python_text(expression))); });
 }
 
 std::optional<Type> find_type(const std::string& name, uint64_t address) {
@@ -92,11 +92,11 @@ bool is_variable(const std::string& name) {
 
 void write_register(const std::string& name, uint64_t value) {
     select_level(0);
-    checked([&] { api().attr("parse_and_eval")("$" + name + " = " + std::to_string(value)); });
+    call_gdb([&] { api().attr("parse_and_eval")("$" + name + " = " + std::to_string(value)); });
 }
 
 void select_level(int level) {
-    checked([&] {
+    call_gdb([&] {
         py::object frame = api().attr("newest_frame")();
         for (int at = 0; at < level; ++at) {
             frame = frame.attr("older")();

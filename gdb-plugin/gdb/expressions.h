@@ -9,8 +9,8 @@ namespace offload::gdb {
 struct Type {
     std::string name; ///< Without typedefs.
     uint64_t size = 0;
-    std::optional<Scalar> scalar; ///< If it is a number.
-    /// The number that it is made of, if it is one, or an array or a vector of them.
+    std::optional<Scalar> scalar; ///< Set if the type is a number.
+    /// Set if the type is a number, or an array or vector of numbers: the type of one number.
     std::optional<Scalar> element;
     bool is_pointer = false;
     bool is_reference = false;
@@ -19,14 +19,14 @@ struct Type {
 struct Inspected {
     Type type;
     std::optional<uint64_t> address;
-    uint64_t bits = 0; ///< As a gate holds it, if it is a number or a pointer.
+    uint64_t bits = 0; ///< A number's or pointer's value, encoded as in a gate.
 };
 
-/// Nothing if the expression means nothing here.
+/// Returns nothing if gdb cannot evaluate the expression.
 std::optional<Inspected> inspect(const std::string& expression);
-/// As `print` shows it. Throws Error.
+/// Formats the value as `print` does. Throws Error if gdb cannot evaluate it.
 std::string format_value(const std::string& expression);
-/// Looks from the code at `address`.
+/// Looks the name up in the scope of the code at `address`.
 std::optional<Type> find_type(const std::string& name, uint64_t address);
 bool is_variable(const std::string& name);
 void write_register(const std::string& name, uint64_t value);

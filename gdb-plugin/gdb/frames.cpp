@@ -33,11 +33,11 @@ void show_as(const py::object& decorator, const Place& place) {
 } // namespace
 
 uint64_t line_start(uint64_t pc) {
-    return checked([&] { return api().attr("find_pc_line")(pc).attr("pc").cast<uint64_t>(); });
+    return call_gdb([&] { return api().attr("find_pc_line")(pc).attr("pc").cast<uint64_t>(); });
 }
 
 Place place_of(uint64_t pc) {
-    return checked([&] {
+    return call_gdb([&] {
         std::string function;
         for (py::object block = api().attr("block_for_pc")(pc);
              !block.is_none() && function.empty(); block = block.attr("superblock")) {
@@ -48,7 +48,7 @@ Place place_of(uint64_t pc) {
 }
 
 uint64_t function_start(uint64_t pc) {
-    return checked([&] {
+    return call_gdb([&] {
         py::object block = api().attr("block_for_pc")(pc);
         while (!block.is_none() && block.attr("function").is_none()) {
             block = block.attr("superblock");
@@ -58,12 +58,12 @@ uint64_t function_start(uint64_t pc) {
 }
 
 std::string library_at(uint64_t address) {
-    return checked(
+    return call_gdb(
         [&] { return text_of(api().attr("current_progspace")().attr("solib_name")(address)); });
 }
 
 uint64_t read_register(const std::string& name, int level) {
-    return checked([&] {
+    return call_gdb([&] {
         py::object frame = api().attr("newest_frame")();
         for (int at = 0; at < level; ++at) {
             frame = frame.attr("older")();
@@ -73,16 +73,16 @@ uint64_t read_register(const std::string& name, int level) {
 }
 
 std::string frame_architecture() {
-    return checked(
+    return call_gdb(
         [] { return text_of(api().attr("newest_frame")().attr("architecture")().attr("name")()); });
 }
 
 int selected_level() {
-    return checked([] { return api().attr("selected_frame")().attr("level")().cast<int>(); });
+    return call_gdb([] { return api().attr("selected_frame")().attr("level")().cast<int>(); });
 }
 
 std::optional<Frame> find_frame(const std::function<bool(const Frame&)>& visit) {
-    return checked([&]() -> std::optional<Frame> {
+    return call_gdb([&]() -> std::optional<Frame> {
         for (py::object frame = api().attr("newest_frame")(); !frame.is_none();
              frame = frame.attr("older")()) {
             if (Frame described = describe_frame(frame); visit(described)) {

@@ -1,5 +1,9 @@
-// gdb's Python API in plain C++. Only this folder sees pybind11.
-// An error in gdb arrives as Error, and an Error thrown in a callback is shown as one line.
+// gdb's Python API in plain C++. Only this folder sees pybind11. An error in gdb arrives as Error,
+// and an Error thrown in a callback is shown as one line.
+//
+// Running any gdb command also runs the `commands` of the breakpoint that the program has just
+// stopped at, so a stop handler must not run one while those are waiting. That is why some
+// functions here say "Runs a command".
 #pragma once
 
 #include "server/base/error.h"
@@ -13,19 +17,18 @@
 
 namespace offload::gdb {
 
-// Running a command also runs the `commands` of the breakpoint that the program has just stopped
-// at, so a stop handler must not run one then.
 void execute(const std::string& command);
+/// Runs a command and returns its output instead of printing it.
 std::string capture(const std::string& command);
-/// Drops what gdb prints meanwhile. Runs a command.
+/// Does the work and discards whatever gdb prints during it. Runs a command.
 void quietly(const std::function<void()>& work);
 void print(const std::string& text);
-/// Prints one line under our name.
+/// Prints one line that starts with "gdb-offload: ".
 void say(const std::string& text);
 
 bool is_on(const std::string& setting);
 std::string host_charset();
-/// Nothing if the expression means nothing here.
+/// Returns nothing if gdb cannot evaluate the expression in the selected frame.
 std::optional<uint64_t> evaluate(const std::string& expression);
 
 struct Extent {
@@ -35,8 +38,9 @@ struct Extent {
 /// Where a variable, a function or any other lvalue is, whatever the current language.
 std::optional<Extent> extent_of(const std::string& expression);
 
-// Inferiors. The plugin's state is about one of them, the program; gdb-oneapi adds one for each
-// GPU. When the program has no process, the next one to start takes its place.
+// Inferiors. The plugin follows one of them, which we call the program. There may be others; for
+// example, gdb-oneapi adds one for each GPU. When the program has no process, the next inferior to
+// start one becomes the program.
 
 int selected_inferior();
 int program_inferior();
@@ -45,7 +49,8 @@ int program_process_id();
 bool program_is_selected();
 void make_selected_the_program();
 size_t inferior_count();
-/// Does nothing if gdb has no thread to switch to, or to come back to. Loses the selected frame.
+/// Selects one of the program's threads for the duration of the work. This loses the selected
+/// frame. The work is skipped if gdb has no thread to switch to, or none to come back to.
 void with_program_selected(const std::function<void()>& work);
 
 // The selected inferior.
@@ -81,7 +86,8 @@ template <typename Value> void write(uint64_t address, const Value& value) {
 
 using Triple = std::array<uint64_t, 3>;
 void set_variable(const std::string& name, const std::optional<Triple>& value);
-/// The variable then follows the three words at `address`, as a breakpoint's condition needs.
+/// Makes the variable a reference to the three words at `address`. A breakpoint's condition then
+/// sees their current values.
 void bind_variable(const std::string& name, uint64_t address);
 
 // Frames.
@@ -97,7 +103,7 @@ struct Frame {
     uint64_t pc = 0;
     std::string library;
     Place place;
-    bool is_signal_handler = false; ///< The frame between a handler and what it interrupted.
+    bool is_signal_handler = false; ///< The frame between a handler and the interrupted code.
 };
 
 Place place_of(uint64_t pc);
@@ -115,9 +121,10 @@ std::optional<Frame> find_frame(const std::function<bool(const Frame&)>& visit);
 
 struct FrameLook {
     bool hidden = false;
-    std::optional<Place> shown_as; ///< With no file, only the function's name changes.
+    std::optional<Place> shown_as; ///< If it has no file, only the function is renamed.
 };
-/// Changes how `bt` shows frames. Returns the filter's switch, which starts off.
+/// Changes how `bt` shows frames. Returns a function that turns the filter on or off. The filter is
+/// off at first.
 std::function<void(bool)> add_frame_filter(std::function<FrameLook(const Frame&)> look);
 
 // Commands.
@@ -132,30 +139,31 @@ struct CommandInfo {
     std::function<Strings()> candidates; ///< If set, the words to complete with.
 };
 void add_command(const CommandInfo& info, std::function<void(const std::string&)> action);
-/// `action` sees the command's argument first, and returns whether it has dealt with it.
-void take_command(const std::string& name, std::function<bool(const std::string&)> action);
+/// Lets `action` run before one of our own commands, with the same argument. If it returns true,
+/// the command itself does not run.
+void intercept_command(const std::string& name, std::function<bool(const std::string&)> action);
 /// Runs `action` before one of gdb's own commands.
 void before_command(const std::string& name, std::function<void()> action);
-/// A convenience function with no arguments, such as `$name()`.
+/// Adds a convenience function without arguments, which the user calls as `$name()`.
 void add_function(const std::string& name, const std::string& help,
                   std::function<uint64_t()> value);
-/// A command that only has others below it.
+/// Adds a command that only groups subcommands.
 void add_prefix(const std::string& name, const std::string& help);
 
 // Events.
 
 struct Stop {
-    std::vector<int> breakpoints; ///< All at this place, even those whose condition is false.
+    std::vector<int> breakpoints; ///< All at this address, even if their condition is false.
     bool silent = false;          ///< The user asked for a stop without output.
     std::string signal;
 };
 
-// These come from any inferior.
+// These events come from any inferior.
 void on_stop(std::function<void(const Stop&)> handler);
 void on_object_loaded(std::function<void(const std::string& file)> handler);
 void on_inferior_added(std::function<void()> handler);
 
-// These come from the program alone, though another inferior may be selected meanwhile.
+// These events come only from the program, though another inferior may be selected when they do.
 void on_resume(std::function<void()> handler);
 void on_process_end(std::function<void()> handler);
 void on_object_freed(std::function<void(const std::string& file)> handler);

@@ -1,4 +1,4 @@
-// Which of gdb's inferiors is the program.
+// Keeps track of which of gdb's inferiors is the program.
 #include "gdb-plugin/gdb/python.h"
 
 #include <algorithm>
@@ -8,15 +8,15 @@ namespace offload::gdb {
 
 namespace {
 
-struct Following {
+struct FollowedProgram {
     int inferior = 1;
     int last_thread = 0;
     /// Processes that ran beside the program. They do not take its place when it ends.
     std::set<int> other_processes;
 };
 
-Following& following() {
-    static Following state;
+FollowedProgram& followed() {
+    static FollowedProgram state;
     return state;
 }
 
@@ -35,19 +35,19 @@ int process_in(int number) {
 }
 
 py::tuple threads_of_program() {
-    const py::object program = find_inferior(following().inferior);
+    const py::object program = find_inferior(followed().inferior);
     return program.is_none() ? py::tuple() : py::tuple(program.attr("threads")());
 }
 
 } // namespace
 
 int selected_inferior() {
-    return checked([] { return api().attr("selected_inferior")().attr("num").cast<int>(); });
+    return call_gdb([] { return api().attr("selected_inferior")().attr("num").cast<int>(); });
 }
 
 int program_inferior() {
-    return checked([] {
-        Following& state = following();
+    return call_gdb([] {
+        FollowedProgram& state = followed();
         const int selected = selected_inferior();
         if (selected != state.inferior && process_in(state.inferior) == 0 &&
             !state.other_processes.contains(process_id())) {
@@ -58,7 +58,7 @@ int program_inferior() {
 }
 
 int program_process_id() {
-    return checked([] { return process_in(program_inferior()); });
+    return call_gdb([] { return process_in(program_inferior()); });
 }
 
 bool program_is_selected() {
@@ -66,24 +66,24 @@ bool program_is_selected() {
 }
 
 void make_selected_the_program() {
-    following().inferior = selected_inferior();
+    followed().inferior = selected_inferior();
 }
 
 size_t inferior_count() {
-    return checked([] { return py::len(api().attr("inferiors")()); });
+    return call_gdb([] { return py::len(api().attr("inferiors")()); });
 }
 
 void with_program_selected(const std::function<void()>& work) {
     if (program_is_selected()) {
         return work();
     }
-    checked([&] {
+    call_gdb([&] {
         const py::object original = api().attr("selected_thread")();
         py::handle chosen;
         const py::tuple threads = threads_of_program();
         for (const py::handle thread : threads) {
             if (!chosen ||
-                py::tuple(thread.attr("ptid"))[1].cast<int>() == following().last_thread) {
+                py::tuple(thread.attr("ptid"))[1].cast<int>() == followed().last_thread) {
                 chosen = thread;
             }
         }
@@ -103,9 +103,9 @@ void with_program_selected(const std::function<void()>& work) {
 
 void note_selection() {
     if (program_is_selected()) {
-        following().last_thread = thread_id();
+        followed().last_thread = thread_id();
     } else if (const int process = process_id(); process != 0) {
-        following().other_processes.insert(process);
+        followed().other_processes.insert(process);
     }
 }
 
@@ -116,7 +116,7 @@ bool program_is_running() {
     });
 }
 
-bool is_programs_space(const py::handle& space) {
+bool is_program_space(const py::handle& space) {
     const py::object program = find_inferior(program_inferior());
     return !program.is_none() && space.is(py::object(program.attr("progspace")));
 }

@@ -17,7 +17,7 @@ py::object triple_type() {
     return word_type().attr("array")(2);
 }
 
-/// The inside of a C string literal, as MI writes it.
+/// Decodes the inside of a C string literal, as MI writes it.
 std::string unescape(std::string_view text) {
     constexpr std::string_view letters = "abefnrt";
     constexpr std::string_view controls = "\a\b\033\f\n\r\t";
@@ -52,12 +52,12 @@ std::string without_mi_records(const std::string& output) {
 } // namespace
 
 void execute(const std::string& command) {
-    checked([&] { api().attr("execute")(python_text(command)); });
+    call_gdb([&] { api().attr("execute")(python_text(command)); });
 }
 
 std::string capture(const std::string& command) {
-    return without_mi_records(
-        checked([&] { return text_of(api().attr("execute")(python_text(command), false, true)); }));
+    return without_mi_records(call_gdb(
+        [&] { return text_of(api().attr("execute")(python_text(command), false, true)); }));
 }
 
 void print(const std::string& text) {
@@ -70,16 +70,16 @@ void say(const std::string& text) {
 }
 
 bool is_on(const std::string& setting) {
-    return checked([&] { return py::bool_(api().attr("parameter")(setting)).cast<bool>(); });
+    return call_gdb([&] { return py::bool_(api().attr("parameter")(setting)).cast<bool>(); });
 }
 
 std::string host_charset() {
-    return checked([] { return text_of(api().attr("host_charset")()); });
+    return call_gdb([] { return text_of(api().attr("host_charset")()); });
 }
 
 std::optional<uint64_t> evaluate(const std::string& expression) {
     try {
-        return checked(
+        return call_gdb(
             [&] { return number_of(api().attr("parse_and_eval")(python_text(expression))); });
     } catch (const Error&) {
         return std::nullopt;
@@ -90,7 +90,7 @@ std::optional<Extent> extent_of(const std::string& expression) {
     // gdb will not read a symbol that has no debug info, but it will take its address.
     for (const bool typed : {true, false}) {
         try {
-            return checked([&] {
+            return call_gdb([&] {
                 const py::object value = api().attr("parse_and_eval")(
                     python_text(typed ? expression : "&" + expression));
                 return typed ? Extent{number_of(value.attr("address")),
@@ -107,7 +107,7 @@ std::optional<Extent> extent_of(const std::string& expression) {
 std::vector<Library> libraries() {
     std::vector<Library> all;
     for (const std::string& line : split(capture("info sharedlibrary"), "\n")) {
-        // Two addresses, whether the symbols are read, and the path.
+        // A row has two addresses, then whether the symbols have been read, and then the path.
         for (const std::string_view state : {" Yes (*) ", " Yes ", " No "}) {
             const size_t column = line.find(state);
             if (column < line.find('/')) {
@@ -121,18 +121,18 @@ std::vector<Library> libraries() {
 }
 
 int process_id() {
-    return checked([] { return inferior().attr("pid").cast<int>(); });
+    return call_gdb([] { return inferior().attr("pid").cast<int>(); });
 }
 
 int thread_id() {
-    return checked([] {
+    return call_gdb([] {
         const py::object thread = api().attr("selected_thread")();
         return thread.is_none() ? 0 : py::tuple(thread.attr("ptid"))[1].cast<int>();
     });
 }
 
 void select_thread(int id) {
-    checked([&] {
+    call_gdb([&] {
         for (const py::handle thread : inferior().attr("threads")()) {
             if (py::tuple(thread.attr("ptid"))[1].cast<int>() == id) {
                 thread.attr("switch")();
@@ -142,18 +142,18 @@ void select_thread(int id) {
 }
 
 bool thread_is_running() {
-    return checked([] {
+    return call_gdb([] {
         const py::object thread = api().attr("selected_thread")();
         return !thread.is_none() && thread.attr("is_running")().cast<bool>();
     });
 }
 
 std::string program_path() {
-    return checked([] { return text_of(api().attr("current_progspace")().attr("filename")); });
+    return call_gdb([] { return text_of(api().attr("current_progspace")().attr("filename")); });
 }
 
 Strings object_files() {
-    return checked([] {
+    return call_gdb([] {
         Strings files;
         for (const py::handle object : api().attr("objfiles")()) {
             files.push_back(text_of(object.attr("filename")));
@@ -163,19 +163,19 @@ Strings object_files() {
 }
 
 std::string read_memory(uint64_t address, size_t size) {
-    return checked([&] {
+    return call_gdb([&] {
         return inferior().attr("read_memory")(address, size).attr("tobytes")().cast<std::string>();
     });
 }
 
 void write_memory(uint64_t address, const void* data, size_t size) {
-    checked([&] {
+    call_gdb([&] {
         inferior().attr("write_memory")(address, py::bytes(static_cast<const char*>(data), size));
     });
 }
 
 void set_variable(const std::string& name, const std::optional<Triple>& value) {
-    checked([&] {
+    call_gdb([&] {
         py::object object = py::none();
         if (value) {
             object = api().attr("Value")(
@@ -187,7 +187,7 @@ void set_variable(const std::string& name, const std::optional<Triple>& value) {
 }
 
 void bind_variable(const std::string& name, uint64_t address) {
-    checked([&] {
+    call_gdb([&] {
         const py::bytes pointer(reinterpret_cast<const char*>(&address), sizeof address);
         api().attr("set_convenience_variable")(
             name, api().attr("Value")(pointer, triple_type().attr("reference")()));

@@ -1,4 +1,4 @@
-// For this folder only.
+// Helpers for calling gdb's Python API. Only files in this folder may include this header.
 #pragma once
 
 #include "gdb-plugin/gdb/gdb.h"
@@ -13,13 +13,13 @@ inline py::module_ api() {
     return py::module_::import("gdb");
 }
 
-/// Empty for None.
+/// Converts an object to text, and None to the empty string.
 inline std::string text_of(const py::handle& object) {
     return object.is_none() ? ""
                             : py::bytes(py::str(object).attr("encode")("utf-8", "surrogateescape"));
 }
 
-/// Paths need not be UTF-8, but gdb's API takes nothing else.
+/// gdb's API takes only UTF-8, which a path need not be, so invalid bytes are replaced.
 inline py::object python_text(const std::string& text) {
     return py::bytes(text).attr("decode")("utf-8", "replace");
 }
@@ -28,8 +28,8 @@ inline uint64_t number_of(const py::handle& value) {
     return PyLong_AsUnsignedLongLongMask(py::int_(py::reinterpret_borrow<py::object>(value)).ptr());
 }
 
-/// Turns a failure in gdb into an Error. Ctrl-C passes through.
-template <typename Work> auto checked(const Work& work) {
+/// Does work that uses gdb's API, and turns a failure there into an Error. Ctrl-C passes through.
+template <typename Work> auto call_gdb(const Work& work) {
     try {
         return work();
     } catch (py::error_already_set& error) {
@@ -40,19 +40,19 @@ template <typename Work> auto checked(const Work& work) {
     }
 }
 
-/// For code that gdb calls: a failure becomes one line, not a traceback.
+/// Wraps a callback, so that a failure prints one line instead of a Python traceback.
 template <typename Work> void reporting_errors(const Work& work) {
     try {
-        checked(work);
+        call_gdb(work);
     } catch (const std::runtime_error& error) {
         say(std::string("internal error: ") + error.what());
     }
 }
 
-/// For code whose failure is the user's to see: gdb shows the message alone.
+/// Wraps a command or function that the user calls, so that an Error becomes an ordinary gdb error.
 template <typename Work> auto raising_errors(const Work& work) {
     try {
-        return checked(work);
+        return call_gdb(work);
     } catch (const Error& error) {
         PyErr_SetObject(api().attr("GdbError").ptr(), python_text(error.what()).ptr());
         throw py::error_already_set();
@@ -66,12 +66,13 @@ template <typename Handler> void connect(const char* event, Handler handler) {
         }));
 }
 
-/// For each stop and resumption: remembers the selected thread and process.
+/// Remembers the selected thread and process. It is called at each stop and resumption.
 void note_selection();
 bool program_is_running();
-bool is_programs_space(const py::handle& space);
+bool is_program_space(const py::handle& space);
 
-/// pybind11 cannot derive from gdb's classes, so Python's `type` does.
+/// Makes a subclass of gdb's class `base` with one method. pybind11 cannot derive from gdb's
+/// classes, so we call Python's `type`.
 template <typename Method>
 py::object subclass(const char* base, const char* name, Method method,
                     const py::dict& members = {}) {

@@ -10,7 +10,8 @@ std::string class_name(const py::object& type) {
     return text_of(py::module_::import("gdb.types").attr("get_basic_type")(type).attr("tag"));
 }
 
-/// gdb looks for `__call__` on the class, and for other methods on the object.
+/// Python looks `__call__` up on the class and not on the object, so each callable object needs a
+/// class of its own.
 template <typename Call> py::object callable_object(Call call) {
     const py::object type =
         py::module_::import("builtins").attr("type")("GdbOffload", py::tuple(), py::dict());

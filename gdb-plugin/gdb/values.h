@@ -1,4 +1,4 @@
-// Teaching gdb to print types and to call methods that the program has no code for.
+// Teaches gdb to print types, and to call methods for which the program has no code.
 #pragma once
 
 #include "gdb-plugin/gdb/gdb.h"
@@ -10,8 +10,8 @@ void add_printer(const std::string& name,
                  std::function<std::optional<std::string>(const std::string& type)> describe);
 
 struct Method {
-    bool takes_argument = true; ///< One integer.
-    bool returns_bool = false;  ///< Else a 64-bit unsigned integer.
+    bool takes_argument = true; ///< The argument is one integer.
+    bool returns_bool = false;  ///< Otherwise it returns a 64-bit unsigned integer.
     std::function<uint64_t(uint64_t object_address, uint64_t argument)> call;
 };
 

@@ -30,7 +30,8 @@ void Anchored::note_created(int number) {
         if (breakpoint.is_code() && breakpoint.spec.starts_with('*')) {
             live_.push_back({.number = number, .spec = breakpoint.spec});
         } else if (breakpoint.kind == gdb::Breakpoint::Kind::watch) {
-            // A plain watchpoint depends on its symbols, wherever they point.
+            // Without -location, a watchpoint depends on the variable that it names, wherever that
+            // variable points.
             const std::string expression = expression_in(breakpoint.spec);
             const auto extent =
                 gdb::extent_of(expression == breakpoint.spec ? first_name(expression) : expression);
@@ -41,7 +42,7 @@ void Anchored::note_created(int number) {
     }
 }
 
-void Anchored::survey() {
+void Anchored::find_anchors() {
     const std::vector<gdb::Breakpoint> breakpoints =
         live_.empty() ? std::vector<gdb::Breakpoint>() : gdb::breakpoints();
     std::erase_if(live_, [&](Entry& entry) {
@@ -56,10 +57,10 @@ void Anchored::survey() {
     });
 }
 
-void Anchored::take(const std::function<bool(const Entry&)>& is_going) {
+void Anchored::set_aside(const std::function<bool(const Entry&)>& is_unloaded) {
     for (auto entry = live_.begin(); entry != live_.end();) {
         const auto current = entry++;
-        if (!current->anchor || !is_going(*current)) {
+        if (!current->anchor || !is_unloaded(*current)) {
             continue;
         }
         current->settings = gdb::settings_of(current->number);
@@ -76,8 +77,8 @@ void Anchored::take(const std::function<bool(const Entry&)>& is_going) {
     }
 }
 
-void Anchored::take_watchpoints_in(const std::string& object) {
-    take([&](const Entry& entry) {
+void Anchored::set_aside_watchpoints_in(const std::string& object) {
+    set_aside([&](const Entry& entry) {
         return entry.watch && Modules::is_in_object(*entry.anchor, object);
     });
 }
@@ -92,8 +93,8 @@ void Anchored::suspend_in_libraries() {
     }
 }
 
-void Anchored::take_unloaded() {
-    take([&](const Entry& entry) { return !modules_.is_loaded(*entry.anchor); });
+void Anchored::set_aside_unloaded() {
+    set_aside([&](const Entry& entry) { return !modules_.is_loaded(*entry.anchor); });
     for (Entry& entry : live_) {
         if (std::exchange(entry.suspended, false)) {
             gdb::set_enabled(entry.number, true);
@@ -101,7 +102,8 @@ void Anchored::take_unloaded() {
     }
 }
 
-/// What to give gdb for the entry now that its anchor is at `address`.
+/// Returns the location or expression with which to create the entry again, now that its anchor is
+/// at `address`.
 std::optional<std::string> Anchored::place_for(const Entry& entry, uint64_t address) {
     if (!entry.watch) {
         return fmt::format("*{:#x}", address);
@@ -112,7 +114,8 @@ std::optional<std::string> Anchored::place_for(const Entry& entry, uint64_t addr
         now && now->address == address) {
         return entry.spec;
     }
-    // It was written in terms of a frame or an address that is gone.
+    // The expression depends on a frame or an address that is gone, so we can only watch the new
+    // address directly.
     static const std::map<uint64_t, const char*> types{
         {1, "char"}, {2, "short"}, {4, "int"}, {8, "long"}};
     const auto type = types.find(entry.extent.size);
@@ -136,7 +139,7 @@ void Anchored::bring_back() {
         }
         return place.has_value();
     });
-    survey();
+    find_anchors();
 }
 
 } // namespace offload::plugin

@@ -7,8 +7,9 @@
 
 namespace offload::plugin {
 
-/// Breakpoints on addresses, and watchpoints, in code or data that can be unloaded. gdb cannot move
-/// them, so each is deleted at the unload and made again, with its settings, at the next load.
+/// Looks after watchpoints, and breakpoints on addresses, in code or data that can be unloaded. gdb
+/// cannot move these to a new address. So we delete each one at the unload, and create it again
+/// with the same settings at the next load.
 class Anchored {
 public:
     explicit Anchored(const Modules& modules) : modules_(modules) {}
@@ -16,14 +17,15 @@ public:
     /// Notes where a new watchpoint's expression points, while its frame is still selected.
     void note_created(int number);
     /// Finds the anchors of breakpoints that have none yet.
-    void survey();
-    /// Called as gdb frees the object file: a watchpoint would outlive its symbols and crash
+    void find_anchors();
+    /// Called while gdb frees an object file. A watchpoint that outlived its symbols would crash
     /// gdb 13.
-    void take_watchpoints_in(const std::string& object);
-    /// For the length of any library's unloading: gdb 18 would plant them in the unmapped memory.
+    void set_aside_watchpoints_in(const std::string& object);
+    /// Disables the breakpoints in all libraries while one is being unloaded. Otherwise gdb 18
+    /// would insert them into the unmapped memory.
     void suspend_in_libraries();
-    void take_unloaded();
-    /// Runs commands.
+    void set_aside_unloaded();
+    /// Creates again the entries whose code or data has been loaded again. Runs commands.
     void bring_back();
 
 private:
@@ -36,7 +38,7 @@ private:
         bool suspended = false;
         gdb::Settings settings;
     };
-    void take(const std::function<bool(const Entry&)>& is_going);
+    void set_aside(const std::function<bool(const Entry&)>& is_unloaded);
     static std::optional<std::string> place_for(const Entry& entry, uint64_t address);
 
     const Modules& modules_;

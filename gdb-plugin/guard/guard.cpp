@@ -36,19 +36,20 @@ Guard::Guard(Loader& loader) {
         pending_.restore(false);
         parked_.hide_again();
         if (gdb::program_is_selected()) {
-            anchored_.survey();
+            anchored_.find_anchors();
         }
     });
     gdb::on_object_freed([this](const std::string& object) {
         if (running_) {
-            anchored_.take_watchpoints_in(object);
+            anchored_.set_aside_watchpoints_in(object);
         }
     });
 }
 
 void Guard::on_unloading() {
     anchored_.suspend_in_libraries();
-    // gdb 13 forgets dprintf when a library goes. Which one is going is not known yet.
+    // gdb 13 does not take out a dprintf when its library is unloaded. We do not know yet which
+    // library that is, so we park every dprintf that is in one.
     parked_.park([](const gdb::Trap& trap) {
         return trap.type == "dprintf" && !gdb::library_at(trap.address).empty();
     });
@@ -56,7 +57,7 @@ void Guard::on_unloading() {
 
 void Guard::on_change() {
     const Modules::Change change = modules_.refresh();
-    anchored_.take_unloaded();
+    anchored_.set_aside_unloaded();
     pending_.restore(false);
     if (!change.unloaded_jit_ranges.empty()) {
         parked_.park([&](const gdb::Trap& trap) {

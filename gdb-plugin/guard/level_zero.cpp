@@ -34,7 +34,8 @@ LevelZeroWatch::LevelZeroWatch(Loader& loader, Stops stops) : stops_(stops) {
 }
 
 void LevelZeroWatch::on_unloading() {
-    // Left in a library that goes, our own hooks would cause the very warning that we explain.
+    // If our own hooks stayed in a library that is unloaded, they would cause the very warning that
+    // we explain.
     entries_.clear();
     if (!initialising_) {
         returns_.clear();

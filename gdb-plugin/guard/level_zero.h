@@ -4,10 +4,11 @@
 
 namespace offload::plugin {
 
-/// Watches Level Zero start, and says what a failure, or gdb's warning about the unloaded driver,
-/// means for this run.
+/// Watches Level Zero start. It tells the user what a failure to start means for this run, and
+/// explains gdb's warning when the driver is unloaded.
 class LevelZeroWatch {
 public:
+    /// Where kernels stop on the chosen route.
     enum class Stops : uint8_t { in_executor, on_device, unmanaged };
     LevelZeroWatch(Loader& loader, Stops stops);
 

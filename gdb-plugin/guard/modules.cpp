@@ -12,7 +12,8 @@ namespace offload::plugin {
 
 namespace {
 
-/// Zeroes where the image is too short, since it comes from the program's memory.
+/// The image comes from the program's memory and cannot be trusted, so a record beyond its end
+/// reads as zeroes.
 template <typename Record> Record record_at(const std::string& image, uint64_t offset) {
     Record record{};
     if (offset <= image.size() && sizeof record <= image.size() - offset) {
@@ -65,7 +66,7 @@ Modules::Change Modules::refresh() {
 
     std::map<uint64_t, JitObject> objects;
     for (const std::string& line : split(gdb::capture("maint info jit"), "\n")) {
-        // The entry's address, then its image's address and size.
+        // A row has the entry's address, and then the address and size of its image.
         const Strings words = split(line);
         const auto image = words.size() == 3 ? parse_number(words[1], 16) : std::nullopt;
         if (!image) {

@@ -8,13 +8,14 @@
 
 namespace offload::plugin {
 
-/// An address in unloadable code or data, told in a way that holds for the next load too.
+/// An address in code or data that can be unloaded, as a name and an offset that stay valid for the
+/// next load.
 struct Anchor {
     bool jit = false;
     std::string name; ///< A library's path, or a symbol in JIT code.
     int64_t offset = 0;
-    int64_t file_time = 0; ///< An offset means nothing in a library that has been rebuilt.
-    uint64_t load = 0;     ///< Tells this load from the others.
+    int64_t file_time = 0; ///< The offset is wrong once the library has been rebuilt.
+    uint64_t load = 0;     ///< The address of this load's code or JIT image.
 };
 
 /// The shared libraries and JIT objects in the program.
@@ -24,13 +25,13 @@ public:
         bool loaded = false;
         std::vector<std::pair<uint64_t, uint64_t>> unloaded_jit_ranges;
     };
-    /// Runs commands.
+    /// Reads gdb's lists again, and returns what has changed. Runs commands.
     Change refresh();
 
     [[nodiscard]] std::optional<Anchor> anchor_of(uint64_t address) const;
     /// Whether the load that the anchor was taken from is still there.
     [[nodiscard]] bool is_loaded(const Anchor& anchor) const;
-    /// Whether gdb's name for an object file that it is freeing is that load's.
+    /// Whether the anchor lies in the object file that gdb calls `object`.
     [[nodiscard]] static bool is_in_object(const Anchor& anchor, const std::string& object);
     [[nodiscard]] std::optional<uint64_t> resolve(const Anchor& anchor) const;
 

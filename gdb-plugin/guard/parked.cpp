@@ -10,7 +10,7 @@ namespace {
 /// One of the user's breakpoints in gdb's table.
 struct Rows {
     bool enabled = false;
-    bool in_other_inferiors = false; ///< It is then never disabled as a whole.
+    bool in_other_inferiors = false; ///< If so, we never disable it as a whole.
     std::vector<gdb::Trap> locations;
 };
 
@@ -22,7 +22,7 @@ std::map<int, Rows> users_breakpoints() {
         }
         Rows& rows = all[trap.number];
         rows.in_other_inferiors |= trap.in_other_inferior;
-        // A lone location that is enabled shares the breakpoint's row.
+        // If a breakpoint's only location is enabled, it has no row of its own.
         if (!contains(trap.id, ".")) {
             rows.enabled = trap.enabled;
             trap.id += ".1";
@@ -35,12 +35,13 @@ std::map<int, Rows> users_breakpoints() {
     return all;
 }
 
-// Commands, because the Python API does not list dprintf.
+// This uses gdb's commands, because the Python API does not list a dprintf.
 void switch_on(const std::string& id, bool on) {
     gdb::capture((on ? "enable " : "disable ") + id);
 }
 
-// The command would take a lone location for the whole breakpoint.
+// This prefers the Python API, because the command would switch the whole breakpoint if the
+// location is its only one.
 void switch_on(const gdb::Trap& location, bool on) {
     if (!gdb::set_location_enabled(location.number, location.address, on)) {
         switch_on(location.id, on);
@@ -82,16 +83,17 @@ void Parked::restore(const std::function<bool(const gdb::Trap&)>& is_sound) {
     for (auto position = entries_.begin(); position != entries_.end();) {
         auto& [number, entry] = *position;
         const std::vector<gdb::Trap>& locations = all.at(number).locations;
-        // gdb hands a location's state on to its successor, so a disabled one is ours or the
-        // user's.
-        const bool users_were_replaced =
+        // gdb copies a location's state to the location that replaces it. So a new location may be
+        // disabled because of us or because of the user.
+        const bool user_disabled_a_stale_location =
             std::ranges::any_of(entry.disabled_by_user,
                                 [&](uint64_t address) { return entry.stale.contains(address); });
         for (const gdb::Trap& location : locations) {
             if (is_sound(location)) {
                 entry.stale.erase(location.address);
                 if (!location.location_enabled &&
-                    !entry.disabled_by_user.contains(location.address) && !users_were_replaced) {
+                    !entry.disabled_by_user.contains(location.address) &&
+                    !user_disabled_a_stale_location) {
                     switch_on(location, true);
                 }
             }
@@ -123,13 +125,14 @@ void Parked::hide_again() {
             continue;
         }
         Entry& entry = found->second;
-        const bool homeless = std::ranges::all_of(
+        const bool all_stale = std::ranges::all_of(
             rows.locations, [&](const auto& at) { return entry.stale.contains(at.address); });
-        if (homeless && rows.enabled && !rows.in_other_inferiors) {
+        if (all_stale && rows.enabled && !rows.in_other_inferiors) {
             switch_on(std::to_string(number), false);
             entry.held = true;
         } else if (!gdb::settings_of(number).command.empty()) {
-            // The user saw it enabled, which cannot be arranged for a dprintf.
+            // The user saw the breakpoint enabled, so its state is now the user's choice. That does
+            // not hold for a dprintf, which `show_enabled` cannot reach.
             entry.held = false;
         }
     }

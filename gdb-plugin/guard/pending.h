@@ -4,13 +4,15 @@
 
 namespace offload::plugin {
 
-/// If a pending breakpoint is given a condition afterwards, as editors do, gdb disables it at the
-/// next library that does not hold its line. This enables it again.
+/// Editors set a pending breakpoint first and give it a condition afterwards. gdb then disables the
+/// breakpoint when it next loads a library that does not hold the line. This class enables it
+/// again.
 class Pending {
 public:
     /// The user has changed the breakpoint, or gdb has found its code.
     void note_changed(int number);
-    /// Enables those that have found their code, or with `all`, the rest too.
+    /// Enables the breakpoints that are no longer pending. If `all` is true, it enables the pending
+    /// ones too.
     void restore(bool all);
 
 private:

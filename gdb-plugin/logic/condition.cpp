@@ -17,6 +17,7 @@ using Kind = Scalar::Kind;
 constexpr Scalar int_type{Kind::signed_integer, 4};
 constexpr size_t max_length = 1000;
 
+/// Thrown when a condition has to be left to gdb.
 struct Unsupported {};
 
 struct Operator {
@@ -25,7 +26,7 @@ struct Operator {
     Operation operation;
 };
 
-// Where one begins like another, the longer comes first.
+// The first match wins, so an operator comes before any other that is a prefix of it.
 constexpr auto operators = std::to_array<Operator>({{"||", 1, Operation::bit_or},
                                                     {"&&", 2, Operation::bit_and},
                                                     {"|", 3, Operation::bit_or},
@@ -57,7 +58,7 @@ Scalar promoted(Scalar type) {
 }
 
 Scalar common_type(Scalar left, Scalar right) {
-    // gdb compares these by other rules in OpenCL C than in C++.
+    // For small integers of different signedness, gdb follows other rules in OpenCL C than in C++.
     if (left.bytes < int_type.bytes && right.bytes < int_type.bytes && left.kind != right.kind) {
         throw Unsupported();
     }
@@ -117,7 +118,7 @@ public:
 private:
     bool take(std::string_view token) {
         rest_ = trim(rest_);
-        // Whatever assigns is gdb's to do.
+        // A gate cannot change a variable.
         if (rest_.starts_with("++") || rest_.starts_with("--")) {
             throw Unsupported();
         }
@@ -170,7 +171,7 @@ private:
         if (!complement && !take("-")) {
             return operand();
         }
-        // gdb does not widen these first in OpenCL C.
+        // In OpenCL C, gdb does not promote a small integer before it applies `-` or `~`.
         const Code inner = unary();
         if (inner.type != promoted(inner.type) ||
             (complement && inner.type.kind == Kind::floating)) {

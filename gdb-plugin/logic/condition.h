@@ -1,3 +1,4 @@
+// Compiles a breakpoint's condition into a gate, which the program can test without gdb.
 #pragma once
 
 #include "server/contracts/debugger_interface.h"
@@ -18,7 +19,8 @@ struct Code {
 /// Gives the code for a literal, or for a name with any members, constant indices and calls.
 using Resolver = std::function<std::optional<Code>(const std::string& operand)>;
 
-/// Nothing if the condition has anything but C's operators and what `resolve` knows.
+/// Returns nothing if the condition is too long, or uses anything but C's operators and the
+/// operands that `resolve` knows. gdb then has to test the condition itself.
 std::optional<Gate> compile_condition(const std::string& condition, const Resolver& resolve);
 /// The condition with which `offload break` stops in one work-item.
 std::string condition_for_item(const Size3& id);

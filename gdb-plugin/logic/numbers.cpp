@@ -85,7 +85,7 @@ std::string Numbers::npy(size_t width) const {
         "{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}), }}",
         "iuf"[static_cast<size_t>(type_.kind)], type_.bytes,
         has_rows ? fmt::format("{}, {}", size() / width, width) : fmt::format("{},", size()));
-    // The data starts at byte 128.
+    // The header is padded so that the data starts at byte 128.
     header.resize(117, ' ');
     return std::string("\x93NUMPY\1\0\x76\0", 10) + header + "\n" +
            bytes_.substr(0, size() * type_.bytes);

@@ -12,12 +12,12 @@ public:
     Numbers(std::string bytes, Scalar type) : bytes_(std::move(bytes)), type_(type) {}
 
     [[nodiscard]] size_t size() const { return bytes_.size() / type_.bytes; }
-    /// Wide enough for any 64-bit integer.
+    /// A long double holds any 64-bit integer exactly.
     [[nodiscard]] long double at(size_t index) const;
     [[nodiscard]] std::string text(long double value) const;
 
     struct Statistics {
-        long double least = 0; ///< Of the finite ones.
+        long double least = 0; ///< The range leaves out NaNs and infinities.
         long double most = 0;
         size_t finite = 0;
         size_t nans = 0;
@@ -25,9 +25,11 @@ public:
     };
     [[nodiscard]] Statistics statistics() const;
 
-    /// NumPy's format, with one dimension, or with rows of `width` if that divides the size.
+    /// Returns a NumPy file. The array has rows of `width` if that divides the size, and otherwise
+    /// one dimension.
     [[nodiscard]] std::string npy(size_t width) const;
-    /// Dark blue to yellow from the least to the most; NaN is magenta and an infinity red.
+    /// Returns a heat map that runs from dark blue for the least value to yellow for the greatest.
+    /// NaN is magenta, and an infinity is red.
     [[nodiscard]] std::string png(size_t width) const;
 
 private:

@@ -16,7 +16,7 @@ struct WorkItem {
     Triple global_offset{};
 };
 
-/// "5", "5,2" or "(5, 2, 0)". Missing coordinates are 0.
+/// Parses "5", "5,2" or "(5, 2, 0)". Missing coordinates are 0. Throws Error for other text.
 Triple parse_id(const std::string& text);
 /// The line that follows each stop in a kernel.
 std::string describe(const WorkItem& item);

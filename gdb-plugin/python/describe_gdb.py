@@ -1,4 +1,4 @@
-"""Run inside a gdb, prints what a module for that gdb has to be built against."""
+"""Prints what is needed to build the module for the gdb that runs this script."""
 
 import sys
 import sysconfig

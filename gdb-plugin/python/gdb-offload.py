@@ -9,7 +9,8 @@ import gdb
 def _start_gdb_offload(directory: str) -> None:
     if "gdb_offload" in sys.modules:
         return
-    # An import would need a change to the user's sys.path, and would write to our directory.
+    # We run the helper by hand, because an import would need a change to the user's sys.path
+    # and would write a __pycache__ to our directory.
     helper = type(sys)("gdb_module")
     helper.__file__ = os.path.join(directory, "gdb_module.py")
     with open(helper.__file__, "rb") as source:

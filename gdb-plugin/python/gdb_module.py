@@ -1,7 +1,7 @@
 """Finds the module that joins the plugin to this gdb's Python, or builds it in the user's cache.
 
-Preflight runs this file in gdb. It then prints the module's path, or a problem and its fix.
-Modules that only a build needs are imported late, since every start of gdb comes through here.
+When preflight runs this file in gdb, it prints the module's path, or a problem and its fix.
+Every start of gdb runs this code, so modules that only a build needs are imported late.
 """
 
 import importlib.machinery
@@ -23,7 +23,7 @@ COMPILERS = ("clang++-19", "g++", "c++")
 
 
 class Unavailable(Exception):
-    """Its arguments are the problem and the fix."""
+    """There is no usable module. The two arguments are the problem and its fix."""
 
 
 def user_cache() -> str:
@@ -37,7 +37,7 @@ def cache() -> str:
 
 
 def cached_module() -> str:
-    """Its folder is named after the install and the sources, so a stale module is never used."""
+    """The path has a hash of the install's path and sources, so a stale module is never used."""
     import hashlib
     digest = hashlib.sha256(os.fsencode(HELPERS))
     for folder, _, names in sorted(os.walk(SOURCES)):
@@ -72,7 +72,7 @@ def load(path: str) -> ModuleType:
 
 
 def python_headers() -> str:
-    """A bundled Python may have none, but those of any build of the same version will do."""
+    """A bundled Python may lack headers, but those of any build of the same version will do."""
     import sysconfig
     name = "python" + VERSION + sys.abiflags
     download = os.path.join(user_cache(), "gdb-offload-tools", "python-" + VERSION)
@@ -87,7 +87,7 @@ def python_headers() -> str:
 
 
 def compile_commands(output: str) -> List[List[str]]:
-    """The ways to build the module, best first."""
+    """Returns the commands that may build the module, in the order in which to try them."""
     import shutil
     headers = python_headers()
     compilers = [name for name in COMPILERS if shutil.which(name)]
@@ -95,7 +95,7 @@ def compile_commands(output: str) -> List[List[str]]:
         raise Unavailable(
             "the plugin has no module for Python {}, and building one needs a C++ compiler"
             .format(VERSION), "sudo apt install clang-19")
-    # A pybind11 beside the headers may know a Python that is newer than our copies do.
+    # A pybind11 beside the headers may support a Python that is too new for our copies.
     candidates = (os.path.join(SOURCES, "pybind11-new"), os.path.dirname(headers),
                   os.path.join(SOURCES, "pybind11-old"))
     pybind11s = [each for each in candidates if os.path.isdir(os.path.join(each, "pybind11"))]
@@ -107,9 +107,9 @@ def compile_commands(output: str) -> List[List[str]]:
 
 def compile_module(module: str) -> None:
     import subprocess
-    # The name changes only when the file is whole.
+    # The file gets its real name only when it is complete, so no other gdb loads half of it.
     unfinished = "{}.{}.{}".format(module, os.uname().nodename, os.getpid())
-    # A vendor's gdb sets these for itself, and ours for the program.
+    # These may have been set for a vendor's gdb or for the program, and would mislead the compiler.
     environment = {name: value for name, value in os.environ.items()
                    if name not in ("LD_LIBRARY_PATH", "LD_PRELOAD", "CPATH", "CPLUS_INCLUDE_PATH")}
     commands = compile_commands(unfinished)
@@ -138,7 +138,7 @@ def build() -> None:
         with contextlib.suppress(FileExistsError):
             os.symlink(LIBRARY, os.path.join(folder, os.path.basename(LIBRARY)))
         with open(module + ".lock", "wb") as lock:
-            # The lock only saves work, so a file system without locks will do.
+            # The lock only avoids building twice, so a file system without locks will do.
             with contextlib.suppress(OSError):
                 fcntl.flock(lock, fcntl.LOCK_EX)
             if not os.path.isfile(module):
@@ -156,7 +156,7 @@ def report(may_build: bool) -> None:
             build()
         path = find()
         if path is None:
-            # This raises if there is no point in trying.
+            # This raises Unavailable if the headers or a compiler are missing.
             compile_commands("")
             print("module-needs-building=" + BUILDING)
         else:

@@ -38,7 +38,7 @@ struct StoredMeasures {
     Measures measures;
     uint64_t checksum = 0;
 
-    /// FNV-1a, by words.
+    /// FNV-1a, applied to 64-bit words instead of bytes.
     [[nodiscard]] uint64_t computed_checksum() const {
         uint64_t sum = 0xcbf29ce484222325;
         for (const uint64_t word :
@@ -58,7 +58,7 @@ Measures measures_at(std::string_view file, size_t slot) {
                                                          : throw Error("damaged measures");
 }
 
-/// Sorts by time, and is unique among machines that share the directory.
+/// The names sort by time, and are unique even among machines that share the directory.
 std::string new_log_name() {
     std::array<char, HOST_NAME_MAX + 1> host{};
     gethostname(host.data(), host.size() - 1);
@@ -75,7 +75,7 @@ Descriptor create(const Path& path, int flags) {
     return file;
 }
 
-/// A write that starts there would end the program with SIGXFSZ.
+/// A write that starts at or beyond this offset would end the program with SIGXFSZ.
 uint64_t file_size_limit() {
     static const uint64_t bytes = [] {
         rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
@@ -129,7 +129,8 @@ ProcessLogWriter::ProcessLogWriter(const Path& directory, const std::string& pro
         path_ = directory / new_log_name();
         file_ = create(path_, O_WRONLY | O_APPEND);
         counters = create(counters_path(path_), O_RDWR);
-        // Written out now, or a full disk would raise SIGBUS later.
+        // The file gets its disk space now. Otherwise a full disk would raise SIGBUS when we first
+        // write to the mapping.
         if (!write_all(counters.get(), std::string(sizeof(Counters), '\0'))) {
             throw_errno("cannot write to " + directory.string());
         }
@@ -152,7 +153,7 @@ ProcessLogWriter::~ProcessLogWriter() {
 }
 
 void ProcessLogWriter::append(const std::string& line) {
-    // Half a line would spoil the next one too, once there is room again.
+    // A failed write may leave half a line, so the next record starts on a new line.
     torn_ = file_ && !write_all(file_.get(), torn_ ? "\n" + line : line);
     counters_->lost += torn_ ? 1 : 0;
 }

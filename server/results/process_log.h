@@ -1,5 +1,6 @@
-// One process's part of a result directory: a file of JSON lines, to which it appends each new
-// finding, a mapped file of counters, and a file of measures. All are whole after a crash.
+// Each process keeps three files in a run's directory: a log of JSON lines, to which it appends
+// each new record, a memory-mapped file of counters, and a file with the measures of its access
+// patterns. All three can still be read if the process crashes.
 #pragma once
 
 #include "server/base/files.h"
@@ -9,6 +10,7 @@ namespace offload {
 
 constexpr uint32_t result_format = 1;
 
+/// The layout of the counters file. Stored results depend on it.
 struct Counters {
     static constexpr size_t max_tallies = 3997;
 
@@ -19,12 +21,13 @@ struct Counters {
     uint64_t finished = 0; ///< 1 once the process has exited normally.
     uint64_t lost = 0;     ///< Records that could not be written.
     uint64_t groups_done = 0;
-    uint64_t groups = 0; ///< Of the running launch; 0 between launches.
+    uint64_t groups = 0; ///< The running launch's total; 0 between launches.
     std::array<char, 64> kernel{};
     std::array<uint64_t, max_tallies> tallies{}; ///< How often each record happened.
     uint64_t paused_launches = 0;
     uint64_t sampled_launches = 0;
-    uint64_t pause_state = 0; ///< Twice the serial of the last directive seen, plus 1 if paused.
+    uint64_t pause_state =
+        0; ///< Twice the serial number of the last pause or resume, plus 1 if paused.
 };
 
 /// Launches of one kernel that were selected and could not be checked.
@@ -36,18 +39,20 @@ struct Skipped {
 
 class ProcessLogWriter {
 public:
-    /// Keeps the counters in memory alone if `directory` is empty. Throws Error.
+    /// If `directory` is empty, nothing is stored and the counters live only in memory. Throws
+    /// Error if the files cannot be created.
     ProcessLogWriter(const Path& directory, const std::string& program, bool analysed);
     ProcessLogWriter(const ProcessLogWriter&) = delete;
     ProcessLogWriter& operator=(const ProcessLogWriter&) = delete;
     ~ProcessLogWriter();
 
     Counters& counters() { return *counters_; }
-    // These return the record's tally, which starts at 1.
+    // These two return the record's tally, which starts at 1. The caller adds to it for each
+    // repeat.
     uint64_t& add(const Finding& finding);
     uint64_t& add(const Skipped& skipped);
     void add_note(const std::string& text, NoteKind kind = NoteKind::remark);
-    /// Returns the slot for its measures.
+    /// Returns the slot that holds the pattern's measures, for `update`.
     size_t add(const Pattern& pattern);
     void update(size_t slot, const Measures& measures);
 
@@ -76,13 +81,14 @@ struct ProcessLog {
     Strings notes;
     Strings causes;        ///< The notes of kind NoteKind::cause, which are in `notes` too.
     Strings likely_causes; ///< The notes of kind NoteKind::likely_cause, also in `notes`.
-    Strings damage;        ///< What could not be read, and the notes that make the run incomplete.
+    Strings damage;        ///< Read errors, and the notes that make the run incomplete.
 };
 
 /// The logs of a run's processes, oldest first.
 std::vector<Path> find_process_logs(const Path& directory);
 std::optional<Counters> read_counters(const Path& log);
-/// Reads what it can. Throws Error only for a newer format.
+/// Skips damaged records and lists them in `damage`. Throws Error only if the log has a newer
+/// format.
 ProcessLog read_process_log(const Path& log);
 
 } // namespace offload

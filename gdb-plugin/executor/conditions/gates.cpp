@@ -11,7 +11,7 @@ namespace offload::plugin {
 
 namespace {
 
-/// About a second of gdb's time.
+/// gdb takes about a second to test a condition this many times.
 constexpr uint64_t hits_before_hint = 2000;
 
 std::string without_macros(const std::string& condition) {
@@ -39,7 +39,8 @@ std::vector<gdb::Breakpoint> Gates::conditions_at(uint64_t address,
 }
 
 void Gates::watch(const std::vector<gdb::Breakpoint>& breakpoints) {
-    // A breakpoint may have been set while the program runs.
+    // The user may add or delete a breakpoint while the program runs, and the installed gates are
+    // then out of date.
     if (std::ranges::any_of(installed_, [&](uint64_t address) {
             return std::cmp_not_equal(conditions_at(address, breakpoints).size(),
                                       std::ranges::count(installed_, address));
@@ -50,7 +51,7 @@ void Gates::watch(const std::vector<gdb::Breakpoint>& breakpoints) {
         for (const gdb::Location& location : breakpoint.locations) {
             const uint64_t address = location.address;
             if (agent_.is_kernel_code(address) && !conditions_at(address, breakpoints).empty()) {
-                probes_.try_emplace(address, address, [this, address] {
+                hit_hooks_.try_emplace(address, address, [this, address] {
                     on_hit(address);
                     return false;
                 });
@@ -66,15 +67,16 @@ void Gates::on_hit(uint64_t address) {
     }
     const std::vector<gdb::Breakpoint> here = conditions_at(address, gdb::breakpoints());
     const std::vector<gdb::Trap> traps = gdb::traps();
-    // A step must not be carried past the trap that is to end it, nor a dprintf be skipped.
+    // A gate skips the trap at its address. So we install none during a step, which that trap may
+    // have to end, or where a dprintf shares the trap.
     const bool shared = std::ranges::any_of(traps, [&](const gdb::Trap& trap) {
-        return serves_step(trap) ||
+        return is_step_trap(trap) ||
                (trap.enabled && trap.address == address && trap.type == "dprintf");
     });
     if (here.empty() || shared || (hits == 1 && install(address, here))) {
-        probes_.at(address).disable();
+        hit_hooks_.at(address).disable();
     } else if (hits == hits_before_hint) {
-        probes_.at(address).disable();
+        hit_hooks_.at(address).disable();
         if (hinted_.insert(here[0].condition).second) {
             gdb::say(fmt::format(
                 "gdb has to test `{}` itself, a few thousand times a second. A condition on ids, "
@@ -123,7 +125,7 @@ void Gates::uninstall() {
 
 void Gates::remove() {
     uninstall();
-    probes_.clear();
+    hit_hooks_.clear();
     slow_hits_.clear();
 }
 

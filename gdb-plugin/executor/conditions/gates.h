@@ -4,20 +4,23 @@
 
 namespace offload::plugin {
 
-/// Has the program test the conditions of kernel breakpoints, as server/contracts/gate.h describes.
+/// Makes the program test the conditions of kernel breakpoints, as server/contracts/gate.h
+/// describes.
 ///
-/// A condition is compiled at its first hit after each resumption, when there is a frame to look
-/// at. gdb still tests it wherever the gate lets a work-item through.
+/// A condition is compiled at its first hit after each resumption, because only then is there a
+/// frame in which to find its variables. When the gate lets a work-item through, gdb tests the
+/// condition again.
 class Gates {
 public:
     explicit Gates(const Agent& agent) : agent_(agent) {}
 
     void watch(const std::vector<gdb::Breakpoint>& breakpoints);
-    /// Leaves the code as it was compiled.
+    /// Removes all gates and hooks, which restores the kernel's original code.
     void remove();
 
 private:
-    /// Empty unless all that can stop at the address is conditional.
+    /// Returns the enabled breakpoints at the address, or none if any of them is unconditional or
+    /// scripted.
     [[nodiscard]] static std::vector<gdb::Breakpoint>
     conditions_at(uint64_t address, const std::vector<gdb::Breakpoint>& breakpoints);
     void on_hit(uint64_t address);
@@ -25,7 +28,7 @@ private:
     void uninstall();
 
     const Agent& agent_;
-    std::map<uint64_t, gdb::Hook> probes_;
+    std::map<uint64_t, gdb::Hook> hit_hooks_;
     std::map<uint64_t, uint64_t> slow_hits_;
     std::vector<uint64_t> installed_; ///< An address for each gate in the agent's table.
     std::set<std::string> hinted_;

@@ -49,14 +49,14 @@ std::optional<Code> work_item_id(const std::string& name, std::optional<uint64_t
                   word);
 }
 
-/// Steps that leave the variable's address.
+/// Returns steps that push the variable's address.
 std::optional<Steps> locate(const std::string& name, const gdb::Inspected& variable) {
     if (!variable.address || variable.type.is_reference) {
         return std::nullopt;
     }
     const uint64_t address = *variable.address;
     if (!gdb::is_variable(name)) {
-        // What a lambda has captured.
+        // The name may be a lambda's capture, which is a member of `*this`.
         const auto self = gdb::inspect("this");
         const auto object = gdb::inspect("*this");
         const auto slot = self && object && address - self->bits < object->type.size
@@ -79,7 +79,7 @@ std::optional<Steps> locate(const std::string& name, const gdb::Inspected& varia
     if (contains(where, "static storage")) {
         return Steps{{Operation::constant, word, address}};
     }
-    // An argument that was passed on the stack.
+    // What remains may be an argument that was passed on the stack.
     return address > bp && !contains(where, "deref") && contains(where, "DW_OP_fbreg")
                ? std::optional(Steps{{Operation::frame_address, word, address - bp}})
                : std::nullopt;
@@ -102,7 +102,7 @@ std::optional<Code> sycl_index(const std::string& type, const std::string& suffi
         (!method.empty() && method != "get" && method != "get_id")) {
         return std::nullopt;
     }
-    // An item holds its range first.
+    // A sycl::item stores its range before its id.
     return loaded(*object, sizeof(uint64_t) * (*dimension + (parts[0] == "item" ? dimensions : 0)),
                   word);
 }
@@ -130,7 +130,8 @@ std::optional<Code> resolve_operand(const std::string& operand, uint64_t ids) {
     }
     const auto part =
         address && !contains(suffix, "(") ? gdb::inspect(name + suffix) : std::nullopt;
-    // What lies outside the variable was reached through a pointer, which may be bad another time.
+    // A part outside the variable was reached through a pointer. A gate must not follow that
+    // pointer, since it may be invalid in another work-item.
     if (!part || !part->type.scalar || !part->address ||
         *part->address - *root->address >= root->type.size) {
         return std::nullopt;

@@ -21,7 +21,7 @@ struct Buffer {
     MemoryExtent extent;
     std::string type;
     uint64_t element_bytes = 1;
-    std::optional<Scalar> number; ///< What its elements are made of, unless they are structs.
+    std::optional<Scalar> number; ///< The type of its numbers; none for structs.
     bool local = false;
 
     [[nodiscard]] std::string describe() const {
@@ -66,7 +66,7 @@ std::vector<Buffer> arguments_of(const Agent& agent) {
     return buffers;
 }
 
-/// The devices' copies.
+/// Returns the device's copy of each variable that OpenMP has mapped.
 std::vector<Buffer> mapped_in(const Regions& regions) {
     std::vector<Buffer> buffers;
     for (const MappingRecord& mapping : regions.mappings()) {
@@ -80,7 +80,7 @@ std::vector<Buffer> mapped_in(const Regions& regions) {
     return buffers;
 }
 
-/// An argument, an array, or a pointer into an argument.
+/// `name` may be one of the kernel's arguments, a pointer into one, or an array.
 Buffer find_buffer(const std::vector<Buffer>& arguments, const std::string& name) {
     const std::optional<gdb::Inspected> value = gdb::inspect(name);
     const auto named = std::ranges::find(arguments, name, &Buffer::name);
@@ -88,7 +88,8 @@ Buffer find_buffer(const std::vector<Buffer>& arguments, const std::string& name
         return value && value->type.is_pointer &&
                value->bits - buffer.extent.address < buffer.extent.size;
     });
-    // In a helper function, the same name may be another buffer's.
+    // In a function that the kernel calls, an argument's name may belong to a pointer to another
+    // buffer.
     if (named != arguments.end() &&
         (pointed_to == arguments.end() || named->extent.address == value->bits)) {
         return *named;
@@ -192,7 +193,8 @@ void show_buffer(const Agent& agent, const Regions& regions, const std::string& 
     }
     gdb::print(report + (shown < numbers.size() ? ", ...\n" : "\n"));
     if (!request.file.empty()) {
-        // One element for each work-item of a 2-D launch is a picture of that shape.
+        // If there is one element for each work-item of a 2-D launch, the rows are as wide as the
+        // launch.
         const Triple size = agent.work_item().value_or(WorkItem{}).global_size;
         const bool like_launch =
             size[1] * size[2] > 1 && end - first == size[0] * size[1] * size[2];

@@ -4,7 +4,7 @@
 
 namespace offload::plugin {
 
-/// `offload buffer` and `info offload buffers`.
+/// Adds `offload buffer` and `info offload buffers`.
 void add_buffer_commands(const Agent& agent, const Regions& regions);
 
 } // namespace offload::plugin

@@ -45,7 +45,7 @@ void Group::require_kernel() const {
     }
 }
 
-void Group::check_not_started(const Triple& global_id) const {
+void Group::require_not_started(const Triple& global_id) const {
     const DebuggerState state = agent_.state();
     const WorkItemIds ids = agent_.ids();
     const uint64_t group = flatten(group_of(global_id, ids), std::to_array(ids.group_count));
@@ -60,7 +60,7 @@ void Group::move_to(const Triple& global_id) {
     const std::vector<Item> items = read_items(agent_);
     const auto item = std::ranges::find(items, global_id, &Item::global_id);
     if (item == items.end()) {
-        check_not_started(global_id);
+        require_not_started(global_id);
     } else if (item->state == ItemState::finished) {
         refuse_finished(global_id);
     }
@@ -91,6 +91,7 @@ void Group::stop_at(uint64_t address, uint64_t serial) {
 void Group::switch_to(const Item& item) {
     stop_at(user_frame(agent_, item).pc, item.serial);
     Registers registers = read_registers();
+    // We fake a call of the agent's `preempt` from the current instruction.
     registers.sp -= sizeof(uint64_t);
     gdb::write(registers.sp, past_trap(registers.pc));
     registers.pc = agent_.state().preempt;
@@ -234,7 +235,8 @@ void Group::print_across(const std::string& expression) {
     if (expression.empty()) {
         throw Error("Usage: offload print EXPRESSION");
     }
-    // A mistake is said once, not for each work-item.
+    // If the expression is invalid, this throws gdb's error once instead of listing it for each
+    // work-item.
     if (!gdb::inspect("sizeof(" + expression + ")")) {
         gdb::format_value(expression);
     }

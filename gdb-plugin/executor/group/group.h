@@ -9,10 +9,11 @@ class Group {
 public:
     explicit Group(Agent& agent);
 
-    /// Throws Error with the reason if it cannot.
+    /// Moves the focus to a work-item, or throws Error with the reason.
     void move_to(const Triple& global_id);
     /// Whether the program is running on our behalf, to reach a work-item.
     [[nodiscard]] bool is_moving() const { return moving_; }
+    /// The work-item that `move_to` is waiting for has started.
     void on_sought_start();
     void on_resume();
     void on_process_end();
@@ -21,11 +22,13 @@ private:
     void require_kernel() const;
     void switch_to(const Item& item);
     void run_on_to(const Triple& global_id);
-    /// Runs the program, deaf to the user's breakpoints, until something of ours stops it.
+    /// Runs the program with the user's breakpoints disabled, until one of our hooks stops it.
     void run_quietly();
     void stop_at(uint64_t address, uint64_t serial);
-    void check_not_started(const Triple& global_id) const;
-    /// One text for each work-item, folded into ranges. `look` is called with that one in view.
+    void require_not_started(const Triple& global_id) const;
+    /// Prints a table with the text that `look` gives for each work-item. Neighbours with equal
+    /// texts share a row. If `needs_view` is true, gdb sees each work-item's frames during its
+    /// call.
     void tabulate(const std::function<std::string(const Item&)>& look, bool needs_view);
     void list_items();
     void print_across(const std::string& expression);

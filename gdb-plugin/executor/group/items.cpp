@@ -10,10 +10,11 @@ namespace offload::plugin {
 
 namespace {
 
-/// The agent's frames below a kernel's, with a preempted work-item's vector registers.
+/// Enough bytes for the agent's frames below a kernel's, including the vector registers that are
+/// saved for a preempted work-item.
 constexpr uint64_t agent_frame_bytes = 2048;
 
-bool is_users_line(const Agent& agent, uint64_t pc, const gdb::Place& place) {
+bool is_user_line(const Agent& agent, uint64_t pc, const gdb::Place& place) {
     return agent.is_kernel_code(pc) && place.line != 0 && !is_library_header(place.file);
 }
 
@@ -45,7 +46,7 @@ Registers user_frame(const Agent& agent, const Item& item) {
     for (uint64_t frame = item.frame;;) {
         const auto [bp, pc] = gdb::read<std::array<uint64_t, 2>>(frame);
         const Registers caller{pc, frame + (2 * sizeof(uint64_t)), bp};
-        if (is_users_line(agent, pc, gdb::place_of(pc - 1))) {
+        if (is_user_line(agent, pc, gdb::place_of(pc - 1))) {
             return caller;
         }
         if (!agent.is_kernel_code(pc) || bp <= frame) {
@@ -58,7 +59,7 @@ Registers user_frame(const Agent& agent, const Item& item) {
 
 std::optional<gdb::Frame> current_user_frame(const Agent& agent) {
     return gdb::find_frame(
-        [&](const gdb::Frame& frame) { return is_users_line(agent, frame.pc, frame.place); });
+        [&](const gdb::Frame& frame) { return is_user_line(agent, frame.pc, frame.place); });
 }
 
 Registers read_registers() {
@@ -79,7 +80,8 @@ View::View(Agent& agent, const Item& item)
     : agent_(agent), real_(read_registers()), shown_(user_frame(agent, item)) {
     below_ = gdb::read_memory(item.frame - agent_frame_bytes,
                               shown_.sp - item.frame + agent_frame_bytes);
-    // Inside the call, it is on the barrier's line, and no breakpoint can be there.
+    // One byte before the return address is inside the call instruction. That address is on the
+    // barrier's line, and cannot have a breakpoint.
     write_registers({shown_.pc - 1, shown_.sp, shown_.bp});
     agent_.view(item.index);
 }
@@ -99,7 +101,8 @@ void View::rejoin() {
     gdb::write_memory(shown_.sp - below_.size(), below_.data(), below_.size());
     agent_.write_state(&DebuggerState::real, Registers{past_trap(real_->pc), real_->sp, real_->bp});
     real_.reset();
-    // gdb is in the middle of resuming, and does not survive a change of registers that it sees.
+    // gdb is in the middle of resuming, and would fail if it saw the registers change. So we set
+    // them with ptrace.
     user_regs_struct registers{};
     const int thread = agent_.state().thread;
     const bool read = ptrace(PTRACE_GETREGS, thread, nullptr, &registers) == 0;

@@ -8,7 +8,7 @@ namespace offload::plugin {
 struct Item : ItemRecord {
     uint64_t index = 0;
     Triple global_id{};
-    bool is_current = false; ///< The processor's registers are really its own.
+    bool is_current = false; ///< It is the one that the thread is really running.
 
     [[nodiscard]] bool has_frames() const {
         return state != ItemState::fresh && state != ItemState::finished;
@@ -16,12 +16,13 @@ struct Item : ItemRecord {
 };
 
 std::vector<Item> read_items(const Agent& agent);
-/// The innermost frame of a suspended work-item that is at a line of the user's.
+/// Returns the registers of a suspended work-item's innermost frame that is in the user's code.
 Registers user_frame(const Agent& agent, const Item& item);
-/// The innermost such frame of the selected thread.
+/// Returns the selected thread's innermost frame that is in the user's kernel code.
 std::optional<gdb::Frame> current_user_frame(const Agent& agent);
 
-/// Makes gdb see a suspended work-item's frames, by lending it that one's registers.
+/// While a View exists, gdb sees a suspended work-item's frames, because the thread has been given
+/// that work-item's registers.
 class View {
 public:
     View(Agent& agent, const Item& item);
@@ -29,22 +30,24 @@ public:
     View& operator=(const View&) = delete;
     ~View();
 
-    /// For a program that is about to run: leaves the registers so that the real work-item goes on,
-    /// while gdb takes it for a call that the one in view has made.
+    /// Call this when the program is about to run. It sets the registers so that the work-item that
+    /// was really running continues, while gdb believes that the viewed one has made a call.
     void rejoin();
-    /// For a program that is gone.
+    /// Call this when the process has ended, so that the destructor restores nothing.
     void abandon() { real_.reset(); }
 
 private:
     Agent& agent_;
     std::optional<Registers> real_;
     Registers shown_;
-    std::string below_; ///< Its suspended frames, which a call from gdb would overwrite.
+    /// A copy of the stack below `shown_`, which a call from gdb would overwrite.
+    std::string below_;
 };
 
 Registers read_registers();
 void write_registers(const Registers& registers);
-/// Where a work-item that is stopped at `pc` is to go on without meeting the same trap again.
+/// Returns the address at which a work-item that is stopped at `pc` can continue without hitting
+/// the same trap again.
 uint64_t past_trap(uint64_t pc);
 
 } // namespace offload::plugin

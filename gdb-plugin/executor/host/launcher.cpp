@@ -11,11 +11,11 @@ namespace offload::plugin {
 
 Launcher::Launcher(Agent& agent, Path run_directory)
     : agent_(agent), run_directory_(std::move(run_directory)) {
-    gdb::before_command("run", [this] { go_back(); });
-    gdb::on_gdb_exit([this] { finish(); });
+    gdb::before_command("run", [this] { return_to_launcher(); });
+    gdb::on_gdb_exit([this] { end_launcher(); });
 }
 
-void Launcher::offer() {
+void Launcher::allow_hand_over() {
     try {
         if (child_ == 0 && file_exists(run_directory_)) {
             write_file(run_directory_ / run_file::launcher,
@@ -26,7 +26,7 @@ void Launcher::offer() {
     }
 }
 
-void Launcher::withdraw() const {
+void Launcher::forbid_hand_over() const {
     std::filesystem::remove(run_directory_ / run_file::launcher);
 }
 
@@ -61,8 +61,9 @@ bool Launcher::hand_over(const gdb::Stop& stop) {
     return false;
 }
 
-/// gdb would only detach from the child. A launcher whose child has ended may still tidy up.
-void Launcher::finish() const {
+/// On exit, gdb would only detach from the child, so we kill the launcher's process group. If the
+/// child has already ended, we wait for the launcher instead, since it may be cleaning up.
+void Launcher::end_launcher() const {
     if (launcher_ == 0) {
         return;
     }
@@ -72,7 +73,8 @@ void Launcher::finish() const {
     waitpid(launcher_, nullptr, 0);
 }
 
-void Launcher::go_back() {
+/// A new `run` has to start the launcher again, and not the child that gdb has moved to.
+void Launcher::return_to_launcher() {
     if (launcher_ == 0 || gdb::selected_inferior() != inferior_) {
         return;
     }

@@ -5,20 +5,21 @@
 
 namespace offload::plugin {
 
-/// Takes gdb from a script, or any other launcher, to the child of it that uses OpenCL.
+/// Moves gdb from a launcher, such as a script, to the launcher's child that uses OpenCL.
 class Launcher {
 public:
     Launcher(Agent& agent, Path run_directory);
 
-    /// The program that gdb started is running, and may turn out to be a launcher.
-    void offer();
-    void withdraw() const;
-    /// Returns whether the stop was a child's request, which has then been met.
+    /// Writes the file that lets the program's children ask gdb to move to them. We cannot know yet
+    /// whether the program is a launcher.
+    void allow_hand_over();
+    void forbid_hand_over() const;
+    /// If the stop is a child's request, moves gdb to that child and returns true.
     bool hand_over(const gdb::Stop& stop);
 
 private:
-    void go_back();
-    void finish() const;
+    void return_to_launcher();
+    void end_launcher() const;
 
     Agent& agent_;
     Path run_directory_;

@@ -4,7 +4,7 @@
 
 namespace offload::plugin {
 
-/// `info offload launches` and `offload catch`.
+/// Provides `info offload launches` and `offload catch`.
 class Launches {
 public:
     explicit Launches(const Agent& agent);
@@ -20,7 +20,7 @@ private:
     void add_catchpoint(Catch what, const std::string& pattern);
 
     const Agent& agent_;
-    std::map<int, std::string> caught_; ///< By catchpoint: what it has just stopped at.
+    std::map<int, std::string> caught_; ///< What each catchpoint has just caught.
 };
 
 } // namespace offload::plugin

@@ -20,12 +20,13 @@ bool belongs_to_vendor(const std::string& path) {
                                [&](const std::string& prefix) { return name.starts_with(prefix); });
 }
 
-/// Needed even where the user has turned auto-solib-add off.
+/// We need these libraries' symbols even if the user has turned auto-solib-add off.
 bool is_ours(const Path& path) {
     return path.filename() == agent_library || path.filename().string().starts_with(module_prefix);
 }
 
-/// Only letters and digits of a path get into the command.
+/// Replaces each run of unusual characters with `wildcard`, so that the path is safe to put into a
+/// gdb command.
 std::string pattern_for(const std::string& path, const std::string& wildcard) {
     std::string pattern;
     for (const char letter : path) {
@@ -43,7 +44,8 @@ void read_symbols(const Strings& paths) {
     Strings patterns;
     for (const std::string& path : paths) {
         patterns.push_back("^" + pattern_for(path, ".*") + "$");
-        // DPC++ ships its printers beside the library, which the program is about to run anyway.
+        // DPC++ ships a script of pretty-printers beside its library. Trusting that script adds no
+        // risk, since the program is about to run the library itself.
         std::error_code ignored;
         if (Path(path).filename().string().starts_with("libsycl")) {
             const std::string script =
@@ -57,27 +59,28 @@ void read_symbols(const Strings& paths) {
 } // namespace
 
 Libraries::Libraries(Loader& loader) {
-    loader.listen({.started = [this] { take_charge(); },
+    loader.listen({.started = [this] { take_over_reading(); },
                    .changed = [this] { read_new(); },
-                   .ended = [this] { hand_back(); }});
-    // The setting is the same for every inferior, and we read symbols for only one.
+                   .ended = [this] { on_process_end(); }});
+    // auto-solib-add applies to all inferiors, but we read symbols only for the program. So gdb has
+    // to take the job back when there is a second inferior.
     gdb::on_inferior_added([this] { let_gdb_read(); });
 }
 
-void Libraries::take_charge() {
-    in_charge_ = gdb::inferior_count() == 1 && gdb::is_on("auto-solib-add");
-    if (in_charge_) {
+void Libraries::take_over_reading() {
+    reads_symbols_ = gdb::inferior_count() == 1 && gdb::is_on("auto-solib-add");
+    if (reads_symbols_) {
         gdb::execute("set auto-solib-add off");
     }
 }
 
-void Libraries::hand_back() {
+void Libraries::on_process_end() {
     left_out_.clear();
     let_gdb_read();
 }
 
 void Libraries::let_gdb_read() {
-    if (std::exchange(in_charge_, false)) {
+    if (std::exchange(reads_symbols_, false)) {
         gdb::execute("set auto-solib-add on");
     }
 }
@@ -88,9 +91,9 @@ void Libraries::read_new() {
         if (library.symbols_read) {
             continue;
         }
-        if (in_charge_ && belongs_to_vendor(library.path)) {
+        if (reads_symbols_ && belongs_to_vendor(library.path)) {
             left_out_.insert(library.path);
-        } else if (in_charge_ || is_ours(library.path)) {
+        } else if (reads_symbols_ || is_ours(library.path)) {
             wanted.push_back(library.path);
         }
     }

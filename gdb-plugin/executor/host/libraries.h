@@ -6,21 +6,22 @@
 
 namespace offload::plugin {
 
-/// Reads the symbols of shared libraries in gdb's place, leaving out the vendors' compilers and
-/// drivers. Those take most of the time before the first stop, and hold none of the user's code.
+/// Takes over the reading of shared libraries' symbols from gdb, in order to leave out the vendors'
+/// compilers and drivers. Those take most of the time before the first stop, and hold none of the
+/// user's code.
 class Libraries {
 public:
     explicit Libraries(Loader& loader);
-    /// Reads what was left out of the current backtrace. Runs commands.
+    /// Reads the symbols of any library in the current backtrace that was left out. Runs commands.
     void complete_backtrace();
 
 private:
-    void take_charge();
-    void hand_back();
+    void take_over_reading();
+    void on_process_end();
     void let_gdb_read();
     void read_new();
 
-    bool in_charge_ = false;
+    bool reads_symbols_ = false;
     std::set<std::string> left_out_;
 };
 

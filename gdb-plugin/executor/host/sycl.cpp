@@ -14,7 +14,7 @@ using Methods = std::vector<gdb::Method>;
 using Ids = unsigned long (WorkItemIds::*)[3];
 
 void skip_headers() {
-    // A star does not match a slash.
+    // A star does not match a slash, so each depth of folder needs its own pattern.
     std::string pattern = "include/sycl";
     for (int depth = 0; depth < 6; ++depth) {
         gdb::capture("skip -gfile " + (pattern += "/*"));
@@ -47,7 +47,7 @@ std::string in_sycl_order(const WorkItemIds& ids, Ids field, size_t dimensions) 
     return dimensions == 1 ? numbers[0] : "{" + join(numbers, ", ") + "}";
 }
 
-/// An nd_item holds no data: its methods ask the device.
+/// An nd_item holds no data, so its methods read the ids from the agent.
 Methods nd_item_methods(const Agent& agent, size_t dimensions, const std::string& method) {
     static const std::map<std::string, Ids> by_dimension{
         {"get_global_id", &WorkItemIds::global_id},
@@ -77,7 +77,7 @@ Methods nd_item_methods(const Agent& agent, size_t dimensions, const std::string
     return {};
 }
 
-/// For an id, or an item, whose id comes `first` words in.
+/// The methods of a sycl::id or a sycl::item. The coordinates start `first` words into the object.
 Methods index_methods(size_t dimensions, size_t first, const std::string& method) {
     const auto coordinate = [=](uint64_t object, uint64_t dimension) {
         return gdb::read<uint64_t>(

@@ -71,8 +71,9 @@ void list_launches(const Regions& regions) {
     }
 }
 
-/// Selects each of the region's threads in turn, in the frame of `function`, or else the user's
-/// innermost.
+/// Prints a table with the text that `look` gives for each of the region's threads. During each
+/// call, that thread's frame of `function` is selected. If `function` is empty, the innermost frame
+/// of the user's code is selected.
 void tabulate(const Regions& regions, const std::string& function,
               const std::function<std::string(const gdb::Frame&)>& look) {
     const int selected = gdb::thread_id();
@@ -131,7 +132,7 @@ void change_thread(const Regions& regions, const Triple& id) {
 void add_thread_commands(const Regions& regions) {
     const auto in_region = [&regions](const char* name,
                                       const std::function<void(const std::string&)>& action) {
-        gdb::take_command(name, [&regions, action](const std::string& argument) {
+        gdb::intercept_command(name, [&regions, action](const std::string& argument) {
             return regions.current() && (action(argument), true);
         });
     };
@@ -168,19 +169,20 @@ void add_thread_commands(const Regions& regions) {
 
 void add_region_commands(const Agent& agent, const Regions& regions) {
     add_thread_commands(regions);
-    // In a program that has kernels too, these go on to list those.
-    gdb::take_command("info offload kernels", [&agent](const std::string&) {
+    // If the program has kernels too, these return false, so that the usual command then lists the
+    // kernels.
+    gdb::intercept_command("info offload kernels", [&agent](const std::string&) {
         for (const auto& [name, place] : agent.regions()) {
             gdb::print(fmt::format("{}  {}:{}  a target region, launched\n", name, place.file,
                                    place.line));
         }
         return !agent.regions().empty() && agent.kernels().empty();
     });
-    gdb::take_command("info offload launches", [&](const std::string&) {
+    gdb::intercept_command("info offload launches", [&](const std::string&) {
         list_launches(regions);
         return regions.launch_count() != 0 && agent.state().launches == 0;
     });
-    gdb::take_command("info offload buffers", [&](const std::string&) {
+    gdb::intercept_command("info offload buffers", [&](const std::string&) {
         return regions.are_used() && !agent.work_item() && (list_mappings(regions), true);
     });
 }

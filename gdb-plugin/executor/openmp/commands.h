@@ -4,7 +4,7 @@
 
 namespace offload::plugin {
 
-/// Teaches the commands for kernels about target regions.
+/// Extends the commands for kernels, so that they work for target regions too.
 void add_region_commands(const Agent& agent, const Regions& regions);
 
 } // namespace offload::plugin

@@ -12,7 +12,7 @@ void DirectiveBreakpoints::note_host_stop(const gdb::Stop& stop) {
     stop_on_host_.insert(stop.breakpoints.begin(), stop.breakpoints.end());
 }
 
-bool DirectiveBreakpoints::is_part(const gdb::Place& place) const {
+bool DirectiveBreakpoints::is_outlined_directive_line(const gdb::Place& place) const {
     return std::ranges::any_of(agent_.regions(), [&](const auto& region) {
         const auto& [name, directive] = region;
         return std::cmp_equal(place.line, directive.line) &&
@@ -21,7 +21,7 @@ bool DirectiveBreakpoints::is_part(const gdb::Place& place) const {
     });
 }
 
-void DirectiveBreakpoints::trim() const {
+void DirectiveBreakpoints::disable_extra_locations() const {
     if (agent_.regions().empty()) {
         return;
     }
@@ -32,7 +32,8 @@ void DirectiveBreakpoints::trim() const {
             continue;
         }
         for (const gdb::Location& at : breakpoint.locations) {
-            if (at.enabled && is_part(at.place) && (on_host || !is_entry(at.place))) {
+            if (at.enabled && is_outlined_directive_line(at.place) &&
+                (on_host || !is_entry(at.place))) {
                 gdb::set_location_enabled(breakpoint.number, at.address, false);
             }
         }

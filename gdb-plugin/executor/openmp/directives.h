@@ -6,18 +6,19 @@
 
 namespace offload::plugin {
 
-/// A directive's line has code in every function that the compiler makes of it. This makes a
-/// breakpoint there stop once for each launch: on the host, or else at the region's entry, since
-/// clang may give the host's code another line.
+/// Makes a breakpoint on a directive's line stop once for each launch, although that line has code
+/// in every function that the compiler outlines from it. The breakpoint stops on the host if it
+/// can. Otherwise it stops at the region's entry, since clang may give the host's code another
+/// line.
 class DirectiveBreakpoints {
 public:
     explicit DirectiveBreakpoints(const Agent& agent) : agent_(agent) {}
 
     void note_host_stop(const gdb::Stop& stop);
-    void trim() const;
+    void disable_extra_locations() const;
 
 private:
-    [[nodiscard]] bool is_part(const gdb::Place& place) const;
+    [[nodiscard]] bool is_outlined_directive_line(const gdb::Place& place) const;
 
     const Agent& agent_;
     std::set<int> stop_on_host_;

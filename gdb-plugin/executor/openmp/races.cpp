@@ -19,7 +19,8 @@ void RegionRaces::on_process_end() {
     seen_.clear();
 }
 
-/// It has just written the report, in the thread that made the second access.
+/// ThreadSanitizer has just written a report, in the thread that made the second access. Returns
+/// whether to stop.
 bool RegionRaces::on_report() {
     const Path log = sanitizer_log_prefix(run_directory_) + "." + std::to_string(gdb::process_id());
     bool stops = false;

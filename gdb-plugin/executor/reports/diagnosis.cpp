@@ -35,8 +35,8 @@ bool waits_for_kernel(const Agent& agent) {
                                [&](const std::string& name) { return contains(frames, name); });
 }
 
-/// A null pointer in the host's own code is no kernel's doing.
-bool is_hosts_own_fault(const Agent& agent, const std::string& signal) {
+/// A null pointer or a division by zero in the program's own host code is not a kernel's fault.
+bool is_host_fault(const Agent& agent, const std::string& signal) {
     const gdb::Frame innermost = *gdb::find_frame([](const gdb::Frame&) { return true; });
     const bool in_host =
         innermost.place.line != 0 && innermost.library.empty() && !agent.work_item();
@@ -66,14 +66,16 @@ Command rerun_command(const Agent& agent, bool hang, const Path& results) {
     command.input = std::filesystem::is_regular_file(about_process("fd/0"), ignored)
                         ? about_process("fd/0")
                         : Path();
-    // Where a launcher started it; a program that gdb started may have moved since.
+    // A launcher may have chosen the child's directory, so we use the current one. A program that
+    // gdb started began in gdb's directory, and may have left it since.
     command.directory = agent.was_handed_over()
                             ? std::filesystem::read_symlink(about_process("cwd"), ignored)
                             : Path();
     return command;
 }
 
-/// From the report, since only that numbers them as --finding does. Leaks explain nothing.
+/// Reads the findings from the report, since only the report numbers them as --finding does. Leaks
+/// are left out, because they cannot explain a crash or a hang.
 std::vector<Finding> findings_in(const Path& results) {
     const nlohmann::json report = parse_record(
         run({.words = {command_path(), "report", "--format", "json", "--result-dir", results}})
@@ -128,10 +130,12 @@ Harm harm_of(const Finding& finding, const std::string& signal) {
     return reads ? Harm::stray_read : Harm::stray_write;
 }
 
-/// Prints what the second run found, with the likeliest cause last. False if it found nothing.
+/// Prints what the second run found, with the likeliest cause last. Returns whether it found
+/// anything.
 bool explain(const Path& results, const std::string& signal) {
     std::vector<Finding> findings = findings_in(results);
-    // The program survived its earlier launches, so of two alike the later is likelier.
+    // The program survived its earlier launches, so of two equally harmful findings the later one
+    // is the likelier cause.
     std::ranges::stable_sort(findings, {}, [&](const Finding& finding) {
         return std::pair(harm_of(finding, signal), finding.launch);
     });
@@ -162,7 +166,7 @@ void diagnose(const Agent& agent, const std::string& signal) {
     const bool hang = signal == "SIGINT";
     const bool crash = contains(split("SIGSEGV SIGBUS SIGILL SIGFPE SIGABRT"), signal);
     if (agent.state().launches == 0 ||
-        !(hang ? waits_for_kernel(agent) : crash && !is_hosts_own_fault(agent, signal))) {
+        !(hang ? waits_for_kernel(agent) : crash && !is_host_fault(agent, signal))) {
         return;
     }
     if (environment_value(variable::no_rerun) == "1") {

@@ -42,13 +42,13 @@ Findings::Findings(const Agent& agent, Libraries& libraries, const Path& run_dir
 }
 
 void Findings::pass_faults(bool pass) {
-    if (pass && users_handling_.empty()) {
+    if (pass && restore_commands_.empty()) {
         for (const std::string signal : {"SIGSEGV", "SIGSYS"}) {
-            users_handling_.push_back(command_to_restore(signal));
+            restore_commands_.push_back(command_to_restore(signal));
             gdb::capture("handle " + signal + " nostop noprint pass");
         }
     }
-    for (const std::string& command : pass ? Strings() : std::exchange(users_handling_, {})) {
+    for (const std::string& command : pass ? Strings() : std::exchange(restore_commands_, {})) {
         gdb::capture(command);
     }
 }
@@ -76,8 +76,9 @@ bool Findings::is_wanted(const Finding& finding) const {
            });
 }
 
-/// A check in a kernel returns to the faulting code before that makes its access, and so does a
-/// signal handler. An API call is best seen from inside, while its line is still the current one.
+/// A check in a kernel returns to the faulting code before that code makes its access, and so does
+/// a signal handler. For those, we stop on the return. For an API call we stop at once, while the
+/// call's line is still the current one.
 Findings::Arrival Findings::arrange_stop(const Finding& finding) {
     const bool in_kernel = agent_.work_item().has_value();
     if (!in_kernel) {
@@ -126,7 +127,7 @@ void Findings::on_stop(const gdb::Stop& stop) {
         gdb::print("\n" + describe(made_[shown_++].finding, false) + "\n");
     }
     if (arrived) {
-        const auto frame = gdb::find_frame(is_users);
+        const auto frame = gdb::find_frame(is_user_frame);
         gdb::execute("frame level " + std::to_string(frame ? frame->level : 0));
     }
 }

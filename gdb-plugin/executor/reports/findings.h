@@ -14,16 +14,18 @@ public:
     [[nodiscard]] bool is_checking() const { return analysis_.checks != Checks::none; }
     [[nodiscard]] bool names_executable() const { return !analysis_.executable.empty(); }
     void start_run();
-    /// The agent is in its hook. Returns whether to stop there.
+    /// Called while the agent is in its hook. Returns whether the program should stop there.
     bool receive(FindingMade made);
     void on_stop(const gdb::Stop& stop);
     void end_run();
     void summarise() const;
 
-    /// The agent traps the host's accesses by signals, which must then not stop gdb.
+    /// The agent catches the host's accesses with SIGSEGV and SIGSYS. While `pass` is true, gdb
+    /// passes those signals on without stopping.
     void pass_faults(bool pass);
 
 private:
+    /// When the program is to stop for a finding: at once, or when it returns to the code at fault.
     enum class Arrival : uint8_t { none, now, on_return };
 
     [[nodiscard]] bool is_wanted(const Finding& finding) const;
@@ -34,7 +36,7 @@ private:
     Libraries& libraries_;
     Analysis analysis_;
     Suppressions suppressions_;
-    Strings users_handling_; ///< While faults are passed, the commands that put an end to that.
+    Strings restore_commands_; ///< The commands that restore the user's handling of those signals.
     std::vector<FindingMade> made_;
     size_t shown_ = 0;
     size_t suppressed_ = 0;

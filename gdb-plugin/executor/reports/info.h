@@ -4,7 +4,7 @@
 
 namespace offload::plugin {
 
-/// `info offload kernels` and `info offload breakpoints`.
+/// Adds `info offload kernels` and `info offload breakpoints`.
 void add_info_commands(const Agent& agent, const Misses& misses);
 
 } // namespace offload::plugin

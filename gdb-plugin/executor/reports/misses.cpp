@@ -56,7 +56,7 @@ void Misses::start_run() {
 }
 
 void Misses::note_stop(const gdb::Stop& stop) {
-    // The counts are read now, since gdb clears them when it starts another inferior.
+    // We read the hit counts now, since gdb clears them when it starts another inferior.
     for (const int number : stop.breakpoints) {
         if (const auto breakpoint = gdb::find_breakpoint(number);
             breakpoint && breakpoint->hits > 0) {
@@ -85,9 +85,9 @@ void Misses::watch(const std::vector<gdb::Breakpoint>& breakpoints,
                 set_late_.insert(breakpoint.number);
             }
             if (breakpoint.enabled && !breakpoint.condition.empty() && !kernels.empty()) {
-                probes_.try_emplace(address, address, [this, address] {
+                reach_hooks_.try_emplace(address, address, [this, address] {
                     reached_.insert(address);
-                    probes_.at(address).disable();
+                    reach_hooks_.at(address).disable();
                     return false;
                 });
             }
@@ -117,7 +117,7 @@ std::string Misses::explain(const gdb::Breakpoint& breakpoint) const {
         outlined != locations.end()) {
         return explain_in_region(breakpoint, outlined->place.function);
     }
-    // SYCL compiles each kernel for the host too, where it never runs.
+    // SYCL also compiles each kernel for the host, and that copy never runs.
     const bool host_copy = is_sycl_program() && std::ranges::any_of(locations, [](const auto& at) {
                                return contains(at.place.function, "operator()");
                            });
@@ -204,7 +204,8 @@ std::string Misses::explain_other_processes() const {
                      ". Choose one with --executable-of-interest";
 }
 
-/// The reason, if it lies with a program that has the file or kernel that `spec` names.
+/// Returns the reason if it has to do with a program that holds the file or kernel that `spec`
+/// names. Otherwise returns an empty string.
 std::string Misses::explain_by_program(const std::string& file, const std::string& spec) const {
     for (const auto& [id, program] : agent_.programs()) {
         const CompileReply& compiled = program.compiled;
@@ -223,7 +224,7 @@ std::string Misses::explain_by_program(const std::string& file, const std::strin
             return "that line has no code";
         }
     }
-    // A program that we could not read may hold any file.
+    // If we do not know a program's sources, the file may be one of them.
     for (const auto& [id, program] : agent_.programs()) {
         const CompileReply& compiled = program.compiled;
         if (compiled.sources.empty() && !compiled.problem.empty()) {

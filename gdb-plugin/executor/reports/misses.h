@@ -6,7 +6,7 @@
 
 namespace offload::plugin {
 
-/// Knows why a kernel breakpoint has not stopped.
+/// Works out why a kernel breakpoint has not stopped.
 class Misses {
 public:
     Misses(const Agent& agent, Path run_directory)
@@ -14,13 +14,14 @@ public:
 
     void start_run();
     void note_stop(const gdb::Stop& stop);
-    /// Finds out whether conditional breakpoints are reached at all, which gdb does not count.
+    /// Notes the state of the breakpoints. It also sets hooks to learn whether conditional
+    /// breakpoints are reached at all, since gdb counts a hit only if the condition is true.
     void watch(const std::vector<gdb::Breakpoint>& breakpoints,
                const std::vector<gdb::Trap>& traps);
-    void end_run() { probes_.clear(); }
+    void end_run() { reach_hooks_.clear(); }
 
     [[nodiscard]] bool has_stopped(const gdb::Breakpoint& breakpoint) const;
-    /// Empty for a breakpoint that has nothing to do with kernels.
+    /// Returns an empty string for a breakpoint that has nothing to do with kernels.
     [[nodiscard]] std::string explain(const gdb::Breakpoint& breakpoint) const;
 
 private:
@@ -35,11 +36,11 @@ private:
     const Agent& agent_;
     Path run_directory_;
     std::set<int> stopped_;
-    std::set<int> usable_; ///< gdb has enabled one of its locations in a kernel.
+    std::set<int> usable_; ///< Breakpoints that have had an enabled location in a kernel.
     std::set<int> seen_;
-    std::set<int> set_late_; ///< After a launch of a kernel that reaches them.
+    std::set<int> set_late_; ///< Breakpoints set after a launch of a kernel that reaches them.
     std::set<uint64_t> reached_;
-    std::map<uint64_t, gdb::Hook> probes_;
+    std::map<uint64_t, gdb::Hook> reach_hooks_;
 };
 
 } // namespace offload::plugin

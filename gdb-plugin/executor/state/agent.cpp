@@ -75,7 +75,8 @@ std::vector<const KernelRecord*> Agent::kernels_reaching(uint64_t address) const
     if (program == nullptr) {
         return {};
     }
-    // Functions that start beyond it wrap around to the largest distances.
+    // This finds the nearest function that starts at or before the address. For one that starts
+    // after it, the unsigned difference wraps around and is huge.
     const auto function =
         std::ranges::min_element(program->functions, {},
                                  [&](uint64_t start) { return address - start; }) -
@@ -99,7 +100,7 @@ void Agent::set_interest(KernelRecord& kernel, const Interest& interest) {
     }
 }
 
-void Agent::want(const std::vector<Stop>& stops, bool all) {
+void Agent::choose_kernels(const std::vector<StopPoint>& stops, bool all) {
     std::map<const KernelRecord*, Interest> interests;
     for (const auto& [address, item] : stops) {
         for (const KernelRecord* kernel : kernels_reaching(address)) {

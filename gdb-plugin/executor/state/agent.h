@@ -17,19 +17,21 @@ struct KernelRecord {
     Interest interest;
     bool launched = false;
     bool taken_over = false;
-    std::string declined; ///< The latest reason.
+    std::string declined; ///< Why a launch was last left to the vendor.
 };
 
-/// The plugin's view of the agent in the program. What it has learnt outlasts the process.
+/// The plugin's view of the agent in the program. What it knows of the kernels is kept after the
+/// process ends, to explain why breakpoints did not stop.
 class Agent {
 public:
-    /// Answers the agent's greeting, which also comes from a forked child that gdb follows.
+    /// Answers the agent's `ready` signal. A forked child that gdb follows sends that signal too.
     void attach(uint64_t state_address, uint64_t ids_address);
     void detach() { pid_ = 0; }
     void forget();
     [[nodiscard]] bool was_loaded() const { return state_address_ != 0; }
     [[nodiscard]] bool is_attached() const { return pid_ != 0; }
-    /// Whether it is attached, and in the selected inferior.
+    /// Whether the agent is attached and is in the selected inferior, so that we can read its
+    /// memory.
     [[nodiscard]] bool is_live() const { return pid_ != 0 && pid_ == gdb::process_id(); }
 
     void add(ProgramBuilt program);
@@ -46,22 +48,24 @@ public:
         return kernels_.at({program, index});
     }
     [[nodiscard]] uint64_t function_start(uint64_t address) const;
-    /// An address that can stop, with the only work-item that can stop there, if there is one.
-    using Stop = std::pair<uint64_t, std::optional<Size3>>;
-    /// Has the agent take over the kernels that reach these, or else `all`.
-    void want(const std::vector<Stop>& stops, bool all);
-    /// Also this one, until the next call of `want`.
+    /// A breakpoint's address. If only one work-item can stop there, the pair has its id too.
+    using StopPoint = std::pair<uint64_t, std::optional<Size3>>;
+    /// Tells the agent to take over exactly the kernels that reach one of `stops`, or every kernel
+    /// if `all` is true.
+    void choose_kernels(const std::vector<StopPoint>& stops, bool all);
+    /// Tells the agent to take over this kernel too, until the next call of `choose_kernels`.
     void take_over(const KernelRecord& kernel);
 
     [[nodiscard]] DebuggerState state() const;
     [[nodiscard]] uint64_t ids_address() const { return ids_address_; }
-    /// The selected thread's, if it is running a kernel.
+    /// The work-item that the selected thread is running, if any.
     [[nodiscard]] std::optional<WorkItem> work_item() const;
     [[nodiscard]] WorkItemIds ids() const;
-    /// Makes the ids those of another work-item of the group, by its index.
+    /// Makes `ids` and `work_item` describe the group's work-item at `index` instead of the running
+    /// one. An empty index ends that.
     void view(std::optional<uint64_t> index) { viewed_ = index; }
     void set_focus(uint64_t item) const { write_state(&DebuggerState::focus, item); }
-    /// Does nothing if there is no agent.
+    /// Writes one field of the agent's state. Does nothing unless the agent is live.
     template <typename Field>
     void write_state(Field DebuggerState::* field, const std::type_identity_t<Field>& value) const {
         static const DebuggerState layout;
@@ -71,6 +75,7 @@ public:
                        value);
         }
     }
+    /// Records that gdb has moved from a launcher to its child.
     void note_hand_over() { handed_over_ = true; }
     [[nodiscard]] bool was_handed_over() const { return handed_over_; }
 

@@ -68,7 +68,8 @@ std::string RegionThread::describe() const {
 
 bool RegionThread::hides(const gdb::Frame& frame) const {
     const std::string& function = frame.place.function;
-    // A combined directive makes a function for each of its parts.
+    // The compiler makes one function for each part of a combined directive, and each calls the
+    // next from the directive's line.
     const bool is_part = frame.level > 0 && std::cmp_equal(frame.place.line, launch.line) &&
                          (function.starts_with(launch.name.text()) || is_outlined(function));
     return is_runtime_library(frame.library) || is_wrapper(function) || is_part ||
@@ -138,11 +139,11 @@ std::optional<RegionThread> Regions::current() const {
     return found;
 }
 
-void Regions::remove_probes() const {
-    for (const TrapRecord& probe :
+void Regions::remove_checker_traps() const {
+    for (const TrapRecord& trap :
          read_records<TrapRecord>(field<uint64_t>(offsetof(OpenMpState, traps)),
                                   field<uint64_t>(offsetof(OpenMpState, trap_count)))) {
-        gdb::write(probe.address, probe.byte);
+        gdb::write(trap.address, trap.byte);
     }
 }
 

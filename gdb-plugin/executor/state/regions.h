@@ -6,15 +6,16 @@
 
 namespace offload::plugin {
 
+/// A thread that is running a target region.
 struct RegionThread {
     RegionLaunchRecord launch;
     ThreadPosition position;
 
-    /// Its global id is its thread's number and its team's.
+    /// The work-item's global id is the thread's number, followed by the team's number.
     [[nodiscard]] WorkItem as_work_item() const;
     /// The line that a stop prints.
     [[nodiscard]] std::string describe() const;
-    /// Whether the frame is the compiler's or the runtime's.
+    /// Whether `bt` should hide the frame, because it belongs to the compiler or the runtime.
     [[nodiscard]] bool hides(const gdb::Frame& frame) const;
 };
 
@@ -28,12 +29,12 @@ public:
     [[nodiscard]] RegionLaunchRecord launch(uint64_t number) const;
     [[nodiscard]] std::vector<ThreadRecord> threads() const;
     [[nodiscard]] std::vector<MappingRecord> mappings() const;
-    /// The selected thread's, as the runtime numbers it.
+    /// The selected thread's number and team, as the OpenMP runtime counts them.
     [[nodiscard]] ThreadPosition position() const;
     /// The selected thread, if it is in a region.
     [[nodiscard]] std::optional<RegionThread> current() const;
     /// Takes the checker's traps out of the code, where they would upset stepping.
-    void remove_probes() const;
+    void remove_checker_traps() const;
 
 private:
     template <typename Value> [[nodiscard]] Value field(size_t offset) const;
@@ -44,9 +45,11 @@ private:
 /// Whether clang or GCC has outlined the function from a directive.
 bool is_outlined(const std::string& function);
 bool is_outlined_by_gcc(const std::string& function);
-/// Whether it is the directive's line, in the function by which LLVM's runtime enters the region.
+/// Whether the place is the directive's own line, in the function through which LLVM's runtime
+/// enters the region.
 bool is_entry(const gdb::Place& place);
-/// The number that a mapped variable is made of, if the selected frame knows it.
+/// Returns the type of a mapped variable, or of its first element, if the selected frame knows the
+/// variable and it is made of numbers.
 std::optional<gdb::Type> element_of(const std::string& mapped_name);
 
 } // namespace offload::plugin

@@ -28,7 +28,7 @@ std::string without_template_arguments(const std::string& name) {
 
 } // namespace
 
-bool is_plumbing(const gdb::Frame& frame) {
+bool is_runtime_frame(const gdb::Frame& frame) {
     const std::string& function = frame.place.function;
     const bool sycl_wrapper =
         function.starts_with("_ZTS") || function.starts_with("typeinfo name for");
@@ -36,17 +36,17 @@ bool is_plumbing(const gdb::Frame& frame) {
            (frame.level > 0 && (sycl_wrapper || is_sycl_header(frame.place.file)));
 }
 
-bool is_users(const gdb::Frame& frame) {
-    return frame.place.line != 0 && !is_plumbing(frame) && !is_library_header(frame.place.file) &&
-           !contains(frame.library, "/libc.so");
+bool is_user_frame(const gdb::Frame& frame) {
+    return frame.place.line != 0 && !is_runtime_frame(frame) &&
+           !is_library_header(frame.place.file) && !contains(frame.library, "/libc.so");
 }
 
 Backtrace::Backtrace(const Agent& agent, const Regions& regions)
     : agent_(agent), regions_(regions),
       switch_filter_(
           gdb::add_frame_filter([this](const gdb::Frame& frame) { return look(frame); })) {
-    gdb::before_command("up", [this] { skip_plumbing(true); });
-    gdb::before_command("down", [this] { skip_plumbing(false); });
+    gdb::before_command("up", [this] { skip_hidden_frames(true); });
+    gdb::before_command("down", [this] { skip_hidden_frames(false); });
 }
 
 void Backtrace::update() {
@@ -60,21 +60,22 @@ const std::optional<RegionThread>& Backtrace::region() const {
 }
 
 bool Backtrace::hides(const gdb::Frame& frame) const {
-    return region() ? region()->hides(frame) : is_plumbing(frame) && agent_.work_item();
+    return region() ? region()->hides(frame) : is_runtime_frame(frame) && agent_.work_item();
 }
 
 gdb::FrameLook Backtrace::look(const gdb::Frame& frame) const {
-    // The host has moved on, or is another thread; all that is left is where it made the launch.
+    // The host's frames are not on this stack, because the host has moved on or is another thread.
+    // So we show the outermost frame as the line that made the launch.
     if (frame.place.function == (region() ? "start_thread" : "offload_start_alone")) {
-        gdb::Place site = gdb::place_of(
+        gdb::Place launch = gdb::place_of(
             (region() ? region()->launch.return_address : agent_.state().launch_site) - 1);
-        site.function = "launched from " + without_template_arguments(site.function);
-        return {site.file.empty(), site};
+        launch.function = "launched from " + without_template_arguments(launch.function);
+        return {launch.file.empty(), launch};
     }
     if (region() && is_outlined(frame.place.function) && !hides(frame)) {
         return {.shown_as = gdb::Place{region()->launch.name.text()}};
     }
-    if (is_plumbing(frame) || hides(frame)) {
+    if (is_runtime_frame(frame) || hides(frame)) {
         return {.hidden = hides(frame)};
     }
     const std::string& name = frame.place.function;
@@ -85,8 +86,9 @@ gdb::FrameLook Backtrace::look(const gdb::Frame& frame) const {
     return {.shown_as = gdb::Place{too_long ? without_template_arguments(name) : name}};
 }
 
-/// Selects the last hidden frame in that direction, so that gdb's own move lands on a visible one.
-void Backtrace::skip_plumbing(bool upwards) const {
+/// Selects the last hidden frame in the given direction, so that gdb's own `up` or `down` then
+/// lands on a visible frame.
+void Backtrace::skip_hidden_frames(bool upwards) const {
     if (!agent_.work_item() && !regions_.current()) {
         return;
     }

@@ -9,7 +9,7 @@ namespace offload::plugin {
 
 namespace {
 
-/// Where gdb notices that a watched variable's frame has returned.
+/// Whether gdb has set this breakpoint to notice when a watched variable's frame returns.
 bool ends_scope(const gdb::Trap& trap) {
     return trap.enabled && trap.type == "watchpoint scope";
 }
@@ -20,7 +20,7 @@ bool is_users_breakpoint(const gdb::Trap& trap) {
 
 } // namespace
 
-bool serves_step(const gdb::Trap& trap) {
+bool is_step_trap(const gdb::Trap& trap) {
     return trap.enabled &&
            contains(Strings{"step resume", "high-priority step resume", "finish", "until"},
                     trap.type);
@@ -54,9 +54,9 @@ void Focus::on_process_end() {
     host_return_.reset();
 }
 
-void Focus::waits() {
+void Focus::on_item_waits() {
     const std::vector<gdb::Trap> traps = gdb::traps();
-    const bool stepping = std::ranges::any_of(traps, serves_step);
+    const bool stepping = std::ranges::any_of(traps, is_step_trap);
     if (!stepping && std::ranges::none_of(traps, ends_scope)) {
         agent_.set_focus(0);
         return;
@@ -64,12 +64,13 @@ void Focus::waits() {
     std::set<uint64_t> addresses;
     for (const gdb::Trap& trap : traps) {
         if (agent_.is_kernel_code(trap.address) &&
-            (ends_scope(trap) || serves_step(trap) || (stepping && is_users_breakpoint(trap)))) {
+            (ends_scope(trap) || is_step_trap(trap) || (stepping && is_users_breakpoint(trap)))) {
             addresses.insert(trap.address);
         }
     }
     lifted_.lift(addresses);
-    // These live in the processor's debug registers, where only gdb can switch them off.
+    // Watchpoints and hardware breakpoints are in the processor's debug registers, so we cannot
+    // lift them and have to ask gdb to disable them.
     for (const gdb::Breakpoint& breakpoint :
          stepping ? gdb::breakpoints() : std::vector<gdb::Breakpoint>()) {
         using Kind = gdb::Breakpoint::Kind;
@@ -81,7 +82,7 @@ void Focus::waits() {
     }
 }
 
-void Focus::resumes() {
+void Focus::on_item_resumes() {
     lifted_.replant();
     enable_again();
 }
@@ -92,17 +93,18 @@ void Focus::enable_again() {
     }
 }
 
-void Focus::ends() {
+void Focus::on_item_ends() {
     agent_.set_focus(0);
     const std::vector<gdb::Trap> traps = gdb::traps();
     const std::string name =
         "Work-item " + format_id(agent_.work_item().value_or(WorkItem{}).global_id);
-    if (std::ranges::any_of(traps, serves_step)) {
+    if (std::ranges::any_of(traps, is_step_trap)) {
         gdb::print(name + " has finished.\n");
-        // The next work-item reuses the stack, and gdb would take its frames for the same ones.
+        // The next work-item reuses the stack, so gdb would mistake its frames for this one's and
+        // end the step there.
         std::set<uint64_t> addresses;
         for (const gdb::Trap& trap : traps) {
-            if (serves_step(trap) && agent_.is_kernel_code(trap.address)) {
+            if (is_step_trap(trap) && agent_.is_kernel_code(trap.address)) {
                 addresses.insert(trap.address);
             }
         }
@@ -135,7 +137,7 @@ void Focus::delete_watchpoints(const std::vector<gdb::Trap>& traps, const std::s
 
 void Focus::return_to_host() {
     const auto caller = gdb::find_frame([&](const gdb::Frame& frame) {
-        return !is_plumbing(frame) && !agent_.is_kernel_code(frame.pc);
+        return !is_runtime_frame(frame) && !agent_.is_kernel_code(frame.pc);
     });
     if (caller) {
         host_return_.emplace(caller->pc, [sp = gdb::read_register("sp", caller->level)] {

@@ -6,8 +6,9 @@
 
 namespace offload::plugin {
 
-/// gdb has one of these while a command is waiting for a call to return or a line to be reached.
-bool serves_step(const gdb::Trap& trap);
+/// Whether gdb has set this breakpoint for a stepping command, to wait for a call to return or for
+/// a line to be reached.
+bool is_step_trap(const gdb::Trap& trap);
 
 /// Keeps gdb's stepping commands and watchpoints on the work-item that last stopped.
 class Focus {
@@ -19,9 +20,9 @@ public:
     void on_process_end();
 
     // The agent's signals about the work-item in focus.
-    void waits();
-    void resumes();
-    void ends();
+    void on_item_waits();
+    void on_item_resumes();
+    void on_item_ends();
 
 private:
     void enable_again();

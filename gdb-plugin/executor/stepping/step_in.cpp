@@ -7,8 +7,8 @@ namespace offload::plugin {
 
 namespace {
 
-/// In a command group, `parallel_for` only records the kernel. It is launched when the group
-/// returns.
+/// Whether the current line hands a kernel to a SYCL command group. There, `parallel_for` only
+/// records the kernel, and the launch comes after the group's function returns.
 bool line_records_kernel() {
     const uint64_t pc = gdb::read_register("pc");
     const gdb::Place here = gdb::place_of(pc);
@@ -33,7 +33,8 @@ bool line_records_kernel() {
     return false;
 }
 
-/// If `pc` is where the host begins to carry out a `target` directive.
+/// If the host begins a `target` directive at `pc`, returns the entry of the host's copy of that
+/// region.
 std::optional<uint64_t> host_copy_of_region_at(uint64_t pc) {
     const gdb::Place here = gdb::place_of(pc);
     const std::vector<uint64_t> all =
@@ -47,13 +48,14 @@ std::optional<uint64_t> host_copy_of_region_at(uint64_t pc) {
                                                                  : std::nullopt;
 }
 
-/// In the function that holds the region's body.
+/// Returns the address of the first line of the region's body.
 std::optional<uint64_t> first_line_of(const RegionLaunchRecord& region) {
     const auto addresses = [&](uint32_t lines_on) {
         return gdb::addresses_of(region.file.text(), static_cast<int>(region.line + lines_on));
     };
-    // A combined directive makes a function for each part, and the loop's own line is in them all.
-    // The body is in the innermost, which comes last.
+    // The compiler makes one function for each part of a combined directive, and the loop's line
+    // has code in all of them. The body is in the innermost function, which has the highest
+    // address.
     const std::string library = gdb::library_at(region.code);
     std::optional<uint64_t> first;
     for (const uint64_t address : addresses(1)) {
@@ -64,7 +66,8 @@ std::optional<uint64_t> first_line_of(const RegionLaunchRecord& region) {
             first = address;
         }
     }
-    // A function that begins on that line is the loop's, and works out this thread's share there.
+    // If the function begins on that line, the line is the loop's header, where the thread only
+    // works out its share of the loop. The body then starts one line later.
     const uint64_t start = first ? gdb::function_start(*first) : 0;
     if (first && std::cmp_equal(gdb::place_of(start).line, region.line + 1) &&
         std::ranges::any_of(addresses(0),
@@ -88,12 +91,12 @@ void StepIn::tell_agent() const {
     agent_.write_state(&DebuggerState::stepping_thread, thread_);
 }
 
-void StepIn::end_wait() {
+void StepIn::stop_awaiting_launch() {
     thread_ = 0;
     tell_agent();
 }
 
-bool StepIn::is_inside() const {
+bool StepIn::is_in_kernel() const {
     return agent_.work_item() || regions_.current();
 }
 
@@ -103,9 +106,9 @@ void StepIn::before_step() {
     }
     const uint64_t pc = gdb::read_register("pc");
     if (const auto region = regions_.current(); region && is_entry(gdb::place_of(pc))) {
-        return run_on([&] { on_launch(region->launch); });
+        return run_to_entry([&] { on_launch(region->launch); });
     }
-    if (is_inside()) {
+    if (is_in_kernel()) {
         return;
     }
     thread_ = gdb::thread_id();
@@ -115,28 +118,29 @@ void StepIn::before_step() {
             .value_or(gdb::Extent{})
             .address == pc;
     if (at_catchpoint || line_records_kernel()) {
-        run_on([] {});
+        run_to_entry([] {});
     } else if (const auto host_copy =
                    regions_.are_used() ? host_copy_of_region_at(pc) : std::nullopt) {
-        // The host goes through the lines of the loop's bounds first, and may run the region
-        // itself.
+        // The host first goes through the lines that compute the loop's bounds. It may then run the
+        // region itself instead of launching it, so we stop in its copy too.
         const gdb::Hook fall_back(*host_copy, [] { return true; });
-        run_on([] {});
+        run_to_entry([] {});
     }
 }
 
-/// This ends at the kernel's very first instruction, and the step itself goes on to its first line.
-void StepIn::run_on(const std::function<void()>& prepare) {
-    runs_on_ = true;
+/// Runs to the kernel's very first instruction. The user's `step` then starts from there, and ends
+/// on the kernel's first line.
+void StepIn::run_to_entry(const std::function<void()>& prepare) {
+    running_to_entry_ = true;
     try {
         prepare();
         gdb::execute("continue");
     } catch (const std::exception&) {
-        runs_on_ = false;
+        running_to_entry_ = false;
         throw;
     }
-    runs_on_ = false;
-    if (!is_inside()) {
+    running_to_entry_ = false;
+    if (!is_in_kernel()) {
         throw Error("The program stopped before the kernel began.");
     }
 }
@@ -148,12 +152,12 @@ void StepIn::on_launch(const KernelRecord& record) {
     if (from_library) {
         return;
     }
-    end_wait();
+    stop_awaiting_launch();
     for (const uint64_t address :
          kernel.file.empty() ? std::vector<uint64_t>()
                              : gdb::addresses_of(kernel.file, static_cast<int>(kernel.line))) {
         if (std::ranges::count(agent_.kernels_reaching(address), &record) > 0 && !entry_) {
-            entry_.emplace(runs_on_ ? agent_.function_start(address) : address,
+            entry_.emplace(running_to_entry_ ? agent_.function_start(address) : address,
                            [] { return true; });
         }
     }
@@ -167,9 +171,10 @@ void StepIn::on_launch(const KernelRecord& record) {
 }
 
 void StepIn::on_launch(const RegionLaunchRecord& region) {
-    end_wait();
+    stop_awaiting_launch();
     if (const auto first = region.line != 0 ? first_line_of(region) : std::nullopt) {
-        entry_.emplace(runs_on_ ? gdb::line_start(*first - 1) : *first, [] { return true; });
+        entry_.emplace(running_to_entry_ ? gdb::line_start(*first - 1) : *first,
+                       [] { return true; });
     } else {
         gdb::say("cannot step into region " + region.name.text() +
                  ": it has no debug info; build it with -g -O0.");
@@ -177,15 +182,15 @@ void StepIn::on_launch(const RegionLaunchRecord& region) {
 }
 
 void StepIn::on_stop(const gdb::Stop& stop) {
-    end_wait();
+    stop_awaiting_launch();
     if (!entry_) {
         return;
     }
     const bool arrived = std::ranges::count(stop.breakpoints, entry_->number()) > 0;
     entry_.reset();
-    if (arrived && !runs_on_ && stop.breakpoints.size() == 1) {
+    if (arrived && !running_to_entry_ && stop.breakpoints.size() == 1) {
         gdb::execute("frame");
-    } else if (!arrived && !is_inside() && stop.breakpoints.empty() && stop.signal.empty()) {
+    } else if (!arrived && !is_in_kernel() && stop.breakpoints.empty() && stop.signal.empty()) {
         gdb::say("the step did not enter the kernel, whose launch waits for an event or was left "
                  "to the vendor. A breakpoint in it will tell.");
     }

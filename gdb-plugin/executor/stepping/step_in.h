@@ -4,12 +4,13 @@
 
 namespace offload::plugin {
 
-/// Makes `step`, on a line of the host's that launches a kernel, end in that kernel.
+/// Makes `step` enter the kernel or target region that the host's current line launches.
 class StepIn {
 public:
     StepIn(Agent& agent, const Regions& regions);
 
-    /// The agent may be loaded in the middle of the step.
+    /// Tells the agent which thread is stepping. This has to be repeated if the agent is loaded in
+    /// the middle of the step.
     void tell_agent() const;
 
     /// The stepping thread is about to launch this kernel.
@@ -20,20 +21,21 @@ public:
         entry_.reset();
         thread_ = 0;
     }
-    /// Whether the stop that is being handled is only on the way.
-    [[nodiscard]] bool is_under_way() const { return runs_on_; }
+    /// Whether the current stop is one of ours on the way into the kernel. The user's step goes on
+    /// after it.
+    [[nodiscard]] bool is_under_way() const { return running_to_entry_; }
 
 private:
     void before_step();
-    void run_on(const std::function<void()>& prepare);
-    void end_wait();
-    [[nodiscard]] bool is_inside() const;
+    void run_to_entry(const std::function<void()>& prepare);
+    void stop_awaiting_launch();
+    [[nodiscard]] bool is_in_kernel() const;
 
     Agent& agent_;
     const Regions& regions_;
-    int thread_ = 0; ///< The one whose step is waiting for a launch.
+    int thread_ = 0; ///< The thread whose step is waiting for a launch.
     std::optional<gdb::Hook> entry_;
-    bool runs_on_ = false;
+    bool running_to_entry_ = false;
 };
 
 } // namespace offload::plugin
