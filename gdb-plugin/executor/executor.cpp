@@ -330,11 +330,10 @@ void Executor::on_process_end() {
 }
 
 void Executor::on_breakpoint_created(int number) {
-    for (const gdb::Breakpoint& breakpoint : gdb::breakpoints()) {
-        if (breakpoint.number == number && breakpoint.is_code() && breakpoint.is_pending() &&
-            !breakpoint.scripted && !std::exchange(explained_pending_, true)) {
-            gdb::say("a kernel breakpoint stays pending until the program builds that kernel.");
-        }
+    const std::optional<gdb::Breakpoint> breakpoint = gdb::find_breakpoint(number);
+    if (breakpoint && breakpoint->is_code() && breakpoint->is_pending() && !breakpoint->scripted &&
+        !std::exchange(explained_pending_, true)) {
+        gdb::say("a kernel breakpoint stays pending until the program builds that kernel.");
     }
     if (gdb::thread_is_running()) {
         gdb::with_program_selected([this] { synchronise(); });

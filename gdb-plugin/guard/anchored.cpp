@@ -23,21 +23,17 @@ std::string first_name(const std::string& expression) {
 } // namespace
 
 void Anchored::note_created(int number) {
-    for (const gdb::Breakpoint& breakpoint : gdb::breakpoints()) {
-        if (breakpoint.number != number) {
-            continue;
-        }
-        if (breakpoint.is_code() && breakpoint.spec.starts_with('*')) {
-            live_.push_back({.number = number, .spec = breakpoint.spec});
-        } else if (breakpoint.kind == gdb::Breakpoint::Kind::watch) {
-            // Without -location, a watchpoint depends on the variable that it names, wherever that
-            // variable points.
-            const std::string expression = expression_in(breakpoint.spec);
-            const auto extent =
-                gdb::extent_of(expression == breakpoint.spec ? first_name(expression) : expression);
-            if (extent) {
-                live_.push_back({number, true, breakpoint.spec, *extent});
-            }
+    const gdb::Breakpoint breakpoint = gdb::find_breakpoint(number).value_or(gdb::Breakpoint{});
+    if (breakpoint.is_code() && breakpoint.spec.starts_with('*')) {
+        live_.push_back({.number = number, .spec = breakpoint.spec});
+    } else if (breakpoint.kind == gdb::Breakpoint::Kind::watch) {
+        // Without -location, a watchpoint depends on the variable that it names, wherever that
+        // variable points.
+        const std::string expression = expression_in(breakpoint.spec);
+        const auto extent =
+            gdb::extent_of(expression == breakpoint.spec ? first_name(expression) : expression);
+        if (extent) {
+            live_.push_back({number, true, breakpoint.spec, *extent});
         }
     }
 }

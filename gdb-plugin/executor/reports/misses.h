@@ -1,7 +1,6 @@
 #pragma once
 
 #include "gdb-plugin/executor/state/agent.h"
-#include "gdb-plugin/gdb/breakpoints.h"
 #include "server/base/files.h"
 
 namespace offload::plugin {

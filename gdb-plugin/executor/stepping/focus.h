@@ -2,7 +2,6 @@
 
 #include "gdb-plugin/executor/state/agent.h"
 #include "gdb-plugin/executor/stepping/lifted_traps.h"
-#include "gdb-plugin/gdb/breakpoints.h"
 
 namespace offload::plugin {
 
