@@ -1,23 +1,23 @@
 #pragma once
 
-#include "gdb-plugin/executor/backtrace.h"
 #include "gdb-plugin/executor/conditions/gates.h"
-#include "gdb-plugin/executor/findings.h"
-#include "gdb-plugin/executor/focus.h"
 #include "gdb-plugin/executor/group/group.h"
-#include "gdb-plugin/executor/hosts/launcher.h"
-#include "gdb-plugin/executor/hosts/launches.h"
-#include "gdb-plugin/executor/hosts/step_in.h"
-#include "gdb-plugin/executor/libraries.h"
-#include "gdb-plugin/executor/misses.h"
+#include "gdb-plugin/executor/host/launcher.h"
+#include "gdb-plugin/executor/host/launches.h"
+#include "gdb-plugin/executor/host/libraries.h"
 #include "gdb-plugin/executor/openmp/directives.h"
 #include "gdb-plugin/executor/openmp/races.h"
 #include "gdb-plugin/executor/openmp/stepping.h"
+#include "gdb-plugin/executor/reports/findings.h"
+#include "gdb-plugin/executor/reports/misses.h"
+#include "gdb-plugin/executor/stepping/backtrace.h"
+#include "gdb-plugin/executor/stepping/focus.h"
+#include "gdb-plugin/executor/stepping/step_in.h"
 
 namespace offload::plugin {
 
-/// The routes on which kernels stop in the agent's executor. Hands gdb's events and the agent's
-/// signals to the parts that need them.
+/// Debugs kernels that run in the agent's executor, on the `cpu` and `host` routes. It passes gdb's
+/// events and the agent's signals on to the parts in the subfolders.
 class Executor : public Device {
 public:
     Executor(const Path& run_directory, Loader& loader);
@@ -64,7 +64,7 @@ private:
     Launcher launcher_{agent_, run_directory_};
     std::optional<gdb::Hook> hook_;
     std::string breakpoint_files_;
-    std::map<int, uint64_t> last_serials_; ///< Of the hook's calls, by thread.
+    std::map<int, uint64_t> last_serials_; ///< Each thread's latest call of the hook.
     bool stop_in_hook_ = false;
     bool started_ = false;
     bool running_ = false;
