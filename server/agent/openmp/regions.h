@@ -1,7 +1,7 @@
 // Tells gdb and the results about regions and their threads.
 #pragma once
 
-#include "server/agent/openmp/directive.h"
+#include "server/agent/openmp/common/directive.h"
 
 #include <atomic>
 

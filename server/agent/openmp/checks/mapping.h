@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/agent/openmp/directive.h"
+#include "server/agent/openmp/common/directive.h"
 #include "server/agent/page_watch/pages.h"
 #include "server/contracts/finding.h"
 

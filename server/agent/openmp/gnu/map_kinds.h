@@ -1,7 +1,7 @@
 // The codes by which GCC tells libgomp what a `map`, `to` or `from` clause asks for.
 #pragma once
 
-#include "server/agent/openmp/directive.h"
+#include "server/agent/openmp/common/directive.h"
 
 #include <optional>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/agent/openmp/directive.h"
+#include "server/agent/openmp/common/directive.h"
 
 namespace offload::agent::openmp::gnu {
 

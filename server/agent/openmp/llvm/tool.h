@@ -1,7 +1,7 @@
 // The agent as an OMPT tool, which hears of allocations, transfers and teams.
 #pragma once
 
-#include "server/agent/openmp/directive.h"
+#include "server/agent/openmp/common/directive.h"
 
 namespace offload::agent::openmp::llvm {
 
