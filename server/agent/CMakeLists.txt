@@ -1,6 +1,4 @@
 find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)
-find_library(ZYDIS_LIBRARY Zydis REQUIRED)
-find_path(OMPT_INCLUDE_DIR omp-tools.h PATHS /usr/lib/llvm-19/lib/clang/19/include REQUIRED NO_DEFAULT_PATH)
 
 add_library(offload_executor STATIC
   session/analysis.cpp session/debugger.cpp session/hand_over.cpp session/host_frame.cpp
@@ -20,13 +18,7 @@ add_library(offload_patterns STATIC
 target_compile_options(offload_patterns PRIVATE $<$<CONFIG:Release>:-O3>)
 target_link_libraries(offload_patterns PUBLIC offload_collection)
 
-add_library(offload_page_watch STATIC
-  page_watch/borrowed_signals.cpp page_watch/diversion.cpp page_watch/diversion.S
-  page_watch/driver_pages.cpp page_watch/faults.cpp page_watch/instruction.cpp 
-  page_watch/sealed_pages.cpp page_watch/signals.cpp page_watch/sleepers.cpp
-  page_watch/stepper.cpp page_watch/system_call.cpp page_watch/watched_ranges.cpp
-  page_watch/watcher.cpp page_watch/window.cpp page_watch/window.S)
-target_link_libraries(offload_page_watch PUBLIC offload_executor PRIVATE ${ZYDIS_LIBRARY})
+add_subdirectory(page_watch)
 
 add_library(offload_checks STATIC
   host_model/in_flight.cpp host_model/leaks.cpp host_model/snapshot.cpp host_model/threads.cpp
@@ -40,15 +32,7 @@ add_library(offload_checks STATIC
   session/host_lines.cpp ../engine/memory/memory_state.cpp)
 target_link_libraries(offload_checks PUBLIC offload_collection offload_page_watch)
 
-add_library(offload_openmp OBJECT
-  openmp/checks/arena.cpp openmp/checks/device.cpp openmp/checks/device_code.cpp
-  openmp/checks/host.cpp openmp/checks/host_pointers.cpp openmp/checks/mapping.cpp
-  openmp/checks/mappings.cpp openmp/checks/wording.cpp openmp/gnu/calls.cpp openmp/gnu/names.cpp
-  openmp/llvm/allocator.cpp openmp/llvm/calls.cpp openmp/llvm/images.cpp openmp/llvm/tool.cpp
-  openmp/regions.cpp)
-# The folder holds clang's own standard headers too, which must not hide the compiler's.
-target_compile_options(offload_openmp PRIVATE -idirafter ${OMPT_INCLUDE_DIR})
-target_compile_definitions(offload_openmp PRIVATE OFFLOAD_LLVM_LIB="${OMPT_INCLUDE_DIR}/../../..")
+add_subdirectory(openmp)
 
 add_library(gdb-offload-agent SHARED
   ../engine/checks/services.cpp session/annotations.cpp ../engine/executor/services.cpp
@@ -74,5 +58,4 @@ offload_helper(gdb-offload-selector)
 
 offload_precompile(offload_executor)
 offload_precompile(offload_checks)
-offload_precompile(offload_openmp)
 offload_precompile(gdb-offload-agent)

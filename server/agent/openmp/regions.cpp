@@ -1,5 +1,6 @@
 #include "server/agent/openmp/regions.h"
 
+#include "server/agent/host_model/leaks.h"
 #include "server/agent/openmp/checks/device.h"
 #include "server/agent/openmp/checks/host.h"
 #include "server/agent/openmp/checks/mappings.h"
@@ -19,23 +20,6 @@ namespace offload::agent::openmp {
 
 namespace {
 
-struct OwnTeams {
-    std::array<ThreadPosition, 8> positions;
-    size_t depth = 0;
-    ThreadRecord* record = nullptr;
-};
-thread_local OwnTeams own;
-
-void show_position() {
-    OpenMpState& state = shown();
-    if (own.record == nullptr) {
-        // Threads that have ended leave theirs behind, so the oldest are taken over.
-        own.record =
-            &state.threads.at(std::atomic_ref(state.thread_count)++ % state.threads.size());
-    }
-    *own.record = {gettid(), own_position()};
-}
-
 std::string describe_launch(const Directive& region) {
     Strings clauses;
     for (const Clause& clause : region.clauses) {
@@ -49,6 +33,15 @@ std::string describe_launch(const Directive& region) {
            (region.device == no_device ? "the host" : "device " + std::to_string(region.device));
 }
 
+void conclude(bool clean) {
+    if (is_checked()) {
+        unwatch_host();
+        if (clean) {
+            mappings().lock()->report_leaks();
+        }
+    }
+}
+
 bool start() {
     if (debugger::run_directory().empty()) {
         return false;
@@ -56,9 +49,9 @@ bool start() {
     ask_for_debugger();
     if (analysis().collects() && open_log()) {
         debugger::divert_remarks(note);
-        conclude_at_exit();
+        checks::look_for_leaks_at_exit(conclude);
     }
-    debugger::state().openmp = reinterpret_cast<uintptr_t>(&shown());
+    debugger::state().openmp = reinterpret_cast<uintptr_t>(&shown_to_gdb());
     return debugger::attached() || is_analysed();
 }
 
@@ -133,13 +126,8 @@ bool is_checked() {
            includes(analysis().checks, Checks::memory);
 }
 
-OpenMpState& shown() {
-    static OpenMpState state;
-    return state;
-}
-
 void announce(Directive& region) {
-    OpenMpState& state = shown();
+    OpenMpState& state = shown_to_gdb();
     region.number = ++std::atomic_ref(state.launches);
     if (!debugger::attached()) {
         return;
@@ -166,23 +154,9 @@ void report_fall_back(const Directive& region, const std::string& reason) {
                ") falls back to the host, where mapping bugs do not show: " + reason + "."});
 }
 
-void enter_team(const ThreadPosition& position) {
-    own.positions.at(std::min(own.depth++, own.positions.size() - 1)) = position;
-    show_position();
-}
-
-void leave_team() {
-    own.depth -= std::min<size_t>(own.depth, 1);
-    show_position();
-}
-
-ThreadPosition own_position() {
-    return own.depth == 0 ? ThreadPosition{}
-                          : own.positions.at(std::min(own.depth, own.positions.size()) - 1);
-}
-
 RunningRegion::RunningRegion(const Directive& region)
-    : record_(shown().history.at(region.number % shown().history.size())) {
+    : region_(region),
+      record_(shown_to_gdb().history.at(region.number % shown_to_gdb().history.size())) {
     enter_team({});
     record_.running = true;
     // A region with `nowait` is launched by one of the runtime's threads, not by the one that
@@ -192,7 +166,7 @@ RunningRegion::RunningRegion(const Directive& region)
     }
     checked_ = is_analysed() && choose(region);
     if (is_checked()) {
-        mappings().begin_region(region);
+        mappings().lock()->begin_region(region);
         if (checked_ && region.device != no_device) {
             watch_device(region);
         }
@@ -202,10 +176,12 @@ RunningRegion::RunningRegion(const Directive& region)
 RunningRegion::~RunningRegion() {
     record_.running = false;
     leave_team();
-    if (is_checked()) {
-        unwatch_device();
-        mappings().end_region(checked_);
-    }
+    track([&] {
+        if (is_checked()) {
+            unwatch_device();
+            mappings().lock()->end_region(region_, checked_);
+        }
+    });
     if (checked_) {
         counters().groups = 0;
     }

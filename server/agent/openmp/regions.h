@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/agent/openmp/common/directive.h"
+#include "server/agent/openmp/common/status.h"
 
 #include <atomic>
 
@@ -12,16 +13,11 @@ bool is_watched();
 /// Whether mappings are being checked.
 bool is_checked();
 extern std::atomic<bool> sees_mappings;
-OpenMpState& shown();
 
 /// Numbers the launch, and stops for catchpoints.
 void announce(Directive& region);
 /// For a region that the runtime leaves to the host's own copy.
 void report_fall_back(const Directive& region, const std::string& reason);
-
-void enter_team(const ThreadPosition& position);
-void leave_team();
-ThreadPosition own_position();
 
 /// For as long as the region's code runs.
 class RunningRegion {
@@ -32,6 +28,7 @@ public:
     ~RunningRegion();
 
 private:
+    const Directive& region_;
     RegionLaunchRecord& record_;
     bool checked_ = false;
 };

@@ -250,7 +250,11 @@ bool on_own_signal(const siginfo_t& info, ucontext_t& context) {
     } else if (info.si_signo == SIGSEGV && info.si_code == SI_KERNEL &&
                pc_of(machine) == reinterpret_cast<uintptr_t>(&offload_window_trap)) {
         ++machine.gregs[REG_RIP];
-        phase == Phase::paused&& owner == &self ? resume() : shut_for(Gap::interrupted, context);
+        if (phase == Phase::paused && owner == &self) {
+            resume();
+        } else {
+            shut_for(Gap::interrupted, context);
+        }
     } else if (info.si_signo == SIGSEGV && info.si_code == SEGV_ACCERR && phase == Phase::open &&
                watched.has_page_in(page_of(address)) &&
                (owner == &self || !has_runtime_mark(context.uc_sigmask))) {
@@ -286,23 +290,22 @@ void on_signal(int signal, siginfo_t* info, void* data) {
 /// The system itself uses these bytes with no system call: the thread's own control block, the
 /// sleepers' futexes when they are stopped and continued, and their stacks when a signal comes.
 void spare_vital_pages(const std::vector<Sleeper>& sleepers) {
-    std::vector<Span> vital{{reinterpret_cast<uintptr_t>(&self), pthread_self() + page_size}};
-    futex_count = 0;
-    for (const Sleeper& sleeper : sleepers) {
-        futexes.at(futex_count++) = sleeper.futex;
-        vital.push_back({sleeper.futex, sleeper.futex + sizeof(uint32_t)});
-        vital.push_back({sleeper.stack_pointer - stack_in_use, sleeper.stack_pointer + 1});
-    }
-    for (const Span& span : vital) {
+    const auto spare = [](Span span) {
         if (watched.has_page_in(span)) {
             note_gap(Gap::vital_page);
             watched.drop_pages(pages_of(span));
         }
+    };
+    spare({reinterpret_cast<uintptr_t>(&self), pthread_self() + page_size});
+    futex_count = 0;
+    for (const Sleeper& sleeper : sleepers) {
+        futexes[futex_count++] = sleeper.futex;
+        spare({sleeper.futex, sleeper.futex + sizeof(uint32_t)});
+        spare({sleeper.stack_pointer - stack_in_use, sleeper.stack_pointer + 1});
     }
 }
 
-Gap take_over_signals() {
-    stack_t stack = own_signal_stack();
+Gap take_over_signals(stack_t stack) {
     // With this flag, a handler on that stack may put the program's own back.
     stack.ss_flags = ss_autodisarm;
     if (stack.ss_sp == nullptr || sigaltstack(&stack, &self.own_stack) != 0) {
@@ -344,12 +347,14 @@ Gap try_to_open() {
     if (has_partner) {
         return Gap::partner;
     }
+    // The first call on a thread allocates, which is not allowed during a turn.
+    const stack_t stack = own_signal_stack();
     const Gap obstacle = with_turn([&] {
         if (phase != Phase::prepared || owner != &self) {
             return Gap::interrupted;
         }
         spare_vital_pages(*sleepers);
-        return take_over_signals();
+        return take_over_signals(stack);
     });
     return obstacle == Gap::none && !is_forced && find_sleepers() != sleepers ? Gap::busy_threads
                                                                               : obstacle;
@@ -359,6 +364,7 @@ Gap try_to_open() {
 
 void prepare(std::span<const Range> ranges, Watcher watcher, const MemoryMap& map, bool insists) {
     close();
+    const bool shares_memory = !insists && map.has_partner();
     with_turn([&] {
         if (!watched.assign(ranges)) {
             note_gap(Gap::too_many_steps);
@@ -369,7 +375,7 @@ void prepare(std::span<const Range> ranges, Watcher watcher, const MemoryMap& ma
         // The last owner is asleep by the time that this window opens, with no trap on its way.
         owner = &self;
         is_forced = insists;
-        has_partner = !insists && map.has_partner();
+        has_partner = shares_memory;
         current_watcher = watcher;
         steps_left = steps_per_window;
         phase = Phase::prepared;

@@ -13,7 +13,15 @@ namespace {
 /// As the runtime's own allocator has it.
 constexpr uint64_t alignment = 16;
 constexpr uint64_t least_gap = uint64_t{1} << 20;
+/// It stays null in a program that needs no arena.
+std::atomic<const Arena*> created = nullptr;
 } // namespace
+
+const char* readable_at(uintptr_t address) {
+    const Arena* arena = created;
+    const bool inside = arena != nullptr && arena->holds(address);
+    return reinterpret_cast<const char*>(address + (inside ? arena->distance_to_twin() : 0));
+}
 
 void set_open(Span pages, bool open) {
     mprotect(reinterpret_cast<void*>(pages.begin), pages.size(),
@@ -44,33 +52,37 @@ Arena* Arena::instance() {
         for (void* memory : {first, twin}) {
             madvise(memory, bytes, MADV_DONTDUMP);
         }
-        return new Arena(reinterpret_cast<uintptr_t>(first), reinterpret_cast<uintptr_t>(twin));
+        auto* made =
+            new Arena(reinterpret_cast<uintptr_t>(first), reinterpret_cast<uintptr_t>(twin));
+        created = made;
+        return made;
     }();
     return arena;
 }
 
 uintptr_t Arena::allocate(uint64_t size) {
-    const auto lock = lock_world();
+    const auto blocks = blocks_.lock();
+    uintptr_t& next = blocks->next = std::max(blocks->next, begin_);
     const uint64_t length = pages_of({0, size}).end;
     const uint64_t gap = std::max(least_gap, length);
     // Addresses are used again as late as can be, so that a use after release shows.
     for (int laps = 0; laps < 2 && size < bytes;) {
-        const Span pages{next_ + gap, next_ + gap + length};
-        const auto neighbour = blocks_.lower_bound(next_);
+        const Span pages{next + gap, next + gap + length};
+        const auto neighbour = blocks->pages.lower_bound(next);
         if (!holds(pages.end + gap)) {
-            next_ = begin_;
+            next = begin_;
             ++laps;
-        } else if (neighbour != blocks_.end() && neighbour->second.begin < pages.end + gap) {
-            next_ = neighbour->second.end;
+        } else if (neighbour != blocks->pages.end() && neighbour->second.begin < pages.end + gap) {
+            next = neighbour->second.end;
         } else {
             if (mprotect(reinterpret_cast<void*>(pages.begin), length, PROT_READ | PROT_WRITE) !=
                 0) {
                 break;
             }
-            next_ = pages.end + gap;
+            next = pages.end + gap;
             const uintptr_t block = (pages.end - size) / alignment * alignment;
             std::memset(reinterpret_cast<void*>(block), unwritten_byte, size);
-            blocks_[block] = pages;
+            blocks->pages[block] = pages;
             return block;
         }
     }
@@ -79,8 +91,8 @@ uintptr_t Arena::allocate(uint64_t size) {
 }
 
 bool Arena::release(uintptr_t block) {
-    const auto lock = lock_world();
-    if (const auto node = blocks_.extract(block)) {
+    const auto blocks = blocks_.lock();
+    if (const auto node = blocks->pages.extract(block)) {
         set_open(node.mapped(), false);
         madvise(reinterpret_cast<void*>(node.mapped().begin + distance_to_twin()),
                 node.mapped().size(), MADV_REMOVE);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/agent/openmp/checks/mapping.h"
+#include "server/base/shared.h"
 
 namespace offload::agent::openmp {
 
@@ -21,14 +22,21 @@ public:
 private:
     static constexpr uint64_t bytes = uint64_t{1} << 37;
 
-    Arena(uintptr_t begin, uintptr_t twin) : begin_(begin), twin_(twin), next_(begin) {}
+    struct Blocks {
+        std::map<uintptr_t, Span> pages; ///< The pages of each block, by its address.
+        uintptr_t next = 0;              ///< Where to look for room, or 0 before the first block.
+    };
+
+    Arena(uintptr_t begin, uintptr_t twin) : begin_(begin), twin_(twin) {}
 
     uintptr_t begin_;
     uintptr_t twin_;
-    uintptr_t next_;
-    std::map<uintptr_t, Span> blocks_; ///< Their pages.
+    Shared<Blocks> blocks_;
 };
 
+/// The bytes at `address`, or their twins if they are in the arena. The agent reads device memory
+/// through this, because a fault while it holds the mappings' lock could not be handled.
+const char* readable_at(uintptr_t address);
 void set_open(Span pages, bool open);
 
 } // namespace offload::agent::openmp

@@ -4,7 +4,7 @@
 #include "server/agent/openmp/checks/host_pointers.h"
 #include "server/agent/openmp/checks/mappings.h"
 #include "server/agent/openmp/checks/wording.h"
-#include "server/agent/openmp/regions.h"
+#include "server/agent/openmp/common/status.h"
 #include "server/agent/page_watch/diversion.h"
 #include "server/agent/page_watch/faults.h"
 #include "server/agent/page_watch/signals.h"
@@ -29,24 +29,27 @@ using page_watch::Instruction;
 constexpr int64_t looks_per_launch = 100'000;
 constexpr int64_t looks_per_launch_under_gdb = 5'000;
 constexpr int64_t looks_per_page = 8192;
-constexpr int64_t looks_per_probe = 32;
+constexpr int64_t looks_per_instruction = 32;
 /// A region's later launches get fewer and fewer.
 constexpr uint64_t full_launches = 4;
 
-std::deque<DeviceCode>& loaded_code() {
-    static auto& all = lasting<std::deque<DeviceCode>>();
-    return all;
-}
+/// What we keep from one launch to the next.
+struct Program {
+    std::deque<DeviceCode> images;
+    Detours detours;
+    std::map<std::string, uint64_t> launches; ///< How often each region has been watched.
+    bool shares_host_memory = false;
 
-const DeviceCode* code_at(uintptr_t address) {
-    const auto found = std::ranges::find_if(
-        loaded_code(), [&](const DeviceCode& code) { return code.holds(address); });
-    return found != loaded_code().end() ? &*found : nullptr;
-}
+    [[nodiscard]] const DeviceCode* code_at(uintptr_t address) const {
+        const auto found = std::ranges::find_if(
+            images, [&](const DeviceCode& code) { return code.holds(address); });
+        return found != images.end() ? &*found : nullptr;
+    }
+};
 
 /// The one that `address` is in or nearest to, present or not.
-MappingPointer nearest_mapping(uintptr_t address) {
-    MappingPointer best = mappings().at(address);
+MappingPointer nearest_mapping(const Mappings& all, uintptr_t address) {
+    MappingPointer best = all.at(address);
     const auto distance = [&](const MappingPointer& mapping) {
         const Span bytes = mapping->on_device();
         return address < bytes.begin ? bytes.begin - address
@@ -56,22 +59,25 @@ MappingPointer nearest_mapping(uintptr_t address) {
         best = !best || distance(mapping) < distance(best) ? mapping : best;
     };
     if (!best) {
-        std::ranges::for_each(mappings().present(), consider,
-                              &Mappings::ByAddress::value_type::second);
-        std::ranges::for_each(mappings().ended(), consider);
+        std::ranges::for_each(all.present(), consider, &Mappings::ByAddress::value_type::second);
+        std::ranges::for_each(all.ended(), consider);
     }
     return best;
 }
 
 class Watch {
 public:
-    explicit Watch(const Directive& region) : region_(region), code_(code_at(region.code)) {
-        static auto& launches = lasting<std::map<std::string, uint64_t>>();
-        const auto age = static_cast<int64_t>((launches[region.name]++ / full_launches) + 1);
+    Watch(Program& program, const Mappings& all, const Directive& region)
+        : program_(program), region_(region), code_(program.code_at(region.code)) {
+        if (!program.shares_host_memory) {
+            host_pointers_.emplace(region, all);
+        }
+        const auto age =
+            static_cast<int64_t>((program.launches[region.name]++ / full_launches) + 1);
         edge_looks_ = inner_looks_ =
             (debugger::attached() ? looks_per_launch_under_gdb : looks_per_launch) /
             (age * age * age);
-        for (const auto& [address, mapping] : mappings().present()) {
+        for (const auto& [address, mapping] : all.present()) {
             if (arena_ != nullptr && arena_->holds(address)) {
                 protect(*mapping);
             }
@@ -79,8 +85,8 @@ public:
         // Then only at ever longer intervals.
         if (code_ != nullptr && std::has_single_bit(static_cast<uint64_t>(age))) {
             code_->arm();
-            shown().traps = reinterpret_cast<uintptr_t>(code_->records().data());
-            shown().trap_count = code_->records().size();
+            shown_to_gdb().traps = reinterpret_cast<uintptr_t>(code_->records().data());
+            shown_to_gdb().trap_count = code_->records().size();
         }
     }
 
@@ -88,7 +94,7 @@ public:
     Watch& operator=(const Watch&) = delete;
 
     ~Watch() {
-        shown().trap_count = 0;
+        shown_to_gdb().trap_count = 0;
         if (code_ != nullptr) {
             code_->disarm();
         }
@@ -107,26 +113,27 @@ public:
     [[nodiscard]] const DeviceCode* code() const { return code_; }
     [[nodiscard]] const Arena* arena() const { return arena_; }
 
-    void on_page_fault(uintptr_t address, mcontext_t& machine) {
+    void on_page_fault(const Mappings& all, uintptr_t address, mcontext_t& machine) {
         const auto pc = static_cast<uintptr_t>(machine.gregs[REG_RIP]);
-        const DeviceCode* code = code_at(pc);
+        const DeviceCode* code = program_.code_at(pc);
         const Instruction* instruction = code != nullptr ? code->at(pc) : nullptr;
         if (instruction != nullptr) {
-            if (judge(*instruction, machine) ||
-                (may_look_at(address) && detour(*instruction, machine))) {
+            if (judge(all, *instruction, machine) ||
+                (may_look_at(all, address) && detour(*instruction, machine))) {
                 return;
             }
-        } else if (const MappingPointer mapping = nearest_mapping(address);
+        } else if (const MappingPointer mapping = nearest_mapping(all, address);
                    mapping && !pages_of(mapping->on_device()).overlaps({address, address + 1})) {
             // Libraries read past what they need, but never into another page.
             const Use use{region_, {address, address + 1}, (machine.gregs[REG_ERR] & 2) != 0};
-            file(FindingKind::out_of_bounds, pc, [&] { return beyond_section(use, *mapping); });
+            report_at(FindingKind::out_of_bounds, pc,
+                      [&] { return beyond_section(use, *mapping); });
         }
-        open_page(address);
+        open_page(all, address);
     }
 
     /// Returns false for a fault that is none of ours.
-    bool on_probe(mcontext_t& machine) {
+    bool on_trap(const Mappings& all, mcontext_t& machine) {
         const auto pc = static_cast<uintptr_t>(machine.gregs[REG_RIP]);
         const Instruction* instruction = code_ != nullptr ? code_->at(pc) : nullptr;
         if (instruction == nullptr) {
@@ -134,14 +141,14 @@ public:
         }
         const int64_t looks = ++looks_[pc];
         // The instruction is whole again by the time that gdb stops on it.
-        if (looks >= looks_per_probe || !instruction->is_movable()) {
+        if (looks >= looks_per_instruction || !instruction->is_movable()) {
             DeviceCode::disarm(*instruction);
         }
-        if (judge(*instruction, machine) || !detour(*instruction, machine)) {
+        if (judge(all, *instruction, machine) || !detour(*instruction, machine)) {
             DeviceCode::disarm(*instruction);
         }
         // Other threads may have been on their way here. More than that is a fault of its own.
-        return looks < looks_per_probe + static_cast<int64_t>(shown().threads.size());
+        return looks < looks_per_instruction + static_cast<int64_t>(shown_to_gdb().threads.size());
     }
 
 private:
@@ -164,9 +171,9 @@ private:
         }
     }
 
-    bool may_look_at(uintptr_t address) {
+    bool may_look_at(const Mappings& all, uintptr_t address) {
         const Span page = pages_of({address, address + 1});
-        const MappingPointer mapping = mappings().at(page.begin);
+        const MappingPointer mapping = all.at(page.begin);
         const bool inner = mapping && page.end <= mapping->on_device().end;
         const bool may =
             --(inner ? inner_looks_ : edge_looks_) >= 0 && ++looks_[page.begin] <= looks_per_page;
@@ -174,12 +181,12 @@ private:
         return may;
     }
 
-    void open_page(uintptr_t address) {
+    void open_page(const Mappings& all, uintptr_t address) {
         const Span page = pages_of({address, address + 1});
         set_open(page, true);
         opened_.push_back(page.begin);
         // What is written there from now on cannot be told from what was.
-        if (const MappingPointer mapping = mappings().at(address)) {
+        if (const MappingPointer mapping = all.at(address)) {
             const uint64_t begin = page.begin - std::min(page.begin, mapping->device_address);
             mapping->clear({begin, page.end - mapping->device_address},
                            doubt::host_newer | doubt::lost);
@@ -199,7 +206,8 @@ private:
                 : msync(reinterpret_cast<void*>(address / page_size * page_size), 1, MS_ASYNC) == 0;
         const bool awaited =
             *reinterpret_cast<const uint8_t*>(instruction.address()) == page_watch::breakpoint_byte;
-        const uintptr_t copy = is_there && !awaited ? detour_for(instruction, to_twin) : 0;
+        const uintptr_t copy =
+            is_there && !awaited ? program_.detours.copy_of(instruction, to_twin) : 0;
         if (copy != 0) {
             machine.gregs[REG_RIP] = static_cast<greg_t>(copy);
         }
@@ -207,54 +215,53 @@ private:
     }
 
     /// Returns whether gdb is about to stop for it.
-    template <typename Word> bool file(FindingKind kind, uintptr_t pc, Word word) {
+    template <typename Make> bool report_at(FindingKind kind, uintptr_t pc, Make make_finding) {
         uint64_t*& tally = tallies_[{kind, pc}];
         if (tally != nullptr) {
             ++*tally;
             return false;
         }
-        if (const Instruction* probe =
+        if (const Instruction* trapped =
                 code_ != nullptr && debugger::attached() ? code_->at(pc) : nullptr) {
-            DeviceCode::disarm(*probe);
+            DeviceCode::disarm(*trapped);
         }
-        tally = &report(word());
+        tally = &report(make_finding());
         return debugger::attached() && *tally == 1;
     }
 
-    bool judge(const Instruction& instruction, const mcontext_t& machine) {
+    bool judge(const Mappings& all, const Instruction& instruction, const mcontext_t& machine) {
         const Use use{region_, instruction.target(machine), instruction.writes()};
         const uintptr_t pc = instruction.address();
         const bool in_arena = arena_ != nullptr && arena_->holds(use.bytes.begin);
         if (const MappingPointer mapping =
-                in_arena ? nearest_mapping(use.bytes.begin) : mappings().at(use.bytes.begin)) {
-            return judge_mapped(use, instruction, *mapping,
-                                in_arena ? arena_->distance_to_twin() : 0);
+                in_arena ? nearest_mapping(all, use.bytes.begin) : all.at(use.bytes.begin)) {
+            return judge_mapped(use, instruction, *mapping, in_arena);
         }
         if (instruction.is_movable() && use.bytes.begin < page_size) {
-            return file(FindingKind::null_dereference, pc, [&] { return null_pointer(use); });
+            return report_at(FindingKind::null_dereference, pc, [&] { return null_pointer(use); });
         }
         const HostPointers::Source* source =
             host_pointers_ ? host_pointers_->find(instruction.base(machine), use.bytes.begin)
                            : nullptr;
-        return source != nullptr && file(FindingKind::host_pointer_on_device, pc, [&] {
+        return source != nullptr && report_at(FindingKind::host_pointer_on_device, pc, [&] {
                    return unmapped_pointer(use, source->name, source->holder.get());
                });
     }
 
     bool judge_mapped(const Use& use, const Instruction& instruction, Mapping& mapping,
-                      uintptr_t to_twin) {
+                      bool in_arena) {
         const uintptr_t pc = instruction.address();
         if (mapping.ended) {
-            return file(FindingKind::use_after_free, pc,
-                        [&] { return after_unmapping(use, mapping); });
+            return report_at(FindingKind::use_after_free, pc,
+                             [&] { return after_unmapping(use, mapping); });
         }
         if (mapping.device != region_.device) {
-            return file(FindingKind::wrong_device_pointer, pc,
-                        [&] { return on_other_device(use, mapping); });
+            return report_at(FindingKind::wrong_device_pointer, pc,
+                             [&] { return on_other_device(use, mapping); });
         }
         if (use.bytes.begin < mapping.device_address || use.bytes.end > mapping.on_device().end) {
-            return file(FindingKind::out_of_bounds, pc,
-                        [&] { return beyond_section(use, mapping); });
+            return report_at(FindingKind::out_of_bounds, pc,
+                             [&] { return beyond_section(use, mapping); });
         }
         const Span span{use.bytes.begin - mapping.device_address,
                         use.bytes.end - mapping.device_address};
@@ -264,23 +271,22 @@ private:
             doubts &= ~doubt::unwritten;
         }
         const bool stops =
-            doubts != 0 &&
-            mapping.device_is_unchanged(span, reinterpret_cast<void*>(use.bytes.begin + to_twin)) &&
-            file((doubts & doubt::unwritten) != 0 ? FindingKind::uninitialized_read
-                                                  : FindingKind::stale_mapping,
-                 pc, [&] { return doubtful_read({region_, use.bytes}, mapping, doubts); });
+            doubts != 0 && mapping.device_is_unchanged(span) &&
+            report_at((doubts & doubt::unwritten) != 0 ? FindingKind::uninitialized_read
+                                                       : FindingKind::stale_mapping,
+                      pc, [&] { return doubtful_read({region_, use.bytes}, mapping, doubts); });
         if (instruction.writes()) {
             // Only a few of the writes to a declared variable are seen.
-            mapping.clear(to_twin != 0 ? span : Span{0, mapping.size()}, doubt::on_device);
+            mapping.clear(in_arena ? span : Span{0, mapping.size()}, doubt::on_device);
         }
         return stops;
     }
 
+    Program& program_;
     const Directive& region_;
     const DeviceCode* code_;
     const Arena* arena_ = Arena::instance();
-    std::optional<HostPointers> host_pointers_ =
-        shares_host_memory ? std::nullopt : std::optional(HostPointers(region_));
+    std::optional<HostPointers> host_pointers_;
     std::vector<Span> protected_;
     std::vector<uintptr_t> opened_;
     std::map<uintptr_t, int64_t> looks_; ///< By page, and by probe.
@@ -290,24 +296,34 @@ private:
     bool ran_out_ = false;
 };
 
-Watch* watch = nullptr;
-// What the signal handler knows of the watch. Both outlive it.
+struct DeviceState {
+    Program program;
+    std::optional<Watch> watch;
+};
+
+/// Lock this before the mappings.
+Shared<DeviceState>& device_state() {
+    static auto& instance = lasting<Shared<DeviceState>>();
+    return instance;
+}
+
+// The signal handler cannot lock, so it reads these two. What they point to is never freed.
 std::atomic<const DeviceCode*> watched_code = nullptr;
 std::atomic<const Arena*> watched_arena = nullptr;
 /// An instruction that turned out to fault by itself, and not as a probe.
 [[gnu::tls_model("initial-exec")]] constinit thread_local uintptr_t faults_by_itself = 0;
 
 void look_at_page_fault(mcontext_t& machine) {
-    const auto lock = lock_world();
-    if (watch != nullptr) {
-        watch->on_page_fault(machine.gregs[REG_CR2], machine);
+    const auto state = device_state().lock();
+    if (state->watch) {
+        state->watch->on_page_fault(*mappings().lock(), machine.gregs[REG_CR2], machine);
     }
 }
 
-void look_at_probe(mcontext_t& machine) {
+void look_at_trap(mcontext_t& machine) {
     const uintptr_t pc = page_watch::pc_of(machine);
-    const auto lock = lock_world();
-    if (watch != nullptr && !watch->on_probe(machine)) {
+    const auto state = device_state().lock();
+    if (state->watch && !state->watch->on_trap(*mappings().lock(), machine)) {
         faults_by_itself = pc;
     }
 }
@@ -321,7 +337,7 @@ page_watch::Claim claim(const siginfo_t& info, ucontext_t& context) {
         page_watch::divert(context.uc_mcontext, look_at_page_fault);
     } else if (info.si_code == SI_KERNEL && code != nullptr && code->at(pc) != nullptr &&
                pc != faults_by_itself) {
-        page_watch::divert(context.uc_mcontext, look_at_probe);
+        page_watch::divert(context.uc_mcontext, look_at_trap);
     } else {
         return page_watch::Claim::none;
     }
@@ -330,27 +346,28 @@ page_watch::Claim claim(const siginfo_t& info, ucontext_t& context) {
 
 } // namespace
 
-bool shares_host_memory = false;
+void allow_host_pointers() {
+    device_state().lock()->program.shares_host_memory = true;
+}
 
 void add_device_code(DeviceCode code) {
-    const auto lock = lock_world();
-    loaded_code().push_back(std::move(code));
+    device_state().lock()->program.images.push_back(std::move(code));
 }
 
 void watch_device(const Directive& region) {
-    const auto lock = lock_world();
+    const auto state = device_state().lock();
     if (!page_watch::expect_faults(page_watch::Claimant::target_region, claim)) {
         return note("regions' accesses were not checked, because the program has installed too "
                     "many handlers of SIGSEGV.");
     }
-    watch = new Watch(region);
-    watched_code = watch->code();
-    watched_arena = watch->arena();
+    const Watch& watch = state->watch.emplace(state->program, *mappings().lock(), region);
+    watched_code = watch.code();
+    watched_arena = watch.arena();
 }
 
 void unwatch_device() {
-    const auto lock = lock_world();
-    delete std::exchange(watch, nullptr);
+    const auto state = device_state().lock();
+    state->watch.reset();
     watched_code = nullptr;
     watched_arena = nullptr;
     page_watch::stop_expecting_faults(page_watch::Claimant::target_region);

@@ -9,9 +9,8 @@
 
 namespace offload::agent::openmp {
 
-/// The program has `requires unified_shared_memory`.
-extern bool shares_host_memory;
-
+/// A program with `requires unified_shared_memory` may use the host's memory in its regions.
+void allow_host_pointers();
 void add_device_code(DeviceCode code);
 /// Only one region is watched at a time.
 void watch_device(const Directive& region);

@@ -1,8 +1,6 @@
 #include "server/agent/openmp/checks/device_code.h"
 
-#include "server/agent/openmp/checks/arena.h"
 #include "server/agent/session/log.h"
-#include "server/base/shared.h"
 
 #include <algorithm>
 #include <atomic>
@@ -69,14 +67,14 @@ const Instruction* DeviceCode::at(uintptr_t address) const {
 }
 
 void DeviceCode::arm() const {
-    for (const TrapRecord& probe : records_) {
-        swap_byte(probe.address, probe.byte, page_watch::trap_byte);
+    for (const TrapRecord& trap : records_) {
+        swap_byte(trap.address, trap.byte, page_watch::trap_byte);
     }
 }
 
 void DeviceCode::disarm() const {
-    for (const TrapRecord& probe : records_) {
-        swap_byte(probe.address, page_watch::trap_byte, probe.byte);
+    for (const TrapRecord& trap : records_) {
+        swap_byte(trap.address, page_watch::trap_byte, trap.byte);
     }
 }
 
@@ -86,16 +84,17 @@ void DeviceCode::disarm(const Instruction& instruction) {
     }
 }
 
-uintptr_t detour_for(const Instruction& instruction, bool through_gs) {
-    static auto& made = lasting<std::map<std::pair<uintptr_t, bool>, uintptr_t>>();
-    static void* const memory = mmap(nullptr, max_detours * sizeof(Instruction::Bytes), all_rights,
-                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED || made.size() == max_detours || !instruction.is_movable()) {
+Detours::Detours()
+    : memory_(mmap(nullptr, max_detours * sizeof(Instruction::Bytes), all_rights,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {}
+
+uintptr_t Detours::copy_of(const Instruction& instruction, bool through_gs) {
+    if (memory_ == MAP_FAILED || made_.size() == max_detours || !instruction.is_movable()) {
         return 0;
     }
-    Instruction::Bytes& place = static_cast<Instruction::Bytes*>(memory)[made.size()];
+    Instruction::Bytes& place = static_cast<Instruction::Bytes*>(memory_)[made_.size()];
     const auto [entry, fresh] =
-        made.try_emplace({instruction.address(), through_gs}, reinterpret_cast<uintptr_t>(&place));
+        made_.try_emplace({instruction.address(), through_gs}, reinterpret_cast<uintptr_t>(&place));
     if (fresh) {
         instruction.copy_to(place, through_gs);
     }

@@ -28,7 +28,19 @@ private:
     std::vector<TrapRecord> records_;
 };
 
-/// A copy of the instruction that goes on where the original would; 0 if there is no room.
-uintptr_t detour_for(const page_watch::Instruction& instruction, bool through_gs);
+/// Copies of trapped instructions. A thread runs the copy and jumps back, so the trap can stay in
+/// place for other threads. The copies are never freed, since a thread may still be inside one.
+class Detours {
+public:
+    Detours();
+
+    /// Returns the address of the copy, or 0 if none can be made. With `through_gs`, the copy adds
+    /// the GS segment's base to the address that it accesses.
+    uintptr_t copy_of(const page_watch::Instruction& instruction, bool through_gs);
+
+private:
+    void* memory_;
+    std::map<std::pair<uintptr_t, bool>, uintptr_t> made_;
+};
 
 } // namespace offload::agent::openmp

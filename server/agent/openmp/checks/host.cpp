@@ -1,10 +1,7 @@
 #include "server/agent/openmp/checks/host.h"
 
-#include "server/agent/host_model/leaks.h"
-#include "server/agent/openmp/checks/arena.h"
 #include "server/agent/openmp/checks/mappings.h"
 #include "server/agent/openmp/checks/wording.h"
-#include "server/agent/openmp/regions.h"
 #include "server/agent/page_watch/instruction.h"
 #include "server/agent/page_watch/signals.h"
 #include "server/agent/page_watch/window.h"
@@ -14,8 +11,6 @@
 #include "server/base/memory_map.h"
 #include "server/base/shared.h"
 
-#include <unistd.h>
-
 namespace offload::agent::openmp {
 
 namespace {
@@ -24,32 +19,32 @@ namespace window = page_watch::window;
 using page_watch::Access;
 using page_watch::Verdict;
 
-/// Then only at ever longer intervals.
-constexpr uint64_t watches_per_site = 8;
+/// After this many calls from one place, we watch only after the 16th, the 32nd and so on.
+constexpr uint64_t watches_per_caller = 8;
 constexpr uint64_t widest_access = 64;
 
-struct Misread {
+/// The signal handler fills this in, so it must own no memory.
+struct BadRead {
     HostStack stack;
-    MappingPointer mapping;
+    Mapping* mapping = nullptr; ///< `HostWatch::watched` keeps it alive.
     uint64_t offset = 0;
     uint8_t doubts = 0;
 };
+static_assert(std::is_trivially_destructible_v<BadRead>);
 
-struct State {
-    std::recursive_mutex turns;
+struct HostWatch {
     std::vector<MappingPointer> watched;
-    std::map<uintptr_t, uint64_t> calls_by_site;
-    std::optional<Misread> unreported;
+    std::map<uintptr_t, uint64_t> calls_by_caller;
+    std::optional<BadRead> unreported;
 };
 
-State& state() {
-    static auto& instance = lasting<State>();
+/// Lock this before the mappings.
+Shared<HostWatch>& host_watch() {
+    static auto& instance = lasting<Shared<HostWatch>>();
     return instance;
 }
 
-thread_local int depth = 0;
-
-Verdict judge_access(const MappingPointer& mapping, const Access& access) {
+Verdict judge_access(HostWatch& watch, const MappingPointer& mapping, const Access& access) {
     const auto instruction =
         page_watch::Instruction::decode(reinterpret_cast<const void*>(access.pc), access.pc);
     const uint64_t offset = access.bytes.begin - mapping->clause.host;
@@ -70,32 +65,35 @@ Verdict judge_access(const MappingPointer& mapping, const Access& access) {
         mapping->clear(span, access.writes ? doubt::on_host : 0);
         return Verdict::allowed;
     }
-    state().unreported = Misread{HostStack::capture(), mapping, offset, doubts};
+    watch.unreported = BadRead{HostStack::capture(), mapping.get(), offset, doubts};
     return Verdict::finding;
 }
 
-/// No other thread runs during a window, so the mappings need no lock.
+/// This runs in a signal handler. It needs no lock, because the other threads sleep while a window
+/// is open, and this thread closes the window before it uses the mappings.
 Verdict judge(const Access& access) {
-    for (const MappingPointer& mapping : state().watched) {
+    HostWatch& watch = host_watch().without_lock();
+    for (const MappingPointer& mapping : watch.watched) {
         if (!access.by_system_call && mapping->on_host().holds(access.bytes.begin)) {
-            return judge_access(mapping, access);
+            return judge_access(watch, mapping, access);
         }
     }
     return Verdict::allowed;
 }
 
-/// Memory that has been out of sight may have been freed and used again.
-void forget_ended() {
-    for (const MappingPointer& mapping : mappings().ended()) {
+/// While we were not watching, the program may have freed unmapped memory and reused it.
+void forget_ended(const Mappings& all) {
+    for (const MappingPointer& mapping : all.ended()) {
         mapping->clear({0, mapping->size()}, doubt::on_host);
     }
 }
 
-/// `can_stop` says that a read which was trapped has yet to be made.
-void lower(bool can_stop = false) {
+/// `can_stop` says that the trapped read has not been made yet, so gdb can stop at it.
+void close_window(bool can_stop) {
     window::close();
-    const auto lock = lock_world();
-    const auto seen = std::exchange(state().unreported, std::nullopt);
+    const auto watch = host_watch().lock();
+    const auto all = mappings().lock();
+    const auto seen = std::exchange(watch->unreported, std::nullopt);
     if (seen) {
         report(doubtful_host_read(seen->stack, *seen->mapping, seen->offset, seen->doubts),
                can_stop);
@@ -107,12 +105,13 @@ void lower(bool can_stop = false) {
              window::describe(gap) + ".");
     }
     if (gap != window::Gap::none || (seen && !can_stop)) {
-        forget_ended();
+        forget_ended(*all);
     }
-    state().watched.clear();
+    watch->watched.clear();
 }
 
-std::vector<window::Range> choose_ranges(std::optional<MemoryMap>& map) {
+std::vector<window::Range> choose_ranges(HostWatch& watch, const Mappings& all,
+                                         std::optional<MemoryMap>& map) {
     std::vector<window::Range> ranges;
     const auto consider = [&](const MappingPointer& mapping) {
         const Span extent = mapping->extent_of(doubt::on_host);
@@ -125,23 +124,23 @@ std::vector<window::Range> choose_ranges(std::optional<MemoryMap>& map) {
         const auto* memory = (map ? *map : map.emplace()).find(bytes);
         if (memory != nullptr && memory->ordinary && memory->writable) {
             ranges.push_back({bytes});
-            state().watched.push_back(mapping);
+            watch.watched.push_back(mapping);
         }
     };
-    std::ranges::for_each(mappings().present(), consider, &Mappings::ByAddress::value_type::second);
-    std::for_each(mappings().ended().rbegin(), mappings().ended().rend(), consider);
+    std::ranges::for_each(all.present(), consider, &Mappings::ByAddress::value_type::second);
+    std::for_each(all.ended().rbegin(), all.ended().rend(), consider);
     return ranges;
 }
 
 void report_now(mcontext_t& machine);
 
-void prepare_window() {
-    const auto lock = lock_world();
+void prepare_window(HostWatch& watch) {
+    const auto all = mappings().lock();
     std::optional<MemoryMap> map;
-    const std::vector<window::Range> ranges = choose_ranges(map);
+    const std::vector<window::Range> ranges = choose_ranges(watch, *all, map);
     if (!ranges.empty() && analysis().host_traps == HostTraps::never) {
         note("with --trap-host never, the host's reads of stale data were not watched.");
-        forget_ended();
+        forget_ended(*all);
     } else if (!ranges.empty() && map) {
         window::prepare(ranges, {judge, report_now}, *map,
                         analysis().host_traps == HostTraps::always);
@@ -149,55 +148,30 @@ void prepare_window() {
 }
 
 void report_now(mcontext_t& /*machine*/) {
-    lower(true);
-    prepare_window();
+    close_window(true);
+    prepare_window(*host_watch().lock());
     window::open();
-}
-
-void prepare(uintptr_t site) {
-    const auto lock = lock_world();
-    const uint64_t calls = ++state().calls_by_site[site];
-    calls <= watches_per_site || std::has_single_bit(calls) ? prepare_window() : forget_ended();
 }
 
 } // namespace
 
-RuntimeCall::RuntimeCall(uintptr_t site, bool exclusive) : site_(site) {
-    if (depth++ == 0 && is_checked()) {
-        lower();
-    }
-    if (exclusive && is_checked()) {
-        turn_ = std::unique_lock(state().turns);
-    }
-}
-
-RuntimeCall::~RuntimeCall() {
-    turn_ = {};
-    // Other threads are mostly the runtime's, and go on to work that is not the host's.
-    if (--depth > 0 || !is_checked() || gettid() != getpid()) {
-        return;
-    }
+void watch_host(uintptr_t caller) {
     try {
-        prepare(site_);
+        const auto watch = host_watch().lock();
+        const uint64_t calls = ++watch->calls_by_caller[caller];
+        if (calls <= watches_per_caller || std::has_single_bit(calls)) {
+            prepare_window(*watch);
+        } else {
+            forget_ended(*mappings().lock());
+        }
     } catch (const std::exception& error) {
         debugger::remark(std::string("the host's accesses are not watched: ") + error.what());
     }
     window::open();
 }
 
-void stop_watching_host() {
-    if (is_checked()) {
-        lower();
-    }
-}
-
-void conclude_at_exit() {
-    checks::look_for_leaks_at_exit([](bool clean) {
-        stop_watching_host();
-        if (clean && is_checked()) {
-            mappings().report_leaks();
-        }
-    });
+void unwatch_host() {
+    close_window(false);
 }
 
 } // namespace offload::agent::openmp

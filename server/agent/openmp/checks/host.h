@@ -1,27 +1,15 @@
-// Checks the host's reads of data that is newer on a device, between calls of the runtime.
+// Finds the host's reads of data that is newer on a device, or that no device ever wrote.
 #pragma once
 
 #include <cstdint>
-#include <mutex>
 
 namespace offload::agent::openmp {
 
-/// For the length of a call in which the runtime and the regions may touch anything.
-class RuntimeCall {
-public:
-    /// `site` tells the program's calls apart. In a checked run, `exclusive` ones take turns.
-    RuntimeCall(uintptr_t site, bool exclusive);
-    RuntimeCall(const RuntimeCall&) = delete;
-    RuntimeCall& operator=(const RuntimeCall&) = delete;
-    ~RuntimeCall();
-
-private:
-    uintptr_t site_;
-    std::unique_lock<std::recursive_mutex> turn_;
-};
-
-/// Until the next call of the runtime.
-void stop_watching_host();
-void conclude_at_exit();
+/// Starts to trap this thread's reads of such data. `caller` is the address of the program's last
+/// call into the runtime. The thread must not lock the mappings again before `unwatch_host`,
+/// because reporting a trapped read locks them.
+void watch_host(uintptr_t caller);
+/// Any thread may call this. It also reports a read that could not be reported when it happened.
+void unwatch_host();
 
 } // namespace offload::agent::openmp

@@ -1,7 +1,6 @@
 #include "server/agent/openmp/checks/host_pointers.h"
 
 #include "server/agent/openmp/checks/arena.h"
-#include "server/agent/openmp/checks/mappings.h"
 #include "server/agent/session/host_frame.h"
 #include "server/base/loaded_object.h"
 
@@ -18,37 +17,37 @@ constexpr size_t max_sources = 1024;
 
 } // namespace
 
-HostPointers::HostPointers(const Directive& region) {
+HostPointers::HostPointers(const Directive& region, const Mappings& all) {
     const MemoryMap map;
     for (const Clause& clause : region.clauses) {
         if (clause.size == 0 || clause.is_value) {
-            consider(map, clause.host, clause.name, nullptr);
+            consider(map, all, clause.host, clause.name, nullptr);
         }
     }
-    for (const auto& [address, mapping] : mappings().present()) {
+    for (const auto& [address, mapping] : all.present()) {
         for (uint64_t offset = 0;
              offset + sizeof(uintptr_t) <= std::min(mapping->size(), scanned_bytes);
              offset += sizeof(uintptr_t)) {
             uintptr_t word = 0;
-            std::memcpy(&word, reinterpret_cast<const void*>(address + offset), sizeof word);
-            consider(map, word, "", mapping);
+            std::memcpy(&word, readable_at(address + offset), sizeof word);
+            consider(map, all, word, "", mapping);
         }
     }
     const uintptr_t caller = find_host_frame().sp;
     if (const auto* stack = map.find({caller, caller + 1});
         stack != nullptr && gettid() == getpid()) {
-        surely_hosts_.push_back({{caller, stack->span.end}});
+        stack_and_program_.push_back({{caller, stack->span.end}});
     }
     const LoadedObject program = object_at(region.return_address);
-    surely_hosts_.push_back({{program.begin, program.end}});
+    stack_and_program_.push_back({{program.begin, program.end}});
 }
 
-void HostPointers::consider(const MemoryMap& map, uintptr_t pointer, const std::string& name,
-                            const MappingPointer& holder) {
+void HostPointers::consider(const MemoryMap& map, const Mappings& all, uintptr_t pointer,
+                            const std::string& name, const MappingPointer& holder) {
     const Arena* arena = Arena::instance();
     const auto* memory = map.find({pointer, pointer + 1});
     if (memory == nullptr || !memory->writable || !memory->ordinary ||
-        (arena != nullptr && arena->holds(pointer)) || mappings().at(pointer) ||
+        (arena != nullptr && arena->holds(pointer)) || all.at(pointer) ||
         contains(memory->file, "tmpfile_") || sources_.size() == max_sources) {
         return;
     }
@@ -72,7 +71,7 @@ const HostPointers::Source* HostPointers::find(uintptr_t base, uintptr_t address
         }
         found = found == nullptr && source.reach.overlaps(byte) ? &source : found;
     }
-    for (const Source& source : surely_hosts_) {
+    for (const Source& source : stack_and_program_) {
         found = found == nullptr && source.reach.overlaps(byte) ? &source : found;
     }
     return found;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/agent/openmp/checks/mapping.h"
+#include "server/agent/openmp/checks/mappings.h"
 #include "server/base/memory_map.h"
 
 namespace offload::agent::openmp {
@@ -16,16 +16,16 @@ public:
     };
 
     /// On the thread that launches the region.
-    explicit HostPointers(const Directive& region);
+    HostPointers(const Directive& region, const Mappings& all);
     /// Null unless `address`, reached from `base`, is surely the host's.
     [[nodiscard]] const Source* find(uintptr_t base, uintptr_t address) const;
 
 private:
-    void consider(const MemoryMap& map, uintptr_t pointer, const std::string& name,
-                  const MappingPointer& holder);
+    void consider(const MemoryMap& map, const Mappings& all, uintptr_t pointer,
+                  const std::string& name, const MappingPointer& holder);
 
     std::vector<Source> sources_;
-    std::vector<Source> surely_hosts_;
+    std::vector<Source> stack_and_program_;
 };
 
 } // namespace offload::agent::openmp

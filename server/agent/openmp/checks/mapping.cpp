@@ -1,5 +1,7 @@
 #include "server/agent/openmp/checks/mapping.h"
 
+#include "server/agent/openmp/checks/arena.h"
+
 #include <algorithm>
 #include <cstring>
 #include <sys/mman.h>
@@ -9,10 +11,6 @@ namespace offload::agent::openmp {
 namespace {
 
 constexpr uint64_t word = 4;
-
-const char* bytes_at(uintptr_t address) {
-    return reinterpret_cast<const char*>(address);
-}
 
 /// The program may free what is still mapped.
 bool is_there(Span span) {
@@ -40,7 +38,7 @@ template <typename Visit> void for_each_change(std::string& seen, const char* no
 } // namespace
 
 std::string read_host(Span span) {
-    return is_there(span) ? std::string(bytes_at(span.begin), span.size()) : "";
+    return is_there(span) ? std::string(readable_at(span.begin), span.size()) : "";
 }
 
 std::string Mapping::title() const {
@@ -51,10 +49,10 @@ std::string Mapping::title() const {
            count_of(size(), "byte");
 }
 
-void Mapping::follow(std::string host_before) {
+void Mapping::track_contents(std::string host_before) {
     const bool fresh = origin != Origin::declared && !is_shared();
     host_seen_ = host_before.empty() ? read_host(on_host()) : std::move(host_before);
-    device_seen_.assign(bytes_at(device_address), size());
+    device_seen_.assign(readable_at(device_address), size());
     doubts_.assign(size(), fresh ? doubt::unwritten : 0);
     block_doubts_.assign((size() / page_size) + 1, fresh ? doubt::unwritten : 0);
 }
@@ -118,9 +116,9 @@ void Mapping::synchronise(Span span, bool to_device) {
         return;
     }
     clear(span, to_device ? doubt::any : doubt::any & ~doubt::unwritten);
-    std::memcpy(&device_seen_[span.begin], bytes_at(device_address + span.begin), span.size());
+    std::memcpy(&device_seen_[span.begin], readable_at(device_address + span.begin), span.size());
     if (!host_seen_.empty()) {
-        std::memcpy(&host_seen_[span.begin], bytes_at(clause.host + span.begin), span.size());
+        std::memcpy(&host_seen_[span.begin], readable_at(clause.host + span.begin), span.size());
     }
     for_each_suspect(span, doubt::unwritten, [&](Span part) {
         for (uint64_t offset = part.begin; offset < part.end; ++offset) {
@@ -133,7 +131,7 @@ void Mapping::find_host_changes() {
     if (host_seen_.empty() || !is_there(on_host())) {
         return;
     }
-    const char* host = bytes_at(clause.host);
+    const char* host = readable_at(clause.host);
     for_each_change(host_seen_, host, [&](uint64_t offset) {
         doubts_[offset] &= ~(doubt::on_host | doubt::host_newer);
         add(offset, host[offset] != device_seen_[offset] || is_shared() ? doubt::host_newer : 0);
@@ -148,7 +146,7 @@ bool Mapping::find_device_changes(bool checked) {
         return false;
     }
     bool any = false;
-    const char* now = bytes_at(device_address);
+    const char* now = readable_at(device_address);
     for_each_change(device_seen_, now, [&](uint64_t offset) {
         any = true;
         // The other bytes of a number may be written with what they already held.
@@ -197,15 +195,16 @@ void Mapping::let_device_go() {
     }
 }
 
-bool Mapping::device_is_unchanged(Span span, const void* bytes) const {
+bool Mapping::device_is_unchanged(Span span) const {
     return span.end <= device_seen_.size() &&
-           std::memcmp(&device_seen_[span.begin], bytes, span.size()) == 0;
+           std::memcmp(&device_seen_[span.begin], readable_at(device_address + span.begin),
+                       span.size()) == 0;
 }
 
 bool Mapping::host_is_unchanged(Span span) const {
     return span.end <= host_seen_.size() &&
-           std::memcmp(&host_seen_[span.begin], bytes_at(clause.host + span.begin), span.size()) ==
-               0;
+           std::memcmp(&host_seen_[span.begin], readable_at(clause.host + span.begin),
+                       span.size()) == 0;
 }
 
 } // namespace offload::agent::openmp

@@ -44,13 +44,14 @@ public:
         return {clause.host, clause.host != 0 ? clause.host + size() : 0};
     }
     [[nodiscard]] Span on_device() const { return {device_address, device_address + size()}; }
+    [[nodiscard]] bool is_tracked() const { return !doubts_.empty(); }
     /// Its name, or a description.
     [[nodiscard]] std::string title() const;
 
     // All spans from here on are offsets.
 
     /// Starts to follow its contents. `host_before` is what the device's copy was made from.
-    void follow(std::string host_before = {});
+    void track_contents(std::string host_before = {});
     /// The two copies have just been made the same here.
     void synchronise(Span span, bool to_device);
     void find_host_changes();
@@ -68,7 +69,7 @@ public:
     [[nodiscard]] Span extent_of(uint8_t doubts) const;
     void clear(Span span, uint8_t doubts);
     /// Whether the bytes are still what they were when they were last looked at.
-    [[nodiscard]] bool device_is_unchanged(Span span, const void* bytes) const;
+    [[nodiscard]] bool device_is_unchanged(Span span) const;
     [[nodiscard]] bool host_is_unchanged(Span span) const;
 
 private:

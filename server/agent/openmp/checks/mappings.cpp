@@ -1,10 +1,9 @@
 #include "server/agent/openmp/checks/mappings.h"
 
 #include "server/agent/openmp/checks/wording.h"
-#include "server/agent/openmp/regions.h"
+#include "server/agent/openmp/common/status.h"
 #include "server/agent/session/debugger.h"
 #include "server/agent/session/log.h"
-#include "server/base/shared.h"
 
 #include <algorithm>
 
@@ -14,13 +13,12 @@ namespace {
 constexpr size_t max_ended = 64;
 }
 
-Mappings& mappings() {
-    static auto& instance = lasting<Mappings>();
+Shared<Mappings>& mappings() {
+    static auto& instance = lasting<Shared<Mappings>>();
     return instance;
 }
 
 MappingPointer Mappings::at(uintptr_t device_address) const {
-    const auto lock = lock_world();
     const auto after = present_.upper_bound(device_address);
     return after != present_.begin() && device_address < std::prev(after)->second->on_device().end
                ? std::prev(after)->second
@@ -38,21 +36,16 @@ void Mappings::show() {
                                 describe_origin(*mapping)});
         }
     }
-    shown().mappings = reinterpret_cast<uintptr_t>(records_.data());
-    shown().mapping_count = records_.size();
+    shown_to_gdb().mappings = reinterpret_cast<uintptr_t>(records_.data());
+    shown_to_gdb().mapping_count = records_.size();
 }
 
-void Mappings::add(const MappingPointer& mapping, std::string host_before) {
-    const auto lock = lock_world();
-    if (is_checked()) {
-        mapping->follow(std::move(host_before));
-    }
+void Mappings::add(const MappingPointer& mapping) {
     present_[mapping->device_address] = mapping;
     show();
 }
 
 void Mappings::remove(uintptr_t device_address, const Directive* by) {
-    const auto lock = lock_world();
     const auto node = present_.extract(device_address);
     if (!node) {
         return;
@@ -78,9 +71,8 @@ void Mappings::remove(uintptr_t device_address, const Directive* by) {
 }
 
 void Mappings::transfer(Span span, bool to_device) {
-    const auto lock = lock_world();
     const MappingPointer mapping = at(span.begin);
-    if (!mapping || !is_checked()) {
+    if (!mapping || !mapping->is_tracked()) {
         return;
     }
     const Span part{span.begin - mapping->device_address,
@@ -113,16 +105,12 @@ std::vector<MappingPointer> Mappings::reached_by(const Directive& region) const 
 }
 
 void Mappings::begin_region(const Directive& region) {
-    const auto lock = lock_world();
-    region_ = &region;
     for (const MappingPointer& mapping : reached_by(region)) {
         mapping->find_host_changes();
     }
 }
 
-void Mappings::end_region(bool checked) {
-    const auto lock = lock_world();
-    const Directive& region = *std::exchange(region_, nullptr);
+void Mappings::end_region(const Directive& region, bool checked) {
     for (const MappingPointer& mapping : reached_by(region)) {
         if (mapping->find_device_changes(checked)) {
             mapping->changed = {region.place, "changed", region.name};
@@ -143,7 +131,6 @@ void Mappings::end_region(bool checked) {
 }
 
 void Mappings::report_leaks() const {
-    const auto lock = lock_world();
     for (const auto& [address, finding] : suspected_) {
         report(finding, false);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/agent/openmp/checks/mapping.h"
+#include "server/base/shared.h"
 
 #include <deque>
 
@@ -11,13 +12,13 @@ class Mappings {
 public:
     using ByAddress = std::map<uintptr_t, MappingPointer>;
 
-    void add(const MappingPointer& mapping, std::string host_before = {});
+    void add(const MappingPointer& mapping);
     /// `by` is null if the program has freed it itself.
     void remove(uintptr_t device_address, const Directive* by);
     /// Bytes have been copied to or from the device's memory at `span`.
     void transfer(Span span, bool to_device);
     void begin_region(const Directive& region);
-    void end_region(bool checked);
+    void end_region(const Directive& region, bool checked);
     void report_leaks() const;
 
     /// By their addresses on the device.
@@ -33,11 +34,13 @@ private:
     ByAddress present_;
     std::deque<MappingPointer> ended_;
     std::vector<MappingRecord> records_;
-    const Directive* region_ = nullptr;
     /// Under libgomp: stale uses that an update may yet excuse, by the mapping's address.
     std::map<uintptr_t, Finding> suspected_;
 };
 
-Mappings& mappings();
+/// The lock also protects every Mapping. The adapter's locks are taken in this order: the exclusive
+/// call, the images, the watch on the device or the host, the mappings, and the arena. No thread
+/// calls the runtime or runs a region while it holds any but the first.
+Shared<Mappings>& mappings();
 
 } // namespace offload::agent::openmp

@@ -1,6 +1,6 @@
 #include "server/agent/openmp/checks/wording.h"
 
-#include "server/agent/openmp/regions.h"
+#include "server/agent/openmp/common/status.h"
 #include "server/agent/session/choice.h"
 #include "server/agent/session/host_lines.h"
 

@@ -1,16 +1,15 @@
 // The functions of libgomp's that the agent stands in for, when it is preloaded. libgomp runs
 // regions on the host's own memory, so the agent keeps the table of mappings that a device would
 // have.
-#include "server/agent/openmp/checks/host.h"
 #include "server/agent/openmp/checks/mappings.h"
 #include "server/agent/openmp/gnu/map_kinds.h"
 #include "server/agent/openmp/gnu/names.h"
 #include "server/agent/openmp/next.h"
 #include "server/agent/openmp/regions.h"
+#include "server/agent/openmp/runtime_call.h"
 #include "server/agent/session/analysis.h"
 #include "server/agent/session/choice.h"
 #include "server/agent/session/host_lines.h"
-#include "server/agent/session/log.h"
 
 #include <algorithm>
 
@@ -18,6 +17,7 @@ namespace offload::agent::openmp::gnu {
 
 namespace {
 
+using checks::place_at;
 using Kind = Directive::Kind;
 using Function = void(void*);
 
@@ -46,11 +46,6 @@ bool follows(int device) {
     return is_watched() && device != host_on_purpose && count() == 0;
 }
 
-Place place_at(uintptr_t address) {
-    const auto lock = lock_world();
-    return checks::place_at(address);
-}
-
 Directive describe(Kind kind, Place place, const Maps& maps) {
     Directive directive{kind, std::move(place)};
     for (size_t index = 0; index < maps.count; ++index) {
@@ -66,33 +61,38 @@ Directive describe(Kind kind, Place place, const Maps& maps) {
 }
 
 void enter(const Directive& directive) {
+    const auto all = mappings().lock();
     for (const Clause& clause : directive.clauses) {
-        MappingPointer mapping = mappings().at(clause.host);
+        MappingPointer mapping = all->at(clause.host);
         if (!mapping) {
             mapping = std::make_shared<Mapping>();
             mapping->clause = clause;
             mapping->device_address = clause.host;
             mapping->mapped = {directive.place, mapping->title() + " mapped"};
-            mappings().add(mapping);
+            if (is_checked()) {
+                mapping->track_contents();
+            }
+            all->add(mapping);
         }
         if ((++mapping->references == 1 || clause.always) && clause.to) {
-            mappings().transfer({clause.host, clause.host + clause.size}, true);
+            all->transfer({clause.host, clause.host + clause.size}, true);
         }
     }
 }
 
 void leave(const Directive& directive) {
+    const auto all = mappings().lock();
     for (const Clause& clause : directive.clauses) {
-        const MappingPointer mapping = mappings().at(clause.host);
+        const MappingPointer mapping = all->at(clause.host);
         if (!mapping) {
             continue;
         }
         const bool last = --mapping->references == 0 || clause.deletes;
         if ((last || clause.always) && clause.from) {
-            mappings().transfer({clause.host, clause.host + clause.size}, false);
+            all->transfer({clause.host, clause.host + clause.size}, false);
         }
         if (last) {
-            mappings().remove(mapping->device_address, &directive);
+            all->remove(mapping->device_address, &directive);
         }
     }
 }
@@ -217,7 +217,7 @@ void GOMP_target_update_ext(int device, size_t count, void** addresses, size_t* 
         for (const Clause& clause :
              follows(device) ? describe(Kind::update, {}, {count, addresses, sizes, kinds}).clauses
                              : std::vector<Clause>()) {
-            mappings().transfer({clause.host, clause.host + clause.size}, clause.to);
+            mappings().lock()->transfer({clause.host, clause.host + clause.size}, clause.to);
         }
     });
 }

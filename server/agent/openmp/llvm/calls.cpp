@@ -4,10 +4,10 @@
 #include "server/agent/openmp/llvm/tool.h"
 #include "server/agent/openmp/next.h"
 #include "server/agent/openmp/regions.h"
+#include "server/agent/openmp/runtime_call.h"
 #include "server/agent/session/analysis.h"
 #include "server/agent/session/choice.h"
 #include "server/agent/session/host_lines.h"
-#include "server/agent/session/log.h"
 #include "server/base/process.h"
 
 namespace offload::agent::openmp::llvm {
@@ -35,7 +35,6 @@ int32_t resolve_device(int64_t given) {
 
 /// clang records a directive's file as it was named to the compiler; the debug info has the rest.
 Place place_of(const Source* source, uintptr_t caller) {
-    const auto lock = lock_world();
     Place place = checks::place_at(caller - 1);
     const Strings fields = split(source != nullptr ? source->text : "", ";");
     if (fields.size() >= 4 && fields[0] != "unknown") {
@@ -147,8 +146,11 @@ void __tgt_register_lib(Binary* binary) {
 }
 
 void __tgt_unregister_lib(Binary* binary) {
-    stop_watching_host();
-    runtime_function<void(Binary*)>(__func__)(adopted(binary));
+    if (is_checked()) {
+        track(unwatch_host);
+    }
+    track([&] { binary = withdraw(binary); });
+    runtime_function<void(Binary*)>(__func__)(binary);
 }
 
 int __tgt_target_kernel(Source* source, int64_t device, int32_t teams, int32_t threads,

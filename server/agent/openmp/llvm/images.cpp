@@ -5,7 +5,6 @@
 #include "server/agent/openmp/llvm/formats.h"
 #include "server/agent/openmp/next.h"
 #include "server/agent/openmp/regions.h"
-#include "server/agent/session/log.h"
 #include "server/agent/session/program.h"
 #include "server/base/shared.h"
 #include "server/contracts/llvm_versions.h"
@@ -27,9 +26,16 @@ struct Registered {
     std::map<int32_t, void*> handles; ///< By device.
 };
 
-std::list<Registered>& registry() {
-    static auto& all = lasting<std::list<Registered>>();
-    return all;
+struct Images {
+    std::list<Registered> registry; ///< Nothing is ever removed, so pointers stay valid.
+    /// The device that each loaded copy of an image belongs to, by the copy's file name.
+    std::map<std::string, int32_t> devices_of_copies;
+    std::set<std::string> claimed_copies; ///< The files that we have matched with an image.
+};
+
+Shared<Images>& all_images() {
+    static auto& instance = lasting<Shared<Images>>();
+    return instance;
 }
 
 std::string_view code_of(const Image& image) {
@@ -55,19 +61,12 @@ Strings loaded_copies() {
     return files;
 }
 
-/// The device of each of those files, as far as the runtime has said.
-Shared<std::map<std::string, int32_t>>& devices_of_copies() {
-    static auto& all = lasting<Shared<std::map<std::string, int32_t>>>();
-    return all;
-}
-
-void* find_new_copy(const std::string& image, int32_t device) {
-    static auto& claimed = lasting<std::set<std::string>>();
-    note_loaded_image(device);
+void* find_new_copy(Images& all, const std::string& image, int32_t device) {
     for (const std::string& file : loaded_copies()) {
-        if (!claimed.contains(file) && (*devices_of_copies().lock())[file] == device &&
+        if (!all.claimed_copies.contains(file) &&
+            all.devices_of_copies.try_emplace(file, device).first->second == device &&
             try_read_file(file) == image) {
-            claimed.insert(file);
+            all.claimed_copies.insert(file);
             return dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD);
         }
     }
@@ -87,7 +86,10 @@ void follow_copy(Registered& registered, void* handle, int32_t device) {
             mapping->origin = Mapping::Origin::declared;
             mapping->device = device;
             mapping->device_address = reinterpret_cast<uintptr_t>(copy);
-            mappings().add(mapping, first_value);
+            if (is_checked()) {
+                mapping->track_contents(first_value);
+            }
+            mappings().lock()->add(mapping);
         }
     }
 }
@@ -102,18 +104,20 @@ std::string why_unknown() {
 }
 
 Binary* adopt(Binary* binary) {
-    const auto lock = lock_world();
+    const auto all = all_images().lock();
     const std::span images(binary->images, binary->image_count);
     auto entries = read_entries({binary->entries_begin, binary->entries_end}, is_in_a_library);
     if (!entries || llvm_versions::is_unknown(runtime_version()) ||
         std::ranges::any_of(images, &std::string_view::empty, code_of)) {
         return binary;
     }
-    Registered& registered = registry().emplace_back(binary, *binary);
+    Registered& registered = all->registry.emplace_back(binary, *binary);
     registered.entries = std::move(*entries);
     for (const Entry& entry : registered.entries) {
         if ((entry.flags & Entry::states_requirements) != 0) {
-            shares_host_memory |= (entry.data & Entry::unified_shared_memory) != 0;
+            if ((entry.data & Entry::unified_shared_memory) != 0) {
+                allow_host_pointers();
+            }
         } else if (entry.size != 0 && (entry.flags & Entry::link) == 0 &&
                    !contains(entry.name, "_decl_tgt_ref_ptr")) {
             registered.first_values[&entry].assign(static_cast<const char*>(entry.address),
@@ -139,10 +143,10 @@ Binary* adopt(Binary* binary) {
     return &registered.binary;
 }
 
-Binary* adopted(Binary* binary) {
-    const auto lock = lock_world();
-    const auto found = std::ranges::find(registry(), binary, &Registered::original);
-    if (found == registry().end()) {
+Binary* withdraw(Binary* binary) {
+    const auto all = all_images().lock();
+    const auto found = std::ranges::find(all->registry, binary, &Registered::original);
+    if (found == all->registry.end()) {
         return binary;
     }
     // Its library is going, and the entries with it.
@@ -152,7 +156,7 @@ Binary* adopted(Binary* binary) {
 
 void note_loaded_image(int32_t device) {
     for (const std::string& file : loaded_copies()) {
-        devices_of_copies().lock()->try_emplace(file, device);
+        all_images().lock()->devices_of_copies.try_emplace(file, device);
     }
 }
 
@@ -160,23 +164,34 @@ void load_images(int32_t device) {
     static auto* const enter_data =
         runtime_function<void(Source*, int64_t, int32_t, void**, void**, int64_t*, int64_t*, void**,
                               void**)>("__tgt_target_data_begin_mapper");
-    const auto lock = lock_world();
-    for (Registered& registered : registry()) {
+    std::vector<Registered*> missing;
+    for (const auto all = all_images().lock(); Registered & registered : all->registry) {
         if (registered.original != nullptr && !registered.handles.contains(device)) {
-            // Any directive makes it load them, even one with no clause.
-            enter_data(nullptr, device, 0, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
-            void* handle = registered.handles[device] =
-                registered.bytes.empty() ? nullptr : find_new_copy(registered.bytes, device);
-            if (handle != nullptr) {
-                follow_copy(registered, handle, device);
+            missing.push_back(&registered);
+        }
+    }
+    if (missing.empty()) {
+        return;
+    }
+    // Any directive makes the runtime load its images, even one with no clause. The runtime calls
+    // us back while it does so, so the lock must not be held here.
+    enter_data(nullptr, device, 0, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
+    note_loaded_image(device);
+    const auto all = all_images().lock();
+    for (Registered* registered : missing) {
+        const auto [entry, fresh] = registered->handles.try_emplace(device);
+        if (fresh && registered->original != nullptr && !registered->bytes.empty()) {
+            entry->second = find_new_copy(*all, registered->bytes, device);
+            if (entry->second != nullptr) {
+                follow_copy(*registered, entry->second, device);
             }
         }
     }
 }
 
 Region find_region(const void* handle, int32_t device) {
-    const auto lock = lock_world();
-    for (const Registered& registered : registry()) {
+    const auto all = all_images().lock();
+    for (const Registered& registered : all->registry) {
         const auto entries = registered.original != nullptr ? std::span(registered.entries)
                                                             : std::span<const Entry>();
         if (const auto entry = std::ranges::find(entries, handle, &Entry::address);

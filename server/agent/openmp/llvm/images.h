@@ -11,7 +11,7 @@ namespace offload::agent::openmp::llvm {
 /// A binary in an unknown format is left as it is.
 Binary* adopt(Binary* binary);
 /// What `adopt` returned for it.
-Binary* adopted(Binary* binary);
+Binary* withdraw(Binary* binary);
 
 struct Region {
     std::string name;

@@ -6,6 +6,7 @@
 #include "server/agent/openmp/llvm/images.h"
 #include "server/agent/openmp/next.h"
 #include "server/agent/openmp/regions.h"
+#include "server/agent/openmp/runtime_call.h"
 
 #include <algorithm>
 #include <omp-tools.h>
@@ -62,13 +63,17 @@ void note_allocation(uintptr_t host, uintptr_t block, uint64_t size, int32_t dev
         mapping->clause.host = 0;
     }
     mapping->device_address = block + size - mapping->size();
-    mappings().add(mapping);
+    if (is_checked()) {
+        mapping->track_contents();
+    }
+    mappings().lock()->add(mapping);
 }
 
 void note_release(uintptr_t block) {
+    const auto all = mappings().lock();
     for (uint64_t padding = 0; padding < max_padding; ++padding) {
-        if (const MappingPointer mapping = mappings().at(block + padding)) {
-            return mappings().remove(mapping->device_address, current_directive);
+        if (const MappingPointer mapping = all->at(block + padding)) {
+            return all->remove(mapping->device_address, current_directive);
         }
     }
 }
@@ -76,7 +81,9 @@ void note_release(uintptr_t block) {
 void on_data(ompt_scope_endpoint_t endpoint, ompt_data_t* /*task*/, ompt_data_t* /*target*/,
              ompt_id_t* /*id*/, ompt_target_data_op_t operation, void* source,
              int /*source_device*/, void* destination, int destination_device, size_t size,
-             const void* /*caller*/) {
+             const void* caller) {
+    // We do not wrap every function that moves data, so the host may still be watched here.
+    const RuntimeCall call(number(caller), false);
     const bool ends = endpoint == ompt_scope_end;
     track([&] {
         if (operation == ompt_target_data_alloc) {
@@ -87,11 +94,11 @@ void on_data(ompt_scope_endpoint_t endpoint, ompt_data_t* /*task*/, ompt_data_t*
         } else if (operation == ompt_target_data_delete && !ends) {
             note_release(number(source));
         } else if (operation == ompt_target_data_transfer_to_device && ends) {
-            mappings().transfer({number(destination), number(destination) + size}, true);
+            mappings().lock()->transfer({number(destination), number(destination) + size}, true);
         } else if (operation == ompt_target_data_transfer_from_device && ends) {
-            mappings().transfer({number(source), number(source) + size}, false);
+            mappings().lock()->transfer({number(source), number(source) + size}, false);
             // From one device to another, if it is that.
-            mappings().transfer({number(destination), number(destination) + size}, true);
+            mappings().lock()->transfer({number(destination), number(destination) + size}, true);
         }
     });
 }
