@@ -1,3 +1,4 @@
+// Helps the wrappers of the runtime's functions to find the real ones and to contain our errors.
 #pragma once
 
 #include "server/agent/session/debugger.h"
@@ -28,10 +29,10 @@ inline uint64_t runtime_version() {
     return llvm_versions::of_library(offload_runtime());
 }
 
-/// The runtime's own function of that name, which the program would have called.
+/// Finds the function that the program would have called if the agent did not wrap it.
 template <typename Function> Function* runtime_function(const char* name) {
     void* found = dlsym(RTLD_NEXT, name);
-    // A library that was opened at run time keeps its runtime to itself.
+    // If a library that was opened with dlopen loaded the runtime, RTLD_NEXT does not search it.
     for (const std::string& library :
          found == nullptr ? Strings{offload_runtime(), "libgomp.so.1", "libomp.so.5"} : Strings()) {
         const bool wanted = found == nullptr && !library.empty();
@@ -41,7 +42,7 @@ template <typename Function> Function* runtime_function(const char* name) {
     return reinterpret_cast<Function*>(found);
 }
 
-/// Lets no failure of ours reach the program.
+/// Runs `work` and turns an exception into a remark, so that none reaches the program.
 template <typename Work> void track(const Work& work) noexcept try {
     work();
 } catch (const std::exception& error) {

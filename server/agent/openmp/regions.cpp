@@ -65,8 +65,9 @@ std::string why_mappings_are_unseen() {
            (version != 0 ? std::to_string(version) + "-dev" : "dev");
 }
 
-/// Says what this run cannot find, and returns why it can find nothing; empty if it can.
-std::string judge_coverage(const Directive& region) {
+/// Notes which of the requested checks this run cannot make. If it can make none of them, returns
+/// the reason, and otherwise an empty string.
+std::string why_nothing_is_checked(const Directive& region) {
     if (analysis().traces) {
         return "access patterns are collected for OpenCL and SYCL only";
     }
@@ -99,7 +100,7 @@ std::string judge_coverage(const Directive& region) {
 
 bool choose(const Directive& region) {
     const Choice choice = choose_launch(region.name, nullptr);
-    const std::string obstacle = choice == Choice::selected ? judge_coverage(region) : "";
+    const std::string obstacle = choice == Choice::selected ? why_nothing_is_checked(region) : "";
     if (choice != Choice::selected || !obstacle.empty()) {
         count_unanalysed(choice, region.name, obstacle);
         return false;
@@ -159,8 +160,8 @@ RunningRegion::RunningRegion(const Directive& region)
       record_(shown_to_gdb().history.at(region.number % shown_to_gdb().history.size())) {
     enter_team({});
     record_.running = true;
-    // A region with `nowait` is launched by one of the runtime's threads, not by the one that
-    // steps.
+    // Any thread tells gdb, because one of the runtime's threads launches a region with `nowait`,
+    // and not the thread that the user is stepping.
     if (debugger::state().stepping_thread != 0) {
         debugger::signal(Signal::stepped_into_region, region.number);
     }

@@ -12,14 +12,15 @@ namespace offload::agent::openmp {
 bool is_watched();
 /// Whether mappings are being checked.
 bool is_checked();
+/// It becomes false when the runtime turns out not to report its mappings to us.
 extern std::atomic<bool> sees_mappings;
 
 /// Numbers the launch, and stops for catchpoints.
 void announce(Directive& region);
-/// For a region that the runtime leaves to the host's own copy.
+/// Tells the user that the runtime runs the region on the host instead of a device.
 void report_fall_back(const Directive& region, const std::string& reason);
 
-/// For as long as the region's code runs.
+/// Shows the region to gdb and checks it. It lives for as long as the region's code runs.
 class RunningRegion {
 public:
     explicit RunningRegion(const Directive& region);

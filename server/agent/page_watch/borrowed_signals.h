@@ -9,12 +9,14 @@ namespace offload::agent::page_watch {
 /// Replaces the program's signal handlers with one of ours for a while. Nothing here allocates.
 class BorrowedSignals {
 public:
-    /// Takes the three signals that a window causes, and every other that has a handler.
+    /// Takes SIGSEGV, SIGTRAP and SIGSYS, which a window's traps cause, and every other signal that
+    /// has a handler.
     void borrow(Handler handler);
-    /// Gives back all but those three.
+    /// Gives back every signal except the three that traps cause.
     void return_others();
     void return_traps();
-    /// Gives one back even if a later handler has replaced ours, and has passed the signal to it.
+    /// Restores the program's old handler even if a newer one has replaced ours. This is needed
+    /// when the newer handler passes its signals on to ours.
     void force_back(int signal);
 
     static bool is_trap(int signal) {

@@ -1,7 +1,7 @@
 // Calls offload_run_errand from any instruction of the program, and preserves every register.
     .text
 
-// The x87, SSE, AVX and AVX-512 registers.
+// Saves or restores the x87, SSE, AVX and AVX-512 registers.
 .macro each_state instruction
     movl $0xe7, %eax
     xorl %edx, %edx
@@ -19,7 +19,7 @@ offload_diversion:
     // This steps over the red zone, and leaves one word for the address to return to.
     leaq -136(%rsp), %rsp
     pushfq
-    // They end up in the order that mcontext_t has.
+    // The registers end up in the order that mcontext_t has.
     .irp register, rcx, rax, rdx, rbx, rbp, rsi, rdi, r15, r14, r13, r12, r11, r10, r9, r8
     pushq %\register
     .endr

@@ -5,7 +5,7 @@
 
 namespace offload::agent::page_watch {
 
-/// It gets the interrupted code's registers, and may change all but the stack pointer.
+/// An errand gets the interrupted code's registers, and may change all but the stack pointer.
 using Errand = void (*)(mcontext_t& machine);
 
 /// Once the handler has returned, the thread runs `errand` as if the interrupted code had called

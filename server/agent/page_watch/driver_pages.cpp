@@ -13,7 +13,8 @@ namespace offload::agent::page_watch {
 
 namespace {
 
-/// A signal handler reads these while other threads change them, so they are no container.
+/// A signal handler reads the entries while other threads change them, so they are atomics in a
+/// fixed array.
 struct Entry {
     std::atomic<uintptr_t> begin;
     std::atomic<uintptr_t> end; ///< 0 if the entry is free.

@@ -14,9 +14,9 @@ namespace offload::agent::page_watch {
 
 namespace {
 
-// A handler that is installed over ours remembers ours, and may pass faults back to it. If ours
-// then went on top again and had one predecessor, the two would call each other for ever. So each
-// handler that we displace gets a link of its own, which is a separate entry point.
+// A handler that is installed over ours may pass faults back to ours. If we then installed the same
+// function again and passed faults to that handler, the two would call each other for ever. So we
+// have several entry points, called links, and each passes faults to one displaced handler.
 constexpr size_t max_links = 32;
 
 std::array<std::atomic<ClaimTest>, static_cast<size_t>(Claimant::count)> tests;
@@ -25,6 +25,7 @@ size_t link_count = 0;
 std::atomic<size_t> top_link = 0;
 /// Whether gdb has been told to let SIGSEGV through.
 std::atomic<bool> gdb_passes = false;
+/// Protects the installation of the links. No signal handler takes it.
 std::mutex installing;
 
 bool is_debugged() {
@@ -39,14 +40,14 @@ void have_gdb_pass_faults() {
 
 void pass_on(const struct sigaction& action, siginfo_t* info, void* context) {
     if (!has_handler(action)) {
-        // A SIGSEGV that was sent can be ignored, and a fault cannot.
+        // SIG_IGN ignores a SIGSEGV that a process sent, but a real fault still ends the program.
         if (action.sa_handler == SIG_DFL || info->si_code > 0) {
             sigaction(SIGSEGV, &action, nullptr);
             deliver_again(*info);
         }
         return;
     }
-    // The handler may well mend the fault, and then ours go on.
+    // The program's handler may repair the fault, and then gdb must let our own faults pass again.
     have_gdb_pass_faults();
     if ((action.sa_flags & SA_RESETHAND) != 0) {
         const struct sigaction default_action{};
@@ -74,7 +75,7 @@ Claim ask_claimants(const siginfo_t& info, ucontext_t& context) {
 void on_fault(size_t link, siginfo_t* info, void* context) {
     const Claim claim = ask_claimants(*info, *static_cast<ucontext_t*>(context));
     if (claim == Claim::none && link == top_link && gdb_passes.exchange(false)) {
-        // gdb let this one through unseen. It stops when the same fault comes again.
+        // gdb let this real crash pass without stopping. Tell it to stop, and repeat the fault.
         debugger::signal(Signal::crashes);
         deliver_again(*info);
     } else if (claim != Claim::handled) {

@@ -14,10 +14,11 @@ enum class Claimant : uint8_t { sealed_pages, target_region, driver_pages, windo
 enum class Claim : uint8_t {
     none,    ///< It is the program's own fault, so gdb stops for it.
     handled, ///< The thread can go on.
-    passed,  ///< It is for the displaced handler, and is no reason for gdb to stop.
+    passed,  ///< The displaced handler expects the fault, so gdb need not stop.
 };
 
-/// It runs in the signal handler, so it must not lock or allocate.
+/// Decides whether a fault is the claimant's. It runs in the signal handler, so it must not lock or
+/// allocate.
 using ClaimTest = Claim (*)(const siginfo_t& info, ucontext_t& context);
 
 /// Call it again whenever the program or a runtime may have installed a handler of its own. Returns

@@ -11,7 +11,7 @@ namespace offload::agent::page_watch {
 
 namespace {
 
-/// In the order of their numbers in instructions.
+/// Maps a register's number in an instruction to its index in mcontext_t.
 constexpr std::array<int, 16> registers{REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
                                         REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
                                         REG_R12, REG_R13, REG_R14, REG_R15};
@@ -112,7 +112,7 @@ Instruction::Loan Instruction::copy_with_trap(Bytes& place, mcontext_t& machine)
     if (base_ != REG_RIP) {
         return {};
     }
-    // From "displacement(%rip)" to "displacement(%spare)".
+    // The copy is at another address, so change "displacement(%rip)" to "displacement(%spare)".
     const auto number = std::ranges::find(registers, spare_) - registers.begin();
     place.at(modrm_offset_) =
         static_cast<uint8_t>((place.at(modrm_offset_) & 0x38) | 0x80 | number);

@@ -1,4 +1,5 @@
-// One x86-64 instruction of the program's, for signal handlers. Nothing here allocates.
+// Decodes and copies the program's x86-64 instructions. Nothing here allocates, so signal handlers
+// may use it.
 #pragma once
 
 #include "server/base/span.h"
@@ -10,44 +11,48 @@
 namespace offload::agent::page_watch {
 
 constexpr uint8_t breakpoint_byte = 0xcc;
-/// `hlt`, which raises SIGSEGV. gdb would take a SIGTRAP for its own.
+/// Our traps are `hlt`, which raises SIGSEGV. gdb would mistake a SIGTRAP for one of its own.
 constexpr uint8_t trap_byte = 0xf4;
 
 class Instruction {
 public:
     using Bytes = std::array<uint8_t, 32>;
 
-    /// `code` holds it, and it runs at `address`. Nothing if it is no instruction.
+    /// Decodes the bytes at `code` as if they were at `address`. Returns nothing if they are
+    /// invalid.
     static std::optional<Instruction> decode(const void* code, uintptr_t address);
 
     [[nodiscard]] uintptr_t address() const { return address_; }
     [[nodiscard]] uintptr_t next() const { return address_ + length_; }
     [[nodiscard]] uint8_t first_byte() const { return bytes_[0]; }
 
-    // About the one memory operand that it spells out, if it has one.
+    // These describe the explicit memory operand, if there is one. Those of `push` or `movs` are
+    // implicit.
     [[nodiscard]] bool reads() const { return reads_; }
     [[nodiscard]] bool writes() const { return writes_; }
     [[nodiscard]] uint64_t size() const { return size_; }
     [[nodiscard]] bool is_in_frame() const {
         return (base_ == REG_RBP || base_ == REG_RSP) && index_ < 0;
     }
-    /// 0 if it has no base register.
+    /// Returns the value of the base register, or 0 if there is none.
     [[nodiscard]] uintptr_t base(const mcontext_t& machine) const;
     [[nodiscard]] Span target(const mcontext_t& machine) const;
 
-    /// Whether a copy of it does the same elsewhere, and can take a segment prefix.
+    /// Whether a copy at another address would have the same effect, and can take a segment prefix.
     [[nodiscard]] bool is_movable() const { return movable_; }
     [[nodiscard]] bool is_branch() const { return branch_ != Branch::none; }
+    /// Whether it is a string instruction or accesses more than 8 bytes, as those in memcpy do.
     [[nodiscard]] bool moves_blocks() const { return moves_blocks_; }
     /// Writes a copy that jumps back to the next instruction.
     void copy_to(Bytes& place, bool through_gs) const;
 
-    /// A register that stands in for the instruction pointer in a copy, and its own value.
+    /// A copy borrows a register to replace the instruction pointer in a relative address. This
+    /// holds the register's index and the value to restore.
     struct Loan {
         int index = -1;
         greg_t value = 0;
     };
-    /// Writes a copy that ends in a trap. Not for a branch.
+    /// Writes a copy that ends in a trap. The instruction must not be a branch.
     Loan copy_with_trap(Bytes& place, mcontext_t& machine) const;
     /// Carries out a call, jump or return.
     void take_branch(mcontext_t& machine) const;

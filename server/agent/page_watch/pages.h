@@ -32,7 +32,8 @@ inline void set_rights(Span pages, int rights) {
     mprotect(reinterpret_cast<void*>(pages.begin), pages.size(), rights);
 }
 
-/// Finds out without a fault. The system reads the new mask before it rejects the invalid request.
+/// Tests an address without faulting, by passing its page as the mask of an invalid sigprocmask
+/// call. Linux reads the mask first, and fails with EFAULT if it cannot.
 inline bool is_readable(uintptr_t address) {
     constexpr size_t mask_bytes = 8;
     return syscall(SYS_rt_sigprocmask, -1, page_of(address).begin, nullptr, mask_bytes) != 0 &&

@@ -26,6 +26,7 @@ Watcher current_watcher;
 std::atomic<uint64_t> generation = 0;
 std::atomic<int> changes_under_way = 0;
 
+/// Lives while the pages' rights are being changed, so that `may_be_stale` can tell.
 class Change {
 public:
     Change() { ++changes_under_way; }

@@ -1,5 +1,5 @@
 // Takes all rights away from pages that a correct program does not touch at all, such as those of
-// freed memory. No correct program can notice that, so it needs no further care.
+// freed memory. A correct program cannot notice that, so it needs none of a window's precautions.
 #pragma once
 
 #include "server/agent/page_watch/watcher.h"
@@ -15,7 +15,7 @@ struct Seal {
 };
 
 /// Returns false if not all could be sealed. The first access to any of them unseals them all.
-/// Calls of this and of `unseal` must take turns, except in signal handlers.
+/// Only one thread at a time may call `seal` or `unseal`, but a signal handler may always unseal.
 bool seal(std::span<const Seal> seals, Watcher watcher);
 void unseal();
 

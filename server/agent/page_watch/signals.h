@@ -1,4 +1,4 @@
-// Small things that every signal handler here needs. None of them allocates or takes a lock.
+// Helpers for signal handlers. Except for `own_signal_stack`, none allocates or takes a lock.
 #pragma once
 
 #include <cerrno>
@@ -30,7 +30,7 @@ inline uintptr_t pc_of(const mcontext_t& machine) {
     return static_cast<uintptr_t>(machine.gregs[REG_RIP]);
 }
 
-/// For a page fault.
+/// Whether a page fault was caused by a write.
 inline bool is_write(const mcontext_t& machine) {
     constexpr greg_t write_bit = 2;
     return (machine.gregs[REG_ERR] & write_bit) != 0;
@@ -40,7 +40,8 @@ inline bool is_write(const mcontext_t& machine) {
 void deliver_again(const siginfo_t& info);
 /// Puts `before` back, unless somebody has replaced `ours` in the meantime.
 void uninstall(int signal, Handler ours, const struct sigaction& before);
-/// A signal stack of this thread's own, made on first use; its `ss_sp` is null if there is no room.
+/// Returns this thread's signal stack, whose `ss_sp` is null if there is no room. The first call on
+/// a thread allocates, so a signal handler must not call this.
 stack_t own_signal_stack();
 /// Whether the code may be inside malloc or hold one of the C library's locks.
 bool is_in_c_library(uintptr_t pc);

@@ -16,8 +16,8 @@ namespace offload::agent::page_watch {
 namespace {
 
 constexpr std::chrono::milliseconds time_to_sleep(300);
-/// After so many waits in vain, the program is taken to have a thread that never sleeps.
-constexpr int max_vain_waits = 3;
+/// After this many waits have timed out, we assume that some thread never sleeps, and stop waiting.
+constexpr int max_timeouts = 3;
 
 struct Census {
     std::vector<Sleeper> sleepers;
@@ -34,7 +34,7 @@ Census take_census() {
         }
         const Strings status = split(try_read_file(thread / "status").value_or(""));
         const auto sleeps = std::ranges::find(status, "voluntary_ctxt_switches:");
-        // The call's number, its six arguments, the stack pointer and the program counter.
+        // The file has the call's number, its six arguments, the stack pointer and the pc.
         const Strings call = split(try_read_file(thread / "syscall").value_or(""));
         const auto field = [&](size_t index) {
             return parse_number(call.at(index).substr(2), 16).value_or(0);
@@ -69,12 +69,12 @@ std::optional<std::vector<Sleeper>> find_sleepers() {
 }
 
 std::optional<std::vector<Sleeper>> await_sleepers() {
-    static std::atomic<int> vain_waits = 0;
+    static std::atomic<int> timeouts = 0;
     const auto deadline = std::chrono::steady_clock::now() + time_to_sleep;
     Census census = take_census();
-    while (census.some_run && !census.some_wait_otherwise && vain_waits < max_vain_waits) {
+    while (census.some_run && !census.some_wait_otherwise && timeouts < max_timeouts) {
         if (std::chrono::steady_clock::now() > deadline) {
-            ++vain_waits;
+            ++timeouts;
             break;
         }
         std::this_thread::sleep_for(std::chrono::microseconds(200));

@@ -1,4 +1,4 @@
-// Finds out whether the process's other threads will stay still for as long as this one lets them.
+// Finds out whether all of the process's other threads will sleep until this thread wakes them.
 #pragma once
 
 #include <cstdint>
@@ -17,10 +17,11 @@ struct Sleeper {
     bool operator==(const Sleeper&) const = default;
 };
 
-/// All the other threads, or nothing if one of them is not a sleeper. They are looked at one by
-/// one, so it takes two equal answers in a row to show that all slept at the same time.
+/// Returns all the other threads, or nothing if one of them is not a sleeper. We read their states
+/// one by one, so only two equal answers in a row show that all slept at the same time.
 std::optional<std::vector<Sleeper>> find_sleepers();
-/// The same, but gives running threads a moment, since a runtime's spin before they sleep.
+/// Like `find_sleepers`, but first waits briefly for running threads, because a runtime's threads
+/// spin for a while before they sleep.
 std::optional<std::vector<Sleeper>> await_sleepers();
 
 } // namespace offload::agent::page_watch

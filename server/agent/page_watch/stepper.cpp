@@ -11,7 +11,7 @@ namespace offload::agent::page_watch {
 namespace {
 
 constexpr greg_t trap_flag = 0x100;
-/// `pushf`, which would show the trap flag to the program.
+/// We cannot step over `pushf`, because it would show the trap flag to the program.
 constexpr uint8_t push_flags_byte = 0x9c;
 
 std::optional<Instruction> instruction_at(const mcontext_t& machine) {

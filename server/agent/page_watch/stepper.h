@@ -8,8 +8,8 @@ namespace offload::agent::page_watch {
 
 /// Lets a thread run one instruction and then traps it again. It is used from signal handlers.
 ///
-/// The processor's trap flag does that. gdb would take the flag's trap for its own, so under gdb
-/// the thread runs a copy of the instruction that is followed by one which faults.
+/// Normally we set the processor's trap flag. gdb would mistake that trap for its own, so under gdb
+/// the thread instead runs a copy of the instruction, followed by an instruction that faults.
 class Stepper {
 public:
     enum class Start : uint8_t { started, is_branch, impossible };

@@ -13,7 +13,7 @@ class SystemCall {
 public:
     SystemCall(const siginfo_t& info, mcontext_t& machine);
 
-    /// Whether it is known to leave the mappings, the signals and the threads as they are.
+    /// Whether the call is known to leave the memory map, the signals and the threads as they are.
     [[nodiscard]] bool is_plain() const;
     /// The futex whose waiters it wakes, if it does nothing else.
     [[nodiscard]] std::optional<uintptr_t> woken_futex() const;
@@ -22,9 +22,9 @@ public:
     /// Whether `test` holds for one of the buffers that it fills or sends.
     bool any_buffer(bool (*test)(const Access&)) const;
 
-    /// The thread makes the call again in the program's own code.
+    /// Makes the thread repeat the call in the program's own code.
     void repeat() const;
-    /// The thread makes the call in window.S, and then returns to the program's code.
+    /// Makes the thread repeat the call in `stub`, and then return to the program's code.
     void repeat_at(void (*stub)()) const;
 
 private:

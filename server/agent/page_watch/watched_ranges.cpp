@@ -45,7 +45,7 @@ void WatchedRanges::drop_with_byte(uintptr_t address) {
 }
 
 void WatchedRanges::protect_all() const {
-    // Where two ranges share a page, the stricter one has the last word.
+    // The stricter ranges come last, so that their rights apply to a page that two ranges share.
     for (const bool allows_reads : {true, false}) {
         for (const Range& range : ranges()) {
             if (range.allows_reads == allows_reads) {

@@ -6,8 +6,8 @@
 
 namespace offload::agent::page_watch {
 
-/// The ranges of a window, and the rights of their pages. It keeps nothing on the heap, which may
-/// be what is protected.
+/// The ranges of a window, and the rights of their pages. It keeps nothing on the heap, because the
+/// heap's pages may be among the protected ones.
 class WatchedRanges {
 public:
     /// Returns false if there was no room for all.
@@ -17,9 +17,9 @@ public:
 
     [[nodiscard]] bool has_page_in(Span span) const;
     [[nodiscard]] bool has_byte(uintptr_t address) const;
-    /// These two stop watching some pages, or the ranges that hold a byte. They leave the pages'
-    /// rights as they are.
+    /// Stops watching these pages, but does not change their rights.
     void drop_pages(Span pages);
+    /// Stops watching each range that holds the byte, but does not change the pages' rights.
     void drop_with_byte(uintptr_t address);
 
     void protect_all() const;

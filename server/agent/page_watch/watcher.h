@@ -5,7 +5,7 @@
 
 namespace offload::agent::page_watch {
 
-/// An access of the host's that was trapped before it was made.
+/// An access by the host's code, which was trapped before it was made.
 struct Access {
     Span bytes; ///< For an instruction, only the byte that faulted.
     bool writes = false;
@@ -19,16 +19,17 @@ enum class Verdict : uint8_t {
     finding,
 };
 
-/// The code that knows why some memory is watched.
+/// The callbacks of the check that asked for some memory to be watched.
 struct Watcher {
-    /// It runs in a signal handler, so it must not lock or allocate. It keeps a fixed record of a
-    /// finding, for ordinary code to report.
+    /// Decides whether an access is a finding. It runs in a signal handler, so it must not lock or
+    /// allocate. It stores a finding in a fixed record, for ordinary code to report.
     Verdict (*judge)(const Access& access) = nullptr;
-    /// It is run straight after a finding where that is safe, and so before the access is made.
-    /// Otherwise the record has to wait for the program's next API call.
+    /// Reports the stored finding before the access is made. Where that is unsafe it is not called,
+    /// and the record waits for the program's next API call.
     Errand report = nullptr;
 
-    /// For a handler whose judge has made a finding.
+    /// A signal handler calls this after a finding. It diverts the thread to `report` if that is
+    /// safe.
     void report_soon(mcontext_t& machine) const;
 };
 

@@ -1,5 +1,5 @@
-// The two ways in which a thread has a window's pages protected: when it opens the window, and
-// after each system call. Both end in a fault, so that a handler does it with all signals blocked.
+// A thread has a window's pages protected when it opens the window, and again after each system
+// call. Both paths end in a fault, so that a handler protects the pages with all signals blocked.
 // Only rcx and r11 are used, which a system call changes anyway.
     .text
 

@@ -23,7 +23,7 @@ void offload_window_enter();
 void offload_window_call();
 void offload_window_test();
 void offload_window_trap();
-/// It is 1 while our handler has SIGSEGV.
+/// This is 1 while our handler of SIGSEGV is installed. window.S traps only then.
 std::atomic<int> offload_window_traps = 0;
 }
 
@@ -31,7 +31,7 @@ namespace offload::agent::page_watch::window {
 
 namespace {
 
-// These two are Linux's, but not in the C library's headers.
+// Linux defines these two constants, but the C library's headers do not.
 constexpr int sys_user_dispatch = 2;
 constexpr int ss_autodisarm = static_cast<int>(1U << 31);
 
@@ -39,10 +39,10 @@ constexpr int ss_autodisarm = static_cast<int>(1U << 31);
 constexpr int steps_per_window = 5000;
 constexpr int steps_per_process = 100000;
 constexpr int step_cost_under_gdb = 5;
-/// A signal's frame and its handler need so much of a thread's stack, on either side of its top.
+/// A signal's frame and its handler may need this much room below a thread's stack pointer.
 constexpr uint64_t stack_in_use = 16 * page_size;
 
-/// `paused` is for the time in which the handlers are ours but the pages are not protected.
+/// While a window is `paused`, our handlers are installed but the pages are not protected.
 enum class Phase : uint8_t { closed, prepared, paused, open };
 
 struct Thread {
@@ -55,7 +55,7 @@ struct Thread {
 };
 [[gnu::tls_model("initial-exec")]] constinit thread_local Thread self{};
 
-// The handlers use nothing on the heap, which may be what is protected.
+// The handlers use nothing on the heap, because the heap's pages may be among the protected ones.
 std::atomic_flag busy;
 std::atomic<Phase> phase = Phase::closed;
 std::atomic<Gap> gap = Gap::none;
@@ -65,12 +65,13 @@ bool has_partner = false;
 Watcher current_watcher;
 WatchedRanges watched;
 BorrowedSignals signals;
-std::array<uintptr_t, 1024> futexes; ///< Those that the other threads sleep on.
+std::array<uintptr_t, 1024> futexes; ///< The futexes that the other threads sleep on.
 size_t futex_count = 0;
 int steps_left = 0;
-int steps_ever_left = steps_per_process;
+int process_steps_left = steps_per_process;
 
-/// Gives one thread at a time the state above. Its holder has all signals blocked.
+/// Gives one thread at a time the state above. A signal handler may wait for its turn, because the
+/// wait always ends: the holder has all signals blocked, and neither locks nor allocates.
 class Turn {
 public:
     Turn() {
@@ -83,7 +84,8 @@ public:
     ~Turn() { busy.clear(); }
 };
 
-/// Runs `work` with a turn, outside a handler. The pages must not be protected for this thread.
+/// Takes a turn outside a handler. `work` must not lock or allocate. A fault is fatal while signals
+/// are blocked, so the thread that owns an open window must not call this.
 template <typename Work> auto with_turn(Work work) {
     struct Blocked {
         sigset_t before{};
@@ -118,7 +120,8 @@ void shut(ucontext_t* context) {
     pause();
     phase = Phase::closed;
     signals.return_others();
-    // The owner may have a trap on its way, so only it gives back the handlers of those.
+    // A trap may be about to reach the window's owner, so only the owner restores the handlers of
+    // SIGSEGV, SIGTRAP and SIGSYS.
     if (owner == &self) {
         signals.return_traps();
         offload_window_traps = 0;
@@ -136,7 +139,8 @@ void shut(ucontext_t* context) {
         mcontext_t& machine = context->uc_mcontext;
         self.stepper.finish(machine);
         self.stepped_count = 0;
-        // It may have seen that our handler is there, and be about to count on it.
+        // The thread may be in window.S, having read offload_window_traps but not yet trapped. Our
+        // handler may be gone now, so make it read the flag again.
         if (const auto test = reinterpret_cast<uintptr_t>(&offload_window_test);
             test < pc_of(machine) &&
             pc_of(machine) <= reinterpret_cast<uintptr_t>(&offload_window_trap)) {
@@ -177,9 +181,9 @@ void end_step(mcontext_t& machine) {
 }
 
 void step(Span page, mcontext_t& machine) {
-    steps_ever_left -= debugger::state().attached_pid != 0 ? step_cost_under_gdb : 1;
-    const bool may_step =
-        --steps_left >= 0 && steps_ever_left >= 0 && self.stepped_count < self.stepped_pages.size();
+    process_steps_left -= debugger::state().attached_pid != 0 ? step_cost_under_gdb : 1;
+    const bool may_step = --steps_left >= 0 && process_steps_left >= 0 &&
+                          self.stepped_count < self.stepped_pages.size();
     const auto start = may_step ? self.stepper.start(machine) : Stepper::Start::impossible;
     if (start == Stepper::Start::started) {
         self.stepped_pages[self.stepped_count++] = page.begin;
@@ -199,7 +203,7 @@ void step(Span page, mcontext_t& machine) {
 void on_page_fault(uintptr_t address, ucontext_t& context) {
     mcontext_t& machine = context.uc_mcontext;
     if (watched.has_byte(address)) {
-        // The judge's own data may be on the pages.
+        // The watcher's own data may be on the protected pages.
         watched.unprotect_all();
         const Verdict verdict =
             current_watcher.judge({{address, address + 1}, is_write(machine), pc_of(machine)});
@@ -274,7 +278,8 @@ void on_signal(int signal, siginfo_t* info, void* data) {
         if (!on_own_signal(*info, context)) {
             const bool was_closed = phase == Phase::closed;
             shut_for(Gap::interrupted, context);
-            // Another thread's own trap cannot wait for the owner to give its handler back.
+            // This signal is the program's own. It would come straight back to us if we waited for
+            // the window's owner to restore the handler.
             if (was_closed && BorrowedSignals::is_trap(signal)) {
                 signals.force_back(signal);
                 offload_window_traps = 0;
@@ -287,8 +292,9 @@ void on_signal(int signal, siginfo_t* info, void* data) {
     }
 }
 
-/// The system itself uses these bytes with no system call: the thread's own control block, the
-/// sleepers' futexes when they are stopped and continued, and their stacks when a signal comes.
+/// Stops watching the pages that Linux may touch without a system call that we could trap. They
+/// hold this thread's control block, the sleepers' futexes, which Linux reads when a sleeper is
+/// stopped and continued, and their stacks, which it writes when a signal comes.
 void spare_vital_pages(const std::vector<Sleeper>& sleepers) {
     const auto spare = [](Span span) {
         if (watched.has_page_in(span)) {
@@ -306,7 +312,7 @@ void spare_vital_pages(const std::vector<Sleeper>& sleepers) {
 }
 
 Gap take_over_signals(stack_t stack) {
-    // With this flag, a handler on that stack may put the program's own back.
+    // This flag lets a handler that runs on our stack restore the program's signal stack.
     stack.ss_flags = ss_autodisarm;
     if (stack.ss_sp == nullptr || sigaltstack(&stack, &self.own_stack) != 0) {
         return Gap::unsupported;
@@ -315,7 +321,8 @@ Gap take_over_signals(stack_t stack) {
     signals.borrow(on_signal);
     offload_window_traps = 1;
     phase = Phase::paused;
-    // The return from a handler is a system call too, made from this one place in the C library.
+    // Returning from a handler is a system call too, and must not be trapped. It is always made
+    // from one place in the C library, so we exempt that place.
     struct sigaction ours{};
     sigaction(SIGSYS, nullptr, &ours);
     constexpr size_t restorer_bytes = 16;
@@ -336,7 +343,7 @@ Gap try_to_open() {
                             [&](int signal) { return sigismember(&mask, signal) == 1; })) {
         return Gap::blocked_signals;
     }
-    // This is what tells gdb to let our faults through, and to stop for a real one.
+    // This tells gdb to let our faults through, and to stop for a real one.
     if (debugger::attached()) {
         expect_faults(Claimant::window, nullptr);
     }
@@ -369,10 +376,11 @@ void prepare(std::span<const Range> ranges, Watcher watcher, const MemoryMap& ma
         if (!watched.assign(ranges)) {
             note_gap(Gap::too_many_steps);
         }
-        if (steps_ever_left < 0) {
+        if (process_steps_left < 0) {
             return note_gap(ranges.empty() ? Gap::none : Gap::too_many_steps);
         }
-        // The last owner is asleep by the time that this window opens, with no trap on its way.
+        // The previous owner will be asleep before this window opens, so no trap can still reach
+        // it.
         owner = &self;
         is_forced = insists;
         has_partner = shares_memory;
@@ -405,10 +413,11 @@ void close() {
     if (phase == Phase::closed && !self.has_our_stack) {
         return;
     }
-    // With the stack on a protected page, this thread cannot work with all signals blocked.
+    // This thread's stack may be on a protected page, where a fault with all signals blocked would
+    // be fatal. So a handler has to close the window first.
     if (self.selector == SYSCALL_DISPATCH_FILTER_BLOCK) {
         const Gap before = gap;
-        // It is not a plain call, so its trap closes the window.
+        // SystemCall::is_plain does not list getppid, so trapping it closes the window.
         syscall(SYS_getppid);
         gap = before;
     }

@@ -5,11 +5,11 @@
 // during a window, in which nothing runs but the ordinary code of one thread:
 //
 // - Every other thread is asleep, in a way that only a signal or this thread can end.
-// - Every system call is trapped first. A plain one is made with the pages unprotected. Any other
-//   closes the window, and is then made as the program wrote it.
+// - Every system call is trapped first. A harmless one is made with the pages unprotected. Any
+//   other closes the window, and is then made as the program wrote it.
 // - Every signal that has a handler closes the window, and is then delivered again.
 //
-// Closing puts back the pages, the handlers and the signal stack, so the program never meets ours.
+// Closing puts back the pages, the handlers and the signal stack, so the program never sees ours.
 // An access to a page's other data is let through with a single step.
 #pragma once
 
@@ -29,8 +29,8 @@ struct Range {
 /// Says what the next window of this thread is to watch. The ranges must be in ordinary memory.
 /// If `insists`, it opens even where that can break a correct program.
 void prepare(std::span<const Range> ranges, Watcher watcher, const MemoryMap& map, bool insists);
-/// Opens the window that was prepared, unless it has been closed since. This comes last of all,
-/// since the caller's stack and heap may be on the pages.
+/// Opens the window that was prepared, unless it has been closed since. Call this just before
+/// returning to the program, because the caller's stack and heap may be on the protected pages.
 void open();
 /// Any thread may call it.
 void close();
@@ -47,9 +47,9 @@ enum class Gap : uint8_t {
     interrupted,
     too_many_steps,
 };
-/// The gap in the window that was last prepared. It forgets it.
+/// Returns the first gap that has occurred since the last call, and clears it.
 Gap take_gap();
-/// To follow the word "because".
+/// Returns text that can follow the word "because".
 std::string describe(Gap gap);
 
 } // namespace offload::agent::page_watch::window

@@ -10,7 +10,7 @@
 namespace offload::agent::openmp {
 
 namespace {
-/// As the runtime's own allocator has it.
+/// The runtime's own allocator aligns blocks like this.
 constexpr uint64_t alignment = 16;
 constexpr uint64_t least_gap = uint64_t{1} << 20;
 /// It stays null in a program that needs no arena.
@@ -44,7 +44,8 @@ Arena* Arena::instance() {
                  "and `ulimit -f`.");
             return nullptr;
         }
-        // The distance becomes a segment's base, which cannot be negative.
+        // The twin must be the higher mapping. Its distance becomes the base of the GS segment,
+        // which cannot be negative.
         if (std::less()(twin, first)) {
             std::swap(first, twin);
         }
@@ -65,7 +66,7 @@ uintptr_t Arena::allocate(uint64_t size) {
     uintptr_t& next = blocks->next = std::max(blocks->next, begin_);
     const uint64_t length = pages_of({0, size}).end;
     const uint64_t gap = std::max(least_gap, length);
-    // Addresses are used again as late as can be, so that a use after release shows.
+    // We reuse addresses as late as possible, so that a use of a released block faults.
     for (int laps = 0; laps < 2 && size < bytes;) {
         const Span pages{next + gap, next + gap + length};
         const auto neighbour = blocks->pages.lower_bound(next);

@@ -5,14 +5,15 @@
 
 namespace offload::agent::openmp {
 
-/// The devices' memory in a checked run. Each block has pages of its own, between gaps that fault.
-/// All of it is there a second time, unprotected, at a fixed distance.
+/// Provides the devices' memory in a checked run. Each block has pages of its own, between gaps
+/// that fault. The same memory is mapped again at a fixed distance, and that second mapping, the
+/// twin, is never protected.
 class Arena {
 public:
-    /// Null if the system does not allow it.
+    /// Returns null if the system does not give us enough address space.
     static Arena* instance();
 
-    /// 0 if there is no room.
+    /// Returns 0 if there is no room.
     uintptr_t allocate(uint64_t size);
     /// Returns false if the block is not one of ours.
     bool release(uintptr_t block);
@@ -37,6 +38,8 @@ private:
 /// The bytes at `address`, or their twins if they are in the arena. The agent reads device memory
 /// through this, because a fault while it holds the mappings' lock could not be handled.
 const char* readable_at(uintptr_t address);
+
+/// Makes the pages readable and writable, or takes all rights away.
 void set_open(Span pages, bool open);
 
 } // namespace offload::agent::openmp

@@ -25,12 +25,13 @@ namespace {
 
 using page_watch::Instruction;
 
-// Each access that is looked at costs a signal: microseconds, and far more under gdb.
+// Checking one access is called a look. Each costs a signal, which takes microseconds, and far
+// longer under gdb. These budgets keep a launch from taking too long.
 constexpr int64_t looks_per_launch = 100'000;
 constexpr int64_t looks_per_launch_under_gdb = 5'000;
 constexpr int64_t looks_per_page = 8192;
 constexpr int64_t looks_per_instruction = 32;
-/// A region's later launches get fewer and fewer.
+/// A region's budget shrinks each time that it has been launched this many more times.
 constexpr uint64_t full_launches = 4;
 
 /// What we keep from one launch to the next.
@@ -47,7 +48,7 @@ struct Program {
     }
 };
 
-/// The one that `address` is in or nearest to, present or not.
+/// Finds the mapping that holds `address`, or else the nearest one, which may have ended.
 MappingPointer nearest_mapping(const Mappings& all, uintptr_t address) {
     MappingPointer best = all.at(address);
     const auto distance = [&](const MappingPointer& mapping) {
@@ -65,6 +66,7 @@ MappingPointer nearest_mapping(const Mappings& all, uintptr_t address) {
     return best;
 }
 
+/// Keeps the pages protected and the traps armed during one launch, and checks what faults.
 class Watch {
 public:
     Watch(Program& program, const Mappings& all, const Directive& region)
@@ -82,7 +84,7 @@ public:
                 protect(*mapping);
             }
         }
-        // Then only at ever longer intervals.
+        // Traps are slow, so we arm them more and more rarely as a region is launched again.
         if (code_ != nullptr && std::has_single_bit(static_cast<uint64_t>(age))) {
             code_->arm();
             shown_to_gdb().traps = reinterpret_cast<uintptr_t>(code_->records().data());
@@ -104,7 +106,7 @@ public:
         for (const Span& pages : protected_) {
             set_open(pages, true);
         }
-        if (ran_out_) {
+        if (budget_ran_out_) {
             note("in long or frequent regions, only the first accesses to each page and by each "
                  "instruction were checked for unwritten or stale data.");
         }
@@ -124,7 +126,8 @@ public:
             }
         } else if (const MappingPointer mapping = nearest_mapping(all, address);
                    mapping && !pages_of(mapping->on_device()).overlaps({address, address + 1})) {
-            // Libraries read past what they need, but never into another page.
+            // A function such as strlen may read past the end of its data, but never into the next
+            // page. So we report a library's access only if it misses all of the block's pages.
             const Use use{region_, {address, address + 1}, (machine.gregs[REG_ERR] & 2) != 0};
             report_at(FindingKind::out_of_bounds, pc,
                       [&] { return beyond_section(use, *mapping); });
@@ -132,7 +135,7 @@ public:
         open_page(all, address);
     }
 
-    /// Returns false for a fault that is none of ours.
+    /// Returns false if the instruction itself faulted, and not our trap.
     bool on_trap(const Mappings& all, mcontext_t& machine) {
         const auto pc = static_cast<uintptr_t>(machine.gregs[REG_RIP]);
         const Instruction* instruction = code_ != nullptr ? code_->at(pc) : nullptr;
@@ -140,14 +143,15 @@ public:
             return false;
         }
         const int64_t looks = ++looks_[pc];
-        // The instruction is whole again by the time that gdb stops on it.
+        // Remove the trap before checking, so that gdb sees the real instruction if it stops here.
         if (looks >= looks_per_instruction || !instruction->is_movable()) {
             DeviceCode::disarm(*instruction);
         }
         if (judge(all, *instruction, machine) || !detour(*instruction, machine)) {
             DeviceCode::disarm(*instruction);
         }
-        // Other threads may have been on their way here. More than that is a fault of its own.
+        // Each other thread may have hit the trap just before we removed it. If there are more
+        // faults than that, the instruction itself is faulting.
         return looks < looks_per_instruction + static_cast<int64_t>(shown_to_gdb().threads.size());
     }
 
@@ -177,7 +181,7 @@ private:
         const bool inner = mapping && page.end <= mapping->on_device().end;
         const bool may =
             --(inner ? inner_looks_ : edge_looks_) >= 0 && ++looks_[page.begin] <= looks_per_page;
-        ran_out_ |= !may;
+        budget_ran_out_ |= !may;
         return may;
     }
 
@@ -185,7 +189,7 @@ private:
         const Span page = pages_of({address, address + 1});
         set_open(page, true);
         opened_.push_back(page.begin);
-        // What is written there from now on cannot be told from what was.
+        // We see no more writes to this page, so we can no longer call its bytes stale.
         if (const MappingPointer mapping = all.at(address)) {
             const uint64_t begin = page.begin - std::min(page.begin, mapping->device_address);
             mapping->clear({begin, page.end - mapping->device_address},
@@ -199,22 +203,24 @@ private:
         const bool to_twin = arena_ != nullptr && arena_->holds(address);
         has_gs = has_gs ||
                  (to_twin && syscall(SYS_arch_prctl, ARCH_SET_GS, arena_->distance_to_twin()) == 0);
-        // A crash has to happen at the instruction itself, and gdb may be waiting for it there.
-        const bool is_there =
+        // Run the original instruction if the access will crash, so that the crash has the right
+        // address. Also run it if gdb has a breakpoint on it.
+        const bool is_accessible =
             to_twin
                 ? has_gs
                 : msync(reinterpret_cast<void*>(address / page_size * page_size), 1, MS_ASYNC) == 0;
-        const bool awaited =
+        const bool has_breakpoint =
             *reinterpret_cast<const uint8_t*>(instruction.address()) == page_watch::breakpoint_byte;
         const uintptr_t copy =
-            is_there && !awaited ? program_.detours.copy_of(instruction, to_twin) : 0;
+            is_accessible && !has_breakpoint ? program_.detours.copy_of(instruction, to_twin) : 0;
         if (copy != 0) {
             machine.gregs[REG_RIP] = static_cast<greg_t>(copy);
         }
         return copy != 0;
     }
 
-    /// Returns whether gdb is about to stop for it.
+    /// Reports a finding, or only counts it if this instruction has caused one of its kind before.
+    /// Returns whether gdb stops for the finding.
     template <typename Make> bool report_at(FindingKind kind, uintptr_t pc, Make make_finding) {
         uint64_t*& tally = tallies_[{kind, pc}];
         if (tally != nullptr) {
@@ -266,7 +272,7 @@ private:
         const Span span{use.bytes.begin - mapping.device_address,
                         use.bytes.end - mapping.device_address};
         uint8_t doubts = instruction.reads() ? mapping.doubts_in(span, doubt::on_device) : 0;
-        // Part of a wide load may be padding.
+        // A wide load may include padding, so it is a finding only if every byte is unwritten.
         if ((doubts & doubt::unwritten) != 0 && !mapping.is_all(span, doubt::unwritten)) {
             doubts &= ~doubt::unwritten;
         }
@@ -276,7 +282,8 @@ private:
                                                        : FindingKind::stale_mapping,
                       pc, [&] { return doubtful_read({region_, use.bytes}, mapping, doubts); });
         if (instruction.writes()) {
-            // Only a few of the writes to a declared variable are seen.
+            // A `declare target` variable is outside the arena, where we see only a few writes. So
+            // one write counts for the whole variable.
             mapping.clear(in_arena ? span : Span{0, mapping.size()}, doubt::on_device);
         }
         return stops;
@@ -289,11 +296,11 @@ private:
     std::optional<HostPointers> host_pointers_;
     std::vector<Span> protected_;
     std::vector<uintptr_t> opened_;
-    std::map<uintptr_t, int64_t> looks_; ///< By page, and by probe.
+    std::map<uintptr_t, int64_t> looks_; ///< The looks so far at each page and each instruction.
     std::map<std::pair<FindingKind, uintptr_t>, uint64_t*> tallies_;
     int64_t edge_looks_ = 0;
     int64_t inner_looks_ = 0;
-    bool ran_out_ = false;
+    bool budget_ran_out_ = false;
 };
 
 struct DeviceState {
@@ -310,9 +317,10 @@ Shared<DeviceState>& device_state() {
 // The signal handler cannot lock, so it reads these two. What they point to is never freed.
 std::atomic<const DeviceCode*> watched_code = nullptr;
 std::atomic<const Arena*> watched_arena = nullptr;
-/// An instruction that turned out to fault by itself, and not as a probe.
+/// The address of an instruction that still faults with our trap removed.
 [[gnu::tls_model("initial-exec")]] constinit thread_local uintptr_t faults_by_itself = 0;
 
+// The signal handler diverts the thread to these two functions, which may therefore lock.
 void look_at_page_fault(mcontext_t& machine) {
     const auto state = device_state().lock();
     if (state->watch) {

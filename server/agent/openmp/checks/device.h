@@ -1,8 +1,11 @@
-// Checks a region's accesses in the compiler's own code, by making the doubtful ones fault.
+// Checks a region's accesses without recompiling it, by making those that may be wrong fault.
 //
-// Pages that hold doubtful bytes, or the ends of a block, are protected. An access to one is
-// judged, and then made by a copy of its instruction whose GS prefix leads to the arena's twin.
-// Probes on the instructions themselves see the first few addresses of each, wherever those point.
+// We protect each page that holds stale or unwritten bytes, or an end of a block. When an access
+// faults there, we check it. The thread then runs a copy of the instruction with a GS prefix, which
+// sends the access to the arena's unprotected twin.
+//
+// An access to the host's memory does not fault. To find those, we also put a trap on each
+// instruction that accesses memory, and check the first few addresses that it uses.
 #pragma once
 
 #include "server/agent/openmp/checks/device_code.h"

@@ -17,7 +17,7 @@ namespace {
 constexpr int all_rights = PROT_READ | PROT_WRITE | PROT_EXEC;
 constexpr size_t max_detours = size_t{1} << 18;
 
-/// Leaves a breakpoint of gdb's alone.
+/// Changes the byte only if it is still `from`, so that a breakpoint of gdb's is not overwritten.
 void swap_byte(uintptr_t address, uint8_t from, uint8_t to) {
     std::atomic_ref(*reinterpret_cast<uint8_t*>(address)).compare_exchange_strong(from, to);
 }

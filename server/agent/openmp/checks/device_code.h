@@ -5,8 +5,8 @@
 
 namespace offload::agent::openmp {
 
-/// The instructions of a loaded device image that reach beyond their frames. Each can be made a
-/// probe, which traps before it runs.
+/// Lists the instructions of a loaded device image that access memory outside their stack frame.
+/// Arming replaces the first byte of each with a trap, so that we see the access before it happens.
 class DeviceCode {
 public:
     /// `image` is the file that was loaded `bias` bytes from its own addresses.
@@ -15,7 +15,8 @@ public:
     [[nodiscard]] bool holds(uintptr_t address) const {
         return text_.overlaps({address, address + 1});
     }
-    /// As the compiler wrote it; null if it is none of those.
+    /// Returns the original instruction, or null if none is listed at that address. A signal
+    /// handler may call this.
     [[nodiscard]] const page_watch::Instruction* at(uintptr_t address) const;
     [[nodiscard]] const std::vector<TrapRecord>& records() const { return records_; }
     void arm() const;

@@ -53,7 +53,8 @@ Verdict judge_access(HostWatch& watch, const MappingPointer& mapping, const Acce
                              mapping->size())};
     const bool in_libc = page_watch::is_in_c_library(access.pc);
     const bool reads = !access.writes || (instruction && instruction->reads());
-    // malloc and free are at work, or the memory is being put to another use.
+    // Stop watching if this looks like malloc or free, or if the program overwrites memory that is
+    // no longer mapped. In both cases the memory is being reused.
     if ((in_libc && (!instruction || !instruction->moves_blocks())) || (!reads && mapping->ended)) {
         mapping->clear({0, mapping->size()}, doubt::on_host);
         return Verdict::unwatched;

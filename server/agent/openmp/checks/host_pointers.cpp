@@ -11,7 +11,8 @@ namespace offload::agent::openmp {
 
 namespace {
 
-/// Structs and tables of pointers are small, and an array's first elements stand for the rest.
+/// We look for pointers only at the start of each mapping. Structs and tables of pointers are
+/// small, and an array's first elements are typical of the rest.
 constexpr uint64_t scanned_bytes = 512;
 constexpr size_t max_sources = 1024;
 

@@ -5,19 +5,21 @@
 
 namespace offload::agent::openmp {
 
-/// Tells the host's memory from that which a region on the CPU may use: its own stacks and data,
-/// and what it or the runtime allocates.
+/// Recognises addresses that belong to the host, and that a GPU could not reach. A region on the
+/// CPU also uses ordinary memory for its own stacks, data and allocations, so we recognise only the
+/// main thread's stack, the program's own data, and what the pointers given to the region lead to.
 class HostPointers {
 public:
     struct Source {
         Span reach;
         std::string name;
-        MappingPointer holder; ///< Null for one of the region's arguments.
+        MappingPointer holder; ///< The mapping that holds the pointer, or null for an argument.
     };
 
-    /// On the thread that launches the region.
+    /// The thread that launches the region must call this, since it looks at that thread's stack.
     HostPointers(const Directive& region, const Mappings& all);
-    /// Null unless `address`, reached from `base`, is surely the host's.
+    /// Returns null unless `address` is certainly the host's. `base` is the value of the base
+    /// register of the instruction that accesses it.
     [[nodiscard]] const Source* find(uintptr_t base, uintptr_t address) const;
 
 private:

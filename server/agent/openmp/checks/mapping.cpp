@@ -12,8 +12,8 @@ namespace {
 
 constexpr uint64_t word = 4;
 
-/// The program may free what is still mapped.
-bool is_there(Span span) {
+/// Whether the pages still exist. The program may free memory that is still mapped to a device.
+bool is_accessible(Span span) {
     const uintptr_t begin = span.begin / page_size * page_size;
     return span.size() != 0 &&
            msync(reinterpret_cast<void*>(begin), span.end - begin, MS_ASYNC) == 0;
@@ -38,7 +38,7 @@ template <typename Visit> void for_each_change(std::string& seen, const char* no
 } // namespace
 
 std::string read_host(Span span) {
-    return is_there(span) ? std::string(readable_at(span.begin), span.size()) : "";
+    return is_accessible(span) ? std::string(readable_at(span.begin), span.size()) : "";
 }
 
 std::string Mapping::title() const {
@@ -63,7 +63,7 @@ void Mapping::add(uint64_t offset, uint8_t doubts) {
 }
 
 template <typename Visit>
-void Mapping::for_each_suspect(Span span, uint8_t doubts, Visit visit) const {
+void Mapping::for_each_doubtful_block(Span span, uint8_t doubts, Visit visit) const {
     const uint64_t end = std::min<uint64_t>(span.end, doubts_.size());
     for (uint64_t begin = span.begin; begin < end; begin = (begin / page_size + 1) * page_size) {
         if ((block_doubts_[begin / page_size] & doubts) != 0) {
@@ -73,7 +73,7 @@ void Mapping::for_each_suspect(Span span, uint8_t doubts, Visit visit) const {
 }
 
 void Mapping::clear(Span span, uint8_t doubts) {
-    for_each_suspect(span, doubts, [&](Span part) {
+    for_each_doubtful_block(span, doubts, [&](Span part) {
         std::for_each(&doubts_[part.begin], &doubts_[part.begin] + part.size(),
                       [&](uint8_t& byte) { byte &= ~doubts; });
         if (part.begin % page_size == 0 && (part.size() == page_size || part.end == size())) {
@@ -84,7 +84,7 @@ void Mapping::clear(Span span, uint8_t doubts) {
 
 uint8_t Mapping::doubts_in(Span span, uint8_t doubts) const {
     uint8_t found = 0;
-    for_each_suspect(span, doubts, [&](Span part) {
+    for_each_doubtful_block(span, doubts, [&](Span part) {
         std::for_each(&doubts_[part.begin], &doubts_[part.begin] + part.size(),
                       [&](uint8_t byte) { found |= byte; });
     });
@@ -99,8 +99,8 @@ bool Mapping::is_all(Span span, uint8_t doubts) const {
 
 Span Mapping::extent_of(uint8_t doubts) const {
     Span extent;
-    for_each_suspect({0, size()}, doubts, [&](Span part) {
-        // Whole parts are near enough, except at the very start.
+    for_each_doubtful_block({0, size()}, doubts, [&](Span part) {
+        // Only the start has to be exact. The end is rounded up to the end of its block.
         for (uint64_t offset = part.begin; offset < part.end; ++offset) {
             if ((doubts_[offset] & doubts) != 0) {
                 extent = {extent.size() == 0 ? offset : extent.begin, part.end};
@@ -120,7 +120,7 @@ void Mapping::synchronise(Span span, bool to_device) {
     if (!host_seen_.empty()) {
         std::memcpy(&host_seen_[span.begin], readable_at(clause.host + span.begin), span.size());
     }
-    for_each_suspect(span, doubt::unwritten, [&](Span part) {
+    for_each_doubtful_block(span, doubt::unwritten, [&](Span part) {
         for (uint64_t offset = part.begin; offset < part.end; ++offset) {
             add(offset, (doubts_[offset] & doubt::unwritten) != 0 ? doubt::garbage : 0);
         }
@@ -128,7 +128,7 @@ void Mapping::synchronise(Span span, bool to_device) {
 }
 
 void Mapping::find_host_changes() {
-    if (host_seen_.empty() || !is_there(on_host())) {
+    if (host_seen_.empty() || !is_accessible(on_host())) {
         return;
     }
     const char* host = readable_at(clause.host);
@@ -142,14 +142,15 @@ void Mapping::find_host_changes() {
 }
 
 bool Mapping::find_device_changes(bool checked) {
-    if (is_shared() && !is_there(on_host())) {
+    if (is_shared() && !is_accessible(on_host())) {
         return false;
     }
     bool any = false;
     const char* now = readable_at(device_address);
     for_each_change(device_seen_, now, [&](uint64_t offset) {
         any = true;
-        // The other bytes of a number may be written with what they already held.
+        // Writing a number may leave some of its bytes as they were. So its whole 4-byte word
+        // counts as written, and the whole 8-byte word around it as no longer stale.
         const uint64_t first = offset / (2 * word) * (2 * word);
         for (uint64_t near = first; near < std::min(first + (2 * word), size()); ++near) {
             doubts_[near] &= ~(near / word == offset / word ? doubt::on_device
@@ -180,15 +181,15 @@ void Mapping::inherit(const std::shared_ptr<const Mapping>& before, Span span) {
     if (before->doubts_in(theirs, doubt::device_newer) == 0 || !before->host_is_unchanged(theirs)) {
         return;
     }
-    forerunner = before;
+    predecessor = before;
     for (uint64_t offset = theirs.begin; offset < theirs.end; ++offset) {
         add(offset - shift, (before->doubts_[offset] & doubt::device_newer) != 0 ? doubt::lost : 0);
     }
 }
 
-void Mapping::let_device_go() {
+void Mapping::drop_device_copy() {
     device_seen_ = std::string();
-    forerunner = nullptr;
+    predecessor = nullptr;
     if (doubts_in({0, size()}, doubt::on_host) == 0) {
         host_seen_ = std::string();
         doubts_ = std::vector<uint8_t>();

@@ -11,13 +11,13 @@ namespace offload::agent::openmp {
 using page_watch::page_size;
 using page_watch::pages_of;
 
-/// What is wrong with a byte of a mapping. A byte may have several of these.
+/// A doubt is a reason why reading a byte of a mapping would be a mistake. A byte may have several.
 namespace doubt {
-constexpr uint8_t unwritten = 1;    ///< On the device.
-constexpr uint8_t host_newer = 2;   ///< So the device must not read it.
-constexpr uint8_t device_newer = 4; ///< So the host must not.
-constexpr uint8_t garbage = 8;      ///< Unwritten, and then copied to the host.
-constexpr uint8_t lost = 16;        ///< Copied from the host after a region's change was dropped.
+constexpr uint8_t unwritten = 1;    ///< The device's copy has never been written.
+constexpr uint8_t host_newer = 2;   ///< The host has changed it, so the device must not read it.
+constexpr uint8_t device_newer = 4; ///< A region has changed it, so the host must not read it.
+constexpr uint8_t garbage = 8;      ///< It was copied to the host while it was unwritten.
+constexpr uint8_t lost = 16;        ///< It was mapped again without a region's earlier change.
 constexpr uint8_t on_device = unwritten | host_newer | lost;
 constexpr uint8_t on_host = device_newer | garbage;
 constexpr uint8_t any = on_device | on_host;
@@ -31,12 +31,12 @@ public:
     Clause clause; ///< Its `host` is 0 unless the origin is a directive or a declaration.
     Origin origin = Origin::directive;
     int32_t device = no_device;
-    uintptr_t device_address = 0; ///< The host's own, under libgomp.
+    uintptr_t device_address = 0; ///< Under libgomp, this is the host's address.
     Location mapped;
     std::optional<Location> ended;
-    Location changed;                          ///< The last region that wrote to it.
-    std::shared_ptr<const Mapping> forerunner; ///< Whose changes were lost.
-    uint64_t references = 0;                   ///< Under libgomp, which counts none.
+    Location changed;                           ///< The last region that wrote to it.
+    std::shared_ptr<const Mapping> predecessor; ///< The earlier mapping whose changes were lost.
+    uint64_t references = 0;                    ///< Only libgomp's mappings need this count.
 
     [[nodiscard]] uint64_t size() const { return clause.size; }
     [[nodiscard]] bool is_shared() const { return device_address == clause.host; }
@@ -48,24 +48,28 @@ public:
     /// Its name, or a description.
     [[nodiscard]] std::string title() const;
 
-    // All spans from here on are offsets.
+    // The spans below are offsets from the start of the mapping.
 
-    /// Starts to follow its contents. `host_before` is what the device's copy was made from.
+    /// Starts to keep doubts about the bytes, which only a checked run needs. `host_before` is what
+    /// the device's copy was made from, if that is not what the host has now.
     void track_contents(std::string host_before = {});
-    /// The two copies have just been made the same here.
+    /// Records that the bytes in `span` have just been copied between the host and the device.
     void synchronise(Span span, bool to_device);
     void find_host_changes();
-    /// Returns whether there were any. If the region was not `checked`, they cause no doubt.
+    /// Returns whether a region has changed any bytes. If the region was not `checked`, its changes
+    /// cause no doubt.
     bool find_device_changes(bool checked);
-    /// Takes over the doubts about what the host has kept of `before`.
+    /// Marks bytes as lost if a region changed them in the earlier mapping `before`, and the host
+    /// still has the old values.
     void inherit(const std::shared_ptr<const Mapping>& before, Span span);
-    /// Forgets all but what the host's reads need.
-    void let_device_go();
+    /// Frees all that is not needed to check the host's reads after the mapping has ended.
+    void drop_device_copy();
 
-    /// Those of `doubts` that some byte has.
+    /// Returns those of `doubts` that at least one byte in `span` has.
     [[nodiscard]] uint8_t doubts_in(Span span, uint8_t doubts) const;
     [[nodiscard]] bool is_all(Span span, uint8_t doubts) const;
-    /// From the first to the last byte that has one of them; empty if none has.
+    /// Returns a span that covers every byte with one of `doubts`, or an empty one if there is
+    /// none.
     [[nodiscard]] Span extent_of(uint8_t doubts) const;
     void clear(Span span, uint8_t doubts);
     /// Whether the bytes are still what they were when they were last looked at.
@@ -75,19 +79,20 @@ public:
 private:
     void add(uint64_t offset, uint8_t doubts);
     /// Visits the parts of `span` that may have one of `doubts`.
-    template <typename Visit> void for_each_suspect(Span span, uint8_t doubts, Visit visit) const;
+    template <typename Visit>
+    void for_each_doubtful_block(Span span, uint8_t doubts, Visit visit) const;
 
     std::string host_seen_;
     std::string device_seen_;
     std::vector<uint8_t> doubts_;
-    std::vector<uint8_t> block_doubts_; ///< For each page's worth, all that its bytes may have.
+    std::vector<uint8_t> block_doubts_; ///< All the doubts that each block of 4 KiB may have.
 };
 
 using MappingPointer = std::shared_ptr<Mapping>;
 
-/// Fills device memory that is new.
+/// New device memory is filled with this byte.
 constexpr char unwritten_byte = '\xa5';
-/// Empty if the memory is gone.
+/// Returns an empty string if the program has given the memory back to the system.
 std::string read_host(Span span);
 
 } // namespace offload::agent::openmp

@@ -57,9 +57,9 @@ void Mappings::remove(uintptr_t device_address, const Directive* by) {
     mapping.ended = by != nullptr ? Location{by->place, mapping.title() + " unmapped"}
                                   : here(mapping.title() + " freed");
     mapping.find_host_changes();
-    mapping.let_device_go();
+    mapping.drop_device_copy();
     if (ended_.size() > max_ended) {
-        // Those that the host may yet misread stay longest.
+        // Prefer to forget a mapping that has no stale bytes left for the host to read.
         const auto idle =
             std::find_if(ended_.begin(), ended_.end() - 1, [](const MappingPointer& old) {
                 return old->extent_of(doubt::on_host).size() == 0;
@@ -115,8 +115,8 @@ void Mappings::end_region(const Directive& region, bool checked) {
         if (mapping->find_device_changes(checked)) {
             mapping->changed = {region.place, "changed", region.name};
         }
-        // Its reads cannot be seen, but a region that is given old data and leaves it so is
-        // suspect.
+        // Under libgomp we cannot see a region's reads. We suspect a stale read if the region was
+        // given bytes that the host had changed, and did not overwrite them.
         const bool given =
             mapping->is_shared() && std::ranges::any_of(region.clauses, [&](const Clause& clause) {
                 return !clause.is_value &&

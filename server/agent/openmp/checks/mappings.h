@@ -7,23 +7,23 @@
 
 namespace offload::agent::openmp {
 
-/// What is mapped. Contents are followed only in a checked run. Each function takes lock_world.
+/// The table of what is mapped to the devices, and of the mappings that ended most recently.
 class Mappings {
 public:
     using ByAddress = std::map<uintptr_t, MappingPointer>;
 
     void add(const MappingPointer& mapping);
-    /// `by` is null if the program has freed it itself.
+    /// `by` is the directive that ends the mapping, or null for omp_target_free.
     void remove(uintptr_t device_address, const Directive* by);
-    /// Bytes have been copied to or from the device's memory at `span`.
+    /// Records that bytes have been copied to or from the device's memory at `span`.
     void transfer(Span span, bool to_device);
     void begin_region(const Directive& region);
     void end_region(const Directive& region, bool checked);
     void report_leaks() const;
 
-    /// By their addresses on the device.
+    /// The keys are addresses on the device.
     [[nodiscard]] const ByAddress& present() const { return present_; }
-    /// The latest that have ended, oldest first.
+    /// The mappings that ended most recently, oldest first.
     [[nodiscard]] const std::deque<MappingPointer>& ended() const { return ended_; }
     [[nodiscard]] MappingPointer at(uintptr_t device_address) const;
 
@@ -34,7 +34,8 @@ private:
     ByAddress present_;
     std::deque<MappingPointer> ended_;
     std::vector<MappingRecord> records_;
-    /// Under libgomp: stale uses that an update may yet excuse, by the mapping's address.
+    /// Under libgomp, the findings that wait until their mapping ends, by its address. We drop one
+    /// if the host sends its change after all.
     std::map<uintptr_t, Finding> suspected_;
 };
 

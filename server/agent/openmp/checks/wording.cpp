@@ -130,14 +130,14 @@ Finding doubtful_read(const Use& use, const Mapping& mapping, uint8_t doubts) {
                 : "Use " + clause_for(mapping.clause.from ? "tofrom" : "to", mapping) + " at " +
                       describe(mapping.mapped.place) + ", or write it on the device first.");
     }
-    if ((doubts & doubt::host_newer) != 0 || !mapping.forerunner) {
+    if ((doubts & doubt::host_newer) != 0 || !mapping.predecessor) {
         return about_mapping(use, mapping, FindingKind::stale_mapping,
                              what + ", which the host changed after it was mapped",
                              "Add " + update_for("to", mapping) + " before the region, or use " +
                                  clause_for("always, to", mapping) + " at " +
                                  describe(use.region.place) + ".");
     }
-    const Mapping& before = *mapping.forerunner;
+    const Mapping& before = *mapping.predecessor;
     Finding finding = in_region(use, FindingKind::stale_mapping,
                                 what + ", whose change by region " + before.changed.kernel +
                                     " was never copied back",

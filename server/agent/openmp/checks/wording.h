@@ -1,4 +1,4 @@
-// The findings about mappings, each with the clause that would fix it.
+// Words the findings about mappings. Each one names the clause that would fix it.
 #pragma once
 
 #include "server/agent/openmp/checks/mapping.h"
@@ -6,12 +6,12 @@
 
 namespace offload::agent::openmp {
 
-/// The user's line on this thread's stack.
+/// Finds the innermost line of the user's code on this thread's stack.
 Location here(std::string role);
 /// As in "device 0, map(to) at a.c:10".
 std::string describe_origin(const Mapping& mapping);
 
-/// What the calling thread is about to do in a region.
+/// An access that the calling thread is about to make in a region.
 struct Use {
     const Directive& region;
     Span bytes;

@@ -1,4 +1,4 @@
-// A directive that is being carried out, in terms of neither LLVM's runtime nor GCC's.
+// Describes a directive that is being carried out, in the same terms for LLVM's runtime and GCC's.
 #pragma once
 
 #include "server/contracts/kernel.h"
@@ -15,7 +15,7 @@ struct Clause {
     bool always = false;
     bool deletes = false;
     bool implicit = false;
-    bool is_private = false; ///< The region gets a copy that is tied to nothing.
+    bool is_private = false; ///< The region gets its own copy, which is never copied back.
     bool is_value = false;   ///< `host` is the value itself.
 
     /// As in "tofrom".
@@ -35,7 +35,7 @@ struct Directive {
     int32_t device = no_device;
     std::vector<Clause> clauses;
 
-    // For a region.
+    // Only a target region has the fields below.
     std::string name;
     uintptr_t return_address = 0;
     uintptr_t code = 0; ///< An address in the object that holds its code.

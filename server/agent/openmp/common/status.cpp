@@ -8,17 +8,17 @@ namespace offload::agent::openmp {
 
 namespace {
 
-struct OwnTeams {
+struct TeamStack {
     std::array<ThreadPosition, 8> positions;
     size_t depth = 0;
     ThreadRecord* record = nullptr;
 };
-thread_local OwnTeams own;
+thread_local TeamStack own;
 
 void show_position() {
     OpenMpState& state = shown_to_gdb();
     if (own.record == nullptr) {
-        // Threads that have ended leave theirs behind, so the oldest are taken over.
+        // Records are not freed when threads end, so a full table reuses its oldest records.
         own.record =
             &state.threads.at(std::atomic_ref(state.thread_count)++ % state.threads.size());
     }

@@ -1,6 +1,5 @@
-// The functions of libgomp's that the agent stands in for, when it is preloaded. libgomp runs
-// regions on the host's own memory, so the agent keeps the table of mappings that a device would
-// have.
+// Wraps libgomp's functions when the agent is preloaded. libgomp runs regions on the host's own
+// memory, so the agent keeps the table of mappings that a device would have.
 #include "server/agent/openmp/checks/mappings.h"
 #include "server/agent/openmp/gnu/map_kinds.h"
 #include "server/agent/openmp/gnu/names.h"
@@ -23,7 +22,7 @@ using Function = void(void*);
 
 constexpr unsigned nowait_flag = 1;
 constexpr unsigned exit_flag = 2;
-/// What `if (.false.)` asks for.
+/// GCC passes this device number when a directive's `if` clause is false.
 constexpr int host_on_purpose = -2;
 
 struct Maps {
@@ -177,7 +176,8 @@ void GOMP_target_ext(int device, Function* body, size_t count, void** addresses,
     if (!follows(device) || launch.region.code == 0) {
         return real(device, body, count, addresses, sizes, kinds, flags, dependences, arguments);
     }
-    // Run at once, as `nowait` allows, the region finds its launch on its own thread.
+    // run_region finds the launch in a thread-local variable, so it must run now and on this
+    // thread. We therefore drop `nowait`, which OpenMP allows.
     Launching* outer = std::exchange(launching, &launch);
     real(device, run_region, count, addresses, sizes, kinds, flags & ~nowait_flag, dependences,
          arguments);
@@ -250,7 +250,7 @@ bool GOMP_teams4(unsigned least, unsigned most, unsigned thread_limit, bool firs
     return begins;
 }
 
-// Each takes a function, its data and at most six more integers.
+// Each of these functions takes a function, its data and at most six more integers.
 #define OFFLOAD_PARALLEL(name)                                                                     \
     void name(Function* body, void* data, long a, long b, long c, long d, long e, long f) {        \
         static auto* const real = runtime_function<decltype(name)>(__func__);                      \

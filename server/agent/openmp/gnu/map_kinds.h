@@ -7,7 +7,8 @@
 
 namespace offload::agent::openmp::gnu {
 
-/// A clause with its type and modifiers alone. Descriptors, pointers and values give nothing.
+/// Returns a clause with only its type and modifiers filled in. Returns nothing for an array
+/// descriptor, a pointer or a value, since those map no data.
 inline std::optional<Clause> clause_of_kind(uint16_t kind, Directive::Kind directive) {
     constexpr unsigned to = 0x1;
     constexpr unsigned from = 0x2;

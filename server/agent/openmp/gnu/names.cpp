@@ -9,7 +9,7 @@ namespace offload::agent::openmp::gnu {
 
 namespace {
 
-/// With its continuation lines, in lower case and without spaces.
+/// Joins the first line of `text` with its continuation lines, in lower case and without spaces.
 std::string directive_in(std::string_view text) {
     std::string whole;
     for (const std::string& line : split(text.substr(0, 4096), "\r\n")) {

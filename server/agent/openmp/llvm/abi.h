@@ -64,7 +64,7 @@ struct Clauses {
     void** mappers;
 };
 
-/// The first part of it.
+/// The runtime's struct has more fields after these, which we do not need.
 struct KernelArguments {
     static constexpr uint32_t newest_version = 3;
 

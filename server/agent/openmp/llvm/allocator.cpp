@@ -25,7 +25,7 @@ void release(void* block) {
     }
 }
 
-/// Redirects one library's calls, by its table of addresses. The rest of the program keeps malloc.
+/// Redirects malloc and free in libomptarget's import table, so no other library is affected.
 bool redirect() {
     Dl_info info{};
     link_map* library = nullptr;

@@ -1,11 +1,12 @@
-// Gives the runtime's CPU devices their memory from the arena. They would get it from malloc.
+// Makes the runtime's CPU devices take their memory from the arena instead of from malloc.
 #pragma once
 
 #include <cstdint>
 
 namespace offload::agent::openmp::llvm {
 
-/// This thread's next block of that size is device memory; 0 for none.
+/// Says that the runtime's next malloc of `size` bytes on this thread is for device memory. A size
+/// of 0 cancels that.
 void expect_allocation(uint64_t size);
 
 } // namespace offload::agent::openmp::llvm

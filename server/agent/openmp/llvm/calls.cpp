@@ -1,4 +1,4 @@
-// The functions of libomptarget's that the agent stands in for, when it is preloaded.
+// Wraps libomptarget's functions when the agent is preloaded.
 #include "server/agent/openmp/checks/host.h"
 #include "server/agent/openmp/llvm/images.h"
 #include "server/agent/openmp/llvm/tool.h"
@@ -182,7 +182,8 @@ int __tgt_target_kernel(Source* source, int64_t device, int32_t teams, int32_t t
     return failure;
 }
 
-// clang leaves out the dependences that the forms with `nowait` declare, and they are not read.
+// The forms with `nowait` declare four more parameters, for dependences. clang does not pass them
+// and the runtime does not read them, so we pass zeros.
 #define OFFLOAD_DATA_CALL(name, kind)                                                              \
     void name(Source* source, int64_t device, int32_t count, void** bases, void** pointers,        \
               int64_t* sizes, int64_t* types, const char** names, void** mappers) {                \
@@ -196,14 +197,14 @@ OFFLOAD_DATA_CALL(__tgt_target_data_end_nowait_mapper, Kind::exit)
 OFFLOAD_DATA_CALL(__tgt_target_data_update_mapper, Kind::update)
 OFFLOAD_DATA_CALL(__tgt_target_data_update_nowait_mapper, Kind::update)
 
-/// Regions with `nowait` are over by the time that this returns.
+/// Regions with `nowait` have finished when this returns, so the host's reads can be watched again.
 int32_t __kmpc_omp_taskwait(Source* source, int32_t thread) {
     static auto* const real = runtime_function<decltype(__kmpc_omp_taskwait)>(__func__);
     const RuntimeCall call(OFFLOAD_CALLER, false);
     return real(source, thread);
 }
 
-// These touch the devices' memory, which a running region has protected.
+// These functions touch the devices' memory, so they must wait while a region has it protected.
 #define OFFLOAD_MEMORY_CALL(Result, name, parameters, arguments)                                   \
     Result name parameters {                                                                       \
         const RuntimeCall call(OFFLOAD_CALLER, true);                                              \

@@ -24,7 +24,7 @@ struct Entry {
     uint64_t data = 0;
 };
 
-/// All zeros if `bytes` ends before it does.
+/// Returns all zeros if the record does not fit in `bytes`.
 template <typename Record> Record record_at(std::string_view bytes, uint64_t offset) {
     Record record{};
     if (offset <= bytes.size() && sizeof record <= bytes.size() - offset) {
@@ -33,7 +33,7 @@ template <typename Record> Record record_at(std::string_view bytes, uint64_t off
     return record;
 }
 
-/// Nothing unless all of `table` is in the layout of `Stored`.
+/// Returns nothing unless all of `table` is in the layout of `Stored`.
 template <typename Stored, typename IsReadable>
 std::optional<std::vector<Entry>> entries_as(std::string_view table, IsReadable is_readable) {
     if (table.size() % sizeof(Stored) != 0) {
@@ -59,14 +59,15 @@ std::optional<std::vector<Entry>> entries_as(std::string_view table, IsReadable 
     return entries;
 }
 
-/// Nothing if the layout is unknown. `is_readable` says whether a pointer can be a name.
+/// Returns nothing if the layout is unknown. `is_readable` says whether a pointer can be a name.
 template <typename IsReadable>
 std::optional<std::vector<Entry>> read_entries(std::string_view table, IsReadable is_readable) {
     auto entries = entries_as<VersionedEntry>(table, is_readable);
     return entries ? entries : entries_as<ShortEntry>(table, is_readable);
 }
 
-/// Takes off the wrapper that older compilers leave around an image. Empty if that is unreadable.
+/// Takes off the wrapper that older compilers leave around an image. Returns an empty view if the
+/// wrapper cannot be read.
 inline std::string_view unwrap(std::string_view image) {
     struct Header {
         uint32_t magic, version;

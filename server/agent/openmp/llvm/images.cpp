@@ -47,7 +47,8 @@ bool is_in_a_library(const char* address) {
     return dladdr(address, &info) != 0;
 }
 
-/// The runtime writes the image to a file for each device, and opens that.
+/// Lists the loaded copies of all images. For each device, the runtime writes an image to a
+/// temporary file and loads that file.
 Strings loaded_copies() {
     Strings files;
     dl_iterate_phdr(
@@ -149,7 +150,7 @@ Binary* withdraw(Binary* binary) {
     if (found == all->registry.end()) {
         return binary;
     }
-    // Its library is going, and the entries with it.
+    // The entries point into a library that is being unloaded, so they must not be used again.
     found->original = nullptr;
     return &found->binary;
 }

@@ -7,27 +7,28 @@
 
 namespace offload::agent::openmp::llvm {
 
-/// What to register in its place: the CPU's images alone, tidied for gdb. It lasts for good.
-/// A binary in an unknown format is left as it is.
+/// Returns the binary to register instead of the program's, and never frees it. If there is an
+/// image for the CPU, it holds only that image, with debug info that is tidied for gdb. A binary in
+/// an unknown format is returned as it is.
 Binary* adopt(Binary* binary);
-/// What `adopt` returned for it.
+/// Records that the program is unregistering `binary`, and returns what `adopt` returned for it.
 Binary* withdraw(Binary* binary);
 
 struct Region {
     std::string name;
-    uintptr_t code = 0; ///< In its image on the device; 0 if the device is not the CPU.
+    uintptr_t code = 0; ///< Its address in the loaded image, or 0 if the device is not the CPU.
     std::string why_no_code;
 };
 
-/// Why a region of an unknown compiler's is not followed, with the fix.
+/// Explains that we cannot follow the regions of an unknown LLVM version, and what to do about it.
 std::string why_unknown();
 
-/// The runtime has just loaded an image for that device. Newer ones do so on any use of a device,
-/// such as omp_target_alloc.
+/// Records that the runtime has just loaded an image for `device`. Newer runtimes do so on any use
+/// of a device, such as omp_target_alloc.
 void note_loaded_image(int32_t device);
 /// Has the runtime load the device's images, and follows their declared variables from now on.
 void load_images(int32_t device);
-/// `handle` is what the host knows the region by.
+/// `handle` is the address that identifies the region in the program's calls of the runtime.
 Region find_region(const void* handle, int32_t device);
 
 } // namespace offload::agent::openmp::llvm

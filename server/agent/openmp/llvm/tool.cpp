@@ -22,7 +22,8 @@ constexpr uint64_t max_padding = 16;
 thread_local std::optional<RunningRegion> running;
 bool active = false;
 
-// A runtime takes one tool, so Archer is started from here, and shares the callbacks.
+// The runtime accepts only one tool. So we start Archer ourselves, and pass on to it the one
+// callback that we both need.
 ompt_start_tool_result_t* archer = nullptr;
 ompt_callback_implicit_task_t archers_implicit_task = nullptr;
 ompt_function_lookup_t real_lookup = nullptr;
@@ -32,8 +33,8 @@ uintptr_t number(const void* pointer) {
     return reinterpret_cast<uintptr_t>(pointer);
 }
 
-/// For a struct whose members are mapped, the clause of the whole has no name, and the next one
-/// has.
+/// Finds the clause that caused an allocation. When a struct's members are mapped, the clause for
+/// the whole struct has no name, so we take the name from the first member's clause.
 Clause clause_for(const Directive& directive, uintptr_t host, uint64_t size) {
     const std::vector<Clause>& clauses = directive.clauses;
     const auto own = std::ranges::find_if(clauses, [&](const Clause& clause) {
@@ -97,7 +98,7 @@ void on_data(ompt_scope_endpoint_t endpoint, ompt_data_t* /*task*/, ompt_data_t*
             mappings().lock()->transfer({number(destination), number(destination) + size}, true);
         } else if (operation == ompt_target_data_transfer_from_device && ends) {
             mappings().lock()->transfer({number(source), number(source) + size}, false);
-            // From one device to another, if it is that.
+            // The destination may be another device. If it is the host, this call finds no mapping.
             mappings().lock()->transfer({number(destination), number(destination) + size}, true);
         }
     });

@@ -1,11 +1,12 @@
-// The agent as an OMPT tool, which hears of allocations, transfers and teams.
+// Registers the agent as an OMPT tool, so that the runtime reports allocations, transfers and
+// teams.
 #pragma once
 
 #include "server/agent/openmp/common/directive.h"
 
 namespace offload::agent::openmp::llvm {
 
-/// The one that this thread is carrying out; null if there is none.
+/// The directive that this thread is carrying out, or null.
 extern thread_local const Directive* current_directive;
 /// Whether libomptarget reports to the agent. It does not where it cannot open libomp.so, as under
 /// ThreadSanitizer.
