@@ -1,6 +1,4 @@
 find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)
-find_library(ZYDIS_LIBRARY Zydis REQUIRED)
-find_path(OMPT_INCLUDE_DIR omp-tools.h PATHS /usr/lib/llvm-19/lib/clang/19/include REQUIRED NO_DEFAULT_PATH)
 
 add_library(offload_session STATIC
   session/analysis.cpp session/choice.cpp session/debugger.cpp session/hand_over.cpp
@@ -8,13 +6,7 @@ add_library(offload_session STATIC
   session/sycl_images.cpp session/worker.cpp)
 target_link_libraries(offload_session PUBLIC offload_engine)
 
-add_library(offload_page_watch STATIC
-  page_watch/borrowed_signals.cpp page_watch/diversion.cpp page_watch/diversion.S
-  page_watch/driver_pages.cpp page_watch/faults.cpp page_watch/instruction.cpp 
-  page_watch/sealed_pages.cpp page_watch/signals.cpp page_watch/sleepers.cpp
-  page_watch/stepper.cpp page_watch/system_call.cpp page_watch/watched_ranges.cpp
-  page_watch/watcher.cpp page_watch/window.cpp page_watch/window.S)
-target_link_libraries(offload_page_watch PUBLIC offload_session PRIVATE ${ZYDIS_LIBRARY})
+add_subdirectory(page_watch)
 
 add_library(offload_host_model STATIC
   host_model/allocations.cpp host_model/buffers.cpp host_model/call.cpp host_model/in_flight.cpp
@@ -27,15 +19,7 @@ add_library(offload_dispatch STATIC
   dispatch/diagnosis.cpp dispatch/dispatch.cpp dispatch/history.cpp dispatch/job.cpp)
 target_link_libraries(offload_dispatch PUBLIC offload_host_model)
 
-add_library(offload_openmp OBJECT
-  openmp/checks/arena.cpp openmp/checks/device.cpp openmp/checks/device_code.cpp
-  openmp/checks/host.cpp openmp/checks/host_pointers.cpp openmp/checks/mapping.cpp
-  openmp/checks/mappings.cpp openmp/checks/wording.cpp openmp/gnu/calls.cpp openmp/gnu/names.cpp
-  openmp/llvm/allocator.cpp openmp/llvm/calls.cpp openmp/llvm/images.cpp openmp/llvm/tool.cpp
-  openmp/regions.cpp)
-# The folder holds clang's own standard headers too, which must not hide the compiler's.
-target_compile_options(offload_openmp PRIVATE -idirafter ${OMPT_INCLUDE_DIR})
-target_compile_definitions(offload_openmp PRIVATE OFFLOAD_LLVM_LIB="${OMPT_INCLUDE_DIR}/../../..")
+add_subdirectory(openmp)
 
 add_library(gdb-offload-agent SHARED
   session/annotations.cpp
@@ -58,5 +42,4 @@ offload_helper(gdb-offload-selector)
 
 offload_precompile(offload_session)
 offload_precompile(offload_host_model)
-offload_precompile(offload_openmp)
 offload_precompile(gdb-offload-agent)

@@ -5,8 +5,8 @@
 
 namespace offload::agent::openmp {
 
-/// The instructions of a loaded device image that reach beyond their frames. Each can be made a
-/// probe, which traps before it runs.
+/// Lists the instructions of a loaded device image that access memory outside their stack frame.
+/// Arming replaces the first byte of each with a trap, so that we see the access before it happens.
 class DeviceCode {
 public:
     /// `image` is the file that was loaded `bias` bytes from its own addresses.
@@ -15,7 +15,8 @@ public:
     [[nodiscard]] bool holds(uintptr_t address) const {
         return text_.overlaps({address, address + 1});
     }
-    /// As the compiler wrote it; null if it is none of those.
+    /// Returns the original instruction, or null if none is listed at that address. A signal
+    /// handler may call this.
     [[nodiscard]] const page_watch::Instruction* at(uintptr_t address) const;
     [[nodiscard]] const std::vector<TrapRecord>& records() const { return records_; }
     void arm() const;
@@ -28,7 +29,19 @@ private:
     std::vector<TrapRecord> records_;
 };
 
-/// A copy of the instruction that goes on where the original would; 0 if there is no room.
-uintptr_t detour_for(const page_watch::Instruction& instruction, bool through_gs);
+/// Copies of trapped instructions. A thread runs the copy and jumps back, so the trap can stay in
+/// place for other threads. The copies are never freed, since a thread may still be inside one.
+class Detours {
+public:
+    Detours();
+
+    /// Returns the address of the copy, or 0 if none can be made. With `through_gs`, the copy adds
+    /// the GS segment's base to the address that it accesses.
+    uintptr_t copy_of(const page_watch::Instruction& instruction, bool through_gs);
+
+private:
+    void* memory_;
+    std::map<std::pair<uintptr_t, bool>, uintptr_t> made_;
+};
 
 } // namespace offload::agent::openmp

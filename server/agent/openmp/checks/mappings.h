@@ -1,28 +1,29 @@
 #pragma once
 
 #include "server/agent/openmp/checks/mapping.h"
+#include "server/base/shared.h"
 
 #include <deque>
 
 namespace offload::agent::openmp {
 
-/// What is mapped. Contents are followed only in a checked run. Each function takes lock_world.
+/// The table of what is mapped to the devices, and of the mappings that ended most recently.
 class Mappings {
 public:
     using ByAddress = std::map<uintptr_t, MappingPointer>;
 
-    void add(const MappingPointer& mapping, std::string host_before = {});
-    /// `by` is null if the program has freed it itself.
+    void add(const MappingPointer& mapping);
+    /// `by` is the directive that ends the mapping, or null for omp_target_free.
     void remove(uintptr_t device_address, const Directive* by);
-    /// Bytes have been copied to or from the device's memory at `span`.
+    /// Records that bytes have been copied to or from the device's memory at `span`.
     void transfer(Span span, bool to_device);
     void begin_region(const Directive& region);
-    void end_region(bool checked);
+    void end_region(const Directive& region, bool checked);
     void report_leaks() const;
 
-    /// By their addresses on the device.
+    /// The keys are addresses on the device.
     [[nodiscard]] const ByAddress& present() const { return present_; }
-    /// The latest that have ended, oldest first.
+    /// The mappings that ended most recently, oldest first.
     [[nodiscard]] const std::deque<MappingPointer>& ended() const { return ended_; }
     [[nodiscard]] MappingPointer at(uintptr_t device_address) const;
 
@@ -33,11 +34,14 @@ private:
     ByAddress present_;
     std::deque<MappingPointer> ended_;
     std::vector<MappingRecord> records_;
-    const Directive* region_ = nullptr;
-    /// Under libgomp: stale uses that an update may yet excuse, by the mapping's address.
+    /// Under libgomp, the findings that wait until their mapping ends, by its address. We drop one
+    /// if the host sends its change after all.
     std::map<uintptr_t, Finding> suspected_;
 };
 
-Mappings& mappings();
+/// The lock also protects every Mapping. The adapter's locks are taken in this order: the exclusive
+/// call, the images, the watch on the device or the host, the mappings, and the arena. No thread
+/// calls the runtime or runs a region while it holds any but the first.
+Shared<Mappings>& mappings();
 
 } // namespace offload::agent::openmp

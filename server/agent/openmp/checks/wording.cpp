@@ -1,6 +1,6 @@
 #include "server/agent/openmp/checks/wording.h"
 
-#include "server/agent/openmp/regions.h"
+#include "server/agent/openmp/common/status.h"
 #include "server/agent/session/choice.h"
 #include "server/agent/session/host_lines.h"
 
@@ -51,7 +51,7 @@ Finding in_region(const Use& use, FindingKind kind, const std::string& what, std
             .kernel = use.region.name,
             .launch = use.region.number,
             .locations = {at},
-            .annotation = current_site()};
+            .annotation = current_annotation()};
 }
 
 Finding about_mapping(const Use& use, const Mapping& mapping, FindingKind kind,
@@ -73,7 +73,7 @@ std::string how_to_copy_back(const Mapping& mapping) {
 } // namespace
 
 Location here(std::string role) {
-    return checks::host_location(HostStack::capture(), std::move(role));
+    return host_location(HostStack::capture(), std::move(role));
 }
 
 std::string describe_origin(const Mapping& mapping) {
@@ -130,14 +130,14 @@ Finding doubtful_read(const Use& use, const Mapping& mapping, uint8_t doubts) {
                 : "Use " + clause_for(mapping.clause.from ? "tofrom" : "to", mapping) + " at " +
                       describe(mapping.mapped.place) + ", or write it on the device first.");
     }
-    if ((doubts & doubt::host_newer) != 0 || !mapping.forerunner) {
+    if ((doubts & doubt::host_newer) != 0 || !mapping.predecessor) {
         return about_mapping(use, mapping, FindingKind::stale_mapping,
                              what + ", which the host changed after it was mapped",
                              "Add " + update_for("to", mapping) + " before the region, or use " +
                                  clause_for("always, to", mapping) + " at " +
                                  describe(use.region.place) + ".");
     }
-    const Mapping& before = *mapping.forerunner;
+    const Mapping& before = *mapping.predecessor;
     Finding finding = in_region(use, FindingKind::stale_mapping,
                                 what + ", whose change by region " + before.changed.kernel +
                                     " was never copied back",
@@ -189,7 +189,7 @@ Finding stale_in_shared_region(const Directive& region, const Mapping& mapping, 
 Finding doubtful_host_read(const HostStack& stack, const Mapping& mapping, uint64_t offset,
                            uint8_t doubts) {
     Finding finding{.kind = FindingKind::stale_mapping,
-                    .locations = {checks::host_location(stack, "read")}};
+                    .locations = {host_location(stack, "read")}};
     const std::string what = "the host read " + byte_of(mapping, offset);
     if ((doubts & doubt::device_newer) != 0) {
         finding.message = what + ", which region " + mapping.changed.kernel +

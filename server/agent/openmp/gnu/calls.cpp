@@ -1,16 +1,14 @@
-// The functions of libgomp's that the agent stands in for, when it is preloaded. libgomp runs
-// regions on the host's own memory, so the agent keeps the table of mappings that a device would
-// have.
-#include "server/agent/openmp/checks/host.h"
+// Wraps libgomp's functions when the agent is preloaded. libgomp runs regions on the host's own
+// memory, so the agent keeps the table of mappings that a device would have.
 #include "server/agent/openmp/checks/mappings.h"
 #include "server/agent/openmp/gnu/map_kinds.h"
 #include "server/agent/openmp/gnu/names.h"
 #include "server/agent/openmp/next.h"
 #include "server/agent/openmp/regions.h"
+#include "server/agent/openmp/runtime_call.h"
 #include "server/agent/session/analysis.h"
 #include "server/agent/session/choice.h"
 #include "server/agent/session/host_lines.h"
-#include "server/agent/session/log.h"
 
 #include <algorithm>
 
@@ -23,7 +21,7 @@ using Function = void(void*);
 
 constexpr unsigned nowait_flag = 1;
 constexpr unsigned exit_flag = 2;
-/// What `if (.false.)` asks for.
+/// GCC passes this device number when a directive's `if` clause is false.
 constexpr int host_on_purpose = -2;
 
 struct Maps {
@@ -46,11 +44,6 @@ bool follows(int device) {
     return is_watched() && device != host_on_purpose && count() == 0;
 }
 
-Place place_at(uintptr_t address) {
-    const auto lock = lock_world();
-    return checks::place_at(address);
-}
-
 Directive describe(Kind kind, Place place, const Maps& maps) {
     Directive directive{kind, std::move(place)};
     for (size_t index = 0; index < maps.count; ++index) {
@@ -66,33 +59,38 @@ Directive describe(Kind kind, Place place, const Maps& maps) {
 }
 
 void enter(const Directive& directive) {
+    const auto all = mappings().lock();
     for (const Clause& clause : directive.clauses) {
-        MappingPointer mapping = mappings().at(clause.host);
+        MappingPointer mapping = all->at(clause.host);
         if (!mapping) {
             mapping = std::make_shared<Mapping>();
             mapping->clause = clause;
             mapping->device_address = clause.host;
             mapping->mapped = {directive.place, mapping->title() + " mapped"};
-            mappings().add(mapping);
+            if (is_checked()) {
+                mapping->track_contents();
+            }
+            all->add(mapping);
         }
         if ((++mapping->references == 1 || clause.always) && clause.to) {
-            mappings().transfer({clause.host, clause.host + clause.size}, true);
+            all->transfer({clause.host, clause.host + clause.size}, true);
         }
     }
 }
 
 void leave(const Directive& directive) {
+    const auto all = mappings().lock();
     for (const Clause& clause : directive.clauses) {
-        const MappingPointer mapping = mappings().at(clause.host);
+        const MappingPointer mapping = all->at(clause.host);
         if (!mapping) {
             continue;
         }
         const bool last = --mapping->references == 0 || clause.deletes;
         if ((last || clause.always) && clause.from) {
-            mappings().transfer({clause.host, clause.host + clause.size}, false);
+            all->transfer({clause.host, clause.host + clause.size}, false);
         }
         if (last) {
-            mappings().remove(mapping->device_address, &directive);
+            all->remove(mapping->device_address, &directive);
         }
     }
 }
@@ -177,7 +175,8 @@ void GOMP_target_ext(int device, Function* body, size_t count, void** addresses,
     if (!follows(device) || launch.region.code == 0) {
         return real(device, body, count, addresses, sizes, kinds, flags, dependences, arguments);
     }
-    // Run at once, as `nowait` allows, the region finds its launch on its own thread.
+    // run_region finds the launch in a thread-local variable, so it must run now and on this
+    // thread. We therefore drop `nowait`, which OpenMP allows.
     Launching* outer = std::exchange(launching, &launch);
     real(device, run_region, count, addresses, sizes, kinds, flags & ~nowait_flag, dependences,
          arguments);
@@ -217,7 +216,7 @@ void GOMP_target_update_ext(int device, size_t count, void** addresses, size_t* 
         for (const Clause& clause :
              follows(device) ? describe(Kind::update, {}, {count, addresses, sizes, kinds}).clauses
                              : std::vector<Clause>()) {
-            mappings().transfer({clause.host, clause.host + clause.size}, clause.to);
+            mappings().lock()->transfer({clause.host, clause.host + clause.size}, clause.to);
         }
     });
 }
@@ -250,7 +249,7 @@ bool GOMP_teams4(unsigned least, unsigned most, unsigned thread_limit, bool firs
     return begins;
 }
 
-// Each takes a function, its data and at most six more integers.
+// Each of these functions takes a function, its data and at most six more integers.
 #define OFFLOAD_PARALLEL(name)                                                                     \
     void name(Function* body, void* data, long a, long b, long c, long d, long e, long f) {        \
         static auto* const real = runtime_function<decltype(name)>(__func__);                      \

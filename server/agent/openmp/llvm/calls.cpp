@@ -1,13 +1,13 @@
-// The functions of libomptarget's that the agent stands in for, when it is preloaded.
+// Wraps libomptarget's functions when the agent is preloaded.
 #include "server/agent/openmp/checks/host.h"
 #include "server/agent/openmp/llvm/images.h"
 #include "server/agent/openmp/llvm/tool.h"
 #include "server/agent/openmp/next.h"
 #include "server/agent/openmp/regions.h"
+#include "server/agent/openmp/runtime_call.h"
 #include "server/agent/session/analysis.h"
 #include "server/agent/session/choice.h"
 #include "server/agent/session/host_lines.h"
-#include "server/agent/session/log.h"
 #include "server/base/process.h"
 
 namespace offload::agent::openmp::llvm {
@@ -35,8 +35,7 @@ int32_t resolve_device(int64_t given) {
 
 /// clang records a directive's file as it was named to the compiler; the debug info has the rest.
 Place place_of(const Source* source, uintptr_t caller) {
-    const auto lock = lock_world();
-    Place place = checks::place_at(caller - 1);
+    Place place = place_at(caller - 1);
     const Strings fields = split(source != nullptr ? source->text : "", ";");
     if (fields.size() >= 4 && fields[0] != "unknown") {
         place.line =
@@ -147,8 +146,11 @@ void __tgt_register_lib(Binary* binary) {
 }
 
 void __tgt_unregister_lib(Binary* binary) {
-    stop_watching_host();
-    runtime_function<void(Binary*)>(__func__)(adopted(binary));
+    if (is_checked()) {
+        track(unwatch_host);
+    }
+    track([&] { binary = withdraw(binary); });
+    runtime_function<void(Binary*)>(__func__)(binary);
 }
 
 int __tgt_target_kernel(Source* source, int64_t device, int32_t teams, int32_t threads,
@@ -180,7 +182,8 @@ int __tgt_target_kernel(Source* source, int64_t device, int32_t teams, int32_t t
     return failure;
 }
 
-// clang leaves out the dependences that the forms with `nowait` declare, and they are not read.
+// The forms with `nowait` declare four more parameters, for dependences. clang does not pass them
+// and the runtime does not read them, so we pass zeros.
 #define OFFLOAD_DATA_CALL(name, kind)                                                              \
     void name(Source* source, int64_t device, int32_t count, void** bases, void** pointers,        \
               int64_t* sizes, int64_t* types, const char** names, void** mappers) {                \
@@ -194,14 +197,14 @@ OFFLOAD_DATA_CALL(__tgt_target_data_end_nowait_mapper, Kind::exit)
 OFFLOAD_DATA_CALL(__tgt_target_data_update_mapper, Kind::update)
 OFFLOAD_DATA_CALL(__tgt_target_data_update_nowait_mapper, Kind::update)
 
-/// Regions with `nowait` are over by the time that this returns.
+/// Regions with `nowait` have finished when this returns, so the host's reads can be watched again.
 int32_t __kmpc_omp_taskwait(Source* source, int32_t thread) {
     static auto* const real = runtime_function<decltype(__kmpc_omp_taskwait)>(__func__);
     const RuntimeCall call(OFFLOAD_CALLER, false);
     return real(source, thread);
 }
 
-// These touch the devices' memory, which a running region has protected.
+// These functions touch the devices' memory, so they must wait while a region has it protected.
 #define OFFLOAD_MEMORY_CALL(Result, name, parameters, arguments)                                   \
     Result name parameters {                                                                       \
         const RuntimeCall call(OFFLOAD_CALLER, true);                                              \
