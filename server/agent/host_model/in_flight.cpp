@@ -68,7 +68,7 @@ template <typename UseOf> bool sort_pages(Loan& loan, const UseOf& use_of) {
 } // namespace
 
 bool InFlight::is_due(uint64_t origin) {
-    int& count = count_by_origin_[site];
+    int& count = count_by_origin_[origin];
     count = std::min(count + 1, thorough_loans_per_origin + 1);
     return count <= thorough_loans_per_origin;
 }

@@ -29,7 +29,7 @@ BufferPointer describe_stranger(cl_mem memory, cl_context context) {
     return buffer;
 }
 
-Bindings bind(const LaunchRequest& request, const const LoadedKernel* copy,
+Bindings bind(const LaunchRequest& request, const LoadedKernel* copy,
               KernelSettings& settings) {
     Bindings bindings{{},
                       request.context(),

@@ -1,7 +1,7 @@
 #include "server/agent/openmp/checks/host_pointers.h"
 
 #include "server/agent/openmp/checks/arena.h"
-#include "server/base/host_stack.h"
+#include "server/agent/session/host_frame.h"
 #include "server/base/loaded_object.h"
 
 #include <cstring>
