@@ -4,11 +4,11 @@ find_file(OFFLOAD_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc /usr/lib
 
 add_executable(gdb-offload-compiler
   builtins/atomics.cpp builtins/collectives.cpp builtins/conversions.cpp builtins/images.cpp
-  builtins/linker.cpp builtins/maths.cpp builtins/name.cpp builtins/printf.cpp
-  checks/accesses.cpp checks/instrument.cpp checks/prepare.cpp checks/provenance.cpp
-  checks/shadows.cpp checks/tables.cpp checks/waits.cpp
-  build_options.cpp debug_info.cpp emit.cpp frontend.cpp gates.cpp gdb_convention.cpp host_target.cpp kernels.cpp main.cpp
-  optimise.cpp patterns/probes.cpp phases.cpp reader.cpp selection.cpp sycl_names.cpp)
+  builtins/linker.cpp builtins/maths.cpp ir/builtin_name.cpp builtins/printf.cpp
+  passes/checks/accesses.cpp passes/checks/instrument.cpp passes/checks/prepare.cpp passes/checks/provenance.cpp
+  passes/checks/shadows.cpp passes/checks/tables.cpp passes/checks/waits.cpp
+  frontends/build_options.cpp ir/debug_info.cpp targets/emit.cpp frontends/translate.cpp passes/debugging/gates.cpp passes/debugging/gdb_convention.cpp targets/host_target.cpp passes/kernels/kernels.cpp main.cpp
+  passes/optimising/optimise.cpp passes/tracing/tracing.cpp passes/optimising/phases.cpp frontends/reader.cpp passes/tracing/selection.cpp passes/kernels/sycl_names.cpp)
 target_include_directories(gdb-offload-compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(gdb-offload-compiler PRIVATE OFFLOAD_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
 target_link_libraries(gdb-offload-compiler PRIVATE offload_contracts LLVM)
@@ -21,7 +21,7 @@ configure_file(${OFFLOAD_LIBCLC} ${OFFLOAD_HELPER_DIR}/libclc.bc COPYONLY)
 
 set(library ${CMAKE_CURRENT_SOURCE_DIR}/builtins/library)
 file(GLOB library_sources CONFIGURE_DEPENDS ${library}/*)
-# The x86 back end crashes on SPIR-V's opaque types; reader.cpp replaces them in kernels.
+# The x86 back end crashes on SPIR-V's opaque types; frontends/reader.cpp replaces them in kernels.
 add_custom_command(OUTPUT ${OFFLOAD_HELPER_DIR}/builtins.bc
   COMMAND ${OFFLOAD_CLANG} -x cl -cl-std=CL2.0 -target spir64 -O2 -Wall -Werror -fno-builtin
           -cl-no-stdinc -include opencl-c-base.h -I ${PROJECT_SOURCE_DIR} -emit-llvm

@@ -12,7 +12,7 @@ file(GLOB report_sources CONFIGURE_DEPENDS
 add_executable(fuzzer ${report_sources}
   ${top}/gdb-plugin/executor/conditions/parser.cpp
   ${top}/server/engine/executor/printf.cpp
-  ${top}/server/compiler/builtins/name.cpp)
+  ${top}/server/compiler/ir/builtin_name.cpp)
 target_include_directories(fuzzer SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(fuzzer PRIVATE OFFLOAD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fuzzer PRIVATE fuzzed_parsers pugixml LLVMDemangle)

@@ -4,7 +4,7 @@
 #include "client/reports/reports.h"
 #include "gdb-plugin/executor/conditions/parser.h"
 #include "server/base/error.h"
-#include "server/compiler/builtins/name.h"
+#include "server/compiler/ir/builtin_name.h"
 #include "server/contracts/spirv.h"
 #include "server/daemon/source_map.h"
 #include "server/engine/executor/printf.h"

@@ -1,7 +1,7 @@
 #include "server/base/text.h"
-#include "server/compiler/builder.h"
 #include "server/compiler/builtins/generated.h"
-#include "server/compiler/checks/marks.h"
+#include "server/compiler/ir/builder.h"
+#include "server/compiler/ir/marks.h"
 #include "server/contracts/check_interface.h"
 
 #include <llvm/ADT/StringSwitch.h>

@@ -1,5 +1,5 @@
-#include "server/compiler/builder.h"
 #include "server/compiler/builtins/generated.h"
+#include "server/compiler/ir/builder.h"
 #include "server/contracts/kernel_interface.h"
 
 #include <bit>

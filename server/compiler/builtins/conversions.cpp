@@ -1,6 +1,6 @@
 #include "server/compiler/builtins/conversions.h"
 
-#include "server/compiler/builder.h"
+#include "server/compiler/ir/builder.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>

@@ -1,7 +1,7 @@
 // Conversions from and to floating-point numbers.
 #pragma once
 
-#include "server/compiler/builtins/name.h"
+#include "server/compiler/ir/builtin_name.h"
 #include "server/contracts/recipe.h"
 
 namespace llvm {

@@ -2,7 +2,7 @@
 // declaration its body, from its name and type, and returns false if it is not of that family.
 #pragma once
 
-#include "server/compiler/builtins/name.h"
+#include "server/compiler/ir/builtin_name.h"
 
 namespace llvm {
 class Function;

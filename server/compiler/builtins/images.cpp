@@ -1,6 +1,6 @@
 #include "server/base/text.h"
-#include "server/compiler/builder.h"
 #include "server/compiler/builtins/generated.h"
+#include "server/compiler/ir/builder.h"
 #include "server/contracts/kernel_interface.h"
 
 #include <map>

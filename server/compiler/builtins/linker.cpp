@@ -2,10 +2,10 @@
 
 #include "server/base/error.h"
 #include "server/base/text.h"
-#include "server/compiler/builder.h"
 #include "server/compiler/builtins/conversions.h"
 #include "server/compiler/builtins/generated.h"
-#include "server/compiler/checks/marks.h"
+#include "server/compiler/ir/builder.h"
+#include "server/compiler/ir/marks.h"
 #include "server/contracts/locations.h"
 
 #include <llvm/IRReader/IRReader.h>

@@ -1,6 +1,6 @@
 // Makes each overload of a maths built-in from the function for one lane in library/maths.cl.
-#include "server/compiler/builder.h"
 #include "server/compiler/builtins/generated.h"
+#include "server/compiler/ir/builder.h"
 
 namespace offload::compiler {
 

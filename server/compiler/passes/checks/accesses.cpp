@@ -1,0 +1,267 @@
+#include "server/compiler/passes/checks/accesses.h"
+
+#include "server/compiler/ir/marks.h"
+#include "server/contracts/check_interface.h"
+
+namespace offload::compiler {
+
+using namespace llvm;
+
+namespace {
+
+constexpr uint64_t max_inline_bytes = 64;
+
+bool tolerates_atomics(const Instruction& access) {
+    return isa<LoadInst>(access) && (access.isVolatile() || mark::get(&access, mark::guess));
+}
+
+Value* is_set(Builder& build, Value* shadow) {
+    Type* type = shadow->getType();
+    return build.CreateIsNotNull(
+        type->isAggregateType()
+            ? Shadows::code(build, shadow)
+            : build.CreateBitCast(shadow, build.getIntNTy(type->getPrimitiveSizeInBits())));
+}
+
+} // namespace
+
+uint32_t Accesses::site_of(const Instruction& access, const Value* pointer, uint64_t size) {
+    // The last index that varies says what the user counts in.
+    for (const GEPOperator* step = nullptr;
+         (step = dyn_cast<GEPOperator>(pointer->stripPointerCasts())) != nullptr;
+         pointer = step->getPointerOperand()) {
+        if (!step->hasAllConstantIndices()) {
+            size = access.getDataLayout().getTypeAllocSize(step->getResultElementType());
+            break;
+        }
+    }
+    return tables_.site(access, static_cast<uint32_t>(size));
+}
+
+Accesses::Addresses Accesses::check_private(Instruction& access, Value* pointer, uint64_t size) {
+    const Provenance::Private place = *provenance_.private_place(pointer);
+    Builder build(&access);
+    Addresses inside{pointer, build.CreatePtrAdd(place.shadow, place.offset)};
+    Value* doubt = shadows_.of(pointer);
+    if (place.has_room(size) && is_zero(doubt)) {
+        return inside;
+    }
+    Value* outside = size > place.size
+                         ? build.getTrue()
+                         : build.CreateICmpUGT(place.offset, build.getInt64(place.size - size));
+    Addresses spare{};
+    const auto merge =
+        if_rarely(build, build.CreateOr(outside, is_set(build, doubt)), [&](Builder& rare) {
+            Value* memory = rare.call(
+                "gdb_offload_stray", rare.getPtrTy(),
+                {rare.getInt32(tables_.variable(*place.variable)), place.offset,
+                 rare.getInt64(size), rare.getInt32(site_of(access, pointer, size)),
+                 Shadows::code(rare, doubt), rare.getInt32(isa<StoreInst>(access) ? 1 : 0)});
+            spare = {rare.CreatePointerBitCastOrAddrSpaceCast(memory, pointer->getType()),
+                     rare.CreatePtrAdd(memory, rare.getInt64(size))};
+        });
+    return {merge(spare.data, inside.data), merge(spare.shadow, inside.shadow)};
+}
+
+Value* Accesses::try_inline(Instruction& access, Value* pointer, uint64_t size, Value* doubt,
+                            function_ref<Value*(Builder&)> slowly) {
+    Builder build(&access);
+    const auto ask = [&](Builder& at) {
+        return at.CreatePointerBitCastOrAddrSpaceCast(slowly(at), pointer->getType());
+    };
+    merge_ = nullptr;
+    if (!tables_.variant().fast || size > max_inline_bytes || (size > 2 && size % 4 != 0)) {
+        return ask(build);
+    }
+    const uint32_t site = site_of(access, pointer, size);
+    const uint64_t mark = (site <= max_stamped_site ? site << stamp_site_shift : 0) |
+                          (tolerates_atomics(access) ? stamp_qualified : 0);
+    Value* region = provenance_.region(pointer);
+    // No AreaHeader holds this address.
+    Value* address = build.CreateSelect(doubt, build.getInt64(uint64_t{1} << 63),
+                                        build.CreatePtrToInt(pointer, build.getInt64Ty()));
+    Value* done = build.call(
+        isa<LoadInst>(access) ? "gdb_offload_try_read" : "gdb_offload_try_write", build.getInt1Ty(),
+        {region, address, build.getInt64(size), build.getInt64(mark),
+         build.getInt1(includes(tables_.variant().checks, Checks::races))});
+    Value* redirected = nullptr;
+    merge_ =
+        if_rarely(build, build.CreateNot(done), [&](Builder& rare) { redirected = ask(rare); });
+    return merge_(redirected, pointer);
+}
+
+void Accesses::check(LoadInst& load) {
+    Value* pointer = load.getPointerOperand();
+    Builder build(&load);
+    Type* type = shadows_.type_for(load.getType());
+    const uint64_t size = load.getDataLayout().getTypeStoreSize(load.getType());
+    if (const auto code = unset_code(pointer)) {
+        // The load stays, for the sake of what refers to it.
+        shadows_.set(&load, shadows_.filled(build, build.getInt8(*code), load.getType()));
+        load.setOperand(
+            0, build.CreatePointerBitCastOrAddrSpaceCast(
+                   build.spill(Constant::getNullValue(load.getType())), pointer->getType()));
+        load.setAlignment(Align(1));
+        return;
+    }
+    if (has_pointers(load.getType())) {
+        provenance_.recall(load);
+    }
+    if (is_trusted(pointer)) {
+        return;
+    }
+    Value* shadow = nullptr;
+    if (provenance_.private_place(pointer) != nullptr) {
+        const Addresses at = check_private(load, pointer, size);
+        shadow = Builder(&load).CreateAlignedLoad(type, at.shadow, Align(1));
+        load.setOperand(0, at.data);
+    } else {
+        Value* region = provenance_.region(pointer);
+        Value* doubt = shadows_.of(pointer);
+        load.setOperand(0, try_inline(load, pointer, size, is_set(build, doubt), [&](Builder& at) {
+                            Value* slot = at.scratch(type, 0);
+                            Value* data =
+                                at.call("gdb_offload_load", at.getPtrTy(),
+                                        {region, at.plain_pointer(pointer), at.getInt64(size),
+                                         at.getInt32(site_of(load, pointer, size)),
+                                         Shadows::code(at, doubt), slot,
+                                         at.getInt32(tolerates_atomics(load) ? 1 : 0)});
+                            shadow = at.CreateLoad(type, slot);
+                            return data;
+                        }));
+        shadow = merge_ ? merge_(shadow, Constant::getNullValue(type)) : shadow;
+    }
+    shadows_.set(&load, shadow);
+}
+
+void Accesses::check(StoreInst& store) {
+    Value* pointer = store.getPointerOperand();
+    Value* value = store.getValueOperand();
+    if (is_trusted(pointer)) {
+        return;
+    }
+    if (has_pointers(value->getType())) {
+        provenance_.remember(store);
+    }
+    const uint64_t size = store.getDataLayout().getTypeStoreSize(value->getType());
+    Value* shadow = shadows_.of(value);
+    if (provenance_.private_place(pointer) != nullptr) {
+        const Addresses at = check_private(store, pointer, size);
+        Builder(&store).CreateAlignedStore(shadow, at.shadow, Align(1));
+        store.setOperand(1, at.data);
+        return;
+    }
+    Value* region = provenance_.region(pointer);
+    Value* doubt = shadows_.of(pointer);
+    Builder build(&store);
+    store.setOperand(
+        1,
+        try_inline(store, pointer, size,
+                   build.CreateOr(is_set(build, doubt), is_set(build, shadow)), [&](Builder& at) {
+                       const std::array slots{at.scratch(value->getType(), 1),
+                                              at.scratch(shadow->getType(), 0)};
+                       if (value->getType()->isAggregateType()) {
+                           at.CreateMemSet(slots[1], at.getInt8(shadow::written), size, {});
+                       }
+                       at.CreateStore(value, slots[0]);
+                       at.CreateStore(shadow, slots[1]);
+                       return at.call("gdb_offload_store", at.getPtrTy(),
+                                      {region, at.plain_pointer(pointer), at.getInt64(size),
+                                       at.getInt32(site_of(store, pointer, size)),
+                                       Shadows::code(at, doubt), slots[0], slots[1]});
+                   }));
+}
+
+/// Handles a copy or fill that needs no check, and returns whether it was one.
+bool Accesses::copy_privately(MemIntrinsic& bulk) {
+    const auto* length = dyn_cast<ConstantInt>(bulk.getLength());
+    const Provenance::Private* to = provenance_.private_place(bulk.getRawDest());
+    if (length == nullptr || to == nullptr || !to->has_room(length->getZExtValue())) {
+        return false;
+    }
+    Builder build(&bulk);
+    const auto shadow_at = [&](const Provenance::Private* place) {
+        return build.CreatePtrAdd(place->shadow, place->offset);
+    };
+    const auto* copy = dyn_cast<MemTransferInst>(&bulk);
+    Value* source = copy != nullptr ? copy->getRawSource() : nullptr;
+    if (const auto code = source != nullptr ? unset_code(source) : std::nullopt) {
+        build.CreateMemSet(shadow_at(to), build.getInt8(*code), bulk.getLength(), {});
+        build.CreateMemSet(bulk.getRawDest(), build.getInt8(0), bulk.getLength(), {});
+        bulk.eraseFromParent();
+        return true;
+    }
+    if (source == nullptr || is_trusted(source)) {
+        build.CreateMemSet(shadow_at(to), build.getInt8(shadow::written), bulk.getLength(), {});
+        return true;
+    }
+    const Provenance::Private* from = provenance_.private_place(source);
+    if (from == nullptr || !from->has_room(length->getZExtValue()) || from->holds_pointers) {
+        return false;
+    }
+    build.CreateMemMove(shadow_at(to), {}, shadow_at(from), {}, bulk.getLength());
+    return true;
+}
+
+void Accesses::check(MemIntrinsic& bulk) {
+    if (copy_privately(bulk)) {
+        return;
+    }
+    Builder build(&bulk);
+    Value* to = bulk.getRawDest();
+    Value* length = build.CreateZExt(bulk.getLength(), build.getInt64Ty());
+    const auto* known = dyn_cast<ConstantInt>(length);
+    SmallVector<Value*> arguments{
+        provenance_.region(to), build.plain_pointer(to), length,
+        build.getInt32(site_of(bulk, to, known != nullptr ? known->getZExtValue() : 1)),
+        Shadows::code(build, shadows_.of(to))};
+    const char* service = "gdb_offload_fill";
+    if (auto* copy = dyn_cast<MemTransferInst>(&bulk)) {
+        Value* from = copy->getRawSource();
+        if (const auto code = unset_code(from)) {
+            // LLVM has cut a copy of an unwritten struct short.
+            Type* bytes =
+                ArrayType::get(build.getInt8Ty(), cast<ConstantInt>(length)->getZExtValue());
+            const std::array slots{build.scratch(bytes, 1), build.scratch(bytes, 0)};
+            build.CreateMemSet(slots[0], build.getInt8(0), length, {});
+            build.CreateMemSet(slots[1], build.getInt8(*code), length, {});
+            arguments.append(slots.begin(), slots.end());
+            build.CreateMemSet(build.call("gdb_offload_store", build.getPtrTy(), arguments),
+                               build.getInt8(0), length, {});
+            bulk.eraseFromParent();
+            return;
+        }
+        service = "gdb_offload_copy";
+        arguments.append({provenance_.region(from), build.plain_pointer(from),
+                          Shadows::code(build, shadows_.of(from))});
+    } else {
+        arguments.push_back(
+            build.CreateZExt(cast<MemSetInst>(bulk).getValue(), build.getInt32Ty()));
+    }
+    bulk.setLength(build.CreateTrunc(build.call(service, build.getInt64Ty(), arguments),
+                                     bulk.getLength()->getType()));
+}
+
+void Accesses::check_atomic(Instruction& access, ArrayRef<Value*> ordering) {
+    const unsigned position = isa<StoreInst>(access) ? 1 : 0;
+    Value* pointer = access.getOperand(position);
+    Type* type =
+        isa<LoadInst>(access) ? access.getType() : access.getOperand(1 - position)->getType();
+    const uint64_t size = access.getDataLayout().getTypeStoreSize(type);
+    Value* region = provenance_.region(pointer);
+    Builder build(&access);
+    SmallVector<Value*> arguments{region, build.plain_pointer(pointer), build.getInt64(size),
+                                  build.getInt32(site_of(access, pointer, size)),
+                                  Shadows::code(build, shadows_.of(pointer))};
+    arguments.append(ordering.begin(), ordering.end());
+    const auto* update = dyn_cast<AtomicRMWInst>(&access);
+    const bool counts = update != nullptr && type->isIntegerTy(32) &&
+                        (update->getOperation() == AtomicRMWInst::Add ||
+                         update->getOperation() == AtomicRMWInst::Sub);
+    const char* service = counts ? "gdb_offload_count" : "gdb_offload_atomic";
+    access.setOperand(position,
+                      build.CreatePointerBitCastOrAddrSpaceCast(
+                          build.call(service, build.getPtrTy(), arguments), pointer->getType()));
+}
+
+} // namespace offload::compiler

@@ -1,0 +1,190 @@
+#include "server/compiler/passes/kernels/sycl_names.h"
+
+#include "server/compiler/ir/builtin_name.h"
+#include "server/compiler/ir/debug_info.h"
+#include "server/contracts/kernel_interface.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+
+namespace offload::compiler {
+
+namespace {
+
+constexpr size_t max_name_length = 48;
+
+/// Splits a C++ name where `separator` stands outside all brackets.
+Strings split_outside_brackets(std::string_view name, std::string_view separator) {
+    Strings parts(1);
+    int depth = 0;
+    while (!name.empty()) {
+        if (depth == 0 && take_prefix(name, separator)) {
+            parts.emplace_back();
+            continue;
+        }
+        const std::string_view letter = name.substr(0, 1);
+        depth +=
+            static_cast<int>(contains("<(", letter)) - static_cast<int>(contains(">)", letter));
+        parts.back() += letter;
+        name.remove_prefix(1);
+    }
+    return parts;
+}
+
+std::string without_long_arguments(const std::string& name) {
+    return name.size() > max_name_length ? name.substr(0, name.find('<')) : name;
+}
+
+/// The class that the user named a kernel with; empty for a bare lambda.
+std::string given_name(const std::string& type) {
+    const std::string last = split_outside_brackets(type, "::").back();
+    if (type.starts_with("sycl::") && contains(last, "<")) {
+        // The library's wrappers take the user's name as their first argument.
+        const size_t open = last.find('<');
+        const std::string arguments = last.substr(open + 1, last.size() - open - 2);
+        return given_name(split_outside_brackets(arguments, ", ").front());
+    }
+    const bool unnamed =
+        type.starts_with("sycl::") || last.starts_with("'") || last.starts_with("$");
+    return unnamed ? "" : without_long_arguments(last);
+}
+
+/// The named function in which a local symbol was written, read from its mangled name.
+std::string enclosing_function(llvm::StringRef symbol) {
+    std::string name = llvm::demangle(symbol);
+    name = replace_all(replace_all(name, "(anonymous namespace)::", ""), "typeinfo name for ", "");
+    std::string found;
+    for (const std::string& part : split_outside_brackets(name, "::")) {
+        if (part.starts_with("'") || part.starts_with("$")) {
+            break;
+        }
+        found = part.substr(0, part.find_first_of("<("));
+        if (contains(part, "(")) {
+            break;
+        }
+    }
+    return found.substr(found.rfind(' ') + 1);
+}
+
+bool is_lambda(const llvm::DISubprogram& info) {
+    const auto* owner = llvm::dyn_cast_or_null<llvm::DICompositeType>(info.getScope());
+    return info.getName().starts_with("operator()") && owner != nullptr &&
+           (owner->getName().empty() || owner->getName().starts_with("_ZTS"));
+}
+
+/// gdb builds a function's name from its scopes and linkage name, so those must go as well.
+void rename(llvm::DISubprogram& info, const std::string& name) {
+    constexpr unsigned scope_operand = 1;
+    constexpr unsigned name_operand = 2;
+    constexpr unsigned declaration_operand = 6;
+    constexpr unsigned template_operand = 9;
+    // gdb would add the types of a generic lambda's parameters to its name.
+    if (is_lambda(info) && info.getNumOperands() > template_operand) {
+        info.replaceOperandWith(template_operand, nullptr);
+    }
+    llvm::DIScope* scope = info.getScope();
+    while (scope != nullptr && !llvm::isa<llvm::DINamespace>(scope)) {
+        scope = scope->getScope();
+    }
+    // A named namespace stays, so that expressions still find its members.
+    const bool named = scope != nullptr && !scope->getName().empty();
+    info.replaceOperandWith(scope_operand, named ? scope : info.getFile());
+    info.replaceOperandWith(name_operand, llvm::MDString::get(info.getContext(), name));
+    info.replaceOperandWith(declaration_operand, nullptr);
+    info.replaceLinkageName(nullptr);
+}
+
+/// The compiler's wrapper has the kernel's name and first line, so breakpoints would stop there
+/// too.
+void hide_wrapper(llvm::Function& wrapper) {
+    llvm::stripDebugInfo(wrapper);
+    wrapper.setName(std::string(entry_prefix) + "wrapper");
+}
+
+void shorten_function_names(llvm::Module& module) {
+    for (const llvm::Function& function : module) {
+        llvm::DISubprogram* info = function.getSubprogram();
+        if (!is_user_code(function)) {
+            continue;
+        }
+        if (is_lambda(*info)) {
+            rename(*info, enclosing_function(function.getName()) + "_lambda_" +
+                              std::to_string(info->getLine()));
+        } else if (info->getName().contains('<') && info->getName().size() > max_name_length) {
+            rename(*info, without_long_arguments(info->getName().str()));
+        }
+    }
+}
+
+} // namespace
+
+std::vector<llvm::Function*> sycl_bodies(llvm::Function& kernel) {
+    llvm::SetVector<llvm::Function*> seen;
+    seen.insert(&kernel);
+    std::vector<llvm::Function*> bodies;
+    for (size_t index = 0; index < seen.size(); ++index) {
+        llvm::Function* function = seen[index];
+        if (index > 0 && is_user_code(*function)) {
+            // Constructors and a reduction's combiner are the user's too, but are not the body.
+            const llvm::DISubprogram* info = function->getSubprogram();
+            if (function->getReturnType()->isVoidTy() && !function->hasStructRetAttr() &&
+                (info->getLinkageName().empty() || info->getName().starts_with("operator()"))) {
+                bodies.push_back(function);
+            }
+            continue;
+        }
+        for (llvm::Instruction& instruction : llvm::instructions(*function)) {
+            const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+            if (call != nullptr && call->getCalledFunction() != nullptr) {
+                seen.insert(call->getCalledFunction());
+            }
+        }
+    }
+    return bodies;
+}
+
+void name_sycl_kernels(llvm::Module& module, const std::vector<llvm::Function*>& functions,
+                       std::vector<Kernel>& kernels) {
+    std::vector<llvm::DISubprogram*> bodies(kernels.size());
+    for (size_t index = 0; index < kernels.size(); ++index) {
+        if (!is_sycl_kernel(kernels[index])) {
+            continue;
+        }
+        const std::string type =
+            replace_all(llvm::demangle(kernels[index].name), "typeinfo name for ", "");
+        const std::string name = kernels[index].display_name = given_name(type);
+        if (const auto found = sycl_bodies(*functions[index]); !found.empty()) {
+            bodies[index] = found.front()->getSubprogram();
+            if (!name.empty() && is_lambda(*bodies[index])) {
+                rename(*bodies[index], name);
+            }
+            hide_wrapper(*functions[index]);
+        }
+    }
+    shorten_function_names(module);
+
+    for (size_t index = 0; index < kernels.size(); ++index) {
+        Kernel& kernel = kernels[index];
+        if (const llvm::DISubprogram* body = bodies[index]) {
+            kernel.file = file_of(*body);
+            kernel.line = body->getLine();
+            if (kernel.display_name.empty()) {
+                const bool functor = body->getName().starts_with("operator()");
+                kernel.display_name = without_long_arguments(
+                    (functor ? body->getScope()->getName() : body->getName()).str());
+            }
+        } else if (kernel.display_name.empty()) {
+            const bool library =
+                kernel.name.starts_with("_ZTSN4sycl") || kernel.name.starts_with("_ZTSZN4sycl");
+            kernel.display_name =
+                library ? "sycl_library" : enclosing_function(kernel.name) + "_lambda";
+        }
+    }
+}
+
+} // namespace offload::compiler

@@ -1,0 +1,149 @@
+#include "server/compiler/passes/optimising/optimise.h"
+
+#include "server/compiler/ir/builder.h"
+#include "server/compiler/ir/marks.h"
+#include "server/compiler/passes/checks/checks.h"
+#include "server/compiler/targets/emit.h"
+#include "server/contracts/kernel_interface.h"
+#include "server/contracts/work_item.h"
+
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+namespace offload::compiler {
+
+using namespace llvm;
+
+namespace {
+
+constexpr unsigned constant_space = 2;
+constexpr int max_depth = 100;
+/// Beyond this, calls stay calls, which are checked too but are slower.
+constexpr size_t max_inlined_calls = 50000;
+
+void allow_optimisation(Module& module) {
+    for (Function& function : module) {
+        function.removeFnAttr(Attribute::OptimizeNone);
+        function.removeFnAttr(Attribute::NoInline);
+        // get_global_id and its callers claim to be constant, which in a loop over a group is
+        // false.
+        if (!function.isDeclaration()) {
+            function.removeFnAttr(Attribute::Memory);
+            // The built-ins have this, and LLVM inlines them only into callers that do too.
+            function.addFnAttr("no-builtins");
+        }
+        for (Instruction& instruction : instructions(function)) {
+            instruction.dropDbgRecords();
+            if (auto* call = dyn_cast<CallInst>(&instruction)) {
+                call->removeFnAttr(Attribute::NoInline);
+                call->removeFnAttr(Attribute::Memory);
+                call->removeFnAttr(Attribute::OptimizeNone);
+            }
+        }
+    }
+}
+
+} // namespace
+
+void inline_calls(Function& caller, bool (*chosen)(const Function&)) {
+    std::vector<std::pair<CallBase*, int>> calls;
+    for (Instruction& instruction : instructions(caller)) {
+        if (auto* call = dyn_cast<CallBase>(&instruction)) {
+            calls.emplace_back(call, 0);
+        }
+    }
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile.
+    for (size_t index = 0; index < calls.size(); ++index) {
+        const auto [call, depth] = calls[index];
+        const Function* callee = call->getCalledFunction();
+        if (callee == nullptr || callee == &caller || callee->isDeclaration() || !chosen(*callee) ||
+            depth >= max_depth || calls.size() > max_inlined_calls) {
+            continue;
+        }
+        InlineFunctionInfo info;
+        InlineFunction(*call, info, false, nullptr, false);
+        for (CallBase* inner : info.InlinedCallSites) {
+            calls.emplace_back(inner, depth + 1);
+        }
+    }
+}
+
+void flatten(Module& module, const std::vector<Function*>& entries, const Emitter& emitter) {
+    allow_optimisation(module);
+    for (Function* entry : entries) {
+        inline_calls(*entry, [](const Function& callee) {
+            return callee.hasFnAttribute(mark::program_code);
+        });
+    }
+    emitter.run_passes(module, "globaldce,function(mem2reg)");
+    pin_overrun_variables(module);
+    emitter.run_passes(module, "function(sroa<preserve-cfg>)");
+}
+
+Function& loop_over_group(Function& entry, size_t kernel) {
+    auto* group = Function::Create(entry.getFunctionType(), Function::ExternalLinkage,
+                                   group_entry_prefix + std::to_string(kernel), entry.getParent());
+    entry.setLinkage(Function::InternalLinkage);
+    entry.addFnAttr(Attribute::AlwaysInline);
+    Builder build(*group);
+    const auto field = [&](size_t offset, size_t axis = 0) {
+        return build.agent_field<WorkItemIds>("gdb_offload_ids",
+                                              offset + (axis * sizeof(uint64_t)));
+    };
+    struct Axis {
+        Value* first = nullptr;
+        Value* count = nullptr;
+        PHINode* id = nullptr;
+    };
+    std::array<Axis, 3> axes;
+    for (auto [number, axis] : enumerate(axes)) {
+        axis = {
+            build.CreateLoad(build.getInt64Ty(), field(offsetof(WorkItemIds, global_id), number)),
+            build.CreateLoad(build.getInt64Ty(), field(offsetof(WorkItemIds, local_size), number))};
+    }
+
+    Value* index = build.getInt64(0);
+    for (size_t number = axes.size(); number-- > 0;) {
+        Axis& axis = axes[number];
+        BasicBlock* before = build.GetInsertBlock();
+        BasicBlock* body = BasicBlock::Create(build.getContext(), "", group);
+        build.CreateBr(body);
+        build.SetInsertPoint(body);
+        axis.id = build.CreatePHI(build.getInt64Ty(), 2);
+        axis.id->addIncoming(build.getInt64(0), before);
+        build.CreateStore(axis.id, field(offsetof(WorkItemIds, local_id), number));
+        build.CreateStore(build.CreateAdd(axis.first, axis.id),
+                          field(offsetof(WorkItemIds, global_id), number));
+        index = build.CreateAdd(build.CreateMul(index, axis.count), axis.id);
+    }
+    build.CreateStore(index, field(offsetof(WorkItemIds, local_index)));
+    build.CreateCall(&entry, {group->getArg(0), group->getArg(1)});
+    for (const Axis& axis : axes) {
+        Value* next = build.CreateAdd(axis.id, build.getInt64(1));
+        axis.id->addIncoming(next, build.GetInsertBlock());
+        BasicBlock* after = BasicBlock::Create(build.getContext(), "", group);
+        build.CreateCondBr(build.CreateICmpULT(next, axis.count), axis.id->getParent(), after);
+        build.SetInsertPoint(after);
+    }
+    build.CreateRetVoid();
+    return *group;
+}
+
+void optimise(Module& module, const Emitter& emitter) {
+    StripDebugInfo(module);
+    allow_optimisation(module);
+    for (Function& function : module) {
+        for (Instruction& instruction : instructions(function)) {
+            const auto* load = dyn_cast<LoadInst>(&instruction);
+            if (load != nullptr && load->getPointerAddressSpace() == constant_space &&
+                function.getName().starts_with("gdb_offload_try_")) {
+                instruction.setMetadata(LLVMContext::MD_invariant_load,
+                                        MDNode::get(module.getContext(), {}));
+            }
+        }
+    }
+    emitter.run_passes(module, "default<O2>");
+}
+
+} // namespace offload::compiler

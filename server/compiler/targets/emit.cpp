@@ -1,0 +1,95 @@
+#include "server/compiler/targets/emit.h"
+
+#include "server/base/error.h"
+#include "server/base/process.h"
+#include "server/compiler/frontends/translate.h"
+#include "server/contracts/locations.h"
+
+#include <llvm-c/Target.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Target/TargetMachine.h>
+
+namespace offload::compiler {
+
+namespace {
+
+constexpr const char* triple = "x86_64-pc-linux-gnu";
+
+void verify(const llvm::Module& module) {
+    std::string complaints;
+    llvm::raw_string_ostream log(complaints);
+    if (llvm::verifyModule(module, &log)) {
+        throw Error("LLVM rejects its code: " + complaints.substr(0, complaints.find('\n')));
+    }
+}
+
+} // namespace
+
+Emitter::Emitter(bool optimising) {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmParser();
+    LLVMInitializeX86AsmPrinter();
+    std::string error;
+    const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
+    if (target == nullptr) {
+        throw Error(error);
+    }
+    // Devices fuse a * b + c, so the executor must too if it is to round as they do.
+    const bool fuses = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    machine_.reset(target->createTargetMachine(
+        triple, "x86-64", fuses ? "+avx2,+fma,+f16c" : "", {}, llvm::Reloc::PIC_, std::nullopt,
+        optimising ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
+}
+
+Emitter::~Emitter() = default;
+
+void Emitter::adopt(llvm::Module& module) const {
+    module.setTargetTriple(triple);
+    module.setDataLayout(machine_->createDataLayout());
+}
+
+void Emitter::run_passes(llvm::Module& module, const char* pipeline) const {
+    verify(module);
+    // The C interface spares us LLVM's heaviest header.
+    const std::unique_ptr<LLVMOpaquePassBuilderOptions, decltype(&LLVMDisposePassBuilderOptions)>
+        options(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+    LLVMPassBuilderOptionsSetLoopUnrolling(options.get(), 1);
+    LLVMPassBuilderOptionsSetLoopVectorization(options.get(), 1);
+    if (LLVMErrorRef error =
+            LLVMRunPasses(llvm::wrap(&module), pipeline,
+                          reinterpret_cast<LLVMTargetMachineRef>(machine_.get()), options.get())) {
+        throw Error(llvm::toString(llvm::unwrap(error)));
+    }
+}
+
+void Emitter::write_shared_object(llvm::Module& module, const Path& output) const {
+    verify(module);
+    llvm::SmallString<0> code;
+    llvm::raw_svector_ostream stream(code);
+    llvm::legacy::PassManager passes;
+    if (machine_->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile)) {
+        throw Error("this LLVM cannot write x86-64 objects");
+    }
+    passes.run(module);
+    const Path object = output.string() + ".o";
+    write_file(object, code.str());
+
+    // The agent, which is loaded already, supplies the executor's functions and brings libm.
+    // A fast copy has no symbols, or breakpoints on functions would land in it.
+    const bool fast = machine_->getOptLevel() != llvm::CodeGenOptLevel::None;
+    const Outcome linked = run({.words = {llvm_tool("ld.lld"), "-shared", "--eh-frame-hdr",
+                                          fast ? "--strip-all" : "--discard-locals", object,
+                                          helper_path(agent_library), "-o", output}});
+    if (!linked.succeeded()) {
+        throw Error("the linker " + linked.describe() + ": " +
+                    linked.errors.substr(0, linked.errors.find('\n')));
+    }
+}
+
+} // namespace offload::compiler
