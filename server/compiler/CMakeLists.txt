@@ -2,26 +2,35 @@ find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 find_program(OFFLOAD_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 find_file(OFFLOAD_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc /usr/lib64/clc REQUIRED)
 
-add_executable(gdb-offload-compiler
+add_library(offload_compiler STATIC compile.cpp
+  ir/builtin_name.cpp ir/debug_info.cpp ir/llvm_tool.cpp ir/memory.cpp ir/services.cpp
+  frontends/build_options.cpp frontends/reader.cpp frontends/translate.cpp
   builtins/atomics.cpp builtins/collectives.cpp builtins/conversions.cpp builtins/images.cpp
-  builtins/linker.cpp builtins/maths.cpp ir/builtin_name.cpp builtins/printf.cpp
-  passes/checks/accesses.cpp passes/checks/instrument.cpp passes/checks/prepare.cpp passes/checks/provenance.cpp
-  passes/checks/shadows.cpp passes/checks/tables.cpp passes/checks/waits.cpp
-  frontends/build_options.cpp ir/debug_info.cpp targets/emit.cpp frontends/translate.cpp passes/debugging/gates.cpp passes/debugging/gdb_convention.cpp targets/host_target.cpp passes/kernels/kernels.cpp main.cpp
-  passes/optimising/optimise.cpp passes/tracing/tracing.cpp passes/optimising/phases.cpp frontends/reader.cpp passes/tracing/selection.cpp passes/kernels/sycl_names.cpp)
-target_include_directories(gdb-offload-compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_compile_definitions(gdb-offload-compiler PRIVATE OFFLOAD_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
-target_link_libraries(gdb-offload-compiler PRIVATE offload_contracts LLVM)
-offload_helper(gdb-offload-compiler)
-offload_precompile(gdb-offload-compiler llvm/IR/IRBuilder.h llvm/IR/InstIterator.h llvm/IR/IntrinsicInst.h
+  builtins/linker.cpp builtins/maths.cpp builtins/printf.cpp
+  passes/checks/accesses.cpp passes/checks/instrument.cpp passes/checks/prepare.cpp
+  passes/checks/provenance.cpp passes/checks/shadows.cpp passes/checks/tables.cpp passes/checks/waits.cpp
+  passes/debugging/gates.cpp passes/debugging/gdb_convention.cpp passes/debugging/prepare_debug_info.cpp
+  passes/kernels/kernels.cpp passes/kernels/sycl_names.cpp
+  passes/optimising/optimise.cpp passes/optimising/phases.cpp
+  passes/tracing/selection.cpp passes/tracing/tracing.cpp
+  targets/emit.cpp targets/host_target.cpp)
+target_include_directories(offload_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
+target_compile_definitions(offload_compiler PRIVATE OFFLOAD_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
+target_link_libraries(offload_compiler PUBLIC offload_contracts LLVM)
+offload_precompile(offload_compiler llvm/IR/IRBuilder.h llvm/IR/InstIterator.h llvm/IR/IntrinsicInst.h
   llvm/IR/Module.h)
+
+add_executable(gdb-offload-compiler main.cpp)
+target_link_libraries(gdb-offload-compiler PRIVATE offload_compiler)
+offload_helper(gdb-offload-compiler)
 
 # libclc's build for plain nvptx64 is portable IR, with no intrinsic of that target.
 configure_file(${OFFLOAD_LIBCLC} ${OFFLOAD_HELPER_DIR}/libclc.bc COPYONLY)
 
 set(library ${CMAKE_CURRENT_SOURCE_DIR}/builtins/library)
 file(GLOB library_sources CONFIGURE_DEPENDS ${library}/*)
-# The x86 back end crashes on SPIR-V's opaque types; frontends/reader.cpp replaces them in kernels.
+# The x86 back end crashes on SPIR-V's opaque types, so sed replaces them with plain pointers,
+# as frontends/reader.cpp does for kernels.
 add_custom_command(OUTPUT ${OFFLOAD_HELPER_DIR}/builtins.bc
   COMMAND ${OFFLOAD_CLANG} -x cl -cl-std=CL2.0 -target spir64 -O2 -Wall -Werror -fno-builtin
           -cl-no-stdinc -include opencl-c-base.h -I ${PROJECT_SOURCE_DIR} -emit-llvm
@@ -33,6 +42,7 @@ add_custom_command(OUTPUT ${OFFLOAD_HELPER_DIR}/builtins.bc
           ${PROJECT_SOURCE_DIR}/server/contracts/trace_state.h
   VERBATIM)
 add_custom_target(builtins ALL DEPENDS ${OFFLOAD_HELPER_DIR}/builtins.bc)
+add_dependencies(offload_compiler builtins)
 
 find_program(OFFLOAD_LLVM_SPIRV llvm-spirv-19)
 if(OFFLOAD_LLVM_SPIRV)

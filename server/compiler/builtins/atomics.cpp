@@ -13,7 +13,7 @@ namespace {
 using llvm::AtomicRMWInst;
 using llvm::Value;
 
-// Stronger than any order that a kernel can ask for.
+// This is at least as strong as any order that a kernel can ask for.
 constexpr auto order = llvm::AtomicOrdering::SequentiallyConsistent;
 
 AtomicRMWInst::BinOp update_named(llvm::StringRef name, bool floating, bool is_unsigned) {
@@ -47,7 +47,7 @@ std::pair<Value*, Value*> compare_exchange(Builder& build, Value* object, Value*
             build.CreateExtractValue(pair, 1)};
 }
 
-/// Leaves the order and scope that the call asks for where the checks will look for them.
+/// Marks the atomic instruction with the kind, order and scope of the built-in, for the checks.
 void note_ordering(llvm::Function& function, const BuiltinName& name, llvm::StringRef operation) {
     const auto access = llvm::find_if(
         function.getEntryBlock(), [](const auto& instruction) { return instruction.isAtomic(); });
@@ -68,9 +68,10 @@ void note_ordering(llvm::Function& function, const BuiltinName& name, llvm::Stri
         const unsigned orders = operation.starts_with("compare_exchange") ? 2 : 1;
         order = function.getArg(function.arg_size() - orders - (scoped ? 1 : 0));
     }
-    build.call(mark::atomic, build.getVoidTy(),
-               {number(kind), order,
-                scoped ? function.getArg(function.arg_size() - 1) : number(MemoryScope::device)});
+    build.call_named(
+        mark::atomic, build.getVoidTy(),
+        {number(kind), order,
+         scoped ? function.getArg(function.arg_size() - 1) : number(MemoryScope::device)});
 }
 
 } // namespace

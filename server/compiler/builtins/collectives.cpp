@@ -68,7 +68,7 @@ llvm::Value* describe(Builder& build, const CollectiveCall& call) {
                                     llvm::GlobalValue::PrivateLinkage, data);
 }
 
-/// The ids from parameter `first` on, 20 bits each, the first lowest.
+/// Packs the ids from parameter `first` on into one number, with 20 bits each and the first lowest.
 llvm::Value* pack_ids(Builder& build, llvm::Function& function, unsigned first) {
     llvm::Value* packed = build.getInt64(0);
     for (unsigned index = first; index < function.arg_size(); ++index) {
@@ -92,8 +92,7 @@ bool define_collective(llvm::Function& function, const BuiltinName& name) {
     CollectiveCall& call = parsed->call;
     Builder build(function);
     const auto meet = [&](llvm::Value* data, llvm::Value* operand) {
-        build.call("gdb_offload_collective", build.getVoidTy(),
-                   {describe(build, call), data, operand});
+        build.call<Service::collective>({describe(build, call), data, operand});
     };
     if (call.operation == Collective::barrier) {
         meet(llvm::ConstantPointerNull::get(build.getPtrTy()), build.getInt64(0));

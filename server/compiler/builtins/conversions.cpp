@@ -22,7 +22,7 @@ Value* sign_bit(Type* type) {
     return ConstantInt::get(type, APInt::getSignMask(type->getScalarSizeInBits()));
 }
 
-/// x86's cvttss2si gives the lowest integer for all that does not fit.
+/// x86's cvttss2si gives the lowest integer for any number that does not fit.
 Value* x86_signed(Builder& build, Value* number, Type* type) {
     Value* limit = ConstantFP::get(
         number->getType(), std::ldexp(1, static_cast<int>(type->getScalarSizeInBits()) - 1));
@@ -30,14 +30,14 @@ Value* x86_signed(Builder& build, Value* number, Type* type) {
     return build.CreateSelect(fits, build.CreateFPToSI(number, type), sign_bit(type));
 }
 
-/// AVX-512's vcvttss2usi gives the highest one.
+/// AVX-512's vcvttss2usi gives the highest integer for any number that does not fit.
 Value* avx512_unsigned(Builder& build, Value* number, Type* type) {
     Value* fits = build.CreateFCmpOGT(number, ConstantFP::get(number->getType(), -1));
     return build.CreateSelect(fits, saturate(build, number, type, false),
                               Constant::getAllOnesValue(type));
 }
 
-/// Earlier processors have no unsigned conversion, so compilers make one of signed ones.
+/// Before AVX-512, x86 has no unsigned conversion, so compilers build one from signed conversions.
 Value* x86_unsigned(Builder& build, Value* number, Type* type) {
     Type* wide = type->getWithNewBitWidth(64);
     Value* low = x86_signed(build, number, wide);
@@ -83,7 +83,8 @@ Value* convert(Builder& build, Value* number, Type* type, bool is_signed, Proces
     }
 }
 
-/// A function, so that the checks and the debugger still see one operation.
+/// Returns a function that does `cast` as the device would. Calling a function lets the checks and
+/// gdb still see one operation.
 Function* converter_for(Instruction& cast, Processor processor) {
     Type* from = cast.getOperand(0)->getType();
     std::string name;
@@ -132,7 +133,7 @@ Value* to_integer(Builder& build, Value* number, Type* type, std::string_view na
     return is_signed ? build.CreateFPToSI(number, type) : build.CreateFPToUI(number, type);
 }
 
-/// Rounds to nearest, and moves to the next number if that went the wrong way.
+/// Rounds to the nearest number, and steps to its neighbour if the rounding mode asks for that one.
 Value* to_floating(Builder& build, Value* source, Type* type, const BuiltinName& name) {
     const auto nearest_in = [&](Type* wanted) {
         if (source->getType()->isFPOrFPVectorTy()) {
@@ -194,7 +195,8 @@ void restore_casts(Module& module) {
          })) {
         const auto opcode = intrinsic_of(*call) == Intrinsic::fptosi_sat ? Instruction::FPToSI
                                                                          : Instruction::FPToUI;
-        // Made by hand, because a builder would fold it.
+        // The cast is created directly, because a builder would fold a constant one to an undefined
+        // value.
         call->replaceAllUsesWith(
             Builder(call).Insert(CastInst::Create(opcode, call->getOperand(0), call->getType())));
         call->eraseFromParent();

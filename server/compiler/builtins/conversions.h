@@ -11,7 +11,8 @@ class Module;
 
 namespace offload::compiler {
 
-/// We have clang make saturating conversions of the source's casts. This makes casts of them again.
+/// We ask clang to compile casts to integers as saturating conversions, so that it does not fold
+/// them to undefined values. This turns those conversions back into casts.
 void restore_casts(llvm::Module& module);
 /// Gives a `convert_` built-in its body. Returns false unless it takes or gives floating point.
 bool define_conversion(llvm::Function& function, const BuiltinName& name, Processor processor);

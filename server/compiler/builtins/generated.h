@@ -14,10 +14,10 @@ namespace offload::compiler {
 bool define_atomic(llvm::Function& function, const BuiltinName& name);
 bool define_collective(llvm::Function& function, const BuiltinName& name);
 bool is_collective(const BuiltinName& name);
-/// `library` has the functions for one lane.
+/// `library` provides each maths function for a single lane.
 bool define_maths(llvm::Function& function, const BuiltinName& name, const llvm::Module& library);
 bool define_image_function(llvm::Function& function, const BuiltinName& name);
-/// Sends each call of printf, and each failed assertion, to the agent.
+/// Sends each call of printf, and each failed assertion, to the engine.
 void lower_printing(llvm::Module& module);
 
 } // namespace offload::compiler

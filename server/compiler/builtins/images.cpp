@@ -41,24 +41,24 @@ void define_read(llvm::Function& function, bool sampled) {
     Value* coordinate = function.getArg(sampled ? 2 : 1);
     Value* sampler =
         sampled ? build.CreatePtrToInt(function.getArg(1), build.getInt32Ty()) : build.getInt32(0);
-    build.call("gdb_offload_read_image", build.getVoidTy(),
-               {build.plain_pointer(function.getArg(0)), sampler, widen(build, coordinate),
-                build.getInt32(coordinate->getType()->isFPOrFPVectorTy() ? 1 : 0), colour});
+    build.call<Service::read_image>(
+        {build.plain_pointer(function.getArg(0)), sampler, widen(build, coordinate),
+         build.getInt32(coordinate->getType()->isFPOrFPVectorTy() ? 1 : 0), colour});
     Value* value = build.CreateLoad(result->isVectorTy() ? wide : wide->getScalarType(), colour);
     build.finish(value->getType() == result ? value : build.CreateFPTrunc(value, result));
 }
 
 void define_write(llvm::Function& function) {
     Builder build(function);
-    build.call("gdb_offload_write_image", build.getVoidTy(),
-               {build.plain_pointer(function.getArg(0)), widen(build, function.getArg(1)),
-                widen(build, function.getArg(2))});
+    build.call<Service::write_image>({build.plain_pointer(function.getArg(0)),
+                                      widen(build, function.getArg(1)),
+                                      widen(build, function.getArg(2))});
     build.CreateRetVoid();
 }
 
 Value* query(Builder& build, Value* image, ImageQuery what) {
-    return build.call("gdb_offload_query_image", build.getInt32Ty(),
-                      {build.plain_pointer(image), build.getInt32(static_cast<uint32_t>(what))});
+    return build.call<Service::query_image>(
+        {build.plain_pointer(image), build.getInt32(static_cast<uint32_t>(what))});
 }
 
 void define_dimensions(llvm::Function& function) {

@@ -61,12 +61,13 @@ void forward_to(Function& function, const Function& target) {
         arguments.push_back(
             convert(build, &argument, target.getFunctionType()->getParamType(index)));
     }
-    llvm::Value* result = build.call(target.getName(), target.getReturnType(), arguments);
+    llvm::Value* result = build.call_named(target.getName(), target.getReturnType(), arguments);
     build.finish(convert(build, result, function.getReturnType()));
 }
 
-/// Half-precision maths is done in single precision, where that gives the same answer.
-std::string single_precision_twin(const Function& function, const BuiltinName& name) {
+/// The symbol of the float overload that can stand in for a built-in on halves. It is empty if
+/// single precision would not give the same answer.
+std::string single_precision_overload(const Function& function, const BuiltinName& name) {
     static const Strings bit_exact{"nextafter", "isnormal", "select",
                                    "bitselect", "shuffle",  "shuffle2"};
     if (!contains(name.parameters, "Dh") || name.parameters.starts_with("P") ||
@@ -82,14 +83,14 @@ class Resolver {
 public:
     Resolver(const llvm::Module& own, const llvm::Module& libclc) : libraries_{&own, &libclc} {}
 
-    /// Makes `function` call a library's overload, if the libraries lack this very one.
+    /// If neither library has this exact overload, makes `function` call an equivalent one.
     void adapt(Function& function) const {
         if (find(function.getName()) != nullptr) {
             return;
         }
         const BuiltinName name(function.getName());
         const Function* target = find_overload(function.getName(), name);
-        target = target != nullptr ? target : find(single_precision_twin(function, name));
+        target = target != nullptr ? target : find(single_precision_overload(function, name));
         if (target != nullptr && target->arg_size() == function.arg_size()) {
             forward_to(function, *target);
         }
@@ -143,7 +144,7 @@ void generate(llvm::Module& module) {
     }
 }
 
-/// The functions that our built-ins import.
+/// The unmangled functions that our built-ins import, which are libm's apart from a few services.
 std::set<std::string> libm_functions(const llvm::Module& own) {
     std::set<std::string> names;
     for (const Function& function : own) {
@@ -154,8 +155,8 @@ std::set<std::string> libm_functions(const llvm::Module& own) {
     return names;
 }
 
-/// Programs that come from CUDA, and SYCL's device library, define `expf` as a call of `exp`. Under
-/// that name, it would take the place of the libm function that `exp` calls.
+/// Programs that come from CUDA, and SYCL's device library, define `expf` as a call of `exp`. Our
+/// `exp` calls libm's `expf`, and would recurse for ever unless the program's one is renamed.
 void rename_libm_namesakes(llvm::Module& module, const std::set<std::string>& from_libm) {
     for (const std::string& name : from_libm) {
         llvm::GlobalValue* namesake = module.getNamedValue(name);
@@ -189,7 +190,8 @@ std::set<std::string> link_builtins(llvm::Module& module, Processor processor) {
         }
     }
     convert_as_device(module, processor);
-    // Ours come first because some replace libclc's, and again because libclc's need ours.
+    // Our built-ins are linked first because some replace libclc's, and again afterwards because
+    // libclc's call ours.
     link_needed(module, std::move(own));
     link_needed(module, std::move(libclc));
     link_needed(module, open_library("builtins.bc", module));
@@ -198,7 +200,7 @@ std::set<std::string> link_builtins(llvm::Module& module, Processor processor) {
     std::set<std::string> missing;
     for (Function& function : module) {
         const std::string symbol = function.getName().str();
-        if (is_wanted(function) && !symbol.starts_with("gdb_offload_") &&
+        if (is_wanted(function) && !symbol.starts_with(imports::prefix) &&
             !from_libm.contains(symbol)) {
             missing.insert(symbol);
         }
@@ -206,7 +208,7 @@ std::set<std::string> link_builtins(llvm::Module& module, Processor processor) {
     return missing;
 }
 
-void link_check_helpers(llvm::Module& module) {
+void link_inline_helpers(llvm::Module& module) {
     for (Function* marker : {module.getFunction(mark::atomic), module.getFunction(mark::pin)}) {
         while (marker != nullptr && !marker->use_empty()) {
             llvm::cast<llvm::Instruction>(marker->user_back())->eraseFromParent();
@@ -214,7 +216,7 @@ void link_check_helpers(llvm::Module& module) {
     }
     std::vector<std::string> helpers;
     for (const Function* function : wanted_functions(module)) {
-        if (function->getName().starts_with("gdb_offload_try_")) {
+        if (function->getName().starts_with(helper::prefix)) {
             helpers.push_back(function->getName().str());
         }
     }

@@ -13,7 +13,7 @@ namespace offload::compiler {
 
 /// Defines the built-ins that `module` calls. Returns the symbols that nothing provides.
 std::set<std::string> link_builtins(llvm::Module& module, Processor processor);
-/// Defines the helpers that checks call, and removes the marks that were left for those.
-void link_check_helpers(llvm::Module& module);
+/// Defines the helpers that checked and traced code calls, and removes the marks that are calls.
+void link_inline_helpers(llvm::Module& module);
 
 } // namespace offload::compiler

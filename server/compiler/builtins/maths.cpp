@@ -13,7 +13,7 @@ const Function* find_lane_function(const Module& library, const std::string& ste
                                    const Type& type) {
     for (const auto& [suffix, bits] :
          {std::pair("_half", 16U), {"_float", 32U}, {"_double", 64U}}) {
-        const Function* found = library.getFunction(stem + suffix);
+        const Function* found = library.getFunction(imports::prefix + stem + suffix);
         if (found != nullptr && bits >= type.getScalarSizeInBits()) {
             return found;
         }
@@ -26,7 +26,8 @@ bool are_alike(const Type* one, const Type* other) {
            (one->isIntOrIntVectorTy() && other->isIntOrIntVectorTy());
 }
 
-/// A program may declare an overload of its own, and never define it.
+/// Whether `function` has the shape of `lane`. It may not, since a program can declare an overload
+/// of its own and never define it.
 bool fits(const Function& function, const Function& lane, bool stores) {
     return function.arg_size() == lane.arg_size() + (stores ? 1 : 0) &&
            (!stores || function.getFunctionType()->params().back()->isPointerTy()) &&
@@ -55,8 +56,9 @@ Value* for_each_lane(Builder& build, Function& function, const Function& lane, T
             }
             arguments.push_back(resize(build, argument, parameter.getType()));
         }
-        Value* value = resize(build, build.call(lane.getName(), lane.getReturnType(), arguments),
-                              type->getScalarType());
+        Value* value =
+            resize(build, build.call_named(lane.getName(), lane.getReturnType(), arguments),
+                   type->getScalarType());
         result = vector != nullptr ? build.CreateInsertElement(result, value, index) : value;
     }
     return result;
@@ -70,8 +72,8 @@ bool define_maths(Function& function, const BuiltinName& name, const Module& lib
     }
     Type* result = function.getReturnType();
     const Type& number = result->isFPOrFPVectorTy() ? *result : *function.getArg(0)->getType();
-    const Function* lane = find_lane_function(library, "gdb_offload_lane_" + name.base, number);
-    const Function* stored = find_lane_function(library, "gdb_offload_stored_" + name.base, number);
+    const Function* lane = find_lane_function(library, "lane_" + name.base, number);
+    const Function* stored = find_lane_function(library, "stored_" + name.base, number);
     if (lane == nullptr || !fits(function, *lane, stored != nullptr)) {
         return false;
     }

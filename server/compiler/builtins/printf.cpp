@@ -7,7 +7,7 @@ namespace {
 
 void lower_printf(llvm::CallInst& call) {
     Builder build(&call);
-    // The layout of PrintArgument.
+    // This type must have the layout of PrintArgument.
     auto* entry = llvm::StructType::get(build.getPtrTy(), build.getInt32Ty(), build.getInt32Ty());
     const unsigned count = call.arg_size() - 1;
     llvm::Value* table = build.slot(llvm::ArrayType::get(entry, count));
@@ -23,18 +23,19 @@ void lower_printf(llvm::CallInst& call) {
         store(2, build.getInt32(vector != nullptr ? vector->getNumElements() : 1));
     }
     llvm::Value* format = build.plain_pointer(call.getArgOperand(0));
-    call.replaceAllUsesWith(
-        build.call("gdb_offload_printf", call.getType(), {format, table, build.getInt32(count)}));
+    call.replaceAllUsesWith(build.call<Service::printf>({format, table, build.getInt32(count)}));
     call.eraseFromParent();
 }
 
-/// DPC++'s own version only fills a variable that the host then reads from the device.
+/// Makes a failed assertion call the engine. DPC++'s own handler only fills in a variable, which
+/// the host later reads from the device.
 void replace_assert(llvm::Function& function) {
     function.deleteBody();
     Builder build(function);
-    build.call("gdb_offload_assert_fail", build.getVoidTy(),
-               {build.plain_pointer(function.getArg(0)), build.plain_pointer(function.getArg(1)),
-                function.getArg(2), build.plain_pointer(function.getArg(3))});
+    build.call<Service::assert_fail>(
+        {build.plain_pointer(function.getArg(0)), build.plain_pointer(function.getArg(1)),
+         build.CreateZExtOrTrunc(function.getArg(2), build.getInt32Ty()),
+         build.plain_pointer(function.getArg(3))});
     build.CreateRetVoid();
 }
 

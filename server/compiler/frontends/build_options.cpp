@@ -21,7 +21,8 @@ constexpr std::string_view meaningful =
     "-cl-fast-relaxed-math -cl-finite-math-only -cl-uniform-work-group-size -ffp-contract=* "
     "-fsigned-char -funsigned-char -fshort-enums -fwrapv -fno-strict-aliasing";
 
-// These steer warnings, debug info or the vendor's optimiser, or allow it less exact results.
+// These options steer warnings, debug info or the vendor's optimiser, or allow less exact results.
+// Our copy of a kernel is correct without them.
 constexpr std::string_view harmless_with_value = "-s -mllvm -igc_opts";
 constexpr std::string_view harmless =
     "-w -W* -g -g[0-3] -gline-tables-only -gdwarf* -O -O[0-5sz] -cl-opt-disable "
@@ -39,7 +40,7 @@ Strings options_in_effect(const Unit& unit, const DeviceTraits& device) {
     for (const std::string& word :
          split_quoted(vendor.replacement.value_or(unit.options) + " " +
                       (unit.compiled_alone ? vendor.for_compiling : vendor.for_building))) {
-        // These two pass a list of options on to AMD's front end and to the preprocessor.
+        // -Wf and -Wp pass a list of options on to AMD's front end and to the preprocessor.
         const Strings parts =
             matches(word, "-W[fp],*") ? split(word.substr(4), ",") : Strings{word};
         options.insert(options.end(), parts.begin(), parts.end());

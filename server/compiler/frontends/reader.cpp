@@ -45,8 +45,9 @@ ModulePointer parse(const std::string& bytes, llvm::LLVMContext& context) {
     return module;
 }
 
-/// The x86 back end crashes on these types. LLVM cannot change a type in place, and its text
-/// form escapes quotes inside strings, so a textual replacement is exact.
+/// Replaces SPIR-V's opaque types, on which the x86 back end crashes, with plain pointers. LLVM
+/// cannot change a type in place, so this edits the module's text. Quotes inside strings are
+/// escaped there, so the search matches only types.
 ModulePointer without_opaque_types(ModulePointer module) {
     std::string text;
     llvm::raw_string_ostream(text) << *module;
@@ -59,9 +60,9 @@ ModulePointer without_opaque_types(ModulePointer module) {
     return parse(replaced.append(text, start), module->getContext());
 }
 
-/// llvm-spirv translates a barrier's or an atomic's flags by a switch, and takes it that a value
-/// with no case, such as "no fence", never comes.
-void complete_translation(llvm::Function& function) {
+/// llvm-spirv translates the flags of a barrier or an atomic with a switch, and marks values that
+/// have no case, such as "no fence", as unreachable. This makes those values translate to 0.
+void add_default_to_flag_translator(llvm::Function& function) {
     if (!function.getName().starts_with("__translate_spirv_")) {
         return;
     }
@@ -84,9 +85,9 @@ ModulePointer read_units(const std::vector<Path>& units, llvm::LLVMContext& cont
         if (uses_opaque_types(*unit)) {
             unit = without_opaque_types(std::move(unit));
         }
-        // Units may share inline functions.
+        // Several units may define the same inline function, and weak linkage lets them link.
         for (llvm::Function& function : *unit) {
-            complete_translation(function);
+            add_default_to_flag_translator(function);
             if (!function.isDeclaration() && !function.hasLocalLinkage()) {
                 function.setLinkage(llvm::GlobalValue::WeakAnyLinkage);
             }

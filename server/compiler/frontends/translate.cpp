@@ -3,6 +3,7 @@
 #include "server/base/error.h"
 #include "server/base/process.h"
 #include "server/compiler/frontends/build_options.h"
+#include "server/compiler/ir/llvm_tool.h"
 #include "server/contracts/locations.h"
 #include "server/contracts/spirv.h"
 
@@ -16,7 +17,7 @@ void append(Strings& words, const Strings& more) {
     words.insert(words.end(), more.begin(), more.end());
 }
 
-/// Makes the preprocessor answer as the real device's does.
+/// The options that give clang the real device's predefined macros and extensions.
 Strings device_options(const DeviceTraits& device, bool optional_features) {
     Strings words{"-U__SPIR__",
                   "-U__SPIR64__",
@@ -138,16 +139,6 @@ void read_spirv(const Unit& unit, const Path& output) {
 }
 
 } // namespace
-
-Path llvm_tool(const std::string& name) {
-    for (const std::string& candidate : {name + "-19", OFFLOAD_LLVM_BIN "/" + name}) {
-        if (auto found = find_program(candidate)) {
-            return *found;
-        }
-    }
-    throw Error(name +
-                "-19 was not found; install Debian's package of that name, or put it on PATH");
-}
 
 std::vector<Path> translate_units(const CompileJob& job, const Path& scratch, Manifest& manifest) {
     std::vector<Path> outputs;

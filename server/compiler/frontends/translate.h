@@ -9,7 +9,4 @@ namespace offload::compiler {
 /// Notes in `manifest` what the build options and the preprocessor reveal.
 std::vector<Path> translate_units(const CompileJob& job, const Path& scratch, Manifest& manifest);
 
-/// One of LLVM 19's programs.
-Path llvm_tool(const std::string& name);
-
 } // namespace offload::compiler

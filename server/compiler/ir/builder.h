@@ -1,5 +1,9 @@
 #pragma once
 
+#include "server/compiler/ir/address_spaces.h"
+#include "server/compiler/ir/services.h"
+#include "server/contracts/work_item.h"
+
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ValueSymbolTable.h>
@@ -25,13 +29,15 @@ public:
         return top.CreateAlloca(type);
     }
 
+    /// Stores `value` in a new stack slot, and returns the slot.
     llvm::AllocaInst* spill(llvm::Value* value) {
         llvm::AllocaInst* place = slot(value->getType());
         CreateStore(value, place);
         return place;
     }
 
-    /// Stack space that lasts only for one call to the agent, so all uses of a `role` share it.
+    /// Stack space that is needed only during one call to a service. All requests in a function
+    /// with the same `role` and size share it, which keeps the frame small.
     llvm::AllocaInst* scratch(llvm::Type* type, unsigned role) {
         const std::string name =
             "scratch." + std::to_string(role) + "." + std::to_string(size_of(type));
@@ -46,26 +52,24 @@ public:
         return made;
     }
 
-    /// A variable that the agent exports.
-    llvm::GlobalVariable* agent_variable(llvm::StringRef name, llvm::Type* type, unsigned space) {
-        if (llvm::GlobalVariable* declared = module().getNamedGlobal(name)) {
-            return declared;
-        }
-        return new llvm::GlobalVariable(module(), type, false, llvm::GlobalValue::ExternalLinkage,
-                                        nullptr, name, nullptr, llvm::GlobalValue::NotThreadLocal,
-                                        space);
+    /// The address of the member at `offset` in the engine's WorkItemIds.
+    llvm::Value* ids_field(size_t offset) {
+        return imported_field(imports::ids, sizeof(WorkItemIds), offset);
     }
 
-    /// The address of a member of a structure that the agent exports.
-    template <typename Structure> llvm::Value* agent_field(llvm::StringRef name, size_t offset) {
-        constexpr unsigned global_space = 1;
-        llvm::Type* type = llvm::ArrayType::get(getInt8Ty(), sizeof(Structure));
-        return CreatePtrAdd(agent_variable(name, type, global_space), getInt64(offset));
+    /// The address of the member at `offset` in the engine's CheckState.
+    llvm::Value* state_field(size_t offset) {
+        return imported_field(imports::check_state, sizeof(CheckState), offset);
     }
 
-    /// Calls a function by name, declaring it from the arguments if need be.
-    llvm::CallInst* call(llvm::StringRef name, llvm::Type* result,
-                         llvm::ArrayRef<llvm::Value*> arguments) {
+    /// Calls a service. Throws Error if an argument does not have the type of its parameter.
+    template <Service Called> llvm::CallInst* call(const ServiceArguments<Called>& arguments) {
+        return CreateCall(declare_service(module(), Called, arguments.values), arguments.values);
+    }
+
+    /// Calls a function that is not a service, declaring it from the arguments if need be.
+    llvm::CallInst* call_named(llvm::StringRef name, llvm::Type* result,
+                               llvm::ArrayRef<llvm::Value*> arguments) {
         llvm::SmallVector<llvm::Type*> types;
         for (const llvm::Value* argument : arguments) {
             types.push_back(argument->getType());
@@ -74,6 +78,7 @@ public:
         return CreateCall(module().getOrInsertFunction(name, type), arguments);
     }
 
+    /// Casts `pointer` to the default address space, in which services take their addresses.
     llvm::Value* plain_pointer(llvm::Value* pointer) {
         return CreatePointerBitCastOrAddrSpaceCast(pointer, getPtrTy());
     }
@@ -85,6 +90,18 @@ public:
         } else {
             CreateRet(value);
         }
+    }
+
+private:
+    llvm::Value* imported_field(llvm::StringRef name, size_t size, size_t offset) {
+        llvm::GlobalVariable* variable = module().getNamedGlobal(name);
+        if (variable == nullptr) {
+            variable =
+                new llvm::GlobalVariable(module(), llvm::ArrayType::get(getInt8Ty(), size), false,
+                                         llvm::GlobalValue::ExternalLinkage, nullptr, name, nullptr,
+                                         llvm::GlobalValue::NotThreadLocal, global_space);
+        }
+        return CreatePtrAdd(variable, getInt64(offset));
     }
 };
 

@@ -12,11 +12,12 @@ struct BuiltinName {
     /// Whether the first parameter is an unsigned integer, a vector of them or a pointer to either.
     [[nodiscard]] bool is_unsigned() const;
 
-    std::string base;       ///< As in "atomic_add". The whole symbol if it is not mangled.
+    std::string base;       ///< Such as "atomic_add"; the whole symbol if it is not mangled.
     std::string parameters; ///< Still mangled.
 };
 
-/// Equal for overloads that differ only in address spaces and qualifiers, which x86 ignores.
+/// A signature that is equal for overloads that differ only in address spaces and qualifiers, which
+/// x86 ignores.
 std::string signature_without_qualifiers(std::string_view symbol);
 
 /// Removes `prefix` from `text` if it is there.

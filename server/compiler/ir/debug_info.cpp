@@ -5,131 +5,9 @@
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/DebugProgramInstruction.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Transforms/Utils/ValueMapper.h>
-
-#include <map>
-#include <set>
 
 namespace offload::compiler {
-
-namespace {
-
-/// Drops "constu N, swap, xderef", which names an address space and which gdb rejects.
-llvm::DIExpression* without_address_space(llvm::DIExpression* expression) {
-    using namespace llvm::dwarf;
-    llvm::SmallVector<llvm::DIExpression::ExprOperand> kept;
-    for (const auto& operation : expression->expr_ops()) {
-        if (operation.getOp() == DW_OP_xderef && kept.size() >= 2) {
-            kept.pop_back_n(2);
-        } else {
-            kept.push_back(operation);
-        }
-    }
-    llvm::SmallVector<uint64_t> elements;
-    for (const auto& operation : kept) {
-        operation.appendToVector(elements);
-    }
-    return llvm::DIExpression::get(expression->getContext(), elements);
-}
-
-void prepare_globals(llvm::Module& module) {
-    const auto prepare = [](llvm::DIGlobalVariableExpression* variable) {
-        variable->replaceOperandWith(1, without_address_space(variable->getExpression()));
-    };
-    for (llvm::GlobalVariable& global : module.globals()) {
-        llvm::SmallVector<llvm::DIGlobalVariableExpression*> variables;
-        global.getDebugInfo(variables);
-        llvm::for_each(variables, prepare);
-    }
-}
-
-/// SPIR-V's older form of debug info comes back as C++17, a language that gdb 13 does not know. It
-/// would not look for names in `this`, and would show a global in place of what a lambda captured.
-void name_language_for_gdb(llvm::Module& module) {
-    llvm::ValueToValueMapTy replaced;
-    for (llvm::DICompileUnit* unit : module.debug_compile_units()) {
-        if (unit->getSourceLanguage() != llvm::dwarf::DW_LANG_C_plus_plus_17) {
-            continue;
-        }
-        // A unit's language cannot be changed, so a new unit takes its place.
-        replaced.MD()[unit].reset(llvm::DICompileUnit::getDistinct(
-            module.getContext(), llvm::dwarf::DW_LANG_C_plus_plus_14, unit->getFile(),
-            unit->getProducer(), unit->isOptimized(), unit->getFlags(), unit->getRuntimeVersion(),
-            unit->getSplitDebugFilename(), unit->getEmissionKind(), unit->getEnumTypes(),
-            unit->getRetainedTypes(), unit->getGlobalVariables(), unit->getImportedEntities(),
-            unit->getMacros(), unit->getDWOId(), unit->getSplitDebugInlining(),
-            unit->getDebugInfoForProfiling(), unit->getNameTableKind(),
-            unit->getRangesBaseAddress(), unit->getSysRoot(), unit->getSDK()));
-    }
-    if (!replaced.hasMD()) {
-        return;
-    }
-    llvm::ValueMapper mapper(replaced,
-                             llvm::RF_ReuseAndMutateDistinctMDs | llvm::RF_IgnoreMissingLocals);
-    llvm::NamedMDNode& units = *module.getNamedMetadata("llvm.dbg.cu");
-    for (unsigned index = 0; index < units.getNumOperands(); ++index) {
-        // The second step reaches the new unit's lists, which still lead to the old one.
-        units.setOperand(index, mapper.mapMDNode(*mapper.mapMDNode(*units.getOperand(index))));
-    }
-    for (llvm::Function& function : module) {
-        mapper.remapFunction(function);
-    }
-    for (llvm::GlobalVariable& global : module.globals()) {
-        mapper.remapGlobalObjectMetadata(global);
-    }
-}
-
-/// By name; null for one that is given two meanings.
-using Macros = std::map<std::string, const llvm::DIMacro*>;
-
-void collect_macros(llvm::DIMacroNodeArray nodes, Macros& macros) {
-    for (const llvm::DIMacroNode* node : nodes) {
-        if (const auto* file = llvm::dyn_cast<llvm::DIMacroFile>(node)) {
-            if (!file->getFile()->getFilename().contains("opencl-c")) {
-                collect_macros(file->getElements(), macros);
-            }
-            continue;
-        }
-        const auto* macro = llvm::cast<llvm::DIMacro>(node);
-        const bool defines = macro->getMacinfoType() == llvm::dwarf::DW_MACINFO_define;
-        const auto [entry, fresh] =
-            macros.try_emplace(macro->getName().split('(').first.str(), macro);
-        if (!defines || (!fresh && entry->second != nullptr &&
-                         entry->second->getValue() != macro->getValue())) {
-            entry->second = nullptr;
-        }
-    }
-}
-
-/// clang's table ignores #line, so gdb finds no macro at any line of the user's files. This one
-/// defines, for all of them, each macro that has one meaning throughout.
-void restate_macros(llvm::DICompileUnit& unit, const std::set<llvm::DIFile*>& files) {
-    using namespace llvm::dwarf;
-    llvm::LLVMContext& context = unit.getContext();
-    Macros macros;
-    collect_macros(unit.getMacros(), macros);
-    std::vector<llvm::Metadata*> nodes;
-    for (const auto& [name, macro] : macros) {
-        if (macro != nullptr && !name.starts_with("__")) {
-            nodes.push_back(llvm::DIMacro::get(context, DW_MACINFO_define, 0, macro->getName(),
-                                               macro->getValue()));
-        }
-    }
-    std::vector<llvm::Metadata*> included;
-    for (llvm::DIFile* file : files) {
-        const auto line = static_cast<unsigned>(included.size() + 1);
-        included.push_back(llvm::DIMacroFile::get(context, DW_MACINFO_start_file, line, file,
-                                                  llvm::DIMacroNodeArray()));
-    }
-    nodes.push_back(
-        llvm::DIMacroFile::get(context, DW_MACINFO_start_file, 0, unit.getFile(),
-                               llvm::DIMacroNodeArray(llvm::MDTuple::get(context, included))));
-    unit.replaceMacros(llvm::MDTuple::get(context, nodes));
-}
-
-} // namespace
 
 std::string file_of(const llvm::DIScope& scope) {
     return (Path(scope.getDirectory().str()) / scope.getFilename().str()).lexically_normal();
@@ -185,36 +63,6 @@ void describe_pointee(const llvm::DIType* type, Parameter& parameter) {
         pointer |= type->getTag() == llvm::dwarf::DW_TAG_pointer_type;
         derived = llvm::dyn_cast<llvm::DIDerivedType>(type);
     }
-}
-
-void prepare_debug_info(llvm::Module& module, Manifest& manifest) {
-    module.setIsNewDbgInfoFormat(true);
-    name_language_for_gdb(module);
-    prepare_globals(module);
-    std::set<std::string> files;
-    std::map<llvm::DICompileUnit*, std::set<llvm::DIFile*>> files_by_unit;
-    for (llvm::Function& function : module) {
-        for (llvm::Instruction& instruction : llvm::instructions(function)) {
-            for (llvm::DbgVariableRecord& record :
-                 llvm::filterDbgVars(instruction.getDbgRecordRange())) {
-                record.setExpression(without_address_space(record.getExpression()));
-            }
-        }
-        if (llvm::DISubprogram* info = function.getSubprogram()) {
-            manifest.has_debug_info = true;
-            if (is_user_code(function)) {
-                files.insert(file_of(*info));
-                files_by_unit[info->getUnit()].insert(info->getFile());
-                manifest.optimised |= info->isOptimized();
-            }
-        }
-    }
-    for (const auto& [unit, unit_files] : files_by_unit) {
-        if (!unit->getMacros().empty()) {
-            restate_macros(*unit, unit_files);
-        }
-    }
-    manifest.files.assign(files.begin(), files.end());
 }
 
 } // namespace offload::compiler

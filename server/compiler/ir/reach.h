@@ -5,7 +5,7 @@
 
 namespace offload::compiler {
 
-/// The functions and variables that a kernel can reach.
+/// The functions and variables that a kernel can reach, including the kernel itself.
 class Reach {
 public:
     explicit Reach(llvm::Function& kernel) {

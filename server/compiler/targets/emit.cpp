@@ -2,7 +2,7 @@
 
 #include "server/base/error.h"
 #include "server/base/process.h"
-#include "server/compiler/frontends/translate.h"
+#include "server/compiler/ir/llvm_tool.h"
 #include "server/contracts/locations.h"
 
 #include <llvm-c/Target.h>
@@ -56,7 +56,7 @@ void Emitter::adopt(llvm::Module& module) const {
 
 void Emitter::run_passes(llvm::Module& module, const char* pipeline) const {
     verify(module);
-    // The C interface spares us LLVM's heaviest header.
+    // LLVM's C interface avoids PassBuilder.h, which is very slow to compile.
     const std::unique_ptr<LLVMOpaquePassBuilderOptions, decltype(&LLVMDisposePassBuilderOptions)>
         options(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
     LLVMPassBuilderOptionsSetLoopUnrolling(options.get(), 1);

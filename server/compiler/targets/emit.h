@@ -11,7 +11,7 @@ class TargetMachine;
 
 namespace offload::compiler {
 
-/// Generates code for this machine.
+/// Runs LLVM's own passes, and generates code for this machine.
 class Emitter {
 public:
     explicit Emitter(bool optimising);

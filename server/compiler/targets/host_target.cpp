@@ -9,7 +9,9 @@ namespace offload::compiler {
 
 namespace {
 
-void guard_division(llvm::Instruction& division) {
+/// Divides by 1 instead wherever x86 would trap: for a divisor of 0, and for the lowest integer
+/// divided by -1.
+void keep_from_trapping(llvm::Instruction& division) {
     llvm::Value* divisor = division.getOperand(1);
     llvm::Type* type = divisor->getType();
     const bool is_signed = division.getOpcode() == llvm::Instruction::SDiv ||
@@ -31,7 +33,7 @@ void guard_division(llvm::Instruction& division) {
     division.setOperand(1, build.CreateSelect(traps, llvm::ConstantInt::get(type, 1), divisor));
 }
 
-/// Only 16 bytes and up make x86 choose an instruction that faults.
+/// x86 uses instructions that fault on a misaligned address only if 16 bytes or more are promised.
 template <typename Access> void relax_alignment(llvm::Instruction& instruction) {
     if (auto* access = llvm::dyn_cast<Access>(&instruction)) {
         access->setAlignment(std::min(access->getAlign(), llvm::Align(8)));
@@ -43,7 +45,7 @@ void adapt(llvm::Instruction& instruction) {
         call->setCallingConv(llvm::CallingConv::C);
     }
     if (instruction.isIntDivRem()) {
-        guard_division(instruction);
+        keep_from_trapping(instruction);
     }
     relax_alignment<llvm::LoadInst>(instruction);
     relax_alignment<llvm::StoreInst>(instruction);
@@ -69,7 +71,8 @@ void adapt_to_host(llvm::Module& module) {
         function.removeFnAttr("target-features");
         function.setUWTableKind(llvm::UWTableKind::Async);
         function.addFnAttr("frame-pointer", "all");
-        // A large frame must hit the guard page, not jump over it into another work-item's stack.
+        // A large frame must fault at the end of its stack, rather than jump over the protected
+        // page there into another work-item's stack.
         function.addFnAttr("probe-stack", "inline-asm");
         for (llvm::Instruction& instruction : llvm::instructions(function)) {
             adapt(instruction);

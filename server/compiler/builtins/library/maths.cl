@@ -1,6 +1,6 @@
-// The maths built-ins, for one lane. libclc's flush denormals and miss special values, so these
-// are built on libm. ../maths.cpp makes every overload from them, and where a type has no function
-// of its own here, it takes that of the next wider type.
+// The maths built-ins, for one lane. libclc's versions flush denormals and miss special values, so
+// these are built on libm. ../maths.cpp makes every overload from them. A type that has no function
+// here uses that of the next wider type.
 
 #define LANE(name, T) gdb_offload_lane_##name##_##T
 /// What a built-in stores through its pointer.
@@ -66,7 +66,7 @@ static bool is_ordinary(double x) { return x != 0 && __builtin_isfinite(x); }
 
 float LANE(fma, float)(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 
-// A float would round the sum before the half does.
+// Computing in float would round the sum twice, so this uses double.
 half LANE(fma, half)(half a, half b, half c) { return (half)__builtin_fma(a, b, c); }
 
 double LANE(fdim, double)(double x, double y) { return x <= y ? 0 : x - y; }
@@ -137,7 +137,7 @@ half LANE(nextafter, half)(half x, half y) {
 
 // Powers and roots.
 
-// libm's may be off by 4 ulp, where OpenCL allows 2. One step of Newton's method mends that.
+// libm's cbrt may be off by 4 ulp, where OpenCL allows 2. One step of Newton's method mends that.
 double LANE(cbrt, double)(double x) {
     const double root = libm_cbrt(x);
     return is_ordinary(x) ? root + (x / (root * root) - root) / 3 : root;
@@ -197,7 +197,7 @@ double LANE(asinpi, double)(double x) { return libm_asin(x) / M_PI; }
 double LANE(atanpi, double)(double x) { return libm_atan(x) / M_PI; }
 double LANE(atan2pi, double)(double y, double x) { return libm_atan2(y, x) / M_PI; }
 
-/// The angle between -1 and 1 that is a whole number of turns from `x`. It is exact.
+/// The angle between -1 and 1 that differs from `x` by whole turns, in units of pi. It is exact.
 static double within_a_turn(double x) { return x - 2 * __builtin_rint(x / 2); }
 
 double LANE(sinpi, double)(double x) {
@@ -211,25 +211,25 @@ double LANE(cospi, double)(double x) {
     return angle < 0.25 ? libm_cos(M_PI * angle) : libm_sin(M_PI * (0.5 - angle));
 }
 
-// The signs of the two's zeroes give the zeroes and infinities that OpenCL asks for.
+// The signs of the zeroes of sinpi and cospi give the zeroes and infinities that OpenCL asks for.
 double LANE(tanpi, double)(double x) { return LANE(sinpi, double)(x) / LANE(cospi, double)(x); }
 
-// The forms that may be less exact need not be.
+// The half_ and native_ forms are allowed to be less exact, but here they are as exact as the rest.
 
-#define SAME_AS(name, parameters, value)                                                           \
+#define RELAXED_FORMS(name, parameters, value)                                                           \
     float LANE(half_##name, float) parameters { return value; }                                    \
     float LANE(native_##name, float) parameters { return value; }
 
-SAME_AS(cos, (float x), libm_cosf(x))
-SAME_AS(exp, (float x), libm_expf(x))
-SAME_AS(exp2, (float x), libm_exp2f(x))
-SAME_AS(exp10, (float x), libm_exp10f(x))
-SAME_AS(log, (float x), libm_logf(x))
-SAME_AS(log2, (float x), libm_log2f(x))
-SAME_AS(log10, (float x), libm_log10f(x))
-SAME_AS(powr, (float x, float y), LANE(powr, float)(x, y))
-SAME_AS(sin, (float x), libm_sinf(x))
-SAME_AS(tan, (float x), libm_tanf(x))
+RELAXED_FORMS(cos, (float x), libm_cosf(x))
+RELAXED_FORMS(exp, (float x), libm_expf(x))
+RELAXED_FORMS(exp2, (float x), libm_exp2f(x))
+RELAXED_FORMS(exp10, (float x), libm_exp10f(x))
+RELAXED_FORMS(log, (float x), libm_logf(x))
+RELAXED_FORMS(log2, (float x), libm_log2f(x))
+RELAXED_FORMS(log10, (float x), libm_log10f(x))
+RELAXED_FORMS(powr, (float x, float y), LANE(powr, float)(x, y))
+RELAXED_FORMS(sin, (float x), libm_sinf(x))
+RELAXED_FORMS(tan, (float x), libm_tanf(x))
 
 // The functions of halves that depend on their bits, and so cannot be done in single precision.
 

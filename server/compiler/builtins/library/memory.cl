@@ -9,7 +9,7 @@ FENCE(read_mem_fence, cl_mem_fence_flags flags)
 FENCE(write_mem_fence, cl_mem_fence_flags flags)
 FENCE(atomic_work_item_fence, cl_mem_fence_flags flags, memory_order order, memory_scope scope)
 
-// Each work-item has copied its share by the time that it waits.
+// Each work-item copies its share at once, so a barrier is enough to wait for the whole copy.
 OVERLOAD void wait_group_events(int count, event_t* events) {
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
@@ -40,7 +40,7 @@ ALL_TRANSFERS(half)
 ALL_TRANSFERS(float)
 ALL_TRANSFERS(double)
 
-// The fence flag that covers an address; 0 for private memory.
+// This service gives the fence flag that covers an address, or 0 for private memory.
 cl_mem_fence_flags gdb_offload_memory_kind(const void*);
 
 OVERLOAD cl_mem_fence_flags get_fence(const void* address) {

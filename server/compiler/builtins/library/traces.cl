@@ -1,4 +1,5 @@
-// What a traced copy inlines before each access.
+// A traced copy inlines this before each access, to append the address to that access's trace
+// table.
 #include "server/contracts/trace_state.h"
 
 extern __global struct TraceState gdb_offload_trace;

@@ -26,7 +26,7 @@ Value* is_set(Builder& build, Value* shadow) {
 } // namespace
 
 uint32_t Accesses::site_of(const Instruction& access, const Value* pointer, uint64_t size) {
-    // The last index that varies says what the user counts in.
+    // The last index that is not constant gives the size of the elements that a report counts in.
     for (const GEPOperator* step = nullptr;
          (step = dyn_cast<GEPOperator>(pointer->stripPointerCasts())) != nullptr;
          pointer = step->getPointerOperand()) {
@@ -52,8 +52,7 @@ Accesses::Addresses Accesses::check_private(Instruction& access, Value* pointer,
     Addresses spare{};
     const auto merge =
         if_rarely(build, build.CreateOr(outside, is_set(build, doubt)), [&](Builder& rare) {
-            Value* memory = rare.call(
-                "gdb_offload_stray", rare.getPtrTy(),
+            Value* memory = rare.call<Service::stray>(
                 {rare.getInt32(tables_.variable(*place.variable)), place.offset,
                  rare.getInt64(size), rare.getInt32(site_of(access, pointer, size)),
                  Shadows::code(rare, doubt), rare.getInt32(isa<StoreInst>(access) ? 1 : 0)});
@@ -64,29 +63,30 @@ Accesses::Addresses Accesses::check_private(Instruction& access, Value* pointer,
 }
 
 Value* Accesses::try_inline(Instruction& access, Value* pointer, uint64_t size, Value* doubt,
-                            function_ref<Value*(Builder&)> slowly) {
+                            function_ref<Value*(Builder&)> slow_path) {
     Builder build(&access);
-    const auto ask = [&](Builder& at) {
-        return at.CreatePointerBitCastOrAddrSpaceCast(slowly(at), pointer->getType());
+    const auto call_engine = [&](Builder& at) {
+        return at.CreatePointerBitCastOrAddrSpaceCast(slow_path(at), pointer->getType());
     };
     merge_ = nullptr;
     if (!tables_.variant().fast || size > max_inline_bytes || (size > 2 && size % 4 != 0)) {
-        return ask(build);
+        return call_engine(build);
     }
     const uint32_t site = site_of(access, pointer, size);
-    const uint64_t mark = (site <= max_stamped_site ? site << stamp_site_shift : 0) |
-                          (tolerates_atomics(access) ? stamp_qualified : 0);
-    Value* region = provenance_.region(pointer);
-    // No AreaHeader holds this address.
+    const uint64_t tag = (site <= max_stamped_site ? site << stamp_site_shift : 0) |
+                         (tolerates_atomics(access) ? stamp_qualified : 0);
+    Value* area = provenance_.area(pointer);
+    // If anything is unwritten, use an address that lies in no area, so that the inline check
+    // fails.
     Value* address = build.CreateSelect(doubt, build.getInt64(uint64_t{1} << 63),
                                         build.CreatePtrToInt(pointer, build.getInt64Ty()));
-    Value* done = build.call(
-        isa<LoadInst>(access) ? "gdb_offload_try_read" : "gdb_offload_try_write", build.getInt1Ty(),
-        {region, address, build.getInt64(size), build.getInt64(mark),
+    Value* done = build.call_named(
+        isa<LoadInst>(access) ? helper::try_read : helper::try_write, build.getInt1Ty(),
+        {area, address, build.getInt64(size), build.getInt64(tag),
          build.getInt1(includes(tables_.variant().checks, Checks::races))});
     Value* redirected = nullptr;
-    merge_ =
-        if_rarely(build, build.CreateNot(done), [&](Builder& rare) { redirected = ask(rare); });
+    merge_ = if_rarely(build, build.CreateNot(done),
+                       [&](Builder& rare) { redirected = call_engine(rare); });
     return merge_(redirected, pointer);
 }
 
@@ -96,7 +96,7 @@ void Accesses::check(LoadInst& load) {
     Type* type = shadows_.type_for(load.getType());
     const uint64_t size = load.getDataLayout().getTypeStoreSize(load.getType());
     if (const auto code = unset_code(pointer)) {
-        // The load stays, for the sake of what refers to it.
+        // Other code still refers to the load, so it stays, and reads zeroes from a stack slot.
         shadows_.set(&load, shadows_.filled(build, build.getInt8(*code), load.getType()));
         load.setOperand(
             0, build.CreatePointerBitCastOrAddrSpaceCast(
@@ -116,16 +116,15 @@ void Accesses::check(LoadInst& load) {
         shadow = Builder(&load).CreateAlignedLoad(type, at.shadow, Align(1));
         load.setOperand(0, at.data);
     } else {
-        Value* region = provenance_.region(pointer);
+        Value* area = provenance_.area(pointer);
         Value* doubt = shadows_.of(pointer);
         load.setOperand(0, try_inline(load, pointer, size, is_set(build, doubt), [&](Builder& at) {
                             Value* slot = at.scratch(type, 0);
-                            Value* data =
-                                at.call("gdb_offload_load", at.getPtrTy(),
-                                        {region, at.plain_pointer(pointer), at.getInt64(size),
-                                         at.getInt32(site_of(load, pointer, size)),
-                                         Shadows::code(at, doubt), slot,
-                                         at.getInt32(tolerates_atomics(load) ? 1 : 0)});
+                            Value* data = at.call<Service::load>(
+                                {area, at.plain_pointer(pointer), at.getInt64(size),
+                                 at.getInt32(site_of(load, pointer, size)),
+                                 Shadows::code(at, doubt), slot,
+                                 at.getInt32(tolerates_atomics(load) ? 1 : 0)});
                             shadow = at.CreateLoad(type, slot);
                             return data;
                         }));
@@ -151,28 +150,29 @@ void Accesses::check(StoreInst& store) {
         store.setOperand(1, at.data);
         return;
     }
-    Value* region = provenance_.region(pointer);
+    Value* area = provenance_.area(pointer);
     Value* doubt = shadows_.of(pointer);
     Builder build(&store);
-    store.setOperand(
-        1,
-        try_inline(store, pointer, size,
-                   build.CreateOr(is_set(build, doubt), is_set(build, shadow)), [&](Builder& at) {
-                       const std::array slots{at.scratch(value->getType(), 1),
-                                              at.scratch(shadow->getType(), 0)};
-                       if (value->getType()->isAggregateType()) {
-                           at.CreateMemSet(slots[1], at.getInt8(shadow::written), size, {});
-                       }
-                       at.CreateStore(value, slots[0]);
-                       at.CreateStore(shadow, slots[1]);
-                       return at.call("gdb_offload_store", at.getPtrTy(),
-                                      {region, at.plain_pointer(pointer), at.getInt64(size),
-                                       at.getInt32(site_of(store, pointer, size)),
-                                       Shadows::code(at, doubt), slots[0], slots[1]});
-                   }));
+    store.setOperand(1, try_inline(store, pointer, size,
+                                   build.CreateOr(is_set(build, doubt), is_set(build, shadow)),
+                                   [&](Builder& at) {
+                                       const std::array slots{at.scratch(value->getType(), 1),
+                                                              at.scratch(shadow->getType(), 0)};
+                                       if (value->getType()->isAggregateType()) {
+                                           at.CreateMemSet(slots[1], at.getInt8(shadow::written),
+                                                           size, {});
+                                       }
+                                       at.CreateStore(value, slots[0]);
+                                       at.CreateStore(shadow, slots[1]);
+                                       return at.call<Service::store>(
+                                           {area, at.plain_pointer(pointer), at.getInt64(size),
+                                            at.getInt32(site_of(store, pointer, size)),
+                                            Shadows::code(at, doubt), slots[0], slots[1]});
+                                   }));
 }
 
-/// Handles a copy or fill that needs no check, and returns whether it was one.
+/// If a copy or fill is known to stay inside private variables, updates their shadows without
+/// calling the engine. Returns whether it did.
 bool Accesses::copy_privately(MemIntrinsic& bulk) {
     const auto* length = dyn_cast<ConstantInt>(bulk.getLength());
     const Provenance::Private* to = provenance_.private_place(bulk.getRawDest());
@@ -211,35 +211,35 @@ void Accesses::check(MemIntrinsic& bulk) {
     Value* to = bulk.getRawDest();
     Value* length = build.CreateZExt(bulk.getLength(), build.getInt64Ty());
     const auto* known = dyn_cast<ConstantInt>(length);
-    SmallVector<Value*> arguments{
-        provenance_.region(to), build.plain_pointer(to), length,
-        build.getInt32(site_of(bulk, to, known != nullptr ? known->getZExtValue() : 1)),
-        Shadows::code(build, shadows_.of(to))};
-    const char* service = "gdb_offload_fill";
+    Value* area = provenance_.area(to);
+    Value* address = build.plain_pointer(to);
+    Value* site = build.getInt32(site_of(bulk, to, known != nullptr ? known->getZExtValue() : 1));
+    Value* doubt = Shadows::code(build, shadows_.of(to));
+    Value* allowed = nullptr;
     if (auto* copy = dyn_cast<MemTransferInst>(&bulk)) {
         Value* from = copy->getRawSource();
         if (const auto code = unset_code(from)) {
-            // LLVM has cut a copy of an unwritten struct short.
+            // LLVM has turned a copy of an unwritten struct into a copy from its unset global.
+            // Store zeroes with that global's code.
             Type* bytes =
                 ArrayType::get(build.getInt8Ty(), cast<ConstantInt>(length)->getZExtValue());
             const std::array slots{build.scratch(bytes, 1), build.scratch(bytes, 0)};
             build.CreateMemSet(slots[0], build.getInt8(0), length, {});
             build.CreateMemSet(slots[1], build.getInt8(*code), length, {});
-            arguments.append(slots.begin(), slots.end());
-            build.CreateMemSet(build.call("gdb_offload_store", build.getPtrTy(), arguments),
+            build.CreateMemSet(build.call<Service::store>(
+                                   {area, address, length, site, doubt, slots[0], slots[1]}),
                                build.getInt8(0), length, {});
             bulk.eraseFromParent();
             return;
         }
-        service = "gdb_offload_copy";
-        arguments.append({provenance_.region(from), build.plain_pointer(from),
-                          Shadows::code(build, shadows_.of(from))});
+        allowed = build.call<Service::copy>({area, address, length, site, doubt,
+                                             provenance_.area(from), build.plain_pointer(from),
+                                             Shadows::code(build, shadows_.of(from))});
     } else {
-        arguments.push_back(
-            build.CreateZExt(cast<MemSetInst>(bulk).getValue(), build.getInt32Ty()));
+        Value* byte = build.CreateZExt(cast<MemSetInst>(bulk).getValue(), build.getInt32Ty());
+        allowed = build.call<Service::fill>({area, address, length, site, doubt, byte});
     }
-    bulk.setLength(build.CreateTrunc(build.call(service, build.getInt64Ty(), arguments),
-                                     bulk.getLength()->getType()));
+    bulk.setLength(build.CreateTrunc(allowed, bulk.getLength()->getType()));
 }
 
 void Accesses::check_atomic(Instruction& access, ArrayRef<Value*> ordering) {
@@ -248,20 +248,25 @@ void Accesses::check_atomic(Instruction& access, ArrayRef<Value*> ordering) {
     Type* type =
         isa<LoadInst>(access) ? access.getType() : access.getOperand(1 - position)->getType();
     const uint64_t size = access.getDataLayout().getTypeStoreSize(type);
-    Value* region = provenance_.region(pointer);
+    Value* area = provenance_.area(pointer);
     Builder build(&access);
-    SmallVector<Value*> arguments{region, build.plain_pointer(pointer), build.getInt64(size),
-                                  build.getInt32(site_of(access, pointer, size)),
-                                  Shadows::code(build, shadows_.of(pointer))};
-    arguments.append(ordering.begin(), ordering.end());
+    const ServiceArguments<Service::atomic> arguments{
+        area,
+        build.plain_pointer(pointer),
+        build.getInt64(size),
+        build.getInt32(site_of(access, pointer, size)),
+        Shadows::code(build, shadows_.of(pointer)),
+        ordering[0],
+        ordering[1],
+        ordering[2]};
     const auto* update = dyn_cast<AtomicRMWInst>(&access);
     const bool counts = update != nullptr && type->isIntegerTy(32) &&
                         (update->getOperation() == AtomicRMWInst::Add ||
                          update->getOperation() == AtomicRMWInst::Sub);
-    const char* service = counts ? "gdb_offload_count" : "gdb_offload_atomic";
+    Value* address =
+        counts ? build.call<Service::count>(arguments) : build.call<Service::atomic>(arguments);
     access.setOperand(position,
-                      build.CreatePointerBitCastOrAddrSpaceCast(
-                          build.call(service, build.getPtrTy(), arguments), pointer->getType()));
+                      build.CreatePointerBitCastOrAddrSpaceCast(address, pointer->getType()));
 }
 
 } // namespace offload::compiler

@@ -7,8 +7,8 @@
 
 namespace offload::compiler {
 
-/// Puts a check before each of one function's accesses. The access itself stays, with the address
-/// that the check gives it: its own, or a harmless one.
+/// Puts a check before each memory access of one function. The access stays, but uses the address
+/// that the check returns: the original one, or a harmless one if the access is faulty.
 class Accesses {
 public:
     Accesses(Tables& tables, Provenance& provenance, Shadows& shadows)
@@ -21,23 +21,26 @@ public:
     void check_atomic(llvm::Instruction& access, llvm::ArrayRef<llvm::Value*> ordering);
 
 private:
-    /// What to use for the data and for its shadow.
+    /// The addresses to use for the data and for its shadow.
     struct Addresses {
         llvm::Value* data;
         llvm::Value* shadow;
     };
 
     Addresses check_private(llvm::Instruction& access, llvm::Value* pointer, uint64_t size);
-    /// Returns the address to use. `slowly` calls the agent, and does the same.
+    /// Returns the address to use. A fast copy tries the inline check first if it can. Otherwise,
+    /// or if that check fails, the code from `slow_path` calls the engine and gives the address.
     llvm::Value* try_inline(llvm::Instruction& access, llvm::Value* pointer, uint64_t size,
-                            llvm::Value* doubt, llvm::function_ref<llvm::Value*(Builder&)> slowly);
+                            llvm::Value* doubt,
+                            llvm::function_ref<llvm::Value*(Builder&)> slow_path);
     bool copy_privately(llvm::MemIntrinsic& bulk);
     uint32_t site_of(const llvm::Instruction& access, const llvm::Value* pointer, uint64_t size);
 
     Tables& tables_;
     Provenance& provenance_;
     Shadows& shadows_;
-    /// Merges another value across the branch that try_inline made last; empty if it made none.
+    /// Merges a value from the slow path of the last try_inline with one for its fast path. It is
+    /// empty if that call made no branch.
     std::function<llvm::Value*(llvm::Value*, llvm::Value*)> merge_;
 };
 

@@ -13,21 +13,23 @@ namespace offload::compiler {
 
 class Emitter;
 
-/// Leaves each access with the variable and the lanes that the source gives it.
+/// Simplifies each access so that it names the variable and the vector lanes that the source does.
 void expose_accesses(llvm::Module& module);
-/// Records what the source says, before built-ins and inlining blur it.
+/// Marks the source's variables and operations, before built-ins and inlining obscure them.
 void mark_for_checks(llvm::Module& module, Manifest& manifest);
-/// Gives the accesses of built-ins that take pointers the line of their call.
+/// Inlines the built-ins that take pointers, so that their accesses get the line of the call.
 void inline_memory_builtins(llvm::Module& module);
-/// Keeps a variable in memory if LLVM would otherwise drop an access outside it.
-void pin_overrun_variables(llvm::Module& module);
-/// Whether it looks at memory that another work-item may change meanwhile.
+/// Whether `instruction` is an atomic access or a volatile load whose result is used, so that it
+/// may see another work-item change memory.
 bool polls(const llvm::Instruction& instruction);
-/// In a flat module, tells the loops that wait for others from those that end by themselves.
+/// In a flattened module, marks which polling loops wait for other work-items, and which end by
+/// their own count.
 void mark_waits(llvm::Module& module);
-/// The same for a module that has to keep its calls and its variables.
+/// Does what mark_waits does, for a module that must keep its calls and variables for gdb. It
+/// analyses a flattened clone, and copies the marks back.
 void mark_waits_by_flat_copy(llvm::Module& module, const std::vector<llvm::Function*>& entries,
                              const Emitter& emitter);
+/// Adds the checks to each of the program's functions, and their sites to `manifest`.
 void add_checks(llvm::Module& module, const Variant& variant, Manifest& manifest);
 
 } // namespace offload::compiler

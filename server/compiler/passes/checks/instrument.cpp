@@ -21,10 +21,10 @@ template <typename Enum> Value* number(Builder& build, Enum value) {
 }
 
 void set_state(Builder& build, size_t offset, Value* value) {
-    build.CreateStore(value, build.agent_field<CheckState>("gdb_offload_state", offset));
+    build.CreateStore(value, build.state_field(offset));
 }
 
-/// Whether every round of the loop is like the last, unless someone else changes memory.
+/// Whether the loop changes nothing, so that only another work-item's write can end it.
 bool only_waits(const Loop& loop) {
     return all_of(loop.blocks(),
                   [](const BasicBlock* block) {
@@ -36,6 +36,7 @@ bool only_waits(const Loop& loop) {
            loop.getHeader()->phis().empty();
 }
 
+/// Adds the checks to one function. `original` has its instructions from before any were added.
 class FunctionChecker {
 public:
     FunctionChecker(Function& function, Tables& tables, std::vector<Instruction*> original)
@@ -64,7 +65,7 @@ private:
             }
         }
         for (Instruction* instruction : original_) {
-            // Unless all is inlined, the loop may be in a caller.
+            // Only a fast copy is flattened. In other copies, the polling loop may be in a caller.
             if (polls(*instruction) && (!tables_.variant().fast ||
                                         loops.getLoopFor(instruction->getParent()) != nullptr)) {
                 waits_.insert(instruction);
@@ -75,14 +76,14 @@ private:
     GlobalVariable* mailbox(Type* type, int position) {
         return tables_.mailbox(*function_.getParent(), type, position);
     }
-    Type* region_type() { return Provenance::region_type(function_.getContext()); }
+    Type* area_type() { return area_pointer_type(function_.getContext()); }
 
     void send(Builder& build, Value* value, int position) {
         build.CreateStore(shadows_.of(value),
                           mailbox(shadows_.type_for(value->getType()), position));
         if (has_pointers(value->getType())) {
-            Value* regions = provenance_.region(value);
-            build.CreateStore(regions, mailbox(regions->getType(), position));
+            Value* areas = provenance_.area(value);
+            build.CreateStore(areas, mailbox(areas->getType(), position));
         }
     }
 
@@ -90,8 +91,8 @@ private:
         Type* type = shadows_.type_for(value->getType());
         shadows_.set(value, build.CreateLoad(type, mailbox(type, position)));
         if (has_pointers(value->getType())) {
-            Type* regions = Provenance::regions_type(value->getType());
-            provenance_.set_region(value, build.CreateLoad(regions, mailbox(regions, position)));
+            Type* areas = Provenance::areas_type(value->getType());
+            provenance_.set_area(value, build.CreateLoad(areas, mailbox(areas, position)));
         }
     }
 
@@ -100,14 +101,14 @@ private:
         for (Argument& argument : function_.args()) {
             const auto position = static_cast<int>(argument.getArgNo());
             if (argument.hasByValAttr()) {
-                // The call has copied the bytes; this copies what is known about them.
-                build.call("gdb_offload_copy", build.getInt64Ty(),
-                           {provenance_.region(&argument), build.plain_pointer(&argument),
-                            build.getInt64(build.size_of(argument.getParamByValType())),
-                            build.getInt32(callers_site), build.getInt32(0),
-                            build.CreateLoad(region_type(), mailbox(region_type(), position)),
-                            build.CreateLoad(build.getPtrTy(), mailbox(build.getPtrTy(), position)),
-                            build.getInt32(0)});
+                // The call has copied the argument's bytes. This copies their shadows and areas.
+                build.call<Service::copy>(
+                    {provenance_.area(&argument), build.plain_pointer(&argument),
+                     build.getInt64(build.size_of(argument.getParamByValType())),
+                     build.getInt32(callers_site), build.getInt32(0),
+                     build.CreateLoad(area_type(), mailbox(area_type(), position)),
+                     build.CreateLoad(build.getPtrTy(), mailbox(build.getPtrTy(), position)),
+                     build.getInt32(0)});
             } else if (!is_trusted(&argument)) {
                 receive(build, &argument, position);
             }
@@ -142,7 +143,7 @@ private:
         Builder build(&call);
         Value* fence =
             build.getInt32(contains(name, "sub_group") ? 0 : fence::local | fence::global);
-        // A barrier that has no line is the compiler's, and stands for a whole one.
+        // A barrier with no line was added by a compiler, so its own flags are ignored.
         if (name.ends_with("barrier") &&
             (call.getDebugLoc() || function_.getSubprogram() == nullptr)) {
             fence = call.getArgOperand(0);
@@ -172,10 +173,10 @@ private:
         if (is_collective(name)) {
             announce_meeting(call, name.base);
         } else if (name.base.ends_with("mem_fence") || name.base == "atomic_work_item_fence") {
-            build.call("gdb_offload_fence", build.getVoidTy(),
-                       {call.getArgOperand(0), call.arg_size() > 1
-                                                   ? call.getArgOperand(1)
-                                                   : number(build, MemoryOrder::acquire_release)});
+            build.call<Service::fence>(
+                {call.getArgOperand(0), call.arg_size() > 1
+                                            ? call.getArgOperand(1)
+                                            : number(build, MemoryOrder::acquire_release)});
         } else if (contains(name.parameters, "ocl_image")) {
             set_site(build, call);
             if (name.base.starts_with("write_image")) {
@@ -185,7 +186,7 @@ private:
         shadows_.propagate(call);
     }
 
-    /// Reports it if `value` depends on anything unwritten.
+    /// Adds code that reports a finding at `user` if `value` depends on anything unwritten.
     void consume(Instruction& user, Value* value, Purpose use) {
         Value* shadow = shadows_.of(value);
         if (is_zero(shadow)) {
@@ -194,8 +195,8 @@ private:
         Builder build(&user);
         Value* code = Shadows::code(build, shadow);
         if_rarely(build, build.CreateIsNotNull(code), [&](Builder& rare) {
-            rare.call("gdb_offload_consume", rare.getVoidTy(),
-                      {code, rare.getInt32(tables_.site(user)), number(rare, use)});
+            rare.call<Service::consume>(
+                {code, rare.getInt32(tables_.site(user)), number(rare, use)});
         });
     }
 
@@ -208,12 +209,11 @@ private:
             return;
         }
         Value* shadow = shadows_.of(&division);
-        // What is computed from an unwritten divisor is reported as that.
+        // An unwritten divisor is reported as unwritten, and not as a division by zero.
         zero = build.CreateAnd(zero, build.CreateIsNull(shadows_.of(divisor)));
         if_rarely(build, zero->getType()->isVectorTy() ? build.CreateOrReduce(zero) : zero,
                   [&](Builder& rare) {
-                      rare.call("gdb_offload_divide", rare.getVoidTy(),
-                                {rare.getInt32(tables_.site(division))});
+                      rare.call<Service::divide>({rare.getInt32(tables_.site(division))});
                   });
         shadows_.set(&division, build.CreateSelect(
                                     zero, Constant::getAllOnesValue(shadow->getType()), shadow));
@@ -237,14 +237,15 @@ private:
     void poll(Instruction& instruction) {
         Builder build(instruction.isTerminator() ? &instruction : instruction.getNextNode());
         build.SetCurrentDebugLocation(instruction.getDebugLoc());
-        build.call("gdb_offload_poll", build.getVoidTy(),
-                   {instruction.isTerminator() ? ConstantPointerNull::get(build.getPtrTy())
-                                               : build.plain_pointer(instruction.getOperand(0)),
-                    build.getInt32(tables_.site(instruction))});
+        build.call<Service::poll>({instruction.isTerminator()
+                                       ? ConstantPointerNull::get(build.getPtrTy())
+                                       : build.plain_pointer(instruction.getOperand(0)),
+                                   build.getInt32(tables_.site(instruction))});
     }
 
-    /// A wait is not in vain while what it looks at keeps changing.
-    static void show_decider(LoadInst& load) {
+    /// Gives the engine a loaded value that decides whether a wait ends. The wait is not stuck as
+    /// long as such values keep changing.
+    static void report_decider(LoadInst& load) {
         Builder build(load.getNextNode());
         build.SetCurrentDebugLocation(load.getDebugLoc());
         Value* value = &load;
@@ -256,25 +257,28 @@ private:
         value = build.CreateZExt(build.CreateBitCast(value, build.getIntNTy(bits)),
                                  build.getIntNTy(64 * words));
         value = build.CreateBitCast(value, FixedVectorType::get(build.getInt64Ty(), words));
-        build.call("gdb_offload_decide", build.getVoidTy(), {build.CreateAddReduce(value)});
+        build.call<Service::decide>({build.CreateAddReduce(value)});
     }
 
-    static void show_progress(Instruction& instruction) {
+    static void report_progress(Instruction& instruction) {
         if (mark::get(&instruction, mark::decides)) {
-            show_decider(cast<LoadInst>(instruction));
+            report_decider(cast<LoadInst>(instruction));
         }
-        for (const auto& [name, service] : {std::pair(mark::waits, "gdb_offload_wait_again"),
-                                            {mark::counts, "gdb_offload_step"},
-                                            {mark::counts_in_wait, "gdb_offload_step_in_wait"}}) {
-            if (mark::get(&instruction, name)) {
-                Builder build(&instruction);
-                build.call(service, build.getVoidTy(), {});
-            }
+        Builder build(&instruction);
+        if (mark::get(&instruction, mark::waits)) {
+            build.call<Service::wait_again>({});
+        }
+        if (mark::get(&instruction, mark::counts)) {
+            build.call<Service::step>({});
+        }
+        if (mark::get(&instruction, mark::counts_in_wait)) {
+            build.call<Service::step_in_wait>({});
         }
     }
 
     void check(Instruction& instruction) {
-        // So that an endless loop can be named without debug info.
+        // A fast copy has no debug info, so it records the site from which an endless loop is
+        // named.
         if (loop_heads_.contains(&instruction) && tables_.variant().fast) {
             Builder build(&instruction);
             set_site(build, instruction);
@@ -282,7 +286,7 @@ private:
         if (waits_.contains(&instruction)) {
             poll(instruction);
         }
-        show_progress(instruction);
+        report_progress(instruction);
         auto* call = dyn_cast<CallInst>(&instruction);
         if (instruction.isAtomic() && !isa<FenceInst>(instruction)) {
             check_atomic(instruction);
@@ -318,7 +322,8 @@ private:
     SmallVector<Value*> ordering_;
 };
 
-/// The checks are there because these promises may be false.
+/// Removes the attributes that promise valid pointers and values. A faulty kernel breaks those
+/// promises, and LLVM could use them to remove the checks.
 template <typename Holder> void drop_promises(Holder& holder) {
     AttributeMask promises;
     for (const auto kind : {Attribute::NoAlias, Attribute::NonNull, Attribute::Dereferenceable,
@@ -364,7 +369,7 @@ void add_checks(Module& module, const Variant& variant, Manifest& manifest) {
         }
     }
     for (Function& function : module) {
-        if (function.isDeclaration() && function.getName().starts_with("gdb_offload_")) {
+        if (function.isDeclaration() && function.getName().starts_with(imports::prefix)) {
             function.setDoesNotThrow();
             function.setWillReturn();
         }

@@ -25,8 +25,8 @@ std::vector<Instruction*> snapshot(Function& function) {
     return all;
 }
 
-/// llvm-spirv casts pointers to their own type, so that equal ones look different.
-void remove_idle_casts(Function& function) {
+/// llvm-spirv casts pointers to their own type, which makes equal pointers look different.
+void remove_needless_casts(Function& function) {
     for (Instruction* cast : snapshot(function)) {
         if (isa<BitCastInst>(cast) && cast->getType() == cast->getOperand(0)->getType()) {
             cast->replaceAllUsesWith(cast->getOperand(0));
@@ -35,7 +35,8 @@ void remove_idle_casts(Function& function) {
     }
 }
 
-/// SYCL reaches every variable through a generic pointer, which hides that it is a plain one.
+/// SYCL reaches every variable through a cast to a generic pointer, which hides that the variable
+/// is private. This makes loads and stores use the variable directly.
 void bypass_casts(Function& function) {
     for (Instruction* cast : snapshot(function)) {
         if (!isa<AddrSpaceCastInst>(cast) || !isa<AllocaInst>(cast->getOperand(0))) {
@@ -56,7 +57,8 @@ void bypass_casts(Function& function) {
     }
 }
 
-/// The load in `value`, if it is one from `pointer` with no other use.
+/// Returns `value` if it is a plain load with one use, from `pointer` if that is given; or else
+/// null.
 LoadInst* sole_load(Value* value, const Value* pointer = nullptr) {
     auto* load = dyn_cast<LoadInst>(value);
     const bool fits = load != nullptr && load->hasOneUse() && !load->isAtomic() &&
@@ -64,7 +66,8 @@ LoadInst* sole_load(Value* value, const Value* pointer = nullptr) {
     return fits ? load : nullptr;
 }
 
-/// clang writes one lane of a vector by loading and storing all of them.
+/// clang writes one lane of a vector by loading and storing all of them, which would look like a
+/// race with writes to the other lanes. This stores only the lanes that change.
 void narrow_store(StoreInst& store) {
     auto* change = dyn_cast<Instruction>(store.getValueOperand());
     Value* pointer = store.getPointerOperand();
@@ -104,6 +107,7 @@ void narrow_store(StoreInst& store) {
     load->eraseFromParent();
 }
 
+/// Loads one lane of a vector, where clang loads them all and then picks that one.
 void narrow_load(ExtractElementInst& extract) {
     LoadInst* load = sole_load(extract.getVectorOperand());
     if (load == nullptr || !isa<Constant>(extract.getIndexOperand()) ||
@@ -119,7 +123,8 @@ void narrow_load(ExtractElementInst& extract) {
     load->eraseFromParent();
 }
 
-/// Finds `*p = (*p & MASK) | bits`, as a bit-field is written.
+/// Marks `*p = (*p & MASK) | bits`, which is how a bit-field is written. The other bits may well be
+/// unwritten, so reading them is not a use.
 void mark_partial_load(StoreInst& store) {
     const auto* merged = dyn_cast<BinaryOperator>(store.getValueOperand());
     auto* kept = merged != nullptr && merged->getOpcode() == Instruction::Or
@@ -141,7 +146,7 @@ void mark_printed_values(CallInst& call) {
     for (Value* value : drop_begin(call.args())) {
         std::string name = mark::printed;
         raw_string_ostream(name) << *value->getType();
-        build.call(name, build.getVoidTy(), {value});
+        build.call_named(name, build.getVoidTy(), {value});
     }
 }
 
@@ -170,6 +175,7 @@ void mark_instructions(Function& function) {
     }
 }
 
+/// Whether one store fills the whole variable before every other use of it.
 bool is_written_at_once(const AllocaInst& slot, const DominatorTree& dominators) {
     return any_of(slot.users(), [&](const User* user) {
         const auto* store = dyn_cast<StoreInst>(user);
@@ -180,12 +186,13 @@ bool is_written_at_once(const AllocaInst& slot, const DominatorTree& dominators)
     });
 }
 
-bool has_users_array(const Type* type) {
+bool has_array_of_the_user(const Type* type) {
     const auto* record = dyn_cast<StructType>(type);
     if (record != nullptr && record->hasName() && record->getName().contains("sycl::")) {
         return false;
     }
-    return type->isArrayTy() || (record != nullptr && any_of(record->elements(), has_users_array));
+    return type->isArrayTy() ||
+           (record != nullptr && any_of(record->elements(), has_array_of_the_user));
 }
 
 void leave_unwritten(Builder& build, Value* storage, Variable& variable, uint32_t& unset_count) {
@@ -226,8 +233,8 @@ void mark_variables(Function& function, Manifest& manifest, uint32_t& unset_coun
         if (!info.isParameter() && !is_written_at_once(*slot, dominators)) {
             leave_unwritten(build, slot, variable, unset_count);
         }
-        if (has_users_array(slot->getAllocatedType())) {
-            build.call(mark::pin, build.getVoidTy(), {slot});
+        if (has_array_of_the_user(slot->getAllocatedType())) {
+            build.call_named(mark::pin, build.getVoidTy(), {slot});
         }
         mark::set(*slot, mark::variable, static_cast<uint32_t>(manifest.variables.size()));
         manifest.variables.push_back(std::move(variable));
@@ -245,9 +252,9 @@ bool reaches_memory(const Function& builtin) {
 
 void expose_accesses(Module& module) {
     for (Function& function : module) {
-        remove_idle_casts(function);
+        remove_needless_casts(function);
         bypass_casts(function);
-        // Only what stands before an instruction is ever erased with it.
+        // Narrowing erases only this instruction and earlier ones, so the snapshot stays valid.
         for (Instruction* instruction : snapshot(function)) {
             if (auto* store = dyn_cast<StoreInst>(instruction);
                 store != nullptr && !isa<AllocaInst>(store->getPointerOperand())) {
@@ -276,27 +283,6 @@ void inline_memory_builtins(Module& module) {
     for (Function& function : module) {
         if (function.hasFnAttribute(mark::program_code) && !function.isDeclaration()) {
             inline_calls(function, reaches_memory);
-        }
-    }
-}
-
-void pin_overrun_variables(Module& module) {
-    const DataLayout& layout = module.getDataLayout();
-    for (Function& function : module) {
-        for (Instruction* access : snapshot(function)) {
-            Value* pointer = getLoadStorePointerOperand(access);
-            APInt offset(64, 0);
-            auto* slot = pointer == nullptr
-                             ? nullptr
-                             : dyn_cast<AllocaInst>(pointer->stripAndAccumulateConstantOffsets(
-                                   layout, offset, true));
-            if (slot != nullptr && slot->isStaticAlloca() &&
-                (offset.isNegative() ||
-                 offset.getZExtValue() + layout.getTypeStoreSize(getLoadStoreType(access)) >
-                     *slot->getAllocationSize(layout))) {
-                Builder build(access);
-                build.call(mark::pin, build.getVoidTy(), {slot});
-            }
         }
     }
 }

@@ -2,7 +2,6 @@
 
 #include "server/compiler/ir/builtin_name.h"
 #include "server/compiler/ir/marks.h"
-#include "server/compiler/passes/checks/provenance.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
@@ -34,7 +33,7 @@ std::string builtin_name(const Instruction& instruction) {
     return call != nullptr ? BuiltinName(call->getCalledOperand()->getName()).base : "";
 }
 
-/// Whether it only moves bytes about.
+/// Whether `instruction` only moves bytes about, without computing anything from them.
 bool is_copy(const Instruction& instruction) {
     const auto whole_bytes = [](const Type* type) {
         return !type->isIntOrIntVectorTy() || type->getScalarSizeInBits() % 8 == 0;
@@ -73,7 +72,8 @@ bool is_copy(const Instruction& instruction) {
     }
 }
 
-/// Whether its result may be made of nothing but other work-items' values, or of some lanes alone.
+/// Whether the built-in may take its result from other work-items, or from only some lanes. An
+/// unwritten operand then need not make the result unwritten.
 bool picks_values(const std::string& builtin) {
     return contains(builtin, "shuffle") || contains(builtin, "broadcast") || builtin == "bitselect";
 }
@@ -199,7 +199,7 @@ Value* Shadows::filled(Builder& build, Value* code, Type* type) const {
     return build.CreateMul(build.CreateZExt(code, wanted), ConstantInt::get(wanted, ones));
 }
 
-/// The operand's shadow with the use noted: an i8 for each lane.
+/// Notes that `user` uses `operand`, and returns the resulting codes: an i8 for each lane.
 Value* Shadows::used(Instruction& user, Value* operand) {
     Builder build(&user);
     Value* shadow = of(operand);
@@ -213,10 +213,9 @@ Value* Shadows::used(Instruction& user, Value* operand) {
         const auto merge = if_rarely(build, build.CreateIsNotNull(bits), [&](Builder& rare) {
             Value* slot = rare.scratch(type, 0);
             rare.CreateStore(shadow, slot);
-            rare.call("gdb_offload_use", rare.getVoidTy(),
-                      {slot, rare.getInt32(lanes_of(type)),
-                       rare.getInt32(type->getScalarSizeInBits() / 8),
-                       rare.getInt32(tables_.site(user))});
+            rare.call<Service::use>({slot, rare.getInt32(lanes_of(type)),
+                                     rare.getInt32(type->getScalarSizeInBits() / 8),
+                                     rare.getInt32(tables_.site(user))});
             noted = rare.CreateLoad(type, slot);
         });
         shadow = merge(noted, Constant::getNullValue(type));
@@ -289,7 +288,8 @@ Value* Shadows::copy(Instruction& instruction) {
                    : after.CreateSelect(after.CreateIsNull(doubt), chosen, doubt);
     }
     if (const auto* shuffle = dyn_cast<ShuffleVectorInst>(&instruction)) {
-        // Lanes that the mask leaves open are nobody's fault.
+        // Lanes that the mask leaves undefined count as written, since the user did not ask for
+        // them.
         SmallVector<Constant*> open;
         for (const int lane : shuffle->getShuffleMask()) {
             open.push_back(build.getInt1(lane < 0));

@@ -6,10 +6,12 @@
 
 namespace offload::compiler {
 
-/// Follows unwritten bytes through one function's values; check_interface.h has the codes.
+/// Follows unwritten bytes through one function's values. Each value has a shadow of the same size,
+/// whose bytes are the codes in check_interface.h.
 ///
-/// A copy keeps its shadow byte for byte. An operation asks the agent to note the use, and fills
-/// each lane of its result with the code for that. Nothing is reported until the result matters.
+/// A copy keeps its shadow byte for byte. Any other operation asks the engine to note the use, and
+/// fills each lane of its result's shadow with the code that it gets back. Nothing is reported
+/// until the result matters, as when it decides a branch.
 class Shadows {
 public:
     Shadows(llvm::Function& function, Tables& tables);
@@ -17,13 +19,14 @@ public:
     llvm::Type* type_for(llvm::Type* type) const;
     llvm::Value* of(llvm::Value* value) const;
     void set(llvm::Value* value, llvm::Value* shadow) { shadows_[value] = shadow; }
-    /// Gives its shadow to an instruction that neither touches memory nor calls the program.
+    /// Computes the shadow of an instruction that neither touches memory nor calls the program.
     void propagate(llvm::Instruction& instruction);
+    /// Completes the phis, once every instruction has been visited.
     void finish();
 
-    /// One of the bytes that are not 0, as an i32; 0 if there is none.
+    /// The highest code in `shadow`, as an i32. It is 0 if every byte is written.
     static llvm::Value* code(Builder& build, llvm::Value* shadow);
-    /// A shadow for `type` with this i8 in every byte.
+    /// A shadow for `type` with `code`, an i8, in every byte.
     llvm::Value* filled(Builder& build, llvm::Value* code, llvm::Type* type) const;
 
 private:
@@ -36,16 +39,17 @@ private:
     const llvm::DataLayout& layout_;
     Tables& tables_;
     llvm::DenseMap<llvm::Value*, llvm::Value*> shadows_;
-    llvm::DenseSet<llvm::Value*> suspect_; ///< Their shadows may not be 0.
-    llvm::DenseSet<llvm::Value*> copies_;  ///< They may hold unwritten bytes that nothing has used.
+    llvm::DenseSet<llvm::Value*> suspect_; ///< Values whose shadows might be nonzero.
+    llvm::DenseSet<llvm::Value*> copies_;  ///< Values that might hold unwritten bytes not yet used.
     std::vector<llvm::PHINode*> phis_;
 };
 
 bool is_zero(const llvm::Value* value);
 /// Whether `call` is to a function that came with the program.
 bool calls_program(const llvm::CallInst& call);
-/// Has `rare` build code that runs, before `build`'s place, only if `condition` holds.
-/// Returns a function that merges a value from there with one for the other case.
+/// Inserts an unlikely branch at `build`'s position, whose code `rare` builds and which runs if
+/// `condition` holds. Returns a function that merges a value from that branch with one for when the
+/// branch is skipped.
 std::function<llvm::Value*(llvm::Value* then, llvm::Value* otherwise)>
 if_rarely(Builder& build, llvm::Value* condition, llvm::function_ref<void(Builder&)> rare);
 

@@ -8,36 +8,6 @@
 
 namespace offload::compiler {
 
-namespace {
-
-constexpr unsigned local_space = 3;
-
-} // namespace
-
-Variable describe_global(const llvm::GlobalVariable& global) {
-    Variable variable{.size = global.getDataLayout().getTypeAllocSize(global.getValueType()),
-                      .space = global.getAddressSpace() == local_space ? Variable::Space::local
-                                                                       : Variable::Space::constant};
-    variable.element_bytes = element_bytes(global.getValueType(), global.getDataLayout());
-    llvm::SmallVector<llvm::DIGlobalVariableExpression*> descriptions;
-    global.getDebugInfo(descriptions);
-    if (!descriptions.empty() && descriptions[0]->getVariable()->getFile() != nullptr) {
-        const llvm::DIGlobalVariable& info = *descriptions[0]->getVariable();
-        variable.name = info.getName().str();
-        variable.place = {file_of(*info.getFile()), info.getLine()};
-    }
-    return variable;
-}
-
-uint32_t element_bytes(llvm::Type* type, const llvm::DataLayout& layout) {
-    if (!type->isArrayTy()) {
-        return 0;
-    }
-    llvm::Type* element = type->getArrayElementType();
-    return element->isArrayTy() ? element_bytes(element, layout)
-                                : layout.getTypeAllocSize(element).getFixedValue();
-}
-
 Tables::Tables(const Variant& variant, Manifest& manifest)
     : variant_(variant), manifest_(manifest) {
     manifest_.sites.resize(callers_site + 1);

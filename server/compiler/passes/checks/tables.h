@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/compiler/ir/builder.h"
+#include "server/compiler/ir/memory.h"
 #include "server/contracts/kernel.h"
 
 #include <map>
@@ -8,22 +9,26 @@
 namespace offload::compiler {
 
 /// What the checks of one module share: the manifest's numbers for sites and variables, and the
-/// globals through which functions pass each other what they know of their arguments.
+/// mailboxes. A mailbox is a global through which a call passes the shadow or the area of an
+/// argument or result, so that no function's signature has to change.
 class Tables {
 public:
     Tables(const Variant& variant, Manifest& manifest);
 
     [[nodiscard]] const Variant& variant() const { return variant_; }
-    /// The user's line that stands for `instruction`. It is callers_site in library code that the
-    /// user's code calls.
+    /// The number of the site at which `instruction` is reported. For library code that was not
+    /// inlined it is callers_site, which stands for the user's line that made the call.
     uint32_t site(const llvm::Instruction& instruction, uint32_t element_bytes = 0);
-    /// `storage` is an alloca, a global, or an argument that is passed by value.
+    /// The index of a variable in the manifest. `storage` is an alloca, a global, or an argument
+    /// that is passed by value.
     uint32_t variable(const llvm::Value& storage);
     [[nodiscard]] uint64_t size_of_variable(uint32_t index) const {
         return manifest_.variables[index].size;
     }
+    /// Numbers a call of a collective, so that the engine sees if work-items meet at different
+    /// calls.
     uint32_t new_meeting() { return ++meetings_; }
-    /// For the argument at `position`, or the result at -1.
+    /// The mailbox for the argument at `position`, or for the result if `position` is -1.
     llvm::GlobalVariable* mailbox(llvm::Module& module, llvm::Type* type, int position);
 
 private:
@@ -34,9 +39,5 @@ private:
     std::map<std::pair<llvm::Type*, int>, llvm::GlobalVariable*> mailboxes_;
     uint32_t meetings_ = 0;
 };
-
-Variable describe_global(const llvm::GlobalVariable& global);
-/// The size of what an array holds, through all of its dimensions; 0 if `type` is no array.
-uint32_t element_bytes(llvm::Type* type, const llvm::DataLayout& layout);
 
 } // namespace offload::compiler

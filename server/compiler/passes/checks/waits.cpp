@@ -19,20 +19,21 @@ namespace {
 
 using Instructions = SetVector<Instruction*>;
 
-/// On an instruction of a flat copy: the number of the one that it came from.
+/// On an instruction of a flattened clone: the number of the instruction that it was cloned from.
 constexpr const char* origin = "offload.origin";
 
 bool has_polls(const Loop& loop) {
     return any_of(loop.blocks(), [](const BasicBlock* block) { return any_of(*block, polls); });
 }
 
-/// Null unless it reads or writes memory through one pointer.
+/// The address of a load, a store or an atomic access, or null for any other instruction.
 const Value* address_of(const Instruction& access) {
     return isa<AtomicRMWInst, AtomicCmpXchgInst>(access) ? access.getOperand(0)
                                                          : getLoadStorePointerOperand(&access);
 }
 
-/// Unoptimised code computes an address anew for each access.
+/// Whether two addresses come from the same operations on the same values. Unoptimised code
+/// computes an address anew for each access, so comparing the pointers is not enough.
 bool are_computed_alike(const Value* one, const Value* other, int depth = 8) {
     one = one->stripPointerCasts();
     other = other->stripPointerCasts();
@@ -47,14 +48,15 @@ bool are_computed_alike(const Value* one, const Value* other, int depth = 8) {
            });
 }
 
-/// Whether a value that goes through it round after round can keep changing. A flag cannot.
+/// Whether a value that passes through `instruction` in every round of a loop can keep changing. A
+/// flag that is only combined with `&` or `|` cannot.
 bool advances(const Instruction& instruction) {
     return isa<GetElementPtrInst, LoadInst, CallInst, UnaryOperator>(instruction) ||
            (instruction.isBinaryOp() && instruction.getOpcode() != Instruction::And &&
             instruction.getOpcode() != Instruction::Or);
 }
 
-/// What, inside one loop, decides whether it goes round again.
+/// The instructions inside one loop that decide whether it goes round again.
 class Deciders {
 public:
     Deciders(const Loop& loop, const DominatorTree& dominators)
@@ -64,7 +66,7 @@ public:
         loop.getExitingBlocks(exiting);
         for (BasicBlock* block : exiting) {
             all_.insert(block->getTerminator());
-            add_guards(*block, all_);
+            add_conditions(*block, all_);
         }
         for (BasicBlock* block : loop.blocks()) {
             for (Instruction& instruction : *block) {
@@ -81,7 +83,7 @@ public:
 
     [[nodiscard]] const Instructions& all() const { return all_; }
 
-    /// The operations that advance its counters. There are none if it waits.
+    /// The operations that advance the loop's counters. A waiting loop has none.
     [[nodiscard]] Instructions steps() const {
         Instructions steps;
         for (PHINode& variable : loop_.getHeader()->phis()) {
@@ -110,7 +112,7 @@ private:
     }
 
     /// Adds the branches that decide whether a round comes to `block`.
-    void add_guards(BasicBlock& block, Instructions& found) const {
+    void add_conditions(BasicBlock& block, Instructions& found) const {
         BasicBlock* unavoidable = &block;
         for (BasicBlock* latch : latches_) {
             unavoidable = dominators_.findNearestCommonDominator(unavoidable, latch);
@@ -132,21 +134,22 @@ private:
         if (isa<PHINode>(instruction) && &block != loop_.getHeader()) {
             add_branches(dominators_.getNode(&block)->getIDom()->getBlock(), block, inputs);
         } else if (isa<PHINode>(instruction)) {
-            for_each(latches_, [&](BasicBlock* latch) { add_guards(*latch, inputs); });
+            for_each(latches_, [&](BasicBlock* latch) { add_conditions(*latch, inputs); });
         } else if (const Value* address = address_of(instruction)) {
             // The loop may end itself, by setting the very flag that it polls.
             for (Instruction* write : writes_) {
                 if (write != &instruction && are_computed_alike(address, address_of(*write))) {
                     inputs.insert(write);
-                    add_guards(*write->getParent(), inputs);
+                    add_conditions(*write->getParent(), inputs);
                 }
             }
         }
         return inputs;
     }
 
-    /// Empty unless the variable's next value is computed from its last one. What goes through
-    /// memory or a branch is left out: the agent sees if memory changes, and a branch only picks.
+    /// The operations that advance `variable`, if its next value is computed from its last one.
+    /// Dependences through memory or a branch do not count: the engine sees for itself when memory
+    /// changes, and a branch only picks between values.
     [[nodiscard]] Instructions steps_of(PHINode& variable) const {
         Instructions steps;
         SetVector<std::pair<Instruction*, unsigned>> reached;

@@ -13,14 +13,15 @@
 namespace offload::compiler {
 
 void add_gates(llvm::Module& module) {
-    module.appendModuleInlineAsm(
-        ".text\noffload_gate:\n.cfi_startproc\njmp *gdb_offload_gate@GOTPCREL(%rip)\n.cfi_endproc");
+    module.appendModuleInlineAsm(std::string(".text\noffload_gate:\n.cfi_startproc\njmp *") +
+                                 imports::gate + "@GOTPCREL(%rip)\n.cfi_endproc");
     auto* type = llvm::FunctionType::get(llvm::Type::getVoidTy(module.getContext()), false);
     auto* idle = llvm::InlineAsm::get(
         type, ".byte " + std::to_string(gate_idle) + "\n.long offload_gate - . - 4", "", true);
     auto* nop = llvm::InlineAsm::get(type, "nop", "", true);
     for (llvm::Function& function : module) {
-        // A gate's call, and the debugger's change of work-item, push onto the stack anywhere.
+        // A gate's call and gdb's switch to another work-item can push onto the stack at any point,
+        // which would overwrite a red zone.
         function.addFnAttr(llvm::Attribute::NoRedZone);
         if (!is_user_code(function) || function.getSubprogram()->isOptimized()) {
             continue;

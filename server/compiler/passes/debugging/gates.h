@@ -6,7 +6,7 @@ class Module;
 
 namespace offload::compiler {
 
-/// Starts each of the user's lines as server/contracts/gate.h describes.
+/// Puts an idle gate at the start of each line of the user's code. See server/contracts/gate.h.
 void add_gates(llvm::Module& module);
 
 } // namespace offload::compiler

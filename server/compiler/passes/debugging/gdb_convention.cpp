@@ -13,13 +13,15 @@ using llvm::Value;
 
 constexpr uint64_t register_bytes = 8;
 
-/// How one argument or result travels.
+/// How one argument or result is passed.
 struct Passing {
     Type* type = nullptr;    ///< The struct or vector; null if the value needs no change.
-    bool was_memory = false; ///< The old signature has a pointer to it.
-    llvm::SmallVector<Type*, 2> registers; ///< None if it is to go through memory.
+    bool was_memory = false; ///< The old signature passes it by pointer.
+    llvm::SmallVector<Type*, 2> registers; ///< Empty if it is passed in memory.
 };
 
+/// Changes each of `registers` that holds an integer or a pointer from a floating-point register to
+/// a general one.
 void mark_integers(Type* type, uint64_t offset, const llvm::DataLayout& layout,
                    llvm::SmallVector<Type*, 2>& registers) {
     if (auto* record = llvm::dyn_cast<llvm::StructType>(type)) {
@@ -35,7 +37,7 @@ void mark_integers(Type* type, uint64_t offset, const llvm::DataLayout& layout,
             mark_integers(element, offset + at, layout, registers);
         }
     } else if (type->isPointerTy() && offset % register_bytes == 0) {
-        // The checks follow a pointer to its buffer only while it stays one.
+        // The checks would lose track of a pointer's area if it were passed as an integer.
         registers[offset / register_bytes] = type;
     } else if (!type->isFloatingPointTy()) {
         registers[offset / register_bytes] = Type::getInt64Ty(type->getContext());
@@ -74,7 +76,7 @@ public:
         if (!returns_nontrivial_class(function)) {
             result_ = classify(function.getReturnType(), function.getParamStructRetType(0), layout);
         }
-        settle(result_);
+        leave_if_in_memory(result_);
         first_ = result_.was_memory ? 1 : 0;
 
         int integers = result_.type != nullptr && result_.registers.empty() ? 5 : 6;
@@ -92,7 +94,7 @@ public:
                 integers -= wanted;
                 floats -= wanted_floats;
             }
-            settle(passing);
+            leave_if_in_memory(passing);
             parameters_.push_back(passing);
         }
     }
@@ -111,8 +113,8 @@ public:
     }
 
 private:
-    /// What was in memory and stays there needs no change.
-    static void settle(Passing& passing) {
+    /// A value that was passed in memory, and still will be, needs no change.
+    static void leave_if_in_memory(Passing& passing) {
         if (passing.was_memory && passing.registers.empty()) {
             passing = {};
         }

@@ -17,10 +17,6 @@ namespace {
 
 using llvm::Function;
 
-constexpr unsigned constant_space = 2;
-constexpr unsigned local_space = 3;
-constexpr const char* body_ends = "gdb_offload_body_ends";
-
 std::string argument_note(const Function& function, const char* kind, unsigned index) {
     const llvm::MDNode* notes = function.getMetadata(kind);
     if (notes == nullptr || index >= notes->getNumOperands()) {
@@ -89,7 +85,7 @@ bool has_call(const Function& function, bool (llvm::CallBase::*is_such)() const)
 std::string obstacle(const llvm::GlobalValue& global, const std::set<std::string>& missing) {
     const auto name = [&] { return llvm::demangle(global.getName()); };
     if (const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&global)) {
-        if (variable->getName().starts_with("gdb_offload_")) {
+        if (variable->getName().starts_with(imports::prefix)) {
             return {};
         }
         if (variable->isDeclaration()) {
@@ -112,7 +108,7 @@ std::string obstacle(const llvm::GlobalValue& global, const std::set<std::string
     return has_call(*function, &llvm::CallBase::isIndirectCall) ? "it calls through a pointer" : "";
 }
 
-/// An upper bound: unoptimised code may spill every value.
+/// An upper bound on the function's stack frame, since unoptimised code may spill every value.
 uint64_t frame_bytes(const Function& function) {
     const llvm::DataLayout& layout = function.getDataLayout();
     uint64_t bytes = 256;
@@ -159,7 +155,8 @@ Function* add_entry(Function& kernel, size_t index) {
     return entry;
 }
 
-/// Lets the rest of the module compile and load. No kernel that reaches these is run.
+/// Replaces unsupported functions and variables with stubs, so that the rest of the module compiles
+/// and loads. A kernel that reaches a stub is never run.
 void stub_out_obstacles(llvm::Module& module, const std::set<std::string>& missing) {
     for (Function& function : module) {
         if (missing.contains(function.getName().str()) ||
@@ -170,7 +167,7 @@ void stub_out_obstacles(llvm::Module& module, const std::set<std::string>& missi
         }
     }
     for (llvm::GlobalVariable& variable : module.globals()) {
-        if (variable.isDeclaration() && !variable.getName().starts_with("gdb_offload_")) {
+        if (variable.isDeclaration() && !variable.getName().starts_with(imports::prefix)) {
             variable.setInitializer(llvm::Constant::getNullValue(variable.getValueType()));
         }
     }
@@ -219,11 +216,11 @@ void mark_body_ends(Function& function, const Kernel& kernel, uint32_t index) {
         for (llvm::BasicBlock& block : *body) {
             llvm::Instruction* exit = block.getTerminator();
             const auto* last = llvm::dyn_cast_or_null<llvm::CallInst>(exit->getPrevNode());
-            const bool marked = last != nullptr && last->getCalledOperand()->getName() == body_ends;
+            const bool marked = last != nullptr && last->getCalledOperand()->getName() ==
+                                                       service_symbol(Service::body_ends);
             if (llvm::isa<llvm::ReturnInst>(exit) && !marked) {
                 Builder build(exit);
-                build.call(body_ends, build.getVoidTy(),
-                           {build.getInt32(wrapped ? any_kernel : index)});
+                build.call<Service::body_ends>({build.getInt32(wrapped ? any_kernel : index)});
             }
         }
     }

@@ -77,7 +77,8 @@ bool is_lambda(const llvm::DISubprogram& info) {
            (owner->getName().empty() || owner->getName().starts_with("_ZTS"));
 }
 
-/// gdb builds a function's name from its scopes and linkage name, so those must go as well.
+/// Renames a function in the debug info. gdb builds the name that it shows from the function's
+/// scopes and linkage name too, so this removes them.
 void rename(llvm::DISubprogram& info, const std::string& name) {
     constexpr unsigned scope_operand = 1;
     constexpr unsigned name_operand = 2;
@@ -99,8 +100,8 @@ void rename(llvm::DISubprogram& info, const std::string& name) {
     info.replaceLinkageName(nullptr);
 }
 
-/// The compiler's wrapper has the kernel's name and first line, so breakpoints would stop there
-/// too.
+/// The wrapper that the SYCL compiler generates has the kernel's name and first line. Without this,
+/// a breakpoint on the kernel would stop in the wrapper too.
 void hide_wrapper(llvm::Function& wrapper) {
     llvm::stripDebugInfo(wrapper);
     wrapper.setName(std::string(entry_prefix) + "wrapper");

@@ -2,7 +2,6 @@
 
 #include "server/compiler/ir/builder.h"
 #include "server/compiler/ir/marks.h"
-#include "server/compiler/passes/checks/checks.h"
 #include "server/compiler/targets/emit.h"
 #include "server/contracts/kernel_interface.h"
 #include "server/contracts/work_item.h"
@@ -17,20 +16,21 @@ using namespace llvm;
 
 namespace {
 
-constexpr unsigned constant_space = 2;
 constexpr int max_depth = 100;
-/// Beyond this, calls stay calls, which are checked too but are slower.
+/// Inlining stops after this many calls. The remaining calls are still checked, but run more
+/// slowly.
 constexpr size_t max_inlined_calls = 50000;
 
 void allow_optimisation(Module& module) {
     for (Function& function : module) {
         function.removeFnAttr(Attribute::OptimizeNone);
         function.removeFnAttr(Attribute::NoInline);
-        // get_global_id and its callers claim to be constant, which in a loop over a group is
-        // false.
+        // get_global_id and its callers claim to read no memory. In a loop over a work-group, LLVM
+        // would then give every work-item the same id.
         if (!function.isDeclaration()) {
             function.removeFnAttr(Attribute::Memory);
-            // The built-ins have this, and LLVM inlines them only into callers that do too.
+            // The built-ins have this attribute, and LLVM inlines them only into callers that have
+            // it too.
             function.addFnAttr("no-builtins");
         }
         for (Instruction& instruction : instructions(function)) {
@@ -39,6 +39,28 @@ void allow_optimisation(Module& module) {
                 call->removeFnAttr(Attribute::NoInline);
                 call->removeFnAttr(Attribute::Memory);
                 call->removeFnAttr(Attribute::OptimizeNone);
+            }
+        }
+    }
+}
+
+/// Keeps a variable in memory if it is accessed out of bounds, since LLVM would drop that access.
+void pin_overrun_variables(Module& module) {
+    const DataLayout& layout = module.getDataLayout();
+    for (Function& function : module) {
+        for (Instruction& access : instructions(function)) {
+            Value* pointer = getLoadStorePointerOperand(&access);
+            APInt offset(64, 0);
+            auto* slot = pointer == nullptr
+                             ? nullptr
+                             : dyn_cast<AllocaInst>(pointer->stripAndAccumulateConstantOffsets(
+                                   layout, offset, true));
+            if (slot != nullptr && slot->isStaticAlloca() &&
+                (offset.isNegative() ||
+                 offset.getZExtValue() + layout.getTypeStoreSize(getLoadStoreType(&access)) >
+                     *slot->getAllocationSize(layout))) {
+                Builder build(&access);
+                build.call_named(mark::pin, build.getVoidTy(), {slot});
             }
         }
     }
@@ -88,8 +110,7 @@ Function& loop_over_group(Function& entry, size_t kernel) {
     entry.addFnAttr(Attribute::AlwaysInline);
     Builder build(*group);
     const auto field = [&](size_t offset, size_t axis = 0) {
-        return build.agent_field<WorkItemIds>("gdb_offload_ids",
-                                              offset + (axis * sizeof(uint64_t)));
+        return build.ids_field(offset + (axis * sizeof(uint64_t)));
     };
     struct Axis {
         Value* first = nullptr;
@@ -135,9 +156,11 @@ void optimise(Module& module, const Emitter& emitter) {
     allow_optimisation(module);
     for (Function& function : module) {
         for (Instruction& instruction : instructions(function)) {
+            // The helpers read an AreaHeader through the constant address space. It does not change
+            // during a launch, so LLVM may take these loads out of loops.
             const auto* load = dyn_cast<LoadInst>(&instruction);
             if (load != nullptr && load->getPointerAddressSpace() == constant_space &&
-                function.getName().starts_with("gdb_offload_try_")) {
+                function.getName().starts_with(helper::prefix)) {
                 instruction.setMetadata(LLVMContext::MD_invariant_load,
                                         MDNode::get(module.getContext(), {}));
             }

@@ -1,4 +1,4 @@
-// The steps that make a fast copy.
+// The steps that make a fast copy: an optimised copy of the kernels, without debug info.
 #pragma once
 
 #include <cstddef>
@@ -13,13 +13,15 @@ namespace offload::compiler {
 
 class Emitter;
 
-/// Inlines the chosen functions into `caller`, and those that they call, except for recursion.
+/// Inlines each call in `caller` whose callee is `chosen`, and repeats that for the calls that this
+/// brings in. A recursive call stays a call.
 void inline_calls(llvm::Function& caller, bool (*chosen)(const llvm::Function& callee));
-/// Leaves each kernel as one function with its variables in registers. Every access that the
-/// source makes to other memory is still there.
+/// Inlines the program's functions into each entry, and moves variables into registers. Every
+/// access that the source makes to other memory remains, so that it can be checked or traced.
 void flatten(llvm::Module& module, const std::vector<llvm::Function*>& entries,
              const Emitter& emitter);
-/// Replaces an entry by one that loops over a whole work-group, and returns that.
+/// Adds and returns a function that calls `entry` for each work-item of a work-group. The module
+/// exports that function in place of `entry`.
 llvm::Function& loop_over_group(llvm::Function& entry, size_t kernel);
 void optimise(llvm::Module& module, const Emitter& emitter);
 

@@ -18,8 +18,8 @@ using namespace llvm;
 
 namespace {
 
-constexpr const char* collective = "gdb_offload_collective";
-/// Frames lie side by side, so all of a larger one would cost memory, used or not.
+/// The work-items' frames lie side by side, so a larger frame would cost memory even where the
+/// kernel never uses it.
 constexpr uint64_t max_private_bytes = 16 << 10;
 
 bool is_group_barrier(const CallBase& call) {
@@ -33,8 +33,9 @@ struct Parts {
     std::vector<AllocaInst*> variables;
 };
 
-/// Nothing, if the entry cannot be cut into phases.
+/// The entry's barriers and variables, or nothing if the entry cannot be cut into phases.
 std::optional<Parts> parts_of(Function& entry) {
+    const std::string collective = service_symbol(Service::collective);
     Parts parts;
     SmallPtrSet<Function*, 16> callees;
     uint64_t private_bytes = 0;
@@ -58,37 +59,39 @@ std::optional<Parts> parts_of(Function& entry) {
     return private_bytes <= max_private_bytes ? std::optional(parts) : std::nullopt;
 }
 
-/// Whether it gives the same at any time in a launch, and may run at any time, if its operands do.
-bool is_steady(const Instruction& instruction) {
+/// Whether `instruction` is safe to run at any time in a launch, and always gives the same result
+/// for the same operands.
+bool is_invariant(const Instruction& instruction) {
     if (const auto* load = dyn_cast<LoadInst>(&instruction)) {
         const auto* source = dyn_cast<CallInst>(getUnderlyingObject(load->getPointerOperand()));
-        const bool of_region =
-            source != nullptr && source->getCalledOperand()->getName().starts_with("gdb_offload_");
-        return (of_region || load->hasMetadata(LLVMContext::MD_invariant_load)) &&
+        const bool from_area =
+            source != nullptr && source->getCalledOperand()->getName().starts_with(imports::prefix);
+        return (from_area || load->hasMetadata(LLVMContext::MD_invariant_load)) &&
                (load->getParent()->isEntryBlock() || isSafeToSpeculativelyExecute(load));
     }
     return !instruction.mayReadOrWriteMemory() && !isa<FreezeInst>(instruction) &&
            isSafeToSpeculativelyExecute(&instruction);
 }
 
-/// Makes an entry return at each barrier, and go on from there when it is called again.
-class Cutter {
+/// Makes an entry return at each barrier, and resume there when it is called again. Whatever the
+/// work-item needs after a barrier is kept in its frame.
+class PhaseCutter {
 public:
-    Cutter(Function& entry, Parts parts) : entry_(entry), parts_(std::move(parts)) {}
+    PhaseCutter(Function& entry, Parts parts) : entry_(entry), parts_(std::move(parts)) {}
 
     /// Returns the size of a work-item's frame.
     uint64_t run() {
-        find_steady_values();
+        find_invariant_values();
         add_dispatch();
         for (CallBase* barrier : parts_.barriers) {
             cut(*barrier);
         }
         dominators_.recalculate(entry_);
-        hoist_steady_values();
+        hoist_invariant_values();
         for (Instruction* value :
              SmallVector<Instruction*>(make_pointer_range(instructions(entry_)))) {
-            if (!isa<AllocaInst>(value) && survives(*value)) {
-                carry(*value);
+            if (!isa<AllocaInst>(value) && crosses_barrier(*value)) {
+                keep_in_frame(*value);
             }
         }
         for (AllocaInst* variable : parts_.variables) {
@@ -100,20 +103,20 @@ public:
     }
 
 private:
-    /// Whether it is needed in a later call than the one that computes it.
-    bool survives(const Instruction& value) const {
+    /// Whether `value` is used in a later phase than the one that computes it.
+    bool crosses_barrier(const Instruction& value) const {
         return any_of(value.uses(),
                       [&](const Use& use) { return !dominators_.dominates(&value, use); });
     }
 
-    void find_steady_values() {
-        const auto holds_still = [&](Value* operand) {
-            return !isa<Instruction>(operand) || steady_.contains(cast<Instruction>(operand));
+    void find_invariant_values() {
+        const auto is_known_invariant = [&](Value* operand) {
+            return !isa<Instruction>(operand) || invariant_.contains(cast<Instruction>(operand));
         };
         for (BasicBlock* block : ReversePostOrderTraversal<Function*>(&entry_)) {
             for (Instruction& value : *block) {
-                if (all_of(value.operand_values(), holds_still) && is_steady(value)) {
-                    steady_.insert(&value);
+                if (all_of(value.operand_values(), is_known_invariant) && is_invariant(value)) {
+                    invariant_.insert(&value);
                 }
             }
         }
@@ -123,10 +126,6 @@ private:
         return build.CreatePtrAdd(frame_, build.getInt64(offset));
     }
 
-    static Value* in_state(Builder& build, size_t offset) {
-        return build.agent_field<CheckState>("gdb_offload_state", offset);
-    }
-
     uint64_t allocate(uint64_t bytes, Align alignment) {
         alignment_ = std::max(alignment_, alignment);
         const uint64_t offset = alignTo(frame_bytes_, alignment);
@@ -134,6 +133,7 @@ private:
         return offset;
     }
 
+    /// Starts the entry with a switch that jumps to where the work-item last paused.
     void add_dispatch() {
         BasicBlock* start = &entry_.getEntryBlock();
         std::vector<Instruction*> ends;
@@ -145,9 +145,8 @@ private:
         BasicBlock* idle = BasicBlock::Create(entry_.getContext(), "", &entry_);
         Builder build(ReturnInst::Create(entry_.getContext(), idle));
         build.SetInsertPoint(BasicBlock::Create(entry_.getContext(), "", &entry_, start));
-        Value* index = build.CreateLoad(
-            build.getInt64Ty(),
-            build.agent_field<WorkItemIds>("gdb_offload_ids", offsetof(WorkItemIds, local_index)));
+        Value* index = build.CreateLoad(build.getInt64Ty(),
+                                        build.ids_field(offsetof(WorkItemIds, local_index)));
         frame_offset_ = build.Insert(BinaryOperator::CreateMul(index, build.getInt64(0)));
         frame_ = build.CreatePtrAdd(entry_.getArg(1), frame_offset_);
         dispatch_ = build.CreateSwitch(
@@ -172,7 +171,7 @@ private:
              {std::pair(offsetof(CheckState, site), offsetof(Pause, site)),
               std::pair(offsetof(CheckState, meeting), offsetof(Pause, meeting)),
               std::pair(offsetof(CheckState, meeting_fence), offsetof(Pause, fence))}) {
-            copy(in_state(build, from), in_frame(build, to));
+            copy(build.state_field(from), in_frame(build, to));
         }
         build.CreateRetVoid();
         barrier.getNextNode()->eraseFromParent();
@@ -180,14 +179,15 @@ private:
 
         dispatch_->addCase(build.getInt32(point), rest);
         build.SetInsertPoint(rest, rest->begin());
-        copy(in_frame(build, offsetof(Pause, site)), in_state(build, offsetof(CheckState, site)));
+        copy(in_frame(build, offsetof(Pause, site)), build.state_field(offsetof(CheckState, site)));
     }
 
-    /// These need no room in a frame, and LLVM then takes them out of the loop over the group.
-    void hoist_steady_values() {
+    /// Recomputes invariant values at the start of every phase. They then need no room in the
+    /// frame, and LLVM takes them out of the loop over the group.
+    void hoist_invariant_values() {
         BasicBlock& top = *dispatch_->getParent();
-        for (Instruction* value : reverse(steady_)) {
-            if (survives(*value)) {
+        for (Instruction* value : reverse(invariant_)) {
+            if (crosses_barrier(*value)) {
                 value->moveBefore(top, top.begin());
                 value->dropUBImplyingAttrsAndMetadata();
                 if (isa<LoadInst>(value)) {
@@ -198,7 +198,7 @@ private:
         }
     }
 
-    void carry(Instruction& value) {
+    void keep_in_frame(Instruction& value) {
         Type* type = value.getType();
         const Align alignment = std::min(entry_.getDataLayout().getABITypeAlign(type), Align(8));
         Builder build(dispatch_);
@@ -238,7 +238,7 @@ private:
 
     Function& entry_;
     Parts parts_;
-    SetVector<Instruction*> steady_; ///< Each after its operands.
+    SetVector<Instruction*> invariant_; ///< Each comes after its operands.
     DominatorTree dominators_;
     SwitchInst* dispatch_ = nullptr;
     Instruction* frame_offset_ = nullptr;
@@ -258,7 +258,7 @@ void loop_between_barriers(Module& module, const std::vector<size_t>& kernels,
         if (!parts) {
             continue;
         }
-        // What LLVM has found out about it no longer holds.
+        // The attributes that LLVM inferred for the entry will not hold once it is cut.
         entry.removeFnAttr(Attribute::Memory);
         entry.removeFnAttr(Attribute::NoReturn);
         const AttrBuilder traits(module.getContext(), entry.getAttributes().getFnAttrs());
@@ -268,7 +268,7 @@ void loop_between_barriers(Module& module, const std::vector<size_t>& kernels,
         Type* number = Type::getInt64Ty(module.getContext());
         cast<GlobalVariable>(
             module.getOrInsertGlobal(frame_size_prefix + std::to_string(kernel), number))
-            ->setInitializer(ConstantInt::get(number, Cutter(entry, std::move(*parts)).run()));
+            ->setInitializer(ConstantInt::get(number, PhaseCutter(entry, std::move(*parts)).run()));
         loop_over_group(entry, kernel).addFnAttrs(traits);
         changed = true;
     }

@@ -14,8 +14,9 @@ namespace offload::compiler {
 
 class Emitter;
 
-/// For optimised code. Leaves alone each kernel that waits in any other way than at a work-group
-/// barrier in its entry, or whose private memory is large.
+/// Cuts each of `kernels`, which must be optimised already, into phases. A kernel stays as it is if
+/// its private memory is large, or if it has any collective other than a work-group barrier that
+/// was inlined into its entry.
 void loop_between_barriers(llvm::Module& module, const std::vector<size_t>& kernels,
                            const Emitter& emitter);
 

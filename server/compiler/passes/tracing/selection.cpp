@@ -25,7 +25,8 @@ bool is_at(const DILocation* at, const Place& wanted) {
            path_ends_with(line_of(*at).first, wanted.file);
 }
 
-/// The loop that starts on the line, or else the innermost around it, or else the line itself.
+/// The instructions of the loop that starts on the wanted line. Failing that, those of the
+/// innermost loop around the line, or else those of the line itself.
 std::vector<Instruction*> chosen_in(Function& function, const Place& wanted) {
     std::vector<Instruction*> chosen;
     for (Instruction& instruction : instructions(function)) {

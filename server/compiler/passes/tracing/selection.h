@@ -19,7 +19,8 @@ public:
     Selection(llvm::Module& module, const std::vector<llvm::Function*>& kernels,
               const std::vector<Place>& wanted, Manifest& manifest);
 
-    /// Whether it is in such a loop, or was inlined there. With nothing wanted, everything is.
+    /// Whether `instruction` is in a selected loop or line, or was inlined into one. If nothing was
+    /// asked for, everything is selected.
     [[nodiscard]] bool covers(const llvm::Instruction& instruction) const;
 
 private:

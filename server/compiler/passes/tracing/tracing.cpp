@@ -1,8 +1,9 @@
 #include "server/compiler/passes/tracing/tracing.h"
 
+#include "server/compiler/ir/builder.h"
 #include "server/compiler/ir/debug_info.h"
 #include "server/compiler/ir/marks.h"
-#include "server/compiler/passes/checks/provenance.h"
+#include "server/compiler/ir/memory.h"
 #include "server/contracts/kernel_interface.h"
 #include "server/contracts/trace_state.h"
 
@@ -27,6 +28,7 @@ namespace {
 constexpr uint64_t max_grain = 8;
 constexpr size_t max_operands_followed = 200;
 
+/// One read or write by an instruction. A copy makes two.
 struct Touch {
     Instruction* instruction;
     Value* pointer;
@@ -35,6 +37,7 @@ struct Touch {
     uint64_t grain;
 };
 
+/// Whether `pointer` may lead to the user's global, local or constant memory.
 bool is_shared_memory(const Value* pointer) {
     SmallVector<const Value*> objects;
     getUnderlyingObjects(pointer, objects, nullptr, 0);
@@ -83,7 +86,7 @@ std::vector<Touch> touches_of(Instruction& instruction) {
     return both;
 }
 
-/// Whether it takes part of an array's element: a struct's member or a vector's lane.
+/// Whether `touch` covers only part of an array's element: a struct's member or a vector's lane.
 bool is_member(const Touch& touch) {
     for (const auto* step = dyn_cast<GEPOperator>(touch.pointer->stripPointerCasts());
          step != nullptr;
@@ -100,7 +103,7 @@ bool is_member(const Touch& touch) {
     return false;
 }
 
-/// Whether its address is computed from what the kernel has read from memory.
+/// Whether the address of `touch` is computed from something that the kernel read from memory.
 bool is_indirect(const Touch& touch) {
     SetVector<const Value*> seen;
     seen.insert(touch.pointer);
@@ -116,9 +119,9 @@ bool is_indirect(const Touch& touch) {
     return false;
 }
 
-class Prober {
+class Tracer {
 public:
-    Prober(Function& function, Manifest& manifest)
+    Tracer(Function& function, Manifest& manifest)
         : function_(function), manifest_(manifest), dominators_(function), loops_(dominators_),
           library_(library_facts_), assumptions_(function),
           evolution_(function, library_, assumptions_, dominators_, loops_) {}
@@ -137,11 +140,12 @@ public:
             }
         }
         for (const Touch& touch : touches) {
-            probe(touch);
+            trace(touch);
         }
     }
 
 private:
+    /// Merges `next` into an earlier access that it continues, and returns whether there was one.
     /// vloadn and a struct's copy arrive in pieces, but are one access to the user and to a device.
     bool extend(MutableArrayRef<Touch> earlier, const Touch& next) {
         const DILocation* at = users_location(*next.instruction);
@@ -176,8 +180,9 @@ private:
                 .is_indirect = is_indirect(touch)};
     }
 
-    /// The entry's flag: set on the way into the loop, and cleared by the access.
-    static Value* freshness(Builder& build, const Loop* loop) {
+    /// The bit that says that an access is the work-item's first since it entered `loop`. Entering
+    /// the loop sets a flag, and the access clears it. Outside a loop, the bit is always set.
+    static Value* fresh_bit(Builder& build, const Loop* loop) {
         Value* fresh = build.getInt64(uint64_t{1} << trace_fresh_shift);
         if (loop == nullptr) {
             return fresh;
@@ -193,15 +198,15 @@ private:
         return now;
     }
 
-    void probe(const Touch& touch) {
+    void trace(const Touch& touch) {
         const auto index = static_cast<uint32_t>(manifest_.accesses.size());
         const Loop* loop = loops_.getLoopFor(touch.instruction->getParent());
         manifest_.accesses.emplace_back(describe(touch)).in_loop = loop != nullptr;
         Builder build(touch.instruction);
-        build.call("gdb_offload_try_trace", build.getVoidTy(),
-                   {build.getInt32(index),
-                    build.CreateOr(build.CreatePtrToInt(touch.pointer, build.getInt64Ty()),
-                                   freshness(build, loop))});
+        build.call_named(helper::try_trace, build.getVoidTy(),
+                         {build.getInt32(index),
+                          build.CreateOr(build.CreatePtrToInt(touch.pointer, build.getInt64Ty()),
+                                         fresh_bit(build, loop))});
     }
 
     Function& function_;
@@ -214,7 +219,8 @@ private:
     ScalarEvolution evolution_;
 };
 
-/// Lets the agent name the memory that is no argument's.
+/// Exports the addresses of the module's variables, so that the engine can name memory that belongs
+/// to no argument.
 void export_variables(Module& module, Manifest& manifest) {
     auto* pointer = PointerType::get(module.getContext(), 0);
     std::vector<Constant*> addresses;
@@ -235,10 +241,10 @@ void export_variables(Module& module, Manifest& manifest) {
 
 } // namespace
 
-void add_probes(Module& module, const Selection& selection, Manifest& manifest) {
+void add_tracing(Module& module, const Selection& selection, Manifest& manifest) {
     for (Function& function : module) {
         if (function.hasFnAttribute(mark::program_code) && !function.isDeclaration()) {
-            Prober(function, manifest).run(selection);
+            Tracer(function, manifest).run(selection);
         }
     }
     export_variables(module, manifest);
