@@ -8,7 +8,9 @@ add_subdirectory(fuzz)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE offload_client offload_daemon offload_checks GTest::gmock_main)
+target_link_libraries(unit_tests PRIVATE offload_client offload_daemon offload_checks offload_compiler GTest::gmock_main)
+# The compiler looks for its built-ins relative to the running program.
+offload_helper(unit_tests)
 
 file(GLOB dialogue_sources CONFIGURE_DEPENDS support/*.cpp dialogues/*.cpp)
 add_executable(dialogues ${dialogue_sources})
