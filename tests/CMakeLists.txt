@@ -10,6 +10,7 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE
   offload_client offload_compiler offload_daemon offload_dispatch offload_plugin_logic GTest::gmock_main)
+target_compile_definitions(unit_tests PRIVATE OFFLOAD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The compiler looks for its built-ins relative to the running program.
 offload_helper(unit_tests)
 
