@@ -2,6 +2,7 @@
 
 #include "server/agent/session/log.h"
 
+#include <atomic>
 #include <cstring>
 #include <sys/mman.h>
 #include <sys/resource.h>

@@ -35,7 +35,7 @@ constexpr int64_t looks_per_instruction = 32;
 constexpr uint64_t full_launches = 4;
 
 /// What we keep from one launch to the next.
-struct Program {
+struct DeviceProgram {
     std::deque<DeviceCode> images;
     Detours detours;
     std::map<std::string, uint64_t> launches; ///< How often each region has been watched.
@@ -69,7 +69,7 @@ MappingPointer nearest_mapping(const Mappings& all, uintptr_t address) {
 /// Keeps the pages protected and the traps armed during one launch, and checks what faults.
 class Watch {
 public:
-    Watch(Program& program, const Mappings& all, const Directive& region)
+    Watch(DeviceProgram& program, const Mappings& all, const Directive& region)
         : program_(program), region_(region), code_(program.code_at(region.code)) {
         if (!program.shares_host_memory) {
             host_pointers_.emplace(region, all);
@@ -289,7 +289,7 @@ private:
         return stops;
     }
 
-    Program& program_;
+    DeviceProgram& program_;
     const Directive& region_;
     const DeviceCode* code_;
     const Arena* arena_ = Arena::instance();
@@ -304,7 +304,7 @@ private:
 };
 
 struct DeviceState {
-    Program program;
+    DeviceProgram program;
     std::optional<Watch> watch;
 };
 

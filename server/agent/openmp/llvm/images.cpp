@@ -74,6 +74,17 @@ void* find_new_copy(Images& all, const std::string& image, int32_t device) {
     return nullptr;
 }
 
+std::vector<Registered*> not_yet_loaded(int32_t device) {
+    const auto all = all_images().lock();
+    std::vector<Registered*> missing;
+    for (Registered& registered : all->registry) {
+        if (registered.original != nullptr && !registered.handles.contains(device)) {
+            missing.push_back(&registered);
+        }
+    }
+    return missing;
+}
+
 void follow_copy(Registered& registered, void* handle, int32_t device) {
     if (link_map* map = nullptr;
         is_checked() && dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0) {
@@ -165,12 +176,7 @@ void load_images(int32_t device) {
     static auto* const enter_data =
         runtime_function<void(Source*, int64_t, int32_t, void**, void**, int64_t*, int64_t*, void**,
                               void**)>("__tgt_target_data_begin_mapper");
-    std::vector<Registered*> missing;
-    for (const auto all = all_images().lock(); Registered & registered : all->registry) {
-        if (registered.original != nullptr && !registered.handles.contains(device)) {
-            missing.push_back(&registered);
-        }
-    }
+    const std::vector<Registered*> missing = not_yet_loaded(device);
     if (missing.empty()) {
         return;
     }
