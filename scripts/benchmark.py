@@ -6,9 +6,11 @@ Run scripts/test first. It takes about ten minutes, and wants an idle machine.
 
 import argparse
 import sys
+from pathlib import Path
 
 from benchmarks import checking, debugging, scaling
 
+CMAKE_CACHE = Path(__file__).resolve().parent.parent / "build/CMakeCache.txt"
 PARTS = {
     "checks": checking.against_pocl,
     "oclgrind": checking.against_oclgrind,
@@ -25,6 +27,8 @@ def main() -> None:
     for name in names:
         if name not in PARTS:
             sys.exit(f"there is no part called {name}")
+    if "OFFLOAD_QUICK:BOOL=ON" in CMAKE_CACHE.read_text():
+        sys.exit("build/ is not fully optimised; run scripts/test without CI in the environment")
     for name in names:
         PARTS[name]()
         print(flush=True)

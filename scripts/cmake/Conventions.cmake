@@ -19,7 +19,7 @@ if(OFFLOAD_WERROR)
 endif()
 
 option(OFFLOAD_SANITIZE "Build with ASan and UBSan; only the unit tests and the fuzzer work then" OFF)
-option(OFFLOAD_FUZZ "Build for libFuzzer, which takes clang" OFF)
+option(OFFLOAD_FUZZ "Build for libFuzzer, which needs clang" OFF)
 if(OFFLOAD_SANITIZE OR OFFLOAD_FUZZ)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
   # clang warns of what libstdc++ 12 does inside std::stable_sort.
@@ -46,8 +46,14 @@ function(offload_helper target)
     LIBRARY_OUTPUT_DIRECTORY ${OFFLOAD_HELPER_DIR})
 endfunction()
 
-# usage: offload_precompile(TARGET [HEADER...])    The common standard headers, and these.
-# Parsing them is half of the time that most files take, even when optimised.
+# usage: offload_always_optimise(TARGET...)    These are optimised even with OFFLOAD_QUICK.
+function(offload_always_optimise)
+  set_target_properties(${ARGN} PROPERTIES OFFLOAD_ALWAYS_OPTIMISED ON)
+endfunction()
+
+# usage: offload_precompile(TARGET [HEADER...])
+# Precompiles the common standard headers and the given ones. Parsing them is half of the time that
+# most files take. BuildSpeed.cmake turns this off for a target that has only a few groups of files.
 function(offload_precompile target)
   # A precompiled header loses the pragmas with which libstdc++ silences these false warnings
   # about std::string. scripts/tidy.py asks clang for its own checks of bounds instead.

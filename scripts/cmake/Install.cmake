@@ -1,24 +1,24 @@
 # What `cmake --install` and CPack put where.
 #
-# The component `common` goes into both, `tree` into an installed tree alone, and `deb` into the
-# package alone. Neither gets the build's link to llvm-spirv-19, which leads into one user's cache.
+# An installed tree gets the components `common` and `tree`, and the package gets `common` and `deb`.
+# Neither gets the build's link to llvm-spirv-19, because that link leads into one user's cache.
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME common)
 set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
   OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 
-# Not GNUInstallDirs: the command and its helpers find each other by these very names.
+# GNUInstallDirs is not used, because the command and its helpers find each other by fixed paths.
 set(helper_directory lib/gdb-offload)
 set(doc_directory share/doc/gdb-offload)
 set(helpers gdb-offload-agent gdb-offload-compiler gdb-offload-probe gdb-offload-selector
   gdb-offload-follower gdb-offload-server gdb-offload-plugin)
 get_property(gdb_modules GLOBAL PROPERTY OFFLOAD_GDB_MODULES)
 
-# Keeps the paths to libraries outside the system's folders. Left to rewrite a path while
-# installing, CMake would pad the build's with an empty entry, which is the working directory.
+# Installed files keep their search paths for libraries outside the system's folders. The build uses
+# those paths too. Otherwise CMake pads them with an empty entry, which means the working directory.
 set_target_properties(gdb-offload ${helpers} PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
-# Debian's /usr/lib/llvm-19/lib has only a link from the -dev package. Given that path,
-# dpkg-shlibdeps drops libllvm19 in some runs.
+# On Debian, /usr/lib/llvm-19/lib holds only a link to LLVM, which belongs to the -dev package. If the
+# compiler searches that folder, dpkg-shlibdeps sometimes leaves libllvm19 out of the dependencies.
 find_library(OFFLOAD_SYSTEM_LLVM LLVM-19 PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH)
 if(OFFLOAD_SYSTEM_LLVM)
   set_target_properties(gdb-offload-compiler PROPERTIES INSTALL_RPATH_USE_LINK_PATH OFF)
@@ -65,7 +65,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 
-# shlibdeps cannot see what is run or dlopened. ocl-icd has layers from version 2.3 on.
+# dpkg-shlibdeps cannot see the programs that we run or the libraries that we dlopen.
+# ocl-icd has layers from version 2.3 on.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "gdb (>= 13), clang-19, lld-19, ocl-icd-libopencl1 (>= 2.3)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd, llvm-spirv-19")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libomp-19-dev, clang-tools-19, libclang-rt-19-dev, libze1")
