@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
-"""Runs clang-tidy on files of a configured build/, with their system headers precompiled.
+"""Runs clang-tidy on files of a configured build/.
 
-usage: scripts/tidy.py CLANG_TIDY CLANG FILE...
+usage: scripts/tidy.py CLANG_TIDY FILE...
 
-Parsing those headers is most of clang-tidy's time. A file gets only headers that it includes
-anyway, so a missing include still shows.
+Most of clang-tidy's time goes into headers, so the files that the build compiles as a group are
+checked as one text. If that finds anything, each of them is checked alone for the final answer.
 """
 
 import json
@@ -14,84 +14,81 @@ import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 OUT = BUILD / "lint"
-# The files that include the first of these make a group, then those that include the second...
-LEADING_HEADERS = ["gmock/gmock.h", "pybind11/pybind11.h", "llvm/IR/IRBuilder.h",
-                   "llvm/IR/Module.h", "nlohmann/json.hpp", "mutex", "filesystem", "functional",
-                   "string"]
-OTHER_HEADERS = ["algorithm", "array", "atomic", "chrono", "fmt/core.h", "map", "memory",
-                 "optional", "set", "span", "stdexcept", "variant", "vector"]
-# omp.h is among the headers of Debian's clang.
+# The last one finds omp.h, which is among the headers of Debian's clang.
 EXTRA_FLAGS = ["-Wno-error", "-Wno-unknown-warning-option", "-Werror=array-bounds",
                "-Werror=fortify-source", "-idirafter/usr/lib/llvm-19/lib/clang/19/include"]
-# GCC's precompiled header, the output, and the flags in which a group's files may differ.
-UNWANTED = re.compile(r" -Winvalid-pch -include \S+| -o .*| -O\d| -fPI[CE]| -fvisibility\S+"
-                      r"| -fno-(exceptions|rtti)")
+# clang cannot read GCC's precompiled header, and nothing is to be written.
+UNWANTED = re.compile(r" -Winvalid-pch -include \S+| -o .*")
 
 
-def read_flags() -> dict[Path, list[str]]:
-    entries = json.loads((BUILD / "compile_commands.json").read_text())
-    return {Path(entry["file"]): shlex.split(UNWANTED.sub("", entry["command"]))[1:]
-            for entry in entries}
+@dataclass(frozen=True)
+class Group:
+    files: list[Path]
+    flags: list[str]
+    joined: Path  # Where the text of all its files goes.
 
 
-def headers_of(clang: str, file: Path, flags: list[str]) -> set[str]:
-    """Which of the listed headers the file includes, directly or not."""
-    paths = subprocess.run([clang, *flags, *EXTRA_FLAGS, "-M", file], capture_output=True,
-                           text=True).stdout.split()
-    return {header for header in LEADING_HEADERS + OTHER_HEADERS
-            if any(path.endswith("/" + header) for path in paths)}
+def read_groups(wanted: set[Path]) -> list[Group]:
+    """Returns the build's groups, reduced to the wanted files. No file is in two groups."""
+    left = set(wanted)
+    groups = []
+    for number, entry in enumerate(json.loads((BUILD / "compile_commands.json").read_text())):
+        compiled = Path(entry["file"])
+        names = (re.findall(r'#include "(.*)"', compiled.read_text())
+                 if compiled.parent.name == "Unity" else [entry["file"]])
+        files = [file for name in names if (file := Path(name).resolve()) in left]
+        if files:
+            left -= set(files)
+            flags = shlex.split(UNWANTED.sub("", entry["command"]))[1:]
+            groups.append(Group(files, flags, OUT / f"group-{number}.cpp"))
+    # For a file that the build does not list, clang-tidy guesses the flags from its neighbours.
+    return groups + [Group([file], [], file) for file in sorted(left)]
 
 
-def precompile(clang: str, headers: set[str], flags: list[str], name: str) -> Path:
-    source = OUT / f"{name}.h"
-    source.write_text("".join(f"#include <{header}>\n" for header in sorted(headers)))
-    output = source.with_suffix(".pch")
-    # Each target has macros of its own, and clang accepts extra ones in a header's user.
-    shared = [flag for flag in flags if not flag.startswith("-D")]
-    subprocess.run([clang, *shared, *EXTRA_FLAGS, "-fpch-instantiate-templates", "-x", "c++-header",
-                    source, "-o", output], check=True)
-    return output
+def write_commands(groups: list[Group]) -> None:
+    OUT.mkdir(exist_ok=True)
+    (OUT / "compile_commands.json").write_text(json.dumps(
+        [{"directory": str(BUILD), "file": str(file),
+          "arguments": ["cc" if file.suffix == ".c" else "c++", *group.flags, *EXTRA_FLAGS,
+                        str(file)]}
+         for group in groups if group.flags for file in [*group.files, group.joined]]))
 
 
-def add_precompiled_headers(clang: str, flags: dict[Path, list[str]], files: list[Path]) -> None:
-    known = [file for file in files if file in flags and file.suffix == ".cpp"]
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        left = dict(zip(known, pool.map(lambda file: headers_of(clang, file, flags[file]), known)))
-        groups = []
-        for number, leader in enumerate(LEADING_HEADERS):
-            members = [file for file, headers in left.items() if leader in headers]
-            if len(members) > 2:
-                common = set.intersection(*(left.pop(file) for file in members))
-                groups.append((members, pool.submit(precompile, clang, common, flags[members[0]],
-                                                    f"group-{number}")))
-    for members, header in groups:
-        for file in members:
-            flags[file] += ["-include-pch", str(header.result())]
-
-
-def passes(tidy: str, file: Path) -> bool:
+def run_tidy(tidy: str, file: Path) -> tuple[bool, str]:
     result = subprocess.run([tidy, "-p", OUT, "--quiet", file], stdout=subprocess.PIPE,
                             stderr=subprocess.STDOUT, text=True)
-    print(re.sub(r".* generated\.\n", "", result.stdout), end="", flush=True)
-    return result.returncode == 0
+    return result.returncode == 0, re.sub(r".* generated\.\n", "", result.stdout)
+
+
+def passes(tidy: str, group: Group) -> bool:
+    complaint = ""
+    if len(group.files) > 1:
+        # The text is copied and not included, because some checks look only at the main file.
+        group.joined.write_bytes(b"".join(file.read_bytes() for file in group.files))
+        passed, complaint = run_tidy(tidy, group.joined)
+        if passed:
+            return True
+    results = [run_tidy(tidy, file) for file in group.files]
+    print(*(output for _, output in results), sep="", end="", flush=True)
+    passed = all(passed for passed, _ in results)
+    if passed and complaint:
+        print("Checked slowly, one file at a time, after", complaint.splitlines()[0], flush=True)
+    return passed
 
 
 def main() -> int:
-    tidy, clang, *names = sys.argv[1:]
-    files = [Path(name).resolve() for name in names]
-    OUT.mkdir(exist_ok=True)
-    flags = read_flags()
-    add_precompiled_headers(clang, flags, files)
-    (OUT / "compile_commands.json").write_text(json.dumps(
-        [{"directory": str(BUILD), "file": str(file),
-          "arguments": ["cc" if file.suffix == ".c" else "c++", *words, *EXTRA_FLAGS, str(file)]}
-         for file, words in flags.items()]))
+    tidy, *names = sys.argv[1:]
+    groups = read_groups({Path(name).resolve() for name in names})
+    # The largest go first, so that all processors finish at about the same time.
+    groups.sort(key=lambda group: len(group.files), reverse=True)
+    write_commands(groups)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return 0 if all(list(pool.map(lambda file: passes(tidy, file), files))) else 1
+        return 0 if all(list(pool.map(lambda group: passes(tidy, group), groups))) else 1
 
 
 if __name__ == "__main__":
