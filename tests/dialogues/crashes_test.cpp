@@ -11,6 +11,8 @@ const std::string file = "crashes.cl";
 
 class Crashes : public Workspace {
 protected:
+    Crashes() { reads_system_debug_info_ = true; }
+
     [[nodiscard]] Transcript run(const std::string& kernel, const Strings& options = {}) const {
         return debug({"run"}, {"run_kernel", "-g", "128", "-l", "16", kernel, file}, options);
     }

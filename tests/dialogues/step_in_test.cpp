@@ -4,7 +4,10 @@
 namespace offload::test {
 namespace {
 
-using StepIn = Workspace;
+class StepIn : public Workspace {
+protected:
+    StepIn() { reads_system_debug_info_ = true; }
+};
 
 TEST_F(StepIn, StepEntersTheKernelAndItsEndLeadsBack) {
     const Transcript run = debug({"break " + at("reduce.c", "enqueue"), "run", "step", "next",

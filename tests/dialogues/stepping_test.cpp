@@ -8,6 +8,8 @@ const std::string file = "reduce.cl";
 
 class Stepping : public Workspace {
 protected:
+    Stepping() { reads_system_debug_info_ = true; }
+
     /// Stops work-item `item` at `marker`, and then runs the commands.
     [[nodiscard]] Transcript from(const std::string& marker, int item, Strings commands) const {
         commands.insert(

@@ -79,11 +79,14 @@ std::string gdb_under_test() {
     return environment_value("GDB_OFFLOAD_TEST_GDB").value_or("gdb");
 }
 
-Strings batch_options(const Strings& commands) {
-    // These notices would land in the middle of the program's lines.
+Strings batch_options(const Strings& commands, bool reads_system_debug_info) {
+    // gdb's notices about threads would land in the middle of the program's lines.
     Strings words{"-nx",  "--batch",
                   "-iex", "set print thread-events off",
                   "-iex", "set print inferior-events on"};
+    if (!reads_system_debug_info) {
+        words.insert(words.end(), {"-iex", "set debug-file-directory /nonexistent"});
+    }
     for (const std::string& command : commands) {
         words.insert(words.end(), {"-ex", command});
     }
@@ -145,7 +148,7 @@ Transcript Workspace::offload(const Strings& words) const {
 
 Transcript Workspace::debug(const Strings& commands, const Strings& program,
                             const Strings& options) const {
-    Strings words = batch_options(commands);
+    Strings words = batch_options(commands, reads_system_debug_info_);
     if (environment_value("GDB_OFFLOAD_TEST_GDB") && !contains(options, "--sysroot")) {
         words.insert(words.begin(), {"--gdb", gdb_under_test()});
     }

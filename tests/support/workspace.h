@@ -17,7 +17,7 @@ Path built(const std::string& name);
 Path source(const std::string& name);
 /// The number of the line that carries the comment "@marker".
 int line_of(const std::string& file, const std::string& marker);
-/// That line as a location for `break`.
+/// The line that carries "@marker", as a location for `break`.
 std::string at(const std::string& file, const std::string& marker);
 
 /// What a command printed on both streams, in order.
@@ -33,6 +33,7 @@ struct Transcript {
     [[nodiscard]] size_t count(const std::string& part) const;
 };
 
+/// What `Transcript::stops` gives for a stop of work-item (x,y,0) on the marked line.
 std::string stop(const std::string& file, const std::string& marker, int x, int y = 0);
 
 /// A directory of the test's own, with a copy of the programs' sources, a cache and a TMPDIR.
@@ -58,6 +59,9 @@ protected:
     void use_intel_runtime();
 
     EnvironmentChanges environment_;
+    /// Whether `debug` lets gdb read the debug info of the system's libraries, where that is
+    /// installed. It nearly doubles a run's time, and matters only to stepping and backtraces.
+    bool reads_system_debug_info_ = false;
 
 private:
     TemporaryDirectory root_;
@@ -65,12 +69,12 @@ private:
 
 /// The gdb under test: GDB_OFFLOAD_TEST_GDB, or else the one on PATH.
 std::string gdb_under_test();
-Strings batch_options(const Strings& commands);
+Strings batch_options(const Strings& commands, bool reads_system_debug_info = false);
 bool has_sycl();
 
 } // namespace offload::test
 
-/// A visible skip for users, and a failure in CI.
+/// Without a SYCL toolchain, this skips the test. In CI it fails the test instead.
 #define REQUIRE_SYCL()                                                                             \
     if (!offload::test::has_sycl()) {                                                              \
         ASSERT_FALSE(offload::environment_value("CI")) << "CI needs the SYCL toolchain";           \
