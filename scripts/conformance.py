@@ -20,7 +20,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
 TIME_LIMIT = 900
-# It writes past the end of a __local argument and reads the value back. `check` drops that write.
+# This program writes past the end of a __local argument and reads the value back. It may fail,
+# because `check` drops that write.
 NEEDS_ITS_FAULT = "atomic_int64_cmpxchg-local"
 
 
@@ -29,7 +30,7 @@ class Program:
     suite: str
     name: str
     command: list[str]
-    passed: str  # What it prints when it has.
+    passed: str  # The text that it prints when it passes.
     launches: bool = True  # Whether it launches any kernel.
 
 
@@ -60,7 +61,7 @@ def passes(program: Program, prefix: list[str], directory: str) -> bool:
 def judge(program: Program) -> Counter[str]:
     with tempfile.TemporaryDirectory() as directory:
         check = [str(ROOT / "build/bin/gdb-offload"), "check", "--format=json", "--output=report",
-                 "--jobs=2",  # Even for small launches, so that threads are tried on them all.
+                 "--jobs=2",  # This makes even small launches try a parallel run.
                  "--suppressions", str(ROOT / "scripts/conformance-suppressions.txt"), "--"]
         passed = passes(program, check, directory)
         saved = Path(directory, "report")

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the other scripts: where the checkout and the downloaded tools are.
+# The other scripts source this file, to find the checkout and the tools, to install, and to build.
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/gdb-offload-tools
 

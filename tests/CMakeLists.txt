@@ -22,7 +22,7 @@ find_library(MPFR_LIBRARY mpfr REQUIRED)
 target_link_libraries(dialogues PRIVATE ${MPFR_LIBRARY})
 
 foreach(suite unit_tests dialogues)
-  # These spend their time waiting for gdb, and compile twice as fast this way.
+  # The tests' own code takes little time to run, and compiles twice as fast when not optimised.
   target_compile_options(${suite} PRIVATE -O0)
   offload_precompile(${suite} gmock/gmock.h)
   gtest_discover_tests(${suite} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS ${suite} TIMEOUT 300)

@@ -37,7 +37,7 @@ def show(title: str, theirs: float, mine: float) -> None:
 
 def compare(title: str, measure: Callable[[list[str]], float], baseline: list[str],
             ours: list[str]) -> None:
-    """The first pair only warms the caches. The two take turns, so that noise hits both."""
+    """Alternates the two, so that noise affects both. The first round only warms the caches."""
     pairs = [(measure(baseline), measure(ours)) for _ in range(ROUNDS + 1)][1:]
     theirs, mine = (statistics.median(times) for times in zip(*pairs))
     show(title, theirs, mine)

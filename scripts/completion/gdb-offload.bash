@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # bash completion for gdb-offload. It works with or without the bash-completion package.
 
-# usage: _gdb_offload_options COMMAND    Debugging is the command with no name.
+# usage: _gdb_offload_options COMMAND    COMMAND is empty for debugging.
 _gdb_offload_options() {
     local route='--device --stop-on --sysroot'
     local launch="$route --source-dir --no-pose --openmp"
@@ -25,7 +25,7 @@ _gdb_offload_options() {
 }
 
 # usage: _gdb_offload_value COMMAND OPTION
-# Prints what the option takes: a flag of compgen's, or the words. Fails if it takes nothing.
+# Prints the option's possible values, or a compgen flag that lists them. Fails if it takes no value.
 _gdb_offload_value() {
     case $2 in
         --device) echo auto cpu gpu ;;

@@ -1,5 +1,5 @@
-// Our copy of a kernel follows the device and the build options, and nothing else that is the
-// program's.
+// Our copy of a kernel follows the device and the build options. The rest of the program's
+// environment must not affect it.
 #include "tests/support/checker.h"
 
 namespace offload::test {

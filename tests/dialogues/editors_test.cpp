@@ -13,7 +13,7 @@ using Json = nlohmann::json;
 
 class Editors : public Workspace {
 protected:
-    /// Standard error is not part of either protocol.
+    /// Standard error goes to a file, because it is not part of either protocol.
     [[nodiscard]] Command speaking(const std::string& protocol) const {
         write("editor", "stty raw -echo\nprintf raw\nexec \"$@\" 2> errors\n");
         return command({"sh", "editor", built("gdb-offload"), "--gdb", gdb_under_test(), "-q",
@@ -75,7 +75,7 @@ TEST_F(Editors, TheEnvironmentMayBeSetAfterTheProgramIsNamed) {
 }
 
 TEST_F(Editors, AUsersOwnLayerJoinsOurs) {
-    // It shows the CPU as a GPU, which the command has to know when it chooses the route.
+    // This layer shows the CPU as a GPU, which the command has to know when it chooses the route.
     environment_["OPENCL_LAYERS"] = built("libgpu_layer.so");
     const Transcript run =
         debug({"set environment OPENCL_LAYERS=" + built("libgpu_layer.so").string(),

@@ -1,4 +1,5 @@
-// Killed processes, full disks, damaged caches, crowds, and input that is too large or oddly saved.
+// Killed processes, full disks, damaged caches, many runs at once, and input that is too large or
+// oddly saved.
 #include "tests/support/checker.h"
 
 #include <csignal>
@@ -25,7 +26,8 @@ template <typename Condition> bool eventually(const Condition& holds) {
     return holds();
 }
 
-/// A command that runs meanwhile. It has no terminal, whose hang-up would tidy up after it.
+/// A command in the background. It has no terminal, because a hang-up would end the processes that
+/// it leaves behind, and hide that fault.
 class Background {
 public:
     Background(const Command& command, Path log) : log_(std::move(log)) {
@@ -68,7 +70,7 @@ protected:
         EXPECT_THAT(list_directory(temporary()), IsEmpty());
     }
 
-    /// All that this test has started, by name. They have its cache in their environment.
+    /// The processes that this test has started, by name. Their environment names the test's cache.
     [[nodiscard]] std::multimap<std::string, pid_t> processes() const {
         std::multimap<std::string, pid_t> found;
         for (const Path& process : list_directory("/proc")) {
@@ -94,7 +96,7 @@ protected:
         return {command(words), path(log)};
     }
 
-    /// Once the file `stall` exists, our compiler waits for clang for good.
+    /// Makes clang hang once the file `stall` exists, so that our compiler waits forever.
     void stall_compiler() const {
         write("bin/clang-19",
               fmt::format("#!/bin/sh\n[ -e stall ] && exec sleep 1000\nexec {} \"$@\"\n",
@@ -104,7 +106,7 @@ protected:
     void await_stall() const {
         ASSERT_TRUE(eventually([&] { return processes().contains("sleep"); }));
     }
-    /// Finds something, and then builds another program.
+    /// A script that causes a finding, and then builds a second program while clang hangs.
     static constexpr const char* two_programs =
         "phases overrun; touch stall; run_kernel ids builtins.cl";
 

@@ -74,7 +74,7 @@ TEST_P(Guard, WhatTheUserDisabledStaysDisabled) {
     for (const std::string& kind : Strings{"break " + line_, "break *work+4", "watch total"}) {
         EXPECT_THAT(rounds_stopped_in(reload({kind, "disable 2"})), IsEmpty()) << kind;
     }
-    // Also when that happens while the code is away.
+    // A breakpoint that is disabled while its code is unloaded stays disabled too.
     const Transcript run =
         reload({"break " + line_, "tbreak unloaded", "continue", "continue", "disable 2"});
     EXPECT_THAT(rounds_stopped_in(run), ElementsAre("1"));

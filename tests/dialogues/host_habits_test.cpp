@@ -23,7 +23,7 @@ protected:
         EXPECT_EQ(report.status, 0) << scenario;
     }
 
-    /// `place` is one of the finding's.
+    /// `place` must be among the locations that the finding names.
     void expect_race(const std::string& scenario, const std::string& place,
                      const Strings& options = {}) const {
         const Report report = run(scenario, true, options);

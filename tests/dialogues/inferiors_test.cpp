@@ -11,7 +11,7 @@ Strings operator+(Strings first, const Strings& second) {
 
 class Inferiors : public Workspace {
 protected:
-    /// Commands that start it as inferior 2, and leave it stopped with `total` at 30.
+    /// Commands that start bystander.c as inferior 2, and leave it stopped with `total` at 30.
     [[nodiscard]] Strings start_bystander(const std::string& linking) const {
         EXPECT_EQ(execute({"cc", "-g", linking, source("bystander.c"), "-o", "bystander"}).status,
                   0);

@@ -34,9 +34,16 @@ std::set<std::string> names_in(const Path& directory) {
     return names;
 }
 
+std::set<std::string> shipped_helpers() {
+    std::set<std::string> helpers = names_in(build / "lib/gdb-offload");
+    helpers.erase("llvm-spirv-19");
+    helpers.erase("unit_tests");
+    return helpers;
+}
+
 class Install : public Workspace {
 protected:
-    /// Beside the working directory, so that it does not become the user's own.
+    /// A path outside the working directory, whose files are all given to the unprivileged user.
     [[nodiscard]] Path outside(const std::string& name) const {
         return cache().parent_path() / name;
     }
@@ -97,7 +104,7 @@ protected:
     [[nodiscard]] std::string help(const std::string& name) const {
         Strings words = split(name + " --help");
         words.insert(words.begin(), built("gdb-offload"));
-        // Not `offload`, which would take the list of exit statuses for a failure.
+        // `offload` would fail the test, because the list of exit statuses says "internal error".
         return run(command(words)).output;
     }
 
@@ -121,9 +128,7 @@ TEST_F(Install, ATreeWorksAfterItIsMoved) {
     const Path prefix = outside("second place");
     fs::rename(outside("first"), prefix);
 
-    std::set<std::string> helpers = names_in(build / "lib/gdb-offload");
-    helpers.erase("llvm-spirv-19");
-    EXPECT_EQ(names_in(prefix / "lib/gdb-offload"), helpers);
+    EXPECT_EQ(names_in(prefix / "lib/gdb-offload"), shipped_helpers());
     EXPECT_TRUE(file_exists(prefix / "share/zsh/site-functions/_gdb-offload"));
     expect_complete(prefix);
     expect_works_for_a_user(prefix);
@@ -143,7 +148,7 @@ TEST_F(Install, ThePackageWorksAndNamesWhatItNeeds) {
     const std::string depends = execute({"dpkg-deb", "--field", package, "Depends"}).text;
     EXPECT_THAT(matches(depends, "(?:^|, )([^ ,\n]+)"),
                 IsSupersetOf({"gdb", "clang-19", "lld-19", "ocl-icd-libopencl1", "libllvm19"}));
-    // This fails for a name or a version that the machine which has just built it lacks.
+    // This machine has just built the package, so it must satisfy each of the dependencies.
     write("control", "Source: none\n\nPackage: none\nArchitecture: any\n");
     EXPECT_EQ(
         execute({"dpkg-checkbuilddeps", "-I", "-d", std::string(trim(depends)), "control"}).status,
@@ -151,9 +156,7 @@ TEST_F(Install, ThePackageWorksAndNamesWhatItNeeds) {
 
     ASSERT_EQ(execute({"dpkg-deb", "--extract", package, outside("root")}).status, 0);
     const Path prefix = outside("root/usr");
-    std::set<std::string> helpers = names_in(build / "lib/gdb-offload");
-    helpers.erase("llvm-spirv-19");
-    EXPECT_EQ(names_in(prefix / "lib/gdb-offload"), helpers);
+    EXPECT_EQ(names_in(prefix / "lib/gdb-offload"), shipped_helpers());
     EXPECT_THAT(names_in(prefix / "share/zsh"), ElementsAre("vendor-completions"));
     expect_complete(prefix);
     expect_works_for_a_user(prefix);

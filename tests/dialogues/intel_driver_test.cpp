@@ -10,7 +10,7 @@ using testing::Contains;
 using testing::SizeIs;
 
 const std::string file = "gpu_memory.cpp";
-/// 100, and twice the sum of 5 * index over 32 indices.
+/// The total is 100 plus twice the sum of 5 * index over 32 indices.
 const std::string right_total = "total 5060\n";
 
 class IntelDriver : public Checker {

@@ -91,7 +91,7 @@ Demand reciprocal_root(In in) {
 }
 
 Demand positive_power(In in) {
-    // MPFR 4.2.0 takes this for 1.
+    // powr(1, NaN) must be NaN, but MPFR 4.2.0 gives 1.
     return std::isnan(in.y) ? exactly(NAN) : precisely(mpfr_powr, in.x, in.y);
 }
 

@@ -10,7 +10,8 @@
 
 namespace offload::test {
 
-/// It has eleven bits more than a double, and a far greater range.
+/// The type of the reference values. It has eleven more bits than a double, and a far greater
+/// range.
 using Real = long double;
 
 /// A floating-point type of OpenCL C.
@@ -51,7 +52,7 @@ struct Demand {
         nothing ///< The specification leaves the result undefined.
     };
 
-    /// An inexact one has its last bit set, so that rounding it again does no harm.
+    /// An inexact value has its last bit set, so that rounding it again does no harm.
     Real value = 0;
     Kind kind = Kind::within_ulps;
     Real slack = 0; ///< An error that is allowed whatever the ulps say.
@@ -61,7 +62,7 @@ struct Builtin {
     enum class Shape : uint8_t { by_lane, mixes_lanes };
 
     std::string call;
-    /// For half, float and double. 0 means correctly rounded.
+    /// The error allowed for half, float and double. 0 means correctly rounded.
     std::array<double, 3> ulps{};
     std::function<Demand(const Lane&)> demand;
     Shape shape = Shape::by_lane;
@@ -69,7 +70,7 @@ struct Builtin {
     [[nodiscard]] bool accepts(Real result, const Demand& demand, const Format& format) const;
 };
 
-/// All that exist for vectors of this type and width.
+/// All the built-ins that exist for vectors of this type and width.
 std::vector<Builtin> maths_builtins(const Format& format, size_t width);
 
 } // namespace offload::test

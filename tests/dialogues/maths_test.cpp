@@ -63,7 +63,7 @@ private:
         case 1:
             return format_.nearest(with_exponent(-top - format_.digits, 2 - top));
         case 2: {
-            // Poles, zeroes and ties lie at these.
+            // Poles, zeroes and ties lie at multiples of a quarter.
             const Real quarters = between(-160, 160) / Real{4};
             return format_.nearest(quarters + (between(-1, 1) * format_.ulp(quarters)));
         }
@@ -101,7 +101,7 @@ private:
 /// One way to compile and run the calls.
 struct Route {
     size_t width = 1;
-    std::string space; ///< Of the variables that built-ins store to.
+    std::string space; ///< The address space of the variables that built-ins store to.
     bool spirv = false;
     bool debugged = false;
 
@@ -118,7 +118,7 @@ protected:
                 routes.push_back({width, "__local", routes.back().spirv, width == 4});
             }
         }
-        // A whole number of vectors of every width.
+        // 48 is a multiple of every width, so the inputs always fill whole vectors.
         inputs_ = RandomInputs(format, seed.value_or(1)).make(size_t{48} * (seed ? 400 : 32));
         for (const Route& route : routes) {
             SCOPED_TRACE(fmt::format("{} x {}", format.name, route.width));

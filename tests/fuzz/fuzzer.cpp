@@ -20,7 +20,7 @@ const Path& scratch() {
     return directory.path();
 }
 
-/// Gives one field of a JSON text another value, which changes to its bytes seldom manage.
+/// Gives one field of a JSON text another value. Random changes to bytes seldom achieve that.
 std::string with_odd_value(std::string text, std::minstd_rand& random) {
     static const Strings values = split(R"([] {} null true 0 1 2 -1 4294967295 18446744073709551615
                                            1e300 -1e300 "" "\u001b" "\u0000" [0] [[]] [""])");

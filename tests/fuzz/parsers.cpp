@@ -23,7 +23,7 @@ void require(bool holds, const char* promise) {
     }
 }
 
-/// Exactly `count` of them.
+/// Splits an input into exactly `count` parts.
 Strings parts_of(std::string_view input, size_t count) {
     Strings parts;
     while (parts.size() + 1 < count) {
@@ -62,7 +62,7 @@ void spirv_modules(const std::string& input, const Path& /*scratch*/) {
 /// A file of rules, then a finding's kernel, file, function and source line.
 void suppressions(const std::string& input, const Path& scratch) {
     const Strings parts = parts_of(input, 5);
-    // These come from C strings.
+    // Real names come from C strings, so they never hold a zero byte.
     const auto name = [&](size_t part) { return parts[part].substr(0, parts[part].find('\0')); };
     const Finding finding{
         .kind = FindingKind::data_race,
@@ -127,7 +127,7 @@ void conditions(const std::string& input, const Path& /*scratch*/) {
 }
 
 void formats(const std::string& input, const Path& /*scratch*/) {
-    // Any eight bytes may be taken for a string, so they are one.
+    // A format may read any eight-byte argument as a string, so that argument points to one.
     const char* text = "text";
     const std::array<int32_t, 4> numbers{-1, 0, INT32_MIN, 0x7fc00000};
     const std::array<PrintArgument, 5> arguments{{{numbers.data(), 4, 1},

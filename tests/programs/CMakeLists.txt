@@ -96,7 +96,7 @@ sycl_program(device_memory device_memory.cpp -g -O0)
 sycl_program(device_memory_release device_memory.cpp -O2)
 
 if(EXISTS ${OFFLOAD_INTEL_GPU}/bin/ocloc)
-  # It has both SPIR-V and code for an Arc card. Debian's driver reads only the older debug info.
+  # This program has both SPIR-V and code for an Arc card. Debian's driver reads only ocl-100 debug info.
   set(sycl_launcher ${CMAKE_COMMAND} -E env LD_LIBRARY_PATH=${OFFLOAD_INTEL_GPU}/lib
     PATH=${OFFLOAD_INTEL_GPU}/bin:$ENV{PATH})
   sycl_program(gpu_memory gpu_memory.cpp -g -O0 -fsycl-targets=spir64,spir64_gen

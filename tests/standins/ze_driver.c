@@ -92,7 +92,8 @@ TABLE(zetGetDeviceProcAddrTable, zet_device_dditable_t,
 
 // NOLINTEND(readability-identifier-naming)
 
-/// The build gives this the names of all the other tables, which old loaders insist on.
+/// Old loaders need a function for every table, so the build makes the missing ones aliases of
+/// this.
 ze_result_t empty_table(void) {
     return ZE_RESULT_SUCCESS;
 }

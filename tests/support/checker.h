@@ -6,13 +6,13 @@
 
 namespace offload::test {
 
-/// A finding as a test compares it.
+/// The parts of a finding that tests compare.
 struct Found {
     std::string kind;
     std::string kernel;
     std::string message;
     uint64_t count = 0;
-    Strings places; ///< Each as "k.cl:12".
+    Strings places; ///< Source locations, in the form "k.cl:12".
 };
 
 struct Report {
@@ -41,7 +41,7 @@ protected:
     [[nodiscard]] Report report_on(const Strings& program, Strings options = {}) const;
 };
 
-/// The command that runs these kernels of a file, or all of them.
+/// The command that runs the named kernels of a file. With no names, it runs them all.
 Strings kernels(const std::string& file, bool faulty, const Strings& names = {});
 
 } // namespace offload::test

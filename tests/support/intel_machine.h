@@ -5,7 +5,7 @@
 namespace offload::test {
 
 /// A sysroot with an Intel Max GPU, the test driver under the real Level Zero loader, and stock gdb
-/// standing in for gdb-oneapi. Everything starts out as it should be.
+/// standing in for gdb-oneapi. At first the machine is set up correctly for debugging.
 class IntelMachine : public Workspace {
 protected:
     IntelMachine() {

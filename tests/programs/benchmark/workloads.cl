@@ -1,4 +1,4 @@
-// Each takes an input, an array of indices, an output and its size.
+// Each kernel takes an input, an array of indices, an output and its size.
 #define WORKLOAD(name) __kernel void name(__global const float* in, __global const int* indices, __global float* out, int n)
 
 WORKLOAD(product) {
@@ -44,7 +44,7 @@ WORKLOAD(sparse) {
     out[row] = sum;
 }
 
-// In scalars, since Oclgrind 21.10 crashes on the float3 form under --uninitialized.
+// This uses scalars, since Oclgrind 21.10 crashes on the float3 form under --uninitialized.
 WORKLOAD(bodies) {
     const int own = 3 * get_global_id(0);
     const float own_x = in[own], own_y = in[own + 1], own_z = in[own + 2];

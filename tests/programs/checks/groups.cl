@@ -13,7 +13,7 @@ KERNEL(through_local_memory) {
     b[I] = fresh[I] + 1;
 }
 
-// It has changed `b` by the time that it turns out to write `fresh` too.
+// This kernel has already changed `b` when the checker learns that it writes `fresh` too.
 KERNEL(writes_late) {
     b[I] += 1;
     if (I == ITEMS - 1) {

@@ -16,7 +16,7 @@ static cl_command_queue queue;
 static cl_mem made[16];
 static int made_count;
 
-/// It is released when the scenario ends.
+/// The buffer is released when the scenario ends.
 static inline cl_mem buffer(cl_mem_flags flags, int written) {
     static int zeroes[items];
     cl_mem memory = clCreateBuffer(context, flags | (written ? CL_MEM_COPY_HOST_PTR : 0), bytes, written ? zeroes : NULL, NULL);

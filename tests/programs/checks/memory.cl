@@ -74,7 +74,7 @@ int first_of(View view, long skip) {
 }
 
 KERNEL(struct_that_points_at_another_buffer) {
-    // The view is of `a`, whatever lies at its address.
+    // The view belongs to `a`, even though its address lies in `b`.
     const long distance = b - a;
     b[I] = first_of(view_of(a, distance), BUG ? 0 : -distance);
 }

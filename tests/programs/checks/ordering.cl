@@ -1,4 +1,4 @@
-// OpenCL C 2.0.
+// These kernels need OpenCL C 2.0.
 #include "kernel.clh"
 
 #define ATOMIC(pointer) ((volatile __global atomic_int*)(pointer))

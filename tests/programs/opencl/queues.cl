@@ -1,9 +1,9 @@
-// Every kernel calls this, so one breakpoint makes all of them of interest.
+// Every kernel calls this, so one breakpoint sends all of them to the executor.
 size_t position(void) {
     return get_global_id(0); // @position
 }
 
-// Not commutative, so the result shows the order of the launches.
+// This is not commutative, so the result shows the order of the launches.
 __kernel void append(__global int* data, int digit) {
     data[position()] = data[position()] * 10 + digit; // @append
 }

@@ -1,4 +1,4 @@
-// Launches one work-item in OpenCL 1's way.
+// Launches one work-item with OpenCL 1's clEnqueueTask.
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include "harness.h"
 

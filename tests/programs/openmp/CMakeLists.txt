@@ -20,7 +20,7 @@ openmp_program(race race.c ${OFFLOAD_CLANG} -g -O0 ${offload} -fsanitize=thread 
   -Wl,-rpath,${resources}/lib/linux)
 openmp_program(fortran fortran.f90 ${OFFLOAD_GFORTRAN} -g -O0 -fopenmp -foffload=disable)
 
-# scripts/unpack-clang leaves it there.
+# scripts/unpack-clang puts clang 22 among the downloaded tools.
 find_path(OFFLOAD_CLANG_22 bin/clang NO_DEFAULT_PATH
   PATHS "$ENV{XDG_CACHE_HOME}" "$ENV{HOME}/.cache"
   PATH_SUFFIXES gdb-offload-tools/clang-22/usr/lib/llvm-22)

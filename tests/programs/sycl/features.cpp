@@ -14,7 +14,7 @@ constexpr size_t count = 64;
 constexpr sycl::specialization_id<int> factor(1);
 sycl::ext::oneapi::experimental::device_global<int> counter;
 
-// Every kernel calls this, so one breakpoint makes all of them of interest.
+// Every kernel calls this, so one breakpoint sends all of them to the executor.
 int touch(size_t index) {
     return static_cast<int>(index); // @touch
 }
