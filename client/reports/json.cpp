@@ -14,6 +14,7 @@ Json public_form(const std::vector<Finding>& findings) {
     for (Json& finding : list) {
         for (Json& location : finding.at("locations")) {
             location.erase("is_creation");
+            location.erase("is_read");
         }
     }
     return list;

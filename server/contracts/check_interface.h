@@ -58,6 +58,6 @@ enum class MemoryScope : uint32_t { work_item, work_group, device, all_devices, 
 enum class AtomicKind : uint32_t { load, store, exchange, update };
 
 /// What a kernel does with a value at the point where an unwritten value is a fault.
-enum class Purpose : uint32_t { stored, address, decision, printed };
+enum class ValueUse : uint32_t { stored, address, decision, printed };
 
 } // namespace offload

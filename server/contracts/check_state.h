@@ -25,7 +25,7 @@ struct AreaHeader {
     unsigned long marked_writable;
     /// The addresses of this thread's marks in a parallel run. `entered` has a byte for each block,
     /// which is 0 until the engine has saved that block. The other two have a byte for each word.
-    unsigned long entered;
+    unsigned long saved_blocks;
     unsigned long read_marks;
     unsigned long write_marks;
 };

@@ -103,7 +103,7 @@ struct DebuggerState {
     uint32_t kernel = 0;
     uint64_t item = 0; ///< The running work-item's serial number, which is unique in this process.
     /// The address of the host's launch call, if that call is no longer on the stack.
-    uint64_t launch_site = 0;
+    uint64_t launch_call = 0;
     uint64_t items = 0; ///< The address of the group's ItemRecords, `item_stride` bytes apart.
     uint64_t item_stride = 0;
     uint64_t buffers = 0; ///< The address of a MemoryExtent for each parameter.

@@ -47,7 +47,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, fast, traces, selections)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedAccess, place, column, kind, bytes, grain, parameter,
                                    is_member, is_indirect, in_loop)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, place, element_bytes, in_library)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, place, size, space, unset_code, element_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, place, size, space, unset_code, element_bytes,
+                                   is_identifier)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, display_name, file, line, parameters, functions,
                                    unsupported, stack_bytes, uses_sub_groups, needs_uniform_groups,
                                    local_bytes, uses_atomic_or_volatile_result, selected)

@@ -42,6 +42,7 @@ struct Location {
     Strings context;
     uint32_t context_line = 0; ///< The line number of `context[0]`.
     bool is_creation = false;  ///< This line created the finding's buffer.
+    bool is_read = false;      ///< This line read memory, and wrote none.
 
     /// The line's text without its indentation, or an empty string if it is not known.
     [[nodiscard]] std::string source() const;

@@ -40,6 +40,7 @@ void to_json(Json& json, const Location& location) {
     json["source"] = location.source();
     json["context"] = {{"line", location.context_line}, {"text", location.context}};
     json["is_creation"] = location.is_creation;
+    json["is_read"] = location.is_read;
 }
 
 void from_json(const Json& json, Location& location) {
@@ -50,9 +51,10 @@ void from_json(const Json& json, Location& location) {
     json.at("callers").get_to(location.callers);
     json.at("context").at("line").get_to(location.context_line);
     json.at("context").at("text").get_to(location.context);
-    // Earlier releases did not store this field. Their wording can no longer change.
+    // Earlier releases did not store these fields. Their wording can no longer change.
     location.is_creation = json.contains("is_creation") ? json.at("is_creation").get<bool>()
                                                         : location.role.ends_with(" created");
+    location.is_read = json.value("is_read", location.role == "read");
 }
 
 void to_json(Json& json, const BufferFacts& buffer) {

@@ -79,6 +79,7 @@ struct Variable {
     /// The variable's shadow code until it is written, or 0 if it is initialised at once.
     uint8_t unset_code = 0;
     uint32_t element_bytes = 0; ///< The element size, if the variable is an array.
+    bool is_identifier = true;  ///< If not, the name is a description, such as "the result of f".
 };
 
 struct Kernel {

@@ -114,9 +114,6 @@ using Notice = std::variant<ProgramBuilt, KernelLaunched, Remark, FindingMade, R
 // From the client to the agent and the plugin.
 
 enum class Symptom : uint8_t { none, crash, hang };
-/// The text of a note that explains a crash or a hang starts with one of these.
-constexpr const char* cause_prefix = "the cause: ";
-constexpr const char* suspect_prefix = "the likely cause: ";
 
 /// When the checker may protect pages, to trap the host's accesses.
 enum class HostTraps : uint8_t { safe, always, never };

@@ -52,6 +52,7 @@ struct MappingRecord {
     uint64_t size = 0;
     FixedText<64> name;
     FixedText<192> description;
+    bool is_named = false; ///< The name is the source's. If not, it only describes the memory.
 };
 
 /// The first byte of an instruction that the checker has replaced by a trap.

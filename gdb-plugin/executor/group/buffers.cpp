@@ -70,7 +70,7 @@ std::vector<Buffer> arguments_of(const Agent& agent) {
 std::vector<Buffer> mapped_in(const Regions& regions) {
     std::vector<Buffer> buffers;
     for (const MappingRecord& mapping : regions.mappings()) {
-        const std::optional<gdb::Type> type = element_of(mapping.name.text());
+        const std::optional<gdb::Type> type = element_of(mapping);
         buffers.push_back({without_section(mapping.name.text()),
                            {mapping.device, mapping.size},
                            type ? type->name.substr(0, type->name.find(" [")) : "byte",

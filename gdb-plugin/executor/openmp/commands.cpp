@@ -24,7 +24,7 @@ std::string slice(const Numbers& numbers, size_t first) {
 }
 
 std::string describe_mapping(const MappingRecord& mapping) {
-    const std::optional<gdb::Type> type = element_of(mapping.name.text());
+    const std::optional<gdb::Type> type = element_of(mapping);
     const Scalar number = type ? *type->element : Scalar{Scalar::Kind::unsigned_integer, 1};
     const uint64_t size = std::min(mapping.size, max_compared_bytes);
     const std::string device = gdb::read_memory(mapping.device, size);

@@ -126,7 +126,7 @@ Harm harm_of(const Finding& finding, const std::string& signal) {
         (*buffer->offset < -page || std::cmp_greater(*buffer->offset, buffer->size + page))) {
         return Harm::immediate;
     }
-    const bool reads = !finding.locations.empty() && finding.locations[0].role == "read";
+    const bool reads = !finding.locations.empty() && finding.locations[0].is_read;
     return reads ? Harm::stray_read : Harm::stray_write;
 }
 

@@ -43,10 +43,10 @@ bool is_entry(const gdb::Place& place) {
                .ends_with("_l" + std::to_string(place.line));
 }
 
-std::optional<gdb::Type> element_of(const std::string& mapped_name) {
-    const std::string name = without_section(mapped_name);
+std::optional<gdb::Type> element_of(const MappingRecord& mapping) {
+    const std::string name = without_section(mapping.name.text());
     for (const std::string& expression : {name, "*&" + name, name + "[0]"}) {
-        if (const auto value = contains(name, " ") ? std::nullopt : gdb::inspect(expression);
+        if (const auto value = mapping.is_named ? gdb::inspect(expression) : std::nullopt;
             value && value->type.element) {
             return value->type;
         }

@@ -50,6 +50,6 @@ bool is_outlined_by_gcc(const std::string& function);
 bool is_entry(const gdb::Place& place);
 /// Returns the type of a mapped variable, or of its first element, if the selected frame knows the
 /// variable and it is made of numbers.
-std::optional<gdb::Type> element_of(const std::string& mapped_name);
+std::optional<gdb::Type> element_of(const MappingRecord& mapping);
 
 } // namespace offload::plugin

@@ -68,7 +68,7 @@ gdb::FrameLook Backtrace::look(const gdb::Frame& frame) const {
     // So we show the outermost frame as the line that made the launch.
     if (frame.place.function == (region() ? "start_thread" : "offload_start_alone")) {
         gdb::Place launch = gdb::place_of(
-            (region() ? region()->launch.return_address : agent_.state().launch_site) - 1);
+            (region() ? region()->launch.return_address : agent_.state().launch_call) - 1);
         launch.function = "launched from " + without_template_arguments(launch.function);
         return {launch.file.empty(), launch};
     }

@@ -43,16 +43,16 @@ std::string position() {
 [[noreturn]] void explain_and_exit() {
     ThreadChecks::running().findings.end();
     if (fatal.signal == SIGXCPU) {
-        reporter().note(cause_prefix + position() + " is in a loop that has not ended after " +
+        reporter().note("the cause: " + position() + " is in a loop that has not ended after " +
                             std::to_string(patience.count()) + " seconds.",
                         NoteKind::cause);
     } else if (fatal.signal == SIGSEGV && WorkGroup::running().is_private(fatal.address)) {
         reporter().note(
-            cause_prefix + position() +
+            "the cause: " + position() +
                 " overflowed its stack. Is there recursion, which devices do not allow?",
             NoteKind::cause);
     } else if (fatal.signal != SIGABRT) {
-        reporter().note(cause_prefix + position() + " crashed (" + strsignal(fatal.signal) + ").",
+        reporter().note("the cause: " + position() + " crashed (" + strsignal(fatal.signal) + ").",
                         NoteKind::cause);
     }
     _exit(1);
@@ -99,7 +99,7 @@ void note_large_variable(const engine::Run& run) {
         }
     }
     if (largest != nullptr && largest->size * volume(run.launch.range.local) >= large_for_a_group) {
-        run.note(suspect_prefix + ("kernel " + kernel.display_name) +
+        run.note("the likely cause: kernel " + kernel.display_name +
                      " overflows the stack for private memory from its first work-item " +
                      format_id(run.launch.range.offset) + " on: " + largest->name + " at " +
                      describe(largest->place) + " takes " + count_of(largest->size, "byte") +

@@ -45,7 +45,7 @@ Accesses::Target Accesses::admit_stray(const Area& area, const Attempt& attempt,
 }
 
 Accesses::Target Accesses::admit(Area& claimed, const Attempt& attempt, uint8_t doubt) {
-    unwritten_.consume(doubt, attempt.site, Purpose::address);
+    unwritten_.consume(doubt, attempt.site, ValueUse::address);
     const bool quiet = doubt != shadow::written;
     Area* area = &claimed;
     if (area->kind == Area::Kind::trusted) {
@@ -187,7 +187,7 @@ void* Accesses::atomic(Area& area, const Attempt& attempt, uint8_t doubt, Atomic
         if (codes != 0 && (kind == AtomicKind::load || kind == AtomicKind::update)) {
             bytes_.resize(attempt.size);
             unwritten_.load(*target.area, offset, bytes_, attempt.site);
-            unwritten_.consume(std::ranges::max(bytes_), attempt.site, Purpose::stored);
+            unwritten_.consume(std::ranges::max(bytes_), attempt.site, ValueUse::stored);
         }
         if (codes != 0 && attempt.writes) {
             std::memset(pointer_to(target.area->shadow + offset), shadow::written, attempt.size);
@@ -219,7 +219,7 @@ void* Accesses::count(Area& area, uintptr_t address, uint32_t site) {
 }
 
 void* Accesses::stray(const Variable& variable, const Attempt& attempt, uint8_t doubt) {
-    unwritten_.consume(doubt, attempt.site, Purpose::address);
+    unwritten_.consume(doubt, attempt.site, ValueUse::address);
     if (doubt == shadow::written) {
         report_out_of_bounds(
             findings_,

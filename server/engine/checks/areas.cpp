@@ -227,7 +227,7 @@ std::string Areas::identifier_of(const Area& area) const {
     if (area.parameter >= 0) {
         return command_->kernel->parameters[area.parameter].name;
     }
-    return area.variable != nullptr ? area.variable->name : "";
+    return area.variable != nullptr && area.variable->is_identifier ? area.variable->name : "";
 }
 
 std::string Areas::name_of(const Area& area) const {
@@ -236,6 +236,9 @@ std::string Areas::name_of(const Area& area) const {
     }
     if (area.parameter >= 0) {
         return "argument " + std::to_string(area.parameter);
+    }
+    if (area.variable != nullptr && !area.variable->name.empty()) {
+        return area.variable->name;
     }
     switch (area.kind) {
     case Area::Kind::buffer:

@@ -15,7 +15,7 @@ constexpr uintptr_t null_page_end = 65536;
 std::string begin(Finding& finding, const Findings& findings, const Area& area,
                   const Attempt& attempt) {
     finding.locations.insert(finding.locations.begin(),
-                             findings.here(attempt.site, attempt.writes ? "write" : "read"));
+                             findings.access_at(attempt.site, attempt.writes));
     return Findings::who() + " " + verb(attempt.writes) + " " +
            findings.element(finding, area, static_cast<int64_t>(attempt.address - area.base),
                             attempt.site);
@@ -116,7 +116,7 @@ void report_stray_pointer(Findings& findings, const Area& area, const Attempt& a
     const FindingKind stray =
         mapped ? FindingKind::host_pointer_on_device : FindingKind::out_of_bounds;
     findings.add(null ? FindingKind::null_dereference : stray, attempt.site, [&](Finding& finding) {
-        finding.locations = {findings.here(attempt.site, attempt.writes ? "write" : "read")};
+        finding.locations = {findings.access_at(attempt.site, attempt.writes)};
         finding.message = Findings::who() + " " + verb(attempt.writes) + " ";
         if (area.parameter >= 0) {
             findings.element(finding, area, 0, attempt.site);

@@ -71,6 +71,12 @@ Location Findings::here(uint32_t number, std::string role) const {
     return location;
 }
 
+Location Findings::access_at(uint32_t number, bool writes) const {
+    Location location = here(number, writes ? "write" : "read");
+    location.is_read = !writes;
+    return location;
+}
+
 std::string Findings::who() {
     return "work-item " + format_id(std::to_array(running_ids().global_id));
 }

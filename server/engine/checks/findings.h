@@ -57,6 +57,7 @@ public:
         return launch_.manifest->sites.at(number);
     }
     [[nodiscard]] Location here(uint32_t site, std::string role) const;
+    [[nodiscard]] Location access_at(uint32_t site, bool writes) const;
     /// The running work-item, as in "work-item (5,0,0)".
     static std::string who();
     /// As in "dst[1024]". Also sets the finding's buffer, and says where that was made.

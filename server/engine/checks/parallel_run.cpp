@@ -72,7 +72,7 @@ Storage::Horizon ParallelPart::open(Area& area, bool checks_races) {
         area.marks = &*known.marks;
         area.marked_readable = std::exchange(area.readable, 0);
         area.marked_writable = std::exchange(area.writable, 0);
-        area.entered = reinterpret_cast<uintptr_t>(marks.blocks.data());
+        area.saved_blocks = reinterpret_cast<uintptr_t>(marks.blocks.data());
         area.read_marks = words(AccessKind::read);
         area.write_marks = words(AccessKind::write);
     } else {

@@ -139,7 +139,7 @@ void gdb_offload_use(uint8_t* codes, uint32_t lanes, uint32_t lane_bytes, uint32
     }
 }
 
-void gdb_offload_consume(uint32_t code, uint32_t site, Purpose purpose) noexcept {
+void gdb_offload_consume(uint32_t code, uint32_t site, ValueUse purpose) noexcept {
     checks().unwritten.consume(code, resolve(site), purpose);
 }
 

@@ -85,7 +85,7 @@ void ThreadChecks::before_side_effect() {
 
 void ThreadChecks::fail_assertion(const std::string& where, const std::string& expression) {
     checks_->findings.end();
-    checks_->findings.reporter().note(cause_prefix + Findings::who() + " of kernel " +
+    checks_->findings.reporter().note("the cause: " + Findings::who() + " of kernel " +
                                           checks_->command.kernel->display_name + " at " + where +
                                           " failed the assertion `" + expression + "`.",
                                       NoteKind::cause);
@@ -95,7 +95,7 @@ void ThreadChecks::leave_image(bool writes, std::span<const int32_t> position,
                                std::span<const int64_t> size) {
     Findings& findings = checks_->findings;
     findings.add(FindingKind::out_of_bounds, running_state().site, [&](Finding& finding) {
-        finding.locations = {findings.here(running_state().site, writes ? "write" : "read")};
+        finding.locations = {findings.access_at(running_state().site, writes)};
         finding.message = Findings::who() + (writes ? " wrote" : " read") + " pixel (" +
                           listed(position, ",") + ") of an image of size " + listed(size, "x");
         finding.advice = writes ? "Guard the coordinates."

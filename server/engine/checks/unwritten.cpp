@@ -99,7 +99,7 @@ void Unwritten::store(Area& area, uint64_t offset, std::span<const uint8_t> code
                 meaning.area != nullptr && findings_.is_spoiled(meaning.area->storage.get());
             stored = meaning.used_at || spoiled ? shadow::excused : shadow::copied;
             if (meaning.used_at) {
-                consume(code, site, Purpose::stored);
+                consume(code, site, ValueUse::stored);
             } else if (std::exchange(area.last_copied, code) != code) {
                 Finding scratch{.locations = {findings_.here(site, "copied while unwritten")}};
                 describe_origin(scratch, meaning, site);
@@ -161,7 +161,7 @@ std::string Unwritten::describe_origin(Finding& finding, const Meaning& meaning,
     return "a value that was never written";
 }
 
-void Unwritten::consume(uint8_t code, uint32_t site, Purpose purpose) {
+void Unwritten::consume(uint8_t code, uint32_t site, ValueUse purpose) {
     if (!is_unwritten(code)) {
         return;
     }

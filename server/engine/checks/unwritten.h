@@ -16,7 +16,7 @@ public:
     /// The code for whatever is computed at `site` from a value with this one.
     uint8_t use(uint8_t code, uint32_t site);
     /// Reports a value that has come to matter.
-    void consume(uint8_t code, uint32_t site, Purpose purpose);
+    void consume(uint8_t code, uint32_t site, ValueUse purpose);
 
 private:
     struct Meaning {

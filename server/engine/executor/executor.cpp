@@ -18,7 +18,7 @@ public:
         }
         state.program = run.kernel.module->compiled()->id;
         state.kernel = run.kernel.index;
-        state.launch_site = run.context.host_has_moved_on ? run.context.host.pc : 0;
+        state.launch_call = run.context.host_has_moved_on ? run.context.host.pc : 0;
         state.buffers = reinterpret_cast<uintptr_t>(arguments.extents());
         publish_interrupts(state);
         state.thread = gettid();

@@ -33,7 +33,7 @@ void Mappings::show() {
     for (const auto& [address, mapping] : present_) {
         if (mapping->origin != Mapping::Origin::temporary) {
             records_.push_back({mapping->clause.host, address, mapping->size(), mapping->title(),
-                                describe_origin(*mapping)});
+                                describe_origin(*mapping), !mapping->clause.name.empty()});
         }
     }
     shown_to_gdb().mappings = reinterpret_cast<uintptr_t>(records_.data());

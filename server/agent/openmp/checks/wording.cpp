@@ -38,6 +38,7 @@ void add_history(Finding& finding, const Mapping& mapping, int64_t offset) {
 Finding in_region(const Use& use, FindingKind kind, const std::string& what, std::string advice) {
     const ThreadPosition position = own_position();
     Location at = here(use.writes ? "write" : "read");
+    at.is_read = !use.writes;
     at.kernel = use.region.name;
     at.work_item = {position.thread, position.team, 0};
     at.callers.clear();

@@ -73,8 +73,8 @@ static INLINE bool leave_mark(AreaHeaderPointer area, ulong offset, ulong size, 
                               ulong marks) {
     const ulong last = offset + size - 1;
     if (!is_inside(offset, size, limit) ||
-        (SHADOW(uchar, area->entered + (offset >> mark_block_shift)) &
-         SHADOW(uchar, area->entered + (last >> mark_block_shift))) == 0) {
+        (SHADOW(uchar, area->saved_blocks + (offset >> mark_block_shift)) &
+         SHADOW(uchar, area->saved_blocks + (last >> mark_block_shift))) == 0) {
         return false;
     }
     __builtin_memset((__global uchar*)(marks + offset / 4), 1, (size + 3) / 4);

@@ -166,7 +166,7 @@ private:
             return;
         }
         if (name.base.starts_with(mark::printed)) {
-            consume(call, call.getArgOperand(0), Purpose::printed);
+            consume(call, call.getArgOperand(0), ValueUse::printed);
             call.eraseFromParent();
             return;
         }
@@ -180,14 +180,14 @@ private:
         } else if (contains(name.parameters, "ocl_image")) {
             set_site(build, call);
             if (name.base.starts_with("write_image")) {
-                consume(call, call.getArgOperand(1), Purpose::address);
+                consume(call, call.getArgOperand(1), ValueUse::address);
             }
         }
         shadows_.propagate(call);
     }
 
     /// Adds code that reports a finding at `user` if `value` depends on anything unwritten.
-    void consume(Instruction& user, Value* value, Purpose use) {
+    void consume(Instruction& user, Value* value, ValueUse use) {
         Value* shadow = shadows_.of(value);
         if (is_zero(shadow)) {
             return;
@@ -223,7 +223,7 @@ private:
         if (!isa<LoadInst>(access)) {
             consume(access,
                     access.getOperand(isa<StoreInst>(access) ? 0 : access.getNumOperands() - 1),
-                    Purpose::stored);
+                    ValueUse::stored);
         }
         Builder build(&access);
         if (ordering_.empty()) {
@@ -302,7 +302,7 @@ private:
             Builder build(&instruction);
             send(build, instruction.getOperand(0), -1);
         } else if (isa<BranchInst, SwitchInst>(instruction) && instruction.getNumOperands() > 1) {
-            consume(instruction, instruction.getOperand(0), Purpose::decision);
+            consume(instruction, instruction.getOperand(0), ValueUse::decision);
         } else if (instruction.isIntDivRem()) {
             check_division(instruction);
         } else {

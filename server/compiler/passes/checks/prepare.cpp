@@ -214,6 +214,7 @@ void mark_variables(Function& function, Manifest& manifest, uint32_t& unset_coun
         Variable variable{"the result of " + owner.getName().str(),
                           {file_of(owner), owner.getLine(), owner.getName().str()},
                           build.size_of(result)};
+        variable.is_identifier = false;
         leave_unwritten(build, function.getArg(0), variable, unset_count);
         manifest.variables.push_back(std::move(variable));
     }
