@@ -58,10 +58,11 @@ std::string position() {
     _exit(1);
 }
 
-/// The thread gives up what it was doing, and explains the signal as ordinary code.
+/// Makes the thread resume in explain_and_exit, because a signal handler must not allocate.
 void on_signal(int signal, siginfo_t* info, void* context) {
     mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
-    // The explanation allocates, so an endless loop is left until it is outside the C library.
+    // The explanation allocates, so a thread in an endless loop is interrupted only outside the C
+    // library.
     if (signal == SIGXCPU &&
         (!WorkGroup::is_running() || page_watch::is_in_c_library(page_watch::pc_of(machine)))) {
         return;
@@ -70,7 +71,7 @@ void on_signal(int signal, siginfo_t* info, void* context) {
         _exit(1);
     }
     fatal = {signal, reinterpret_cast<uintptr_t>(info->si_addr)};
-    // Its own stack may be what has overflowed.
+    // The thread gets a spare stack, because its own may be what has overflowed.
     alignas(16) static std::array<std::byte, size_t{512} << 10> spare_stack;
     machine.gregs[REG_RSP] = reinterpret_cast<greg_t>(&spare_stack[spare_stack.size() - 8]);
     machine.gregs[REG_RIP] = reinterpret_cast<greg_t>(&explain_and_exit);

@@ -1,4 +1,5 @@
-// For a run whose purpose is to explain a crash or a hang that gdb has seen.
+// After gdb has seen a crash or a hang, the program is run again with checks to find the cause.
+// This file serves that second run.
 #pragma once
 
 #include "server/engine/context/run.h"

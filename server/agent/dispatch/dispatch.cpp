@@ -118,7 +118,7 @@ Status dispatch(PendingLaunch& pending, const ModelledLaunch* modelled) {
     track([&] {
         decision = decide(pending, modelled);
         is_refused = decision.exceeds_limit && looks_for(FindingKind::invalid_argument);
-        // gdb hears of it first, in case the kernel crashes.
+        // gdb is told before the launch runs, in case the kernel crashes.
         if (pending.kernel() != nullptr && !is_refused) {
             record_fate(*pending.kernel(), decision.fate, decision.reason);
         }

@@ -20,7 +20,7 @@ void* pointer_to_free(const void* pointer);
 /// Marks a live allocation as freed, and calls `real` some time later. `waits` says that the API's
 /// call waits for the commands that use the allocation.
 void free_later(const void* pointer, bool waits, bool on_cpu, const std::function<void()>& real);
-/// The runtime has the memory back.
+/// Drops all records of an allocation whose memory has gone back to the runtime.
 void forget_allocation(HostModel& model, const void* pointer);
 
 } // namespace offload::agent

@@ -49,7 +49,7 @@ uint64_t drop_reference(HostModel& model, Handle handle) {
         return 0;
     }
     const BufferPointer buffer = record->buffer;
-    // The program may be waiting to have its own memory back.
+    // A release is not put off if the program may be waiting to have its own memory back.
     record->held_back = !record->has_callback && record->parent == nullptr &&
                         buffer->address == 0 && (buffer->size <= max_held_on_gpu || record->on_cpu);
     if (record->has_callback && buffer->address != 0) {

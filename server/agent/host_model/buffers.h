@@ -11,7 +11,7 @@ BufferPointer new_buffer(Buffer::Kind kind, Handle context, uint64_t size);
 /// What the runtime says about a new buffer's memory.
 struct BufferOrigin {
     Handle parent = nullptr; ///< The buffer whose memory it shares.
-    uint64_t offset = 0;     ///< In the parent.
+    uint64_t offset = 0;     ///< Where it begins in the parent.
     bool is_written = false; ///< It starts with the program's data.
     bool on_cpu = false;
 };

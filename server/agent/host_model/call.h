@@ -16,17 +16,18 @@ public:
     Call& operator=(const Call&) = delete;
     ~Call();
 
-    /// The innermost on this thread. Calls nest when the runtime calls the program back.
+    /// The innermost call on this thread. Calls nest when the runtime calls the program back.
     static Call& current();
     [[nodiscard]] const char* name() const { return name_; }
 
     /// Reports what is wrong with the call. Its failure is then not reported as well.
     void blame(Finding finding);
-    /// Its failure is not worth a finding.
+    /// Keeps a failure of this call from being reported.
     void excuse() { is_explained_ = true; }
-    /// Adds to the report of its failure, if it comes to one.
+    /// Gives a detail to include if the call's failure is reported.
     void add_detail(std::string detail) { detail_ = std::move(detail); }
-    /// `status` is the name of the API's error.
+    /// Reports that the call failed, unless it was blamed or excused. `status` names the API's
+    /// error.
     void report_failure(const std::string& status);
 
 private:
@@ -37,8 +38,9 @@ private:
     std::string detail_;
 };
 
-/// For a command that the model cannot follow, which may order any others and write any memory at
-/// any time. Nothing that is known so far may then lead to a finding.
+/// Call this for a command that the model cannot follow, which may order any others and write any
+/// memory at any time. It marks all commands as complete and all memory as written, and ends the
+/// watch, so that no false finding follows.
 void lose_track();
 
 } // namespace offload::agent

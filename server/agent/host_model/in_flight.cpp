@@ -16,7 +16,8 @@ constexpr int thorough_loans_per_origin = 8;
 constexpr int calls_per_loan = 200;
 /// An allocation of up to this size is cheap enough to seal and compare in every round.
 constexpr uint64_t small = 16 * page_size;
-/// Each API call copies and compares a loan's memory, so one that is larger lasts for fewer calls.
+/// Each API call copies and compares the watched memory, so a larger span is watched for fewer
+/// calls.
 constexpr uint64_t bytes_per_call = uint64_t{512} << 10;
 constexpr int least_calls = 16;
 
@@ -24,7 +25,7 @@ bool is_examined(const Loan& loan) {
     return loan.is_thorough || (loan.has_own_pages && loan.span.size() <= small);
 }
 
-/// Whether the page holds nothing of the program's but these bytes of the loan.
+/// Whether the page holds nothing of the program's but these watched bytes.
 bool fills_page(const Loan& loan, Span bytes, Span page) {
     const bool ends_allocation =
         loan.has_own_pages && bytes.end == loan.buffer->address + loan.buffer->size;
@@ -48,7 +49,8 @@ void expose(Loan& loan, Span bytes, bool allows_reads) {
     }
 }
 
-/// Sorts each page of the loan by `use_of(bytes)`. Returns whether any was written atomically.
+/// Files each page of the span as forbidden or exposed, by what `use_of(bytes)` says. Returns
+/// whether any was written atomically.
 template <typename UseOf> bool sort_pages(Loan& loan, const UseOf& use_of) {
     bool atomics = false;
     for (Span page = page_of(loan.span.begin); page.begin < loan.span.end;
@@ -92,7 +94,7 @@ Loan InFlight::start(const HostModel& model, const CommandPointer& command, Span
 }
 
 void InFlight::keep(Loan loan) {
-    // A program that seldom waits would pile these up.
+    // Older spans from the same call stack go, or a program that seldom waits would pile them up.
     std::erase_if(loans_, [&](const Loan& older) {
         return !older.is_thorough && older.origin == loan.origin;
     });

@@ -1,4 +1,6 @@
-// The memory that the host can reach and that commands in flight are using.
+// Lists the host's memory that commands in flight are using, so that the watch knows what to
+// protect. After a non-blocking read into an array, for example, the program must leave that array
+// alone until it has waited for the read.
 #pragma once
 
 #include "server/agent/host_model/vocabulary.h"
@@ -8,19 +10,24 @@
 
 namespace offload::agent {
 
-/// One command's use of one stretch of the host's address space.
+/// A span of the host's memory that one command in flight uses.
 struct Loan {
     CommandPointer command;
     Span span;
-    bool writes = false;  ///< For a transfer. A launch's accesses are in its buffer's history.
+    /// Whether a transfer writes the span. A launch's accesses are in its buffer's history instead.
+    bool writes = false;
     BufferPointer buffer; ///< Null for the program's own memory.
-    uint64_t origin = 0;  ///< A hash of its call stacks, which each round of a loop repeats.
+    /// A hash of the call stacks that made the command and the buffer. It is the same in each round
+    /// of a loop.
+    uint64_t origin = 0;
     /// The pages of which the command writes every byte, so that no correct program touches them.
     std::vector<Span> forbidden;
-    /// The rest of what it uses.
+    /// The other bytes that the command uses. The program may have a right to touch their pages.
     std::vector<page_watch::window::Range> exposed;
-    bool has_own_pages = false; ///< The runtime allocated them for this buffer alone.
-    bool is_thorough = false;   ///< It is worth a window.
+    bool has_own_pages = false; ///< The span's pages hold nothing but this buffer.
+    /// It is one of the first from its call stack, and so is watched even by slow means.
+    bool is_thorough = false;
+    /// For how many more API calls it is watched.
     int calls_left = 0;
 };
 
@@ -29,14 +36,15 @@ public:
     /// `allocation` is null for the program's own memory.
     void add_transfer(const HostModel& model, const CommandPointer& command, Span span, bool writes,
                       const BufferPointer& allocation);
-    /// Once the launch has run.
+    /// Call this after the launch has run, when the history shows what it used.
     void add_launch(const HostModel& model, const CommandPointer& command,
                     const std::set<BufferPointer>& reached);
-    /// The memory may be put to another use, although the program has not waited.
+    /// Stops watching memory that may be put to another use, although the program has not waited.
     void forget(Span span);
-    /// Whether a call stack has yet to use up its share of thorough watching.
+    /// Counts one more command from this call stack, and returns whether it is among the first few,
+    /// which are watched thoroughly.
     bool is_due(uint64_t origin);
-    /// Drops the loans that are over, or that have been watched for long enough.
+    /// Drops the spans whose command is complete, or that have been watched for long enough.
     void end_call(const engine::Order& order);
 
     [[nodiscard]] const std::vector<Loan>& loans() const { return loans_; }

@@ -41,7 +41,7 @@ void report_leaks(const HostModel& model) {
 
 void conclude(void* /*unused*/) try {
     stop_watching();
-    // A program that gives up does not tidy up, and a child owns nothing.
+    // A program that fails need not release anything, and a forked child owns nothing.
     const bool clean = getpid() == owner && exit_status == 0;
     if (clean && reports_buffers) {
         report_leaks(*lock_host_model());

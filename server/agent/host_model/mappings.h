@@ -21,13 +21,13 @@ struct Mapping {
     CommandPointer host; ///< Stands for the host. It is null if the mapping is not followed.
 };
 
-/// Applies a command that maps the part. Until the program waits for one that `is_early`, the
-/// memory is not yet the host's to use.
+/// Applies a command that maps `part`. `is_early` says that the call does not block, so the host
+/// must not use the memory until the program has waited.
 Mapping apply_map(const Submission& submission, const MappingKey& key, const Operand& part,
                   bool writes, bool is_early);
 /// Records the mapping as the call returns. `is_done` says that the runtime has brought the data.
 void add_mapping(const MappingKey& key, Mapping mapping, bool is_done);
-/// Takes in what the host has written. It must come before the real call that unmaps.
+/// Marks what the host has written, and removes the mapping. Call this before the real unmap.
 Mapping remove_mapping(const MappingKey& key);
 void apply_unmap(HostModel& model, const CommandPointer& command, const Mapping& mapping);
 

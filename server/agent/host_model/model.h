@@ -39,12 +39,13 @@ struct HostModel {
     std::unordered_map<Handle, CommandPointer> events;
     std::map<Handle, CommandPointer> unset_host_events;
     uint64_t launches = 0;
-    int waiting_threads = 0; ///< They wait for commands that a host event may be holding up.
+    /// How many threads wait for commands that a host event may be holding up.
+    int waiting_threads = 0;
 
     std::unordered_map<Handle, BufferRecord> buffers;
     std::multimap<MappingKey, Mapping> mappings;
 
-    /// An allocation is padded, so the program's pointer leads here to the runtime's.
+    /// Maps the program's pointer to the runtime's, which differs if the allocation was padded.
     std::map<uintptr_t, void*> runtime_pointers;
     /// The allocations that have pages to themselves, where the host's accesses can be trapped.
     std::map<uintptr_t, BufferPointer> with_own_pages;

@@ -15,8 +15,8 @@ using Clock = std::chrono::steady_clock;
 /// Every thread must have been waiting for this long before it counts as a deadlock.
 constexpr auto patience = std::chrono::seconds(1);
 
-/// A runtime may call the program back from inside the real call. A command that the callback
-/// submits is then covered by the turn that its thread has already.
+/// Lets one thread submit at a time. A runtime may call the program back from inside the real call,
+/// so a thread that holds the lock already does not take it again.
 std::unique_lock<Mutex> take_turn() {
     static auto& turn = lasting<Mutex>();
     return turn.is_held_by_this_thread() ? std::unique_lock<Mutex>() : std::unique_lock(turn);
@@ -85,7 +85,8 @@ Submission::Submission(Handle queue, bool in_order, const std::vector<Handle>& a
 
 void Submission::apply(std::function<void(HostModel&)> effect) const {
     const auto locked = lock_host_model();
-    // If the effect has to wait, whoever ends its wait runs it, and holds the lock in turn.
+    // If the effect has to wait, the thread that ends the wait runs it, and holds the lock at that
+    // time.
     locked->memory.order.when_ready(
         command_, [&model = *locked, command = command_, effect = std::move(effect)] {
             model.memory.order.begin(command);

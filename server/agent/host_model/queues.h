@@ -18,7 +18,8 @@ public:
     Submission(Handle queue, bool in_order, const std::vector<Handle>& after, Role role);
 
     [[nodiscard]] const CommandPointer& command() const { return command_; }
-    /// Applies the command's effect to the model, as soon as all that it waits for have had theirs.
+    /// Applies the command's effect to the model, once the commands that it waits for have been
+    /// applied.
     void apply(std::function<void(HostModel&)> effect) const;
     /// The command has its place in the real queue, so other threads may submit theirs.
     void let_others_in() { turn_ = {}; }

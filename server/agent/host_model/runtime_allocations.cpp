@@ -74,7 +74,7 @@ bool has_migrating_memory(Handle context) {
 }
 
 void migrate_to_host(Handle context) {
-    // The lock keeps other threads from freeing an allocation under our hands.
+    // The lock keeps other threads from freeing an allocation meanwhile.
     for (const auto all = allocations(); const auto& [address, allocation] : *all) {
         if (allocation.context == context && allocation.migrates()) {
             static_cast<void>(*static_cast<const volatile char*>(allocation.base));

@@ -12,9 +12,10 @@ struct Allocation {
     enum class Kind : uint8_t {
         coarse_svm,
         device_usm,
-        shared,           ///< Host USM or fine-grained SVM, or any shared USM of a CPU.
-        migrating,        ///< Shared USM of a GPU.
-        posing_as_device, ///< The same, where the program asked for device USM.
+        shared,    ///< Host USM or fine-grained SVM, or any shared USM of a CPU.
+        migrating, ///< Shared USM of a GPU.
+        /// Shared USM of a GPU, given in place of the device USM that was asked for.
+        posing_as_device,
     };
     Kind kind = Kind::coarse_svm;
     Handle context = nullptr;
@@ -27,7 +28,7 @@ struct Allocation {
 void note_allocation(const Allocation& allocation);
 void note_free(const void* base);
 std::optional<Allocation> allocation_at(const void* pointer);
-/// From `pointer` to the end of its allocation.
+/// The memory from `pointer` to the end of its allocation.
 MemoryExtent extent_from(const void* pointer);
 bool has_allocation(Handle context, Allocation::Kind kind);
 bool has_migrating_memory(Handle context);

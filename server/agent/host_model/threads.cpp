@@ -49,7 +49,8 @@ RuntimeMark::~RuntimeMark() {
 
 bool other_threads_are_blocked() {
     return std::ranges::all_of(other_program_threads(), [](const Path& thread) {
-        // The call's number, then its arguments; a futex's fourth is its time limit.
+        // The file has the system call's number and then its arguments. A futex's fourth is its
+        // time limit.
         const Strings call = split(try_read_file(thread / "syscall").value_or(""));
         return call.size() > 4 && call[0] == std::to_string(SYS_futex) && call[4] == "0x0";
     });

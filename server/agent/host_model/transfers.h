@@ -4,8 +4,9 @@
 
 namespace offload::agent {
 
-/// The operand for a pointer that may or may not be in an allocation. Reports it if that has been
-/// freed, belongs elsewhere or is too small, and then cuts `size` down to what is safe.
+/// The operand for a pointer that may or may not be in an allocation. If the allocation is freed,
+/// belongs to another context or is too small, this reports a finding. It cuts `size` down to what
+/// the allocation holds.
 Operand operand_at(const void* pointer, size_t& size, Handle context);
 /// The operand for a rectangle, whose `rows` are counted from the pointer.
 Operand rows_at(const void* pointer, std::vector<Span> rows);
@@ -17,7 +18,7 @@ void apply_transfer(HostModel& model, const CommandPointer& command, const Opera
 void apply_use(HostModel& model, const CommandPointer& command, const Operand& operand,
                bool writes);
 void mark_written(const Operand& operand);
-/// Reports it if a command in flight uses the allocation that is being freed.
+/// Reports a finding if a command in flight uses the allocation that is being freed.
 void check_free(HostModel& model, const Buffer& allocation);
 
 } // namespace offload::agent

@@ -6,17 +6,19 @@
 namespace offload::agent {
 
 struct Trespass {
-    uint64_t offset = 0; ///< In the buffer, or else in the loan.
+    uint64_t offset = 0; ///< The offset in the buffer, or else in the watched span.
     bool writes = false;
     BufferPointer buffer;
-    CommandPointer command; ///< Null if the buffer is no business of the host's at all.
+    /// The command that it races with; null if the host may not touch the buffer at all.
+    CommandPointer command;
     Conflict conflict;
-    uint64_t origin = 0; ///< The loan's.
+    uint64_t origin = 0; ///< The origin of the watched span.
 };
 
 /// Whether the host may not touch the allocation at all, whatever is in flight.
 bool is_off_limits(const Buffer& allocation);
-/// It neither locks nor allocates.
+/// Returns what is wrong with an access to `bytes`, if anything. It neither locks nor allocates, so
+/// a signal handler may call it.
 std::optional<Trespass> find_trespass(const HostModel& model, Span bytes, bool writes);
 
 enum class Evidence : uint8_t {

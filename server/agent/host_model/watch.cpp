@@ -18,7 +18,7 @@ std::atomic<int> open_calls = 0;
 std::atomic<bool> has_loans = false;
 thread_local int depth = 0;
 
-/// Every access to a sealed page is one to look at.
+/// Keeps the first trapped access for ordinary code to report. It runs in a signal handler.
 Verdict record(const Access& access) {
     Sighting& sighting = shared_host_model().without_lock().watch.sighting;
     if (auto empty = Sighting::Stage::empty;
@@ -132,7 +132,7 @@ void plan_loan(HostModel& model, const Loan& loan, Plan& plan) {
 
 void report_now(mcontext_t& machine);
 
-/// Starts to watch, but for the window, which the caller opens last of all.
+/// Starts to watch. It only prepares the window, which the caller opens as its last step.
 void protect(HostModel& model) {
     if (open_calls > 0 || !model.watch.runtime_is_idle || model.watch.stopped) {
         return;

@@ -1,7 +1,9 @@
 // Watches the host between API calls, for accesses to memory that it may not touch at the moment.
 //
-// Pages that no correct program touches are sealed. Other bytes in flight are compared with a
-// snapshot, which finds writes, and are trapped in a window where one can be opened.
+// Pages that no correct program touches are sealed, so that any access to them traps. Other bytes
+// in flight share their pages with data that the program may use. They are compared with a snapshot
+// at the next API call, which finds writes. Where it is safe, a window is opened too: until the
+// next API call their pages trap, and each access is judged and then let through.
 #pragma once
 
 #include "server/agent/host_model/in_flight.h"
@@ -33,7 +35,7 @@ struct WatchState {
     bool stopped = false;
 };
 
-/// Pauses the watch for the length of an API call, in which the runtime and the executor may touch
+/// Pauses the watch for the length of an API call, in which the runtime and the engine may touch
 /// anything.
 class WatchPause {
 public:
@@ -43,10 +45,10 @@ public:
     WatchPause& operator=(const WatchPause&) = delete;
     ~WatchPause();
 
-    /// Whether even a call that touches none of the program's data needs one. `may_complete` says
-    /// that the program may learn from the call that a command has ended.
+    /// Whether even a call that touches none of the program's data needs a pause. `may_complete`
+    /// says that the program may learn from the call that a command has ended.
     static bool is_needed_by_light_call(bool may_complete);
-    /// How many threads are in one.
+    /// How many threads are in a pause.
     static int count();
 
 private:
@@ -54,15 +56,16 @@ private:
     std::optional<RuntimeMark> mark_;
 };
 
-/// The command reads or writes this memory. `allocation` is null if it is the program's own.
+/// Watches memory that a transfer reads or writes. `allocation` is null for the program's own
+/// memory.
 void watch_transfer(HostModel& model, const CommandPointer& command, Span span, bool writes,
                     const BufferPointer& allocation = nullptr);
-/// The launch has run, and has used these buffers.
+/// Watches the buffers that a launch has used. Call this after the launch has run.
 void watch_launch(HostModel& model, const CommandPointer& command,
                   const std::set<BufferPointer>& reached);
-/// For memory that has just been allocated, and that the host may not touch.
+/// Watches a new allocation, if the host may not touch it.
 void watch_allocation(HostModel& model, const Buffer& allocation);
-/// The memory is going back to its owner, who may put it to another use.
+/// Stops watching memory that is going back to its owner, who may put it to another use.
 void stop_watching(HostModel& model, Span span);
 
 /// Ends the watch for good.

@@ -17,14 +17,15 @@ public:
 
     /// Enqueues the maps, each to wait for `start`, and adds their events to `events`.
     void acquire(cl_event start, std::vector<Event>& events);
-    /// The addresses are known once the maps are enqueued, and hold the data once they are
-    /// complete.
+    /// The addresses of the blocks. They are known once the maps are enqueued, and hold the data
+    /// once the maps are complete.
     [[nodiscard]] engine::Contents contents() const { return contents_; }
     /// Enqueues the unmaps of all that was acquired, each to wait for `ran`.
     void release(cl_event ran, std::vector<Event>& events);
 
 private:
-    /// The part of a buffer that the arguments cover, an image or an allocation: one of the blocks.
+    /// One of the launch's blocks: an image, an allocation, or the part of a buffer that the
+    /// arguments cover.
     struct Piece {
         Memory memory; ///< A whole buffer or an image; none for an allocation.
         size_t begin = SIZE_MAX;

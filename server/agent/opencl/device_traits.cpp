@@ -132,7 +132,7 @@ std::string platform_name(cl_device_id device) {
 } // namespace
 
 int opencl_version(cl_device_id device) {
-    // "OpenCL 3.0 ..."
+    // The text has the form "OpenCL 3.0 ...".
     const Strings words = split(info_text(next.clGetDeviceInfo, device, CL_DEVICE_VERSION), " .");
     return words.size() < 3 ? 120
                             : static_cast<int>((100 * parse_number(words[1]).value_or(1)) +

@@ -17,7 +17,7 @@ std::shared_mutex& turn() {
     return mutex;
 }
 
-/// The program's queues, with its own references to each.
+/// The program's queues, each with the number of references that the program has to it.
 auto queues() {
     static auto& all = lasting<Shared<std::map<cl_command_queue, int>>>();
     return all.lock();
@@ -40,7 +40,7 @@ bool change_references(cl_command_queue queue, int change) {
 
 cl_int release_queue(cl_command_queue queue) {
     track([&] {
-        // Nobody could wait for its commands later.
+        // The queue is finished now, because take_sole_turn cannot wait for it once it is released.
         if (change_references(queue, -1) && has_migrating_memory(context_of(queue)) &&
             may_block()) {
             next.clFinish(queue);

@@ -1,4 +1,4 @@
-// Lets a launch in the executor have the device to itself.
+// Lets a launch in the engine have the device to itself.
 //
 // Touching shared USM makes the driver move the whole allocation to the host. That would lose what
 // a command on the GPU is writing to another part of it at the time.
@@ -16,10 +16,10 @@ using SoleTurn = std::unique_lock<std::shared_mutex>;
 /// Waits for all the context's commands, and keeps launches and USM copies back while it is held.
 /// The thread must be one that may block.
 SoleTurn take_sole_turn(cl_context context);
-/// Held while a launch or a USM copy is given to the vendor.
+/// Hold this while a launch or a USM copy is given to the vendor.
 std::shared_lock<std::shared_mutex> take_shared_turn();
 
-/// For a queue that an extension has made.
+/// Records a new queue, and returns it. Extension functions that make queues must call this.
 cl_command_queue note_queue(cl_command_queue queue);
 
 } // namespace offload::agent::opencl

@@ -4,7 +4,7 @@
 
 namespace offload::agent::opencl {
 
-/// As in "CL_INVALID_VALUE (-30)".
+/// The name and number of a status, as in "CL_INVALID_VALUE (-30)".
 std::string error_name(cl_int status);
 
 } // namespace offload::agent::opencl

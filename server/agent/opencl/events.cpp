@@ -23,13 +23,14 @@ auto disguises() {
     return all.lock();
 }
 
-/// With the number of references that the program has to each.
+/// The user events that are not set yet, each with the number of references that the program has to
+/// it.
 auto unset_user_events() {
     static auto& all = lasting<Shared<std::map<cl_event, int>>>();
     return all.lock();
 }
 
-/// Spares ordinary events the lock.
+/// While this is 0, calls on events need not take the lock.
 std::atomic<size_t> disguise_count = 0;
 thread_local bool in_callback = false;
 

@@ -1,3 +1,5 @@
+// Follows user events and callbacks, which decide whether a thread may wait. It also makes the
+// event of a launch that was taken over look like a kernel's.
 #pragma once
 
 #include "server/agent/opencl/runtime.h"

@@ -62,7 +62,8 @@ constexpr auto in_turn = [](auto real, auto... arguments) {
     return real(arguments...);
 };
 
-/// It waits without the turn, since what it waits for may be a launch that needs it.
+/// A blocking copy waits after giving up the shared turn, since it may be waiting for a launch that
+/// needs the sole turn.
 cl_int copy_in_turn(clEnqueueMemcpyINTEL_fn real, cl_command_queue queue, cl_bool blocking,
                     void* to, const void* from, size_t size, cl_uint count, const cl_event* list,
                     cl_event* event) {

@@ -9,8 +9,9 @@
 
 namespace offload::agent::opencl {
 
-/// `Hook::call` takes the vendor's function, of type `Hook::Function`, before its arguments.
-/// A wrapper has no room for state, so each vendor's function gets a copy of its own.
+/// Returns a wrapper for the vendor's `function`, whose type is `Hook::Function`. The wrapper calls
+/// `Hook::call` with that function and then its own arguments. A function pointer cannot carry
+/// state, so each vendor's function gets its own instance of this template.
 template <typename Hook, size_t Copy = 0> void* wrap(void* function) {
     constexpr size_t max_copies = 8;
     if constexpr (Copy == max_copies) {

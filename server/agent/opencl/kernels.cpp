@@ -13,7 +13,8 @@ namespace {
 struct Record {
     std::shared_ptr<Build> build;
     KernelSettings settings;
-    cl_device_id device = nullptr; ///< The last that it ran on, with our copy for that device.
+    /// The device of the last launch. `copy` is our copy of the kernel for that device.
+    cl_device_id device = nullptr;
     const LoadedKernel* copy = nullptr;
 };
 

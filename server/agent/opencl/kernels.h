@@ -14,7 +14,8 @@ struct KernelArgument {
     std::string bytes;
     size_t size = 0;
     void* pointer = nullptr;
-    size_t buffer_size = 0; ///< Of the buffer that the bytes name, once that has been looked up.
+    /// The size of the buffer whose handle is in `bytes`, once it has been looked up.
+    size_t buffer_size = 0;
 
     template <typename Handle> [[nodiscard]] Handle handle() const {
         std::array<Handle, 1> handle{};

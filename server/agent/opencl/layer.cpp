@@ -69,7 +69,8 @@ cl_int install(const void* loader_code, cl_uint num_entries, const cl_icd_dispat
         debugger::divert_remarks(note);
     }
     watch_calls(table);
-    // The first sign that a process means to use a device, and not only to list some.
+    // Creating a context is the first sign that a process means to use a device, and not only to
+    // list some.
     static const cl_icd_dispatch complete = table;
     table.clCreateContext = [](auto... arguments) {
         ask_for_debugger();

@@ -20,7 +20,7 @@ std::atomic<Guise> guise = Guise::undecided;
 
 void admit_posing() noexcept try {
     static std::atomic<bool> admitted = false;
-    // Under gdb, the route's own message has said it.
+    // Under gdb, the message that announces the route has told the user already.
     if (!admitted.exchange(true) && is_analysed() && !debugger::attached()) {
         note("the CPU posed as a GPU, so libraries may have chosen their GPU kernels. With "
              "--no-pose, the program sees the CPU as it is.");
@@ -79,7 +79,7 @@ cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, vo
     return status;
 }
 
-/// Programs take the first platform on trust, so those without a CPU are left out.
+/// Programs often use the first platform without a test, so platforms with no CPU are left out.
 cl_int get_platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) try {
     cl_uint total = 0;
     if ((platforms == nullptr && count == nullptr) || (platforms != nullptr && capacity == 0) ||

@@ -43,7 +43,8 @@ Origin compiled_with(cl_program program, const char* options) {
     return origin;
 }
 
-/// Launches of no interest run at full speed, whatever the SPIR-V was built for.
+/// Removes the debug options from a build of SPIR-V, so that the launches that are left to the
+/// vendor run at full speed. Returns nothing for any other program.
 std::optional<std::string> options_for_vendor(const Origin& origin, const char* options) {
     if (options == nullptr || origin.units.empty() || origin.units[0].language != Language::spirv) {
         return std::nullopt;
@@ -121,7 +122,8 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
                      const char* options, Callback callback, void* data) {
     std::shared_ptr<Build> build;
     std::optional<std::string> changed;
-    // Recorded first, because the callback may launch a kernel before the vendor returns.
+    // The build is recorded first, because the callback may launch a kernel before the vendor
+    // returns.
     track([&] {
         Origin origin = compiled_with(program, options);
         changed = options_for_vendor(origin, options);
@@ -198,7 +200,7 @@ cl_program link_program(cl_context context, cl_uint count, const cl_device_id* d
             build = start_build(context, device_list(count, devices), origin);
         }
     });
-    // The callback waits until the new program is on record.
+    // The vendor does not get the callback. We call it ourselves, once the new program is recorded.
     cl_int status = CL_SUCCESS;
     cl_program program = next.clLinkProgram(context, count, devices, options, input_count, inputs,
                                             nullptr, callback != nullptr ? nullptr : data, &status);
@@ -217,7 +219,8 @@ cl_program link_program(cl_context context, cl_uint count, const cl_device_id* d
     return program;
 }
 
-/// A program that fetches its binaries is about to cache them.
+/// A program that fetches its binaries is about to cache them. The server remembers their source,
+/// for a later run that loads only the binaries.
 void remember_fetched(cl_program program, const unsigned char* const* binaries) {
     const std::shared_ptr<Build> build = find_build(program);
     const auto sizes = info_list<size_t>(next.clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);

@@ -18,7 +18,7 @@ struct Limits {
     Size3 required{};
 };
 
-/// For a program that leaves the choice to the runtime.
+/// Chooses the work-group size for a program that leaves the choice to the runtime.
 Size3 choose_local_size(const LaunchRequest& request, const Range& range, const Limits& limits) {
     if (limits.required[0] != 0) {
         return limits.required;
@@ -35,7 +35,8 @@ Size3 choose_local_size(const LaunchRequest& request, const Range& range, const 
         volume(local) != 0) {
         return local;
     }
-    // The largest that divides the range, which is what kernels that skip the choice count on.
+    // Take the largest size that divides the range, since kernels launched without a size count on
+    // even groups.
     uint64_t room = limits.group;
     for (size_t axis = 0; axis < local.size(); ++axis) {
         local[axis] = std::min({room, range.global[axis], limits.by_axis[axis]});

@@ -42,8 +42,9 @@ void Takeover::await_device(const LaunchRequest& request) {
     }
 }
 
-/// A command that does nothing but wait. Real markers will not do: PoCL's wait for all that is in
-/// an out-of-order queue, whatever their list says, and Intel's have no times of their own.
+/// Enqueues a command that does nothing but wait. A real marker will not do: PoCL's markers wait
+/// for all of an out-of-order queue whatever their list says, and Intel's have no profiling times
+/// of their own.
 Event Takeover::marker(cl_uint count, const cl_event* wait_list) {
     const cl_uint zero = 0;
     Event event;
@@ -76,7 +77,8 @@ void Takeover::enqueue(const LaunchRequest& request) {
     try {
         memory_.acquire(start.get(), maps);
         ready_ = marker(start.get(), maps);
-        // Such a device runs each command as it is enqueued, so the unmaps can come afterwards.
+        // A device that hangs on user events runs each command as it is enqueued, so its unmaps can
+        // be enqueued after the kernel has run.
         if (!hangs_on_user_events(request.device()) || !(can_block_ || has_ended(ready_.get()))) {
             enqueue_unmaps();
         }

@@ -6,7 +6,7 @@
 
 namespace offload::agent::opencl {
 
-/// One launch that runs in the executor in the vendor's place. The real queue keeps it in order:
+/// One launch that runs in the engine in the vendor's place. The real queue keeps it in order:
 ///
 ///     the wait list -> maps -> ready ... the kernel runs ... ran -> unmaps -> done
 ///
@@ -17,7 +17,7 @@ public:
     Takeover(const LaunchRequest& request, const Kernel& kernel, KernelSettings settings);
 
     [[nodiscard]] const DeviceMemory& memory() const { return memory_; }
-    /// Where the launch needs the device to itself, waits for that.
+    /// Waits until the launch has the device to itself, if it needs that.
     void await_device(const LaunchRequest& request);
     /// Puts the commands in the queue. If it throws, what it did enqueue has no effect.
     void enqueue(const LaunchRequest& request);

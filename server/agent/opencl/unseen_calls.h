@@ -8,7 +8,8 @@ namespace offload::agent::opencl {
 
 /// What to give the program in place of `function`, for which the agent has no hook.
 void* watch_unknown_function(std::string_view name, void* function);
-/// `forget` is called before each such command, to give up what it may make untrue.
+/// `forget` is called before each such command, to drop any knowledge that the command may make
+/// untrue.
 void before_unseen_commands(void (*forget)());
 
 } // namespace offload::agent::opencl

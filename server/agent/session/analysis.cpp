@@ -46,7 +46,8 @@ std::string process_name() {
 bool is_of_interest() {
     const std::string wanted = Path(analysis().executable).filename();
     Strings names = split(try_read_file("/proc/self/cmdline").value_or(""), {"\0", 1});
-    // The name that it was started by may be a link's, and an interpreter goes by its script's.
+    // The process may have been started through a link, so that name counts too. An interpreter
+    // also goes by the name of its script.
     const bool interpreter =
         process_name().starts_with("python") || process_name().starts_with("mono");
     names.resize(std::min<size_t>(names.size(), interpreter ? 2 : 1));

@@ -7,9 +7,10 @@ namespace offload::agent {
 
 /// What the client asked for. Its checks are none in a run that only debugs.
 const Analysis& analysis();
-/// The part of it that concerns the engine.
+/// The part of the analysis that concerns the engine.
 const engine::Settings& engine_settings();
 std::string process_name();
+/// Whether this process is the executable that the user named, or the user named none.
 bool is_of_interest();
 /// Whether this process is being checked.
 bool is_analysed();

@@ -1,5 +1,5 @@
-// What annotated programs look up: those that use our header, ittnotify, or Advisor's
-// header or Fortran module.
+// The functions that annotated programs look up by name. Such programs use our header, ittnotify,
+// or Advisor's header or Fortran module.
 #include "server/agent/session/choice.h"
 #include "server/base/files.h"
 #include "server/base/shared.h"

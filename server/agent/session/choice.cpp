@@ -12,7 +12,7 @@ namespace offload::agent {
 
 namespace {
 
-/// A program that leaves sites by a jump never ends them.
+/// A program that jumps out of an annotated part never ends it, so only this many are kept.
 constexpr size_t max_annotations = 64;
 
 struct State {
@@ -28,7 +28,8 @@ Shared<State>& shared_state() {
     return state;
 }
 
-/// Applies what `control` has said since, and then `change`. Returns whether collection is off.
+/// Applies any new directive of `gdb-offload control`, and then `change`. Returns whether
+/// collection is paused.
 template <typename Change> bool update(Change change) {
     const Control control =
         analysis().collects() ? read_control(analysis().result_directory) : Control{};

@@ -1,4 +1,5 @@
-// Which launches are analysed: the options, `gdb-offload control` and the program's annotations.
+// Chooses which launches are analysed, from the options, `gdb-offload control` and the program's
+// annotations.
 #pragma once
 
 #include "server/contracts/kernel.h"
@@ -20,7 +21,7 @@ void pop_pause();
 
 void begin_annotation(std::string name);
 void end_annotation();
-/// The innermost of this process's; empty if there is none.
+/// The name of the innermost open annotation of this process; empty if there is none.
 std::string current_annotation();
 
 } // namespace offload::agent

@@ -1,3 +1,4 @@
+// The agent's side of its link to the gdb plugin.
 #pragma once
 
 #include "server/base/files.h"
@@ -10,16 +11,16 @@ namespace offload::agent::debugger {
 DebuggerState& state();
 /// Whether the plugin watches this process. If not, the agent leaves every launch alone.
 bool attached();
-/// Asks again, for a debugger that has come since.
+/// Announces the agent again, for a debugger that has attached since the first time.
 void greet();
 void signal(Signal signal, uint64_t first = 0, uint64_t second = 0);
-/// Null unless it is attached.
+/// The engine's link to the plugin; null unless the plugin is attached.
 engine::DebuggerLink* link();
 bool catches(Catch what);
 void tell_catchpoints(Catch what, const std::string& text);
 void notify(const Notice& notice);
 void notify_once(const Notice& notice);
-/// Tells the user, unless the same was said before.
+/// Tells the user, unless this text has been shown before.
 void remark(const std::string& text) noexcept;
 void divert_remarks(void (*to)(const std::string&));
 

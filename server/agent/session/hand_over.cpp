@@ -17,7 +17,7 @@ void ask_for_debugger() noexcept try {
     if (directory.empty() || debugger::attached() || !is_of_interest()) {
         return;
     }
-    // Of several processes, only one can move the offer.
+    // Several processes may ask at once, but only one of them can rename the launcher's file.
     const Path claim = directory / (run_file::claim_prefix + std::to_string(getpid()));
     if (std::rename((directory / run_file::launcher).c_str(), claim.c_str()) != 0) {
         return;
@@ -27,7 +27,7 @@ void ask_for_debugger() noexcept try {
     if (kill(static_cast<pid_t>(parse_number(processes.at(0)).value()), hand_over_signal) != 0) {
         return;
     }
-    // gdb removes the claim when it is here.
+    // gdb removes the claim once it has attached.
     for (auto waited = 0ms; file_exists(claim) && waited < 60s; waited += 5ms) {
         std::this_thread::sleep_for(5ms);
     }

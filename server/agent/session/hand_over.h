@@ -2,8 +2,9 @@
 
 namespace offload::agent {
 
-/// In a process that a script or another launcher started, has gdb leave that and come here.
-/// Returns when it has, or at once if gdb is busy with a program of its own.
+/// If gdb is running a script or another launcher that started this process, asks gdb to attach to
+/// this process instead. Returns when gdb has attached, or at once if gdb is busy with another
+/// program.
 void ask_for_debugger() noexcept;
 
 } // namespace offload::agent

@@ -10,7 +10,8 @@ namespace offload::agent {
 Location host_location(const HostStack& stack, std::string role);
 /// The innermost line at an address.
 Place place_at(uintptr_t address);
-/// Whether an offload runtime made the call for purposes of its own, and not as an allocator.
+/// Whether an offload runtime made the call for its own purposes, and not to allocate or free for
+/// the program.
 bool is_runtimes_own(const HostStack& stack);
 
 } // namespace offload::agent

@@ -21,7 +21,7 @@ namespace {
 struct Log {
     struct PatternEntry {
         size_t slot = 0;
-        Measures settled; ///< Of the launches that have ended.
+        Measures settled; ///< The measures of the launches that have ended.
     };
 
     std::optional<ProcessLogWriter> writer;
@@ -38,7 +38,8 @@ struct Log {
         } catch (const Error& error) {
             tell_user("the results of " + program + " cannot be kept: " + error.what());
             is_stored = false;
-            // An empty file may fit where the log did not.
+            // This empty file tells the client that a log was lost. It may fit where the log did
+            // not.
             const Descriptor mark(open((debugger::run_directory() / run_file::lost_log).c_str(),
                                        O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
             writer.emplace(Path(), program, true);

@@ -10,7 +10,8 @@ namespace offload::agent {
 /// Opens the log. Returns false if this process is not to be analysed.
 bool open_log();
 Counters& counters();
-/// For `gdb-offload control status`, with the serial of the last directive that was obeyed.
+/// Shows the pause state to `gdb-offload control status`. `serial` numbers the last directive that
+/// was obeyed.
 void show_paused(bool paused, uint64_t serial);
 bool looks_for(FindingKind kind);
 

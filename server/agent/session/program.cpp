@@ -76,7 +76,7 @@ const Module& PendingProgram::finish(const Strings& vendor_kernels, bool rejecte
                 {.name = name, .display_name = name.starts_with("_Z") ? "(SYCL)" : name});
         }
     }
-    // Building the same thing again, as programs do in loops, adds nothing.
+    // Programs often build one source again and again, so an identical build is loaded only once.
     static auto& programs = lasting<Shared<std::map<std::string, const Module*>>>();
     const std::string key =
         (rejected ? "-" : "+") + (reply.module.empty() ? encode(reply) : reply.module);

@@ -15,8 +15,8 @@ engine::Engine& process_engine();
 class PendingProgram {
 public:
     PendingProgram(Recipe recipe, std::string binary);
-    /// `vendor_kernels` names the kernels in case our compilation has failed. `rejected` says that
-    /// the vendor's has.
+    /// Waits for the compilation, and loads the result. `vendor_kernels` names the kernels, in case
+    /// our compilation has failed. `rejected` says that the vendor's compilation has failed.
     const Module& finish(const Strings& vendor_kernels, bool rejected);
 
 private:

@@ -47,7 +47,7 @@ void prefer_spirv() {
             return 0;
         },
         &path);
-    // The handle is kept, so the library stays where it has been changed.
+    // The handle is never closed, so the library cannot be unloaded and lose the redirection.
     void* library = real_chooser == nullptr && !path.empty()
                         ? dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD)
                         : nullptr;

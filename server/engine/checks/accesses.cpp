@@ -35,7 +35,8 @@ Accesses::Target Accesses::admit_stray(const Area& area, const Attempt& attempt,
             : memory_map_->find({attempt.address, attempt.address + attempt.size});
     const bool allowed =
         mapping != nullptr && (attempt.writes ? mapping->writable : mapping->readable);
-    // Constants may point to each other, and a variable may be reached by arithmetic alone.
+    // The kernel's own constants and private variables are no fault here. Constants may point to
+    // each other, and a variable may be reached by arithmetic alone.
     const bool own = mapping != nullptr && (mapping->file.starts_with(module_prefix) ||
                                             WorkGroup::running().is_private(attempt.address));
     if (!quiet && !own) {
@@ -237,7 +238,7 @@ bool Accesses::copy(Area& to, const Attempt& write, uint8_t to_doubt, Area& from
         return false;
     }
     const Attempt read{source, write.size, write.site, true, false};
-    // Before the size, which may be garbage, is trusted with an allocation.
+    // The size may be garbage, so a large copy is checked before we allocate room for its codes.
     if (constexpr uint64_t large = 1 << 20;
         write.size > large &&
         (!admit(from, read, from_doubt).allowed || !admit(to, write, to_doubt).allowed)) {

@@ -8,8 +8,12 @@
 
 namespace offload::engine {
 
-/// Checks the accesses that compiled code cannot pass by itself. Each function returns the address
-/// to use: the access's own, or a harmless one. `doubt` is the shadow code of the address.
+/// Checks memory accesses for bounds, access rights, races and unwritten values. Checked code
+/// decides the common cases itself, and calls these functions for the rest.
+///
+/// Those that return a pointer give the address to use: the access's own, or scratch memory if the
+/// access would do harm. `address_code` is the shadow code of the address itself, which says
+/// whether the address was computed from an unwritten value. `codes` is the shadow of the value.
 class Accesses {
 public:
     Accesses(const Command& launch, Areas& areas, Findings& findings, Unwritten& unwritten,
@@ -24,12 +28,13 @@ public:
                 const uint8_t* codes);
     void* atomic(Area& area, const Attempt& attempt, uint8_t doubt, AtomicKind kind,
                  MemoryOrder order, MemoryScope scope);
-    /// The common case of a wide atomic addition of four bytes, whose result nobody looks at. Null
-    /// if it is not that case.
+    /// A fast path for an atomic addition of four bytes with device scope, whose result is not
+    /// used. Returns where to add, or null if the access needs the full check.
     void* count(Area& area, uintptr_t address, uint32_t site);
-    /// For a private variable. A shadow follows the bytes that it returns.
+    /// Reports an access outside a private variable. Returns scratch memory, followed by its
+    /// shadow.
     void* stray(const Variable& variable, const Attempt& attempt, uint8_t doubt);
-    // These return whether to go ahead.
+    // These two return whether the kernel should go on to make the copy or the fill.
     bool copy(Area& to, const Attempt& write, uint8_t to_doubt, Area& from, uintptr_t source,
               uint8_t from_doubt);
     bool fill(Area& area, const Attempt& attempt, uint8_t doubt, uint8_t byte);
@@ -40,7 +45,8 @@ private:
     struct Target {
         bool allowed = false;
         Area* area = nullptr; ///< Null if the memory has no shadow.
-        uint64_t inside = 0;  ///< If it is not allowed: how many of its first bytes are in bounds.
+        /// For an access that is not allowed, how many of its first bytes are in bounds.
+        uint64_t inside = 0;
     };
 
     Target admit(Area& claimed, const Attempt& attempt, uint8_t doubt);

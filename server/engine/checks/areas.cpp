@@ -46,7 +46,7 @@ Area& Areas::bind(const Parameter& parameter, const BufferPointer& buffer, uintp
         return add_buffer(buffer, address);
     }
     Area& found = find(address);
-    // One of its own, so that a finding can name the parameter.
+    // A null or unknown pointer gets an area of its own, so that a finding can name the parameter.
     return found.kind == Area::Kind::buffer ? found
                                             : areas_.emplace_back(address == 0 ? null_ : unknown_);
 }
@@ -140,7 +140,7 @@ Area& Areas::variable(uintptr_t address, uint8_t* twin, uint32_t index) {
 }
 
 Area* Areas::find_shared(uintptr_t address) {
-    // The largest, since a pointer into a sub-buffer may as well be its parent's.
+    // The largest area wins, since a pointer into a sub-buffer may be a pointer into its parent.
     Area* best = nullptr;
     const auto rank = [&](const Area* area) {
         return std::pair(area->holds(address, 1), area->size);
@@ -157,7 +157,8 @@ Area* Areas::find_shared(uintptr_t address) {
     return allocation ? &add_buffer(allocation, allocation->address) : nullptr;
 }
 
-/// Frames that have ended leave theirs behind, but the live one was declared last.
+/// Functions that have returned leave their variables' areas behind. Of those at one address, the
+/// live one is the one that was declared last.
 Area* Areas::find_private(uintptr_t address) {
     Area* best = nullptr;
     for (auto at = privates_.lower_bound({address - largest_private_, 0});
@@ -180,7 +181,8 @@ Area& Areas::find(uintptr_t address) {
 }
 
 void Areas::remember(uintptr_t slot, uintptr_t pointer, Area& area) {
-    // Most pointers in shared memory can be found again by their address, and take no room.
+    // Outside private memory, a pointer is recorded only if its address would lead to the wrong
+    // area.
     if (WorkGroup::running().is_private(slot) || &find(pointer) != &area) {
         stored_pointers_[slot] = {pointer, &area};
     } else {

@@ -1,3 +1,6 @@
+// An area is one piece of memory that a kernel can point into: a buffer, an allocation or a
+// variable. Checked code carries the area along with each pointer, so `a[n]` is out of bounds even
+// if another buffer happens to lie right behind `a`.
 #pragma once
 
 #include "server/engine/context/run.h"
@@ -12,7 +15,7 @@ namespace offload::engine {
 class WordMarks;
 class ParallelPart;
 
-/// A AreaHeader, with all that the agent knows about it.
+/// The header that checked code reads, and all else that the engine knows about the area.
 struct Area : AreaHeader {
     enum class Kind : uint8_t { unknown, null, trusted, buffer, local, constant, private_memory };
     enum class Defect : uint8_t { none, freed, foreign, undeclared };
@@ -25,11 +28,13 @@ struct Area : AreaHeader {
     BufferPointer buffer;
     std::shared_ptr<Storage> storage; ///< For a buffer or local memory.
     uint64_t storage_offset = 0;
+    /// Smaller stamps are from commands that are complete.
     Stamp over = 0;
-    WordMarks* marks = nullptr; ///< In a trial, if it may be written.
+    WordMarks* marks = nullptr; ///< Set in a parallel run, if the area may be written.
     uint64_t declared_at = 0;
-    std::vector<bool> harvested; ///< By block.
-    uint8_t code = 0;            ///< What its unwritten bytes are called during this launch.
+    /// For each block, whether this launch has looked for the host's writes in it.
+    std::vector<bool> harvested;
+    uint8_t code = 0; ///< The shadow code that its unwritten bytes get when this launch reads them.
     uint8_t last_copied = 0;
 
     [[nodiscard]] bool holds(uintptr_t address, uint64_t bytes) const {
@@ -37,29 +42,29 @@ struct Area : AreaHeader {
     }
 };
 
-/// The memory that one launch can reach, and the provenance of the pointers that it keeps in
-/// memory.
+/// The areas that one launch can reach. When the kernel stores a pointer in memory, this also
+/// remembers the pointer's area.
 class Areas {
 public:
     Areas(const Run& run, const void* const* arguments, const TrackedLaunch& tracked,
           ParallelPart* part);
 
-    /// Null unless this thread runs a part of a trial.
+    /// This thread's part of a parallel run; null if the launch runs on one thread.
     [[nodiscard]] ParallelPart* part() const { return part_; }
     Area& argument(uint32_t index) { return *arguments_.at(index); }
     Area& trusted() { return trusted_; }
-    /// `twin` is a private variable's shadow.
+    /// `twin` is the shadow of a private variable, and null for any other variable.
     Area& variable(uintptr_t address, uint8_t* twin, uint32_t index);
-    /// By address alone, for a pointer whose provenance is lost.
+    /// Finds the area by address, for a pointer whose area was not carried along.
     Area& find(uintptr_t address);
 
     void remember(uintptr_t slot, uintptr_t pointer, Area& area);
     Area& recall(uintptr_t slot, uintptr_t pointer);
     void copy_stored_pointers(uintptr_t to, uintptr_t from, uint64_t size);
 
-    /// Makes local memory new.
+    /// Marks all local memory as unwritten.
     void start_group();
-    /// Those that are in order, of all that it has met.
+    /// The buffers that the launch has reached, except those with a defect.
     [[nodiscard]] std::set<BufferPointer> buffers() const;
     /// What the source calls the area; empty if it has no name there.
     [[nodiscard]] std::string identifier_of(const Area& area) const;
@@ -92,7 +97,7 @@ private:
     std::vector<Area*> arguments_;
     std::vector<Area*> shared_;
     std::vector<Area*> locals_;
-    std::vector<Area*> latest_; ///< By variable.
+    std::vector<Area*> latest_; ///< For each variable, the area that it had last.
     std::map<std::pair<uintptr_t, uint32_t>, Area*> privates_;
     std::map<const Storage*, Storage::Horizon> horizons_;
     std::unordered_map<uintptr_t, StoredPointer> stored_pointers_;

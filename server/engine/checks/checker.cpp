@@ -52,7 +52,7 @@ size_t Checker::choose_threads(const Run& run) {
     const RunContext& context = run.context;
     const Experience& experience = experience_[&run.kernel];
     // A debugger or another observer expects one work-group at a time. And once the host has moved
-    // on, it may use the memory that a failed attempt would put back.
+    // on, it may be using memory that undoing a parallel run would overwrite.
     if (context.debugger != nullptr || !context.observers.empty() || context.host_has_moved_on ||
         experience.needs_one_thread || is_sampled(run)) {
         return 1;

@@ -9,7 +9,8 @@
 
 namespace offload::engine {
 
-/// Runs launches under the checks: on several threads where that promises to pay, and else on one.
+/// Runs launches under the checks: on several threads if that is likely to be faster, or else on
+/// one.
 class Checker {
 public:
     using Buffers = std::set<BufferPointer>;

@@ -7,7 +7,8 @@
 namespace offload::engine {
 
 namespace {
-/// So that a long launch that is killed still leaves its findings.
+/// Findings are held back only for about this long, so that a launch that is killed still leaves
+/// them.
 constexpr auto max_hold = std::chrono::seconds(3);
 } // namespace
 

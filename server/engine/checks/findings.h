@@ -8,8 +8,11 @@
 
 namespace offload::engine {
 
-/// One launch's findings. It counts repeats without wording them again, and holds back those that
-/// may turn out to be mere consequences of another.
+/// Collects one launch's findings. A repeat is counted without being worded again.
+///
+/// One mistake often causes others: a write that misses its buffer leaves an element unwritten, and
+/// a later read of that element is not worth a finding. So races and uses of unwritten values are
+/// held back for a while, and dropped if they turn out to follow from another fault.
 class Findings {
 public:
     Findings(const RunContext& context, const Command& launch, const Areas& areas)
@@ -33,7 +36,8 @@ public:
         word(finding);
         file(key, std::move(finding), origin);
     }
-    /// What is unwritten in this storage may be so because of a fault that was reported.
+    /// Notes that a fault has hit this storage, and may be the reason why parts of it are
+    /// unwritten.
     void spoil(const Storage* storage) {
         abandon_if_parallel();
         spoiled_.insert(storage);
@@ -41,14 +45,16 @@ public:
     [[nodiscard]] bool is_spoiled(const Storage* storage) const {
         return derailed_ || spoiled_.contains(storage);
     }
-    /// The work-items no longer run as the kernel means them to.
+    /// Notes that a divergent barrier or a deadlock has broken the kernel's control flow. Races and
+    /// unwritten values are not reported after that.
     void derail() { derailed_ = true; }
-    /// What follows depends on the order of the groups. In a trial, it does not return.
+    /// Call this before anything that depends on the order of the groups. In a parallel run it does
+    /// not return, and the launch starts again on one thread.
     void abandon_if_parallel() const;
     void end_group();
     void end();
 
-    // For wording.
+    // The rest helps to word findings.
     [[nodiscard]] Reporter& reporter() const { return context_.reporter; }
     [[nodiscard]] bool has_identifier(const Area& area) const {
         return !areas_.identifier_of(area).empty();
@@ -60,9 +66,10 @@ public:
     [[nodiscard]] Location access_at(uint32_t site, bool writes) const;
     /// The running work-item, as in "work-item (5,0,0)".
     static std::string who();
-    /// As in "dst[1024]". Also sets the finding's buffer, and says where that was made.
+    /// Names an element, as in "dst[1024]". It also sets the finding's buffer, and adds the line
+    /// that created the buffer.
     std::string element(Finding& finding, const Area& area, int64_t offset, uint32_t site) const;
-    /// The size of one of its elements; 0 if that is not known.
+    /// The size of one of the area's elements; 0 if that is not known.
     [[nodiscard]] uint32_t unit_of(const Area& area, uint32_t site) const;
     [[nodiscard]] std::vector<Location> life_of(const Area& area) const;
 

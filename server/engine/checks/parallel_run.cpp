@@ -6,9 +6,9 @@
 namespace offload::engine {
 
 namespace {
-/// With more, the threads would spend their time waiting for each other.
+/// With more atomics than this, the threads would spend their time waiting for each other.
 constexpr int64_t atomics_per_group = 16;
-/// Small launches may keep this much beside their buffers, whatever the size of those.
+/// Marks and saved contents may always take this much memory, however small the buffers are.
 constexpr uint64_t free_bytes = uint64_t{64} << 20;
 } // namespace
 
@@ -28,7 +28,7 @@ ParallelRun::Failure ParallelRun::conclude(bool complete) {
     }
     written_.merge(unexpected_);
 
-    // A marks takes up to one and a half times the room of its buffer.
+    // Marks and saved contents take up to one and a half times the size of their buffer.
     uint64_t all = 0;
     uint64_t extra = 0;
     for (const auto& [storage, known] : known_) {
@@ -58,7 +58,8 @@ Storage::Horizon ParallelPart::open(Area& area, bool checks_races) {
                                 whole_.runners_);
         }
     }
-    // An unordered command's stamps could not be put back, and a marks covers one view.
+    // Two cases need one thread. The stamps of a command that is not ordered before the launch
+    // could not be restored, and marks cannot cover two different views of one storage.
     const bool other_view = known.span.begin != span.begin || known.span.end != span.end;
     if (known.horizon.settled < whole_.launch_->first_epoch || (known.marks && other_view)) {
         whole_.fail(ParallelRun::Failure::for_now);

@@ -1,6 +1,10 @@
-// A trial runs a launch on several threads, on the guess that its work-groups have nothing to do
-// with each other and that there is nothing to find. If the guess proves wrong, all that it wrote
-// is undone and the launch runs on one thread. So findings never depend on the threads.
+// A parallel run checks a launch on several threads. It guesses that the work-groups are
+// independent and that there is nothing to report. If the guess proves wrong, all that it wrote is
+// undone and the launch runs again on one thread. So findings never depend on the threads' timing.
+//
+// Undoing needs word marks (see word_marks.h), which slow accesses down, so only written buffers
+// have them. The first attempt expects no buffer to be written. For `c[i] = a[i] + b[i]`, it stops
+// at the first write to `c`, and a second attempt with marks for `c` runs to the end.
 #pragma once
 
 #include "server/engine/checks/areas.h"
@@ -11,28 +15,31 @@
 
 namespace offload::engine {
 
-/// What a trial's threads have in common.
+/// The state that the threads of one attempt share.
 class ParallelRun {
 public:
     enum class Failure : uint8_t {
         none,
-        unexpected_write, ///< Another trial may do, with what `written` then has.
+        /// A buffer without marks was written. It has been added to `written` for the next attempt.
+        unexpected_write,
+        /// This launch must run on one thread.
         for_now,
-        for_good, ///< For this kernel.
+        for_good, ///< All launches of this kernel must run on one thread.
     };
 
-    /// Only the storage in `written` has a marks, which keeps most reads as cheap as ever.
+    /// Only the storage in `written` gets marks, so reads of the rest cost nothing extra.
     ParallelRun(CommandPointer launch, size_t runners, std::set<const Storage*>& written)
         : launch_(std::move(launch)), runners_(runners), written_(written) {}
 
-    /// Once all threads have stopped. Undoes their writes if it has failed.
+    /// Call this after all threads have stopped. It undoes their writes if the attempt has failed.
+    /// `complete` says that all groups ran, and were checked exactly.
     Failure conclude(bool complete);
 
 private:
     friend class ParallelPart;
     struct Known {
         Storage::Horizon horizon{};
-        Span span; ///< In the host's memory.
+        Span span; ///< The addresses at which the launch sees the storage.
         std::optional<WordMarks> marks;
     };
     struct alignas(64) Stripe {
@@ -51,19 +58,20 @@ private:
     std::array<Stripe, 256> stripes_;
 };
 
-/// One thread's part in a trial. Only a work-item may call what can give up.
+/// One thread's part of a parallel run. A function that may abandon the run does not return when it
+/// does so, and only a running work-item may call it.
 class ParallelPart {
 public:
     ParallelPart(ParallelRun& whole, size_t runner, Order& order)
         : whole_(whole), runner_(runner), order_(order), epochs_(order) {}
 
-    /// Readies a buffer's area, in place of Storage::open_for.
+    /// Prepares a buffer's area. A parallel run calls this in place of Storage::open_for.
     Storage::Horizon open(Area& area, bool checks_races);
-    /// Before an access to a buffer. It can give up.
+    /// Call this before an access to a buffer. It may abandon the run.
     void touch(const Area& area, Span span, AccessKind kind);
-    /// Before an atomic operation on a buffer. It can give up.
+    /// Call this before an atomic operation on a buffer. It may abandon the run.
     void count_atomic(AtomicKind kind, MemoryScope scope);
-    /// Where to add to a word of an area that has a marks. It can give up.
+    /// Returns this thread's own sum for a word of an area with marks. It may abandon the run.
     uint32_t* counter(const Area& area, uint64_t offset) {
         uint32_t* own = area.marks->counter(runner_, offset);
         if (own == nullptr) {
@@ -72,11 +80,11 @@ public:
         return own;
     }
     void start_group(uint64_t group);
-    /// To hold while the history of a line at this offset of any storage is changed.
+    /// The lock that protects the history of the `line` bytes around this offset, in any storage.
     [[nodiscard]] std::mutex& mutex_for(uint64_t offset) const {
         return whole_.stripes_[offset / line % whole_.stripes_.size()].mutex;
     }
-    /// It does not return.
+    /// Ends the attempt as failed, and does not return.
     void abandon(ParallelRun::Failure failure = ParallelRun::Failure::for_good);
     RunnerEpochs& epochs() { return epochs_; }
 
@@ -88,7 +96,8 @@ private:
     Order& order_;
     RunnerEpochs epochs_;
     int64_t atomics_left_ = 0;
-    bool lost_ = false; ///< It gives up at its next chance.
+    /// The attempt has failed, and this thread abandons it at its next access to a buffer.
+    bool lost_ = false;
 };
 
 } // namespace offload::engine

@@ -33,7 +33,8 @@ Attempt writing(const void* address, uint64_t size, uint32_t site) {
     return {number(address), size, resolve(site), false, true};
 }
 
-/// Out of line, to keep what changes from one round to the next out of the waiting stack.
+/// A deadlock is recognised by a waiting work-item's stack staying the same. This is not inlined,
+/// so that its variables, which change in each round, are not in that stack.
 [[gnu::noinline]] void give_up_if_stuck(const void* address, uint32_t site, bool same_state) {
     WorkGroup& group = WorkGroup::running();
     if (checks().waits.is_stuck(number(address), resolve(site), same_state, group.item_count())) {
@@ -59,7 +60,8 @@ AreaHeader* gdb_offload_find(const void* address) noexcept {
     return &checks().areas.find(number(address));
 }
 
-/// Its argument has to exist, and that is all.
+/// This does nothing. The call only makes the kernel declare the area, so that the engine can later
+/// find it by address.
 void gdb_offload_expose(AreaHeader* /*area*/) noexcept {}
 
 AreaHeader* gdb_offload_recall(const void* slot, const void* pointer) noexcept {
@@ -110,7 +112,7 @@ void* gdb_offload_atomic(AreaHeader* area, const void* address, uint64_t size, u
     return data;
 }
 
-/// For an atomic addition to an integer of four bytes.
+/// Kernels call this for an atomic addition to an integer of four bytes.
 void* gdb_offload_count(AreaHeader* area, const void* address, uint64_t size, uint32_t site,
                         uint32_t doubt, AtomicKind kind, MemoryOrder order,
                         MemoryScope scope) noexcept {

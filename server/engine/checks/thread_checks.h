@@ -9,7 +9,7 @@ namespace offload::engine {
 
 /// The state of all checks, for the work-groups that one thread runs.
 struct CheckSet {
-    /// `part` is null unless the thread is one of several.
+    /// `part` is null except in a parallel run.
     CheckSet(const Run& run, const void* const* arguments, const TrackedLaunch& tracked,
              ParallelPart* part);
 

@@ -7,7 +7,7 @@ namespace offload::engine {
 
 namespace {
 
-// When the codes run out, these say only whether the value was used.
+// When the table of codes is full, these two stand in. They say only whether the value was used.
 constexpr uint8_t vague_copy = shadow::excused - 2;
 constexpr uint8_t vague_use = shadow::excused - 1;
 constexpr uint64_t block = 4096;
@@ -20,7 +20,8 @@ uint8_t* codes_at(const Area& area, uint64_t offset) {
     return reinterpret_cast<uint8_t*>(area.shadow + offset);
 }
 
-/// A byte that the host has set may equal the pattern by chance, unless its neighbours do too.
+/// Whether a small value that seems unwritten may be one that the host wrote, and that equals the
+/// pattern by chance. That is ruled out if the 16 bytes around it are all unwritten.
 bool may_be_hosts(const Area& area, uint64_t offset, uint64_t size) {
     const uint64_t first = offset / 16 * 16;
     return area.storage->had_pattern && size < 4 &&
@@ -126,7 +127,8 @@ uint8_t Unwritten::use(uint8_t code, uint32_t site) {
     return entry->second;
 }
 
-/// Variables far apart may part a code.
+/// Several variables may share a code, so this picks the nearest one that is declared before the
+/// use.
 const Variable* Unwritten::variable_for(uint8_t code, uint32_t site) const {
     const Place& use = findings_.site(site).place;
     const auto distance = [&](const Variable& variable) {

@@ -4,8 +4,13 @@
 
 namespace offload::engine {
 
-/// Gives meaning to the shadow codes of one launch: where an unwritten value came from, and where
-/// it was first used.
+/// Finds uses of values that were never written.
+///
+/// Each value in a checked kernel has a shadow code, which is passed on to whatever is computed
+/// from it. Merely copying an unwritten value is no fault. In `x = a[i]; y = x + 1; if (y > 0)`,
+/// the finding comes at the branch, and names the addition as the use and `a[i]` as the origin. A
+/// code is only one byte, so this class keeps a table of the origin and first use that each code
+/// stands for.
 class Unwritten {
 public:
     Unwritten(const Command& launch, Findings& findings) : launch_(launch), findings_(findings) {}
@@ -13,9 +18,10 @@ public:
     /// Fills in the shadow of a value that is being read.
     void load(Area& area, uint64_t offset, std::span<uint8_t> codes, uint32_t site);
     void store(Area& area, uint64_t offset, std::span<const uint8_t> codes, uint32_t site);
-    /// The code for whatever is computed at `site` from a value with this one.
+    /// Returns the code for a result that is computed at `site` from a value with `code`.
     uint8_t use(uint8_t code, uint32_t site);
-    /// Reports a value that has come to matter.
+    /// Reports a finding if `code` is an unwritten value's. `purpose` says how the kernel depends
+    /// on it.
     void consume(uint8_t code, uint32_t site, ValueUse purpose);
 
 private:

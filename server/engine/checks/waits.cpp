@@ -8,7 +8,8 @@ namespace offload::engine {
 
 namespace {
 
-/// A whole number of rounds for a loop with up to six polls.
+/// Each number up to six divides this, so a window holds whole rounds of a loop with up to six
+/// polls.
 constexpr uint32_t polls_per_window = 60;
 /// A counted loop that is longer than this is work, not a pause in a wait.
 constexpr uint64_t longest_pause = 1024;
@@ -38,7 +39,7 @@ void Waits::note_progress() {
 }
 
 void Waits::note_decider(uint64_t value) {
-    // Scattered, so that any new value is likely to move one of the extremes.
+    // The value is hashed, so that any new one is likely to move one of the extremes.
     const uint64_t scattered = value * 0x9e3779b97f4a7c15;
     window_.deciders.add(scattered ^ (scattered >> 29));
 }
@@ -69,7 +70,8 @@ bool Waits::poll(uintptr_t address) {
         (previous->addresses != window.addresses || previous->deciders != window.deciders)) {
         note_progress();
     }
-    // A loop that counts in memory may still be waiting for the others.
+    // Polling the same addresses is reason enough to yield. The values may change only because the
+    // loop keeps a count in memory.
     if (previous && previous->addresses == window.addresses) {
         return true;
     }
@@ -80,9 +82,10 @@ bool Waits::poll(uintptr_t address) {
 bool Waits::is_stuck(uintptr_t address, uint32_t site, bool same_state, size_t items) {
     repeats_ = same_state ? repeats_ + 1 : 0;
     const Seconds now = thread_time();
-    // The rest of a longer turn was spent on another work-item's work, not on polling.
+    // One turn counts only up to a limit, because a long turn was spent on another work-item's
+    // work.
     idle_ += std::min(now - std::exchange(last_turn_, now), patience_ / 50);
-    // For memory that another thread of the host may yet write.
+    // If the host can write the memory, one of its threads gets this long to do so.
     const Seconds hosts_turn = 0.4 * patience_;
     const Area& area = areas_.find(address);
     const bool host_may_write = area.storage && area.storage->host_view != nullptr;

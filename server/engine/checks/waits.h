@@ -4,15 +4,21 @@
 
 namespace offload::engine {
 
-/// Notices work-items that poll memory, lets the others run, and finds out when nobody will ever
-/// change what they poll.
+/// Handles work-items that wait in a loop, such as `while (atomic_load(flag) == 0) {}`.
+///
+/// The work-items of a group run one at a time, so such a loop would keep the one that sets the
+/// flag from running. A work-item that keeps polling the same addresses therefore yields to the
+/// others. It is a deadlock if all of them keep coming back in the same state, or if nothing
+/// changes for a long time.
 class Waits {
 public:
-    /// A loop that counts its rounds is never in the same state twice, so only `patience` ends it.
+    /// `patience` is how much CPU time may pass without progress. A loop that counts its rounds is
+    /// never in the same state twice, so only this limit ends it.
     Waits(Areas& areas, Findings& findings, std::chrono::milliseconds patience)
         : areas_(areas), findings_(findings), patience_(patience) {}
 
-    /// Before an atomic operation.
+    /// Call this before an atomic operation. If the operation changes memory, that counts as
+    /// progress.
     void note_atomic(const void* address, uint64_t size);
     void note_barrier() { repeats_ = 0; }
     void note_progress();
@@ -22,17 +28,20 @@ public:
     void note_round(size_t item);
     /// A loop that will end by its own count has come closer to that.
     void note_step() { idle_ = {}; }
-    /// The same inside a waiting loop, where it may be a mere pause between two looks.
+    /// Like note_step, for a counted loop inside a waiting loop. A short one is only a pause
+    /// between two polls, and does not count as progress.
     void note_step_in_wait(size_t item);
-    /// Returns whether the running work-item should yield.
+    /// Counts a poll of `address`, and returns whether the running work-item should yield.
     bool poll(uintptr_t address);
-    /// After it has. Returns true, having reported it, if the wait cannot end.
+    /// Call this after the work-item has yielded. If the wait cannot end, it reports a deadlock and
+    /// returns true. `same_state` says that the work-item's stack is as it was at its last yield.
     bool is_stuck(uintptr_t address, uint32_t site, bool same_state, size_t items);
 
 private:
     using Seconds = std::chrono::duration<double>;
 
-    /// The least and the greatest of some numbers, which stand for the set of them.
+    /// The least and the greatest of some numbers. They are a cheap way to tell whether two sets
+    /// differ.
     struct Extremes {
         uint64_t least = UINT64_MAX;
         uint64_t greatest = 0;
@@ -43,7 +52,7 @@ private:
         }
         bool operator==(const Extremes&) const = default;
     };
-    /// What some polls in a row have looked at.
+    /// The addresses and the deciding values that a fixed number of polls in a row have read.
     struct Window {
         Extremes addresses;
         Extremes deciders;
@@ -62,7 +71,8 @@ private:
     Window window_;
     std::optional<Window> previous_window_;
     uint64_t repeats_ = 0;
-    std::vector<uint64_t> steps_in_round_; ///< By work-item.
+    /// For each work-item, its steps in this round of its wait.
+    std::vector<uint64_t> steps_in_round_;
     Seconds idle_{};
     Seconds last_turn_{};
 };

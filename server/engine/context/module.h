@@ -35,14 +35,16 @@ class Module;
 
 struct LoadedKernel {
     const Module* module = nullptr;
-    uint32_t index = 0; ///< In the manifest.
+    uint32_t index = 0; ///< Its index among the manifest's kernels.
     const Kernel* kernel = nullptr;
     KernelEntry entry = nullptr; ///< Null if the module has a problem.
     bool runs_groups = false;    ///< One call of the entry runs a whole work-group.
-    uint64_t frame_bytes = 0;    ///< If not 0, that call runs only up to the next barrier.
+    /// If not 0, each work-item has a frame of this size, and one call of the entry runs the group
+    /// only up to the next barrier.
+    uint64_t frame_bytes = 0;
     KernelState* state = nullptr;
 
-    /// Why the executor cannot run it; empty if it can.
+    /// Why the engine cannot run the kernel; empty if it can.
     [[nodiscard]] const std::string& obstacle() const;
     /// Whether a breakpoint can stop in it.
     [[nodiscard]] bool is_wanted() const {

@@ -46,7 +46,7 @@ struct RunContext {
     /// These watch the launch beside the checks or the tracing, and keep it on one thread.
     std::vector<Observer*> observers;
     HostFrame host;
-    bool host_has_moved_on = false; ///< The call has returned, so only `host.pc` is still true.
+    bool host_has_moved_on = false; ///< The call has returned, so only `host.pc` is still valid.
     std::string annotation;         ///< The annotated part of the host's code that made the launch.
     /// Gives the whole of the allocation that holds an address, for one that is not among the
     /// launch's blocks.

@@ -111,7 +111,8 @@ void accumulate_by_type(const CollectiveCall& call, std::span<const Contribution
     }
 }
 
-/// What the member at `position` receives. Reading from nobody is undefined; it keeps its own.
+/// Returns the value that the member at `position` receives. Reading from an absent member is
+/// undefined, and the reader then keeps its own value.
 const std::byte* source_for(const CollectiveCall& call, std::span<const Contribution> members,
                             uint64_t position, uint64_t width) {
     const uint64_t operand = members[position].operand;

@@ -19,7 +19,8 @@ namespace offload::engine {
 namespace {
 
 constexpr size_t page = 4096;
-/// For libm, printf, signal handlers, and functions that the user calls from gdb.
+/// Each stack has this much extra room for libm, printf, signal handlers, and functions that the
+/// user calls from gdb.
 constexpr size_t headroom = size_t{256} << 10;
 
 /// What offload_switch pops.
@@ -51,7 +52,8 @@ size_t StackPool::most_stacks() {
     static const uint64_t limit =
         parse_number(trim(try_read_file("/proc/sys/vm/max_map_count").value_or("")))
             .value_or(default_limit);
-    // A stack and its guard are two mappings, and two thirds of all are left to the program.
+    // A stack and the protected page below it are two mappings. Two thirds of all mappings are left
+    // to the program.
     return limit / 3 / 2;
 }
 
@@ -73,7 +75,8 @@ void StackPool::reserve(size_t count, size_t bytes) {
     if (count <= count_ && stride <= stride_) {
         return;
     }
-    // With room for both, two kernels that take turns do not make it start afresh each time.
+    // The pool keeps its old size as well, so that two kernels that alternate do not rebuild it
+    // each time.
     if (constexpr size_t modest = 4 * headroom; std::max(stride, stride_) <= modest) {
         stride = std::max(stride, stride_);
         count = std::max(count, count_);
@@ -98,7 +101,8 @@ void StackPool::reserve(size_t count, size_t bytes) {
     memory_ = static_cast<std::byte*>(memory);
     stride_ = stride;
     count_ = count;
-    // Now, because a launch that has begun can no longer be left to the vendor.
+    // The pages are protected now, because a launch that has begun can no longer be left to the
+    // vendor.
     for (size_t index = 0; index < count; ++index) {
         if (mprotect(memory_ + (index * stride), page, PROT_NONE) != 0) {
             keep_at_most(0);
@@ -110,7 +114,7 @@ void StackPool::reserve(size_t count, size_t bytes) {
 std::byte* StackPool::take() {
     if (free_.empty()) {
         std::byte* bottom = memory_ + (used_++ * stride_);
-        // Staggered, so that the tops do not all compete for one cache set.
+        // The tops are staggered, so that they do not all compete for one cache set.
         return bottom + stride_ - (64 * (used_ % (page / 64)));
     }
     std::byte* top = free_.back();

@@ -30,7 +30,7 @@ public:
     }
     /// Prepares to call `function`, which must not return. `host` may be null.
     void start(std::byte* stack_top, Function function, void* argument, const HostFrame* host);
-    /// The function must call this before anything else.
+    /// A fiber's function must call this before anything else.
     static void arrive() { SanitizedStack::arrive(nullptr); }
     /// Suspends the caller into this object, and resumes `other`.
     void switch_to(const Fiber& other) { switch_by<offload_switch>(other); }
@@ -58,7 +58,8 @@ private:
     [[no_unique_address]] SanitizedStack stack_;
 };
 
-/// Stacks with guard pages. Only the pages that are touched cost memory.
+/// Stacks, each with a protected page below it to catch overflows. Only the pages that are touched
+/// cost memory.
 class StackPool {
 public:
     StackPool() = default;
@@ -66,13 +67,14 @@ public:
     StackPool& operator=(const StackPool&) = delete;
     ~StackPool();
 
-    /// How many the threads of one launch may have between them, by Linux's limit on mappings.
+    /// How many stacks all threads of one launch may have together, given Linux's limit on
+    /// mappings.
     static size_t most_stacks();
 
     /// Makes room for `count` work-items that each need `bytes` for the kernel's frames. Throws
     /// Error if it cannot.
     void reserve(size_t count, size_t bytes);
-    /// Between launches: gives all its stacks back to the system if it has more than so many.
+    /// Gives all stacks back to the system if there are more than `count`. None may be in use.
     void keep_at_most(size_t count);
     /// The top of a stack. The last one given back is taken first.
     std::byte* take();

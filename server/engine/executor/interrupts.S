@@ -1,4 +1,4 @@
-// Ways into the agent from any instruction of a kernel. They leave every register as it was.
+// Ways into the engine from any instruction of a kernel. They leave every register as it was.
     .text
 
 .macro enter name
@@ -32,7 +32,8 @@
     .size \name, . - \name
 .endm
 
-// The evaluator has no AVX instruction, so the vectors' upper halves are safe.
+// A kernel calls this to evaluate a gate, which is a compiled breakpoint condition. The evaluator
+// has no AVX instruction, so the vectors' upper halves need not be saved.
 enter gdb_offload_gate
     .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
     movaps %xmm\number, 16 * \number(%rsp)
@@ -68,7 +69,7 @@ offload_preempt:
     .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
     pushq %\register
     .endr
-    // Not pushfq, which would save gdb's trap flag too.
+    // This avoids pushfq, which would save gdb's trap flag too.
     lahf
     seto %al
     pushq %rax

@@ -32,7 +32,8 @@ double as_real(uint64_t bits, uint32_t bytes) {
                       : std::bit_cast<double>(bits);
 }
 
-/// Whether its width and precision are small. A device's whole buffer for printf is about 1 MB.
+/// Whether a conversion's width and precision are small. A device's whole buffer for printf is
+/// about 1 MB.
 bool is_modest(std::string_view layout) {
     constexpr uint64_t max_width = 1 << 16;
     return std::ranges::all_of(split(layout, "%-+ #."), [](const std::string& number) {

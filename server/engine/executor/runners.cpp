@@ -26,7 +26,7 @@ public:
     Supply(uint64_t groups, size_t runners)
         : groups_(groups), batch_(std::max<uint64_t>(1, groups / runners / batches_per_runner)) {}
 
-    /// For one thread.
+    /// Returns a function with which one thread claims its next group.
     auto claimer() {
         return [this, next = uint64_t{0}, end = uint64_t{0}]() mutable -> std::optional<uint64_t> {
             if (next == end) {
@@ -51,7 +51,7 @@ private:
 /// A thread with a workplace, and with its own copy of each module that it has run.
 class alignas(own_page) Runners::Runner {
 public:
-    /// A runner with no thread works on its caller's.
+    /// A runner without a thread of its own works on the caller's thread.
     explicit Runner(bool has_thread) {
         if (!has_thread) {
             return;
@@ -174,7 +174,7 @@ bool Runners::run(const Run& run, Observers observers) {
         return false;
     }
     Supply supply(volume(run.launch.range.groups()), observers.size());
-    // It is shared, because a thread may still be inside count_down when the wait ends.
+    // The latch is shared, because a thread may still be inside count_down when the wait ends.
     const auto done = std::make_shared<std::latch>(observers.size());
     const auto work = [&, done](size_t index) {
         try {

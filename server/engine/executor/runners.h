@@ -1,4 +1,5 @@
-// Runs one launch on several threads. Nothing here makes that safe: checks/parallel_run.h does.
+// Runs one launch on several threads. It does not protect the threads from each other;
+// server/engine/checks/parallel_run.h does that.
 #pragma once
 
 #include "server/engine/context/run.h"

@@ -7,7 +7,7 @@
 namespace offload::engine {
 
 namespace {
-/// About what it takes to compile the fast copy.
+/// A launch runs this long before it turns to the fast copy, which takes about as long to compile.
 constexpr std::chrono::milliseconds patience(250);
 } // namespace
 
@@ -62,7 +62,7 @@ std::optional<uint64_t> Schedule::next_of_interest() const {
     return first;
 }
 
-/// The sample is spread evenly from the first group to the last, where most mistakes are.
+/// The sample is spread evenly and includes the first and the last group, where most mistakes are.
 bool Schedule::is_in_sample(uint64_t group) const {
     const __uint128_t steps = run_.context.settings.sample_groups - 1;
     const uint64_t last = volume(counts_) - 1;

@@ -6,13 +6,14 @@
 
 namespace offload::engine {
 
-/// Whether only some of its groups are analysed.
+/// Whether only a sample of the launch's groups is analysed.
 bool is_sampled(const Run& run);
 
 /// Chooses the next work-group of a launch, and the copy of the kernel that runs it.
 ///
-/// Groups run in order in the copy that gdb knows. Where that takes long, the groups that can stop
-/// go first, and the rest run in the fast copy. So do the groups that a sample leaves out.
+/// Groups run in order, in the unoptimised copy that gdb can stop in. If that takes long, the
+/// groups in which a breakpoint can stop go first, and the rest run in the fast copy. The groups
+/// that a sample leaves out also run in the fast copy.
 class Schedule {
 public:
     struct Turn {
@@ -26,7 +27,7 @@ public:
 private:
     [[nodiscard]] std::optional<uint64_t> group_of(const Size3& global_id) const;
     [[nodiscard]] bool has_run(uint64_t group) const;
-    /// The first group still to run that can stop.
+    /// The first group that has not run yet, and in which a breakpoint can stop.
     [[nodiscard]] std::optional<uint64_t> next_of_interest() const;
     [[nodiscard]] bool is_in_sample(uint64_t group) const;
     const LoadedKernel* fast_copy();

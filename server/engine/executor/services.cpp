@@ -64,7 +64,8 @@ uint32_t gdb_offload_memory_kind(const void* address) noexcept {
 int gdb_offload_printf(const char* format, const PrintArgument* arguments,
                        uint32_t count) noexcept {
     announce_side_effect();
-    // Past the host's buffer, as the vendors do, and at once, for someone who is stepping.
+    // The text bypasses the host's stdio buffer, as it does with the vendors. It is written at
+    // once, for the sake of a user who is stepping.
     return write_all(STDOUT_FILENO, format_print(format, {arguments, count})) ? 0 : -1;
 }
 

@@ -62,11 +62,11 @@ __morestack:
     .cfi_endproc
     .size __morestack, . - __morestack
 
-// A label of its own, so that gdb knows the function above by one name.
+// The entry is a separate label, so that gdb knows the function above by one name.
 offload_start_below_host:
     jmp .Lstart_below_host
 
-// The same, with no caller.
+// The outermost frame of a fiber that has no host frame to show as its caller.
     .globl offload_start_alone
     .hidden offload_start_alone
     .type offload_start_alone, @function

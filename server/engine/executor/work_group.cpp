@@ -180,7 +180,7 @@ void WorkGroup::run_sub_group(std::span<Item> items) {
     enter(item);
     current_ = &item;
     scheduler_.switch_to(item.fiber);
-    // It may have passed its turn on.
+    // The work-item may have switched straight to another, so a different one may have come back.
     Item& last = *current_;
     if (last.state == State::finished) {
         stacks_.give_back(last.stack);
@@ -256,7 +256,8 @@ void WorkGroup::item_main(void* group) {
     item.state = state;
     item.frame = frame;
     tell_if_in_focus(Signal::focus_waits);
-    // Where the scheduler would only go on to the next work-item, the way through it is left out.
+    // If the scheduler would only resume the next work-item, switching straight to that one is
+    // faster.
     if (Item* next = &item + 1; !interleaved_ && debugger_.switch_to == 0 &&
                                 !kernel_->kernel->uses_sub_groups && &item != &items_.back() &&
                                 next->state == State::ready) {
@@ -284,7 +285,8 @@ void WorkGroup::meet(const CollectiveCall& call, Contribution contribution, uint
 }
 
 void WorkGroup::preempt(uint64_t frame) {
-    // The work-item in focus is another one, which waits for this one.
+    // With nobody to switch to, tell the debugger that the work-item in its focus is waiting for
+    // this one.
     if (debugger_.switch_to == 0) {
         return run_.context.debugger->signal(Signal::focus_waits);
     }

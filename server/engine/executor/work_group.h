@@ -43,7 +43,7 @@ public:
     /// Whether this thread is running a launch. A signal handler may ask.
     static bool is_running() { return running_ != nullptr; }
 
-    // For the running work-item.
+    // The functions below are for the running work-item to call.
     static WorkGroup& running() { return *running_; }
     [[nodiscard]] const WorkItemIds& ids() const { return ids_; }
     [[nodiscard]] CheckState& state() const { return state_; }
@@ -53,7 +53,8 @@ public:
     void meet(const CollectiveCall& call, Contribution contribution, uint64_t frame);
     /// Gives way to the work-item that the debugger has chosen.
     void preempt(uint64_t frame);
-    /// Lets the others run. Returns whether it was in this very state when it last did so.
+    /// Lets the other work-items run. Returns whether this one's stack and registers are the same
+    /// as when it last yielded.
     bool yield(uint64_t frame);
     /// Ends the launch. It does not return.
     void abandon();
@@ -81,7 +82,8 @@ private:
         Contribution contribution;
         uint64_t meeting = 0; ///< Which call it waits in; always 0 in unchecked code.
         uint32_t fence = 0;
-        size_t left_with = 0; ///< If not 0, only so many came to its meeting.
+        /// If its collective diverged, how many work-items came; otherwise 0.
+        size_t left_with = 0;
         size_t stack_hash = 0;
         bool repeats = false;
     };
@@ -102,7 +104,7 @@ private:
     [[nodiscard]] uint64_t position_of(uint64_t packed_id) const;
     void tell_if_in_focus(Signal signal) const;
 
-    /// Leads a service from the kernel that calls it to the kernel's work-group.
+    /// Services find the work-group of the kernel that calls them here.
     [[gnu::tls_model("initial-exec")]] static inline constinit thread_local WorkGroup* running_ =
         nullptr;
 

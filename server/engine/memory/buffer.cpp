@@ -31,7 +31,8 @@ const std::vector<Use>& Storage::uses_in_flight(const Order& order) {
 
 void Storage::add_use(const Order& order, Use use) {
     uses_in_flight(order);
-    // What is unordered with the earlier of two commands in a row is so with the later too.
+    // The new use replaces an earlier one that it covers and follows, because a command still to
+    // come that races with the earlier one races with the new one too.
     std::erase_if(uses_, [&](const Use& earlier) {
         const bool replaced =
             covers(use, earlier) && order.precedes(*earlier.command, *use.command);

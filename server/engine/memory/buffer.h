@@ -1,3 +1,6 @@
+// What the checks know about a buffer. A Buffer is the object that the program sees. Its Storage
+// describes the bytes: which are written, who used them last, and which commands in flight use
+// them. A buffer and its sub-buffers are several Buffers with one Storage.
 #pragma once
 
 #include "server/contracts/finding.h"
@@ -10,7 +13,8 @@ namespace offload::engine {
 /// A command in flight that uses some storage.
 struct Use {
     CommandPointer command;
-    Stamp since = 0;         ///< It also stands for the earlier launches that it follows.
+    /// The first epoch of this command, or of an earlier one whose use this one has replaced.
+    Stamp since = 0;
     std::vector<Span> spans; ///< Empty for a launch, whose accesses are in the history.
     bool writes = false;
     bool stamped = false; ///< A transfer's spans have been copied to the history.
@@ -27,20 +31,22 @@ public:
     void add_use(const Order& order, Use use);
 
     struct Horizon {
-        Stamp settled; ///< Stamps before this precede the launch.
-        Stamp over;    ///< Stamps before this are from complete commands.
+        Stamp settled; ///< Smaller stamps are from commands that are ordered before the launch.
+        Stamp over;    ///< Smaller stamps are from commands that are complete.
     };
-    /// Readies the history for a launch that has begun, and notes its use.
+    /// Records that a launch which has begun uses the storage. Transfers that are not ordered
+    /// before the launch are entered in the history, so that its accesses are compared with them.
     Horizon open_for(const Order& order, const CommandPointer& launch, bool with_history);
-    /// The first access in flight that conflicts with this one and does not precede `later`, which
-    /// is null for the host.
+    /// Finds an access by a command in flight that races with an access to `span` by `later`. For
+    /// an access by the host, `later` is null.
     [[nodiscard]] std::optional<Conflict> find_conflict(const Order& order, const Command* later,
                                                         Span span, bool writes) const;
 
     uint64_t size;
     Shadow shadow;
-    std::byte* host_view = nullptr; ///< Set while the host can write to it unseen.
-    bool had_pattern = false;       ///< Some of its shadow was inferred from its contents.
+    /// The address of the bytes, if the host can write them at any time without an API call.
+    std::byte* host_view = nullptr;
+    bool had_pattern = false; ///< Some of the shadow was inferred from the pattern (see shadow.h).
     /// Where the unwritten bytes that were last copied into it came from.
     std::vector<Location> copied_from;
 
@@ -55,18 +61,19 @@ struct Buffer {
 
     Kind kind = Kind::buffer;
     std::shared_ptr<Storage> storage; ///< Null for an image, and once it is freed.
-    uint64_t offset = 0;              ///< In the storage.
+    uint64_t offset = 0;              ///< Where the buffer begins in the storage.
     uint64_t size = 0;
-    bool readable = true; ///< By kernels.
+    bool readable = true; ///< Whether kernels may read it.
     bool writable = true;
-    uintptr_t address = 0; ///< Where the program has it, if it is an allocation or uses its memory.
+    /// Its address, if it is an allocation or is made of the program's own memory.
+    uintptr_t address = 0;
     const void* context = nullptr;
-    const void* device = nullptr; ///< The only one that may use it; null for any.
+    const void* device = nullptr; ///< The only device that may use it; null for any.
     uint32_t maps = 0;
     bool host_atomics = false; ///< The host may share it with a running kernel, through atomics.
     bool migrates = false;     ///< The driver moves it between the host and the device on demand.
-    uint64_t serial = 0;       ///< In order of creation.
-    bool may_leak = false;     ///< A finding has said why it is not freed.
+    uint64_t serial = 0;       ///< Buffers are numbered in order of creation.
+    bool may_leak = false;     ///< A bad free has been reported, so a leak of it is not.
     HostStack created;
     std::optional<HostStack> freed;
 

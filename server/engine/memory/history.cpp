@@ -6,7 +6,7 @@
 namespace offload::engine {
 
 namespace {
-/// Each costs a bit for every word.
+/// The reads of each displaced command take a bit for every word, so only so many are kept.
 constexpr size_t max_displaced = 16;
 } // namespace
 
@@ -92,7 +92,7 @@ void History::stamp(Span span, Stamp stamp, bool writes) {
 std::optional<Conflict>
 History::find_conflict(Span span, bool writes,
                        const std::function<bool(Stamp)>& is_unordered) const {
-    // Neighbours mostly have stamps of one epoch.
+    // Neighbouring words mostly have stamps of one epoch, so the last answer is kept.
     Stamp ordered_epoch = 0;
     for (uint64_t offset = span.begin; offset < span.end;) {
         const uint64_t index = offset / 4;

@@ -29,7 +29,8 @@ TrackedLaunch TrackedLaunch::first(const Launch& launch, MemoryState& memory) {
     }
     for (const Argument& argument : launch.arguments) {
         BufferPointer& buffer = tracked.bindings.buffers.emplace_back();
-        // A pointer into an allocation may reach all of it, so that is found by its address.
+        // A pointer into an allocation may reach all of it, so it gets no buffer here, and the
+        // checks find the allocation by address.
         if (argument.kind == Argument::Kind::block && !wholes[argument.block].is_allocation()) {
             buffer = std::make_shared<Buffer>(wholes[argument.block]);
             buffer->offset = argument.offset;

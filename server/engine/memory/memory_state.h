@@ -8,8 +8,8 @@ namespace offload::engine {
 /// What the checker knows about a program's memory from one command to the next.
 struct MemoryState {
     Order order;
-    /// The buffers that kernels reach by pointer, by address. A freed one stays here for as long as
-    /// its memory is held back.
+    /// The allocations, which kernels reach by pointer, by their address. A freed one stays here
+    /// for as long as its real release is put off.
     std::map<uintptr_t, BufferPointer> allocations;
 
     /// The allocation that holds `address` or ends there; null if there is none.
@@ -32,12 +32,13 @@ struct TrackedLaunch {
     CommandPointer command;
     Bindings bindings;
 
-    /// For a launch with no commands before it. It adds the blocks to `memory`, all of them
-    /// written.
+    /// Describes a launch with no commands before it. Its blocks are added to `memory`, and count
+    /// as written.
     static TrackedLaunch first(const Launch& launch, MemoryState& memory);
 };
 
-/// For a launch that was not checked in full: all that it may have written counts as written.
+/// Marks all that a launch could have written as written. This is for a launch that was not checked
+/// in full.
 void assume_written(const MemoryState& memory, const Bindings& bindings);
 
 } // namespace offload::engine

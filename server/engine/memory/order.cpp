@@ -8,7 +8,7 @@
 namespace offload::engine {
 
 namespace {
-/// A program that never waits must not make us grow without end.
+/// This limits the memory that a program that never waits can make us use.
 constexpr size_t max_remembered = 8192;
 } // namespace
 
@@ -46,7 +46,7 @@ uint64_t GroupEpochs::group_at(Stamp stamp) const {
 Stamp RunnerEpochs::advance() {
     const bool apart = left_ == 0;
     if (apart) {
-        // Ever more at a time, since those that are left over are lost.
+        // Batches start small and grow, because the unused epochs of the last batch are lost.
         left_ = reserved_ = std::clamp<uint64_t>(2 * reserved_, 16, 4096);
     }
     --left_;
@@ -137,7 +137,8 @@ bool Order::precedes(const Command& earlier, const Command& later) const {
 }
 
 void Order::begin(const CommandPointer& command) {
-    // Only the oldest may go, or its stamps would pass for those of the one before it.
+    // Commands are dropped from the oldest on. If one in the middle went, its stamps would be taken
+    // for those of the command before it.
     while (!by_epoch_.empty() &&
            (by_epoch_.size() >= max_remembered || is_complete(*by_epoch_.begin()->second))) {
         by_epoch_.erase(by_epoch_.begin());

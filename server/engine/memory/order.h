@@ -1,4 +1,11 @@
-// Which commands happen before which, by queues, events and the host's waits alone.
+// Works out which commands are sure to happen before which. Only queues, events and the host's
+// waits count, and not the order in which the commands happened to run.
+//
+// Commands are sorted into chains, in which each follows the one before, as in an in-order queue. A
+// command keeps a clock: for each chain, the last position that it follows. So a command whose
+// clock says "chain 0, position 3" follows the first three commands of chain 0.
+//
+// The order also hands out epochs (see stamp.h), and so can tell which command a stamp is from.
 #pragma once
 
 #include "server/base/host_stack.h"
@@ -12,15 +19,17 @@
 
 namespace offload::engine {
 
-/// The epoch stops here. A stamp's top bit is a flag, and a thread may go a little past the end.
+/// The epoch counter stops here. That keeps it clear of a stamp's top bit, which is a flag, even if
+/// a thread of a parallel run goes a little further.
 constexpr Stamp last_epoch = (Stamp{1} << 63) - (one_epoch << 16);
 
-/// The epochs at which a launch's work-groups began, in little space when they come evenly.
+/// Remembers the epoch at which each work-group of a launch began, so that a stamp can be traced to
+/// its group. Groups that begin at even intervals share one entry.
 class GroupEpochs {
 public:
-    /// For the group after the last one.
+    /// Adds the group that follows the last one added.
     void add(Stamp epoch);
-    /// `apart` says that other threads may have epochs between this one and the last.
+    /// `apart` says that other threads may have used epochs since the last one that was added.
     void add(Stamp epoch, uint64_t group, bool apart);
     void merge(const GroupEpochs& other);
     [[nodiscard]] uint64_t group_at(Stamp stamp) const;
@@ -35,13 +44,14 @@ private:
     std::vector<Run> runs_;
 };
 
+/// One thing that the program has put in a queue, such as a launch or a transfer.
 struct Command {
     std::string name; ///< The API call.
     HostStack stack;
-    bool is_mapping = false; ///< It stands for the host, for as long as a region is mapped.
+    bool is_mapping = false; ///< The command stands for the host while part of a buffer is mapped.
     Stamp first_epoch = 0;
 
-    // For a launch.
+    // Only a launch has these.
     const Kernel* kernel = nullptr;
     const Manifest* manifest = nullptr;
     uint64_t number = 0;
@@ -54,7 +64,7 @@ struct Command {
 
 private:
     friend class Order;
-    /// The commands of one chain are in order, so one position stands for all before it.
+    /// For each chain, the last position that the command follows or has itself.
     using Clock = std::vector<std::pair<uint32_t, uint64_t>>;
 
     uint32_t chain_ = 0;
@@ -73,23 +83,24 @@ using CommandPointer = std::shared_ptr<Command>;
 class Order {
 public:
     void add(const CommandPointer& command, const std::vector<CommandPointer>& after);
-    /// Runs the command by `effect` as soon as all that it waits for have run.
+    /// Calls `effect` and marks the command as run, once all that it waits for have run.
     void when_ready(const CommandPointer& command, std::function<void()> effect);
-    /// For a command that something else runs: a launch in the executor, or a user event.
+    /// Marks a command as run that has no effect to call: a launch in the engine, or a user event.
     void mark_run(Command& command);
     void mark_complete(const Command& command);
 
     [[nodiscard]] bool is_complete(const Command& command) const;
     [[nodiscard]] bool precedes(const Command& earlier, const Command& later) const;
 
-    /// Gives the command the epochs from the next one on, until another begins.
+    /// Starts a new epoch. All epochs belong to this command until another command begins.
     void begin(const CommandPointer& command);
     Stamp advance() { return epoch_ = std::min(epoch_ + one_epoch, last_epoch); }
-    /// Returns the first of so many epochs. Several threads may call it at once.
+    /// Reserves `count` epochs, and returns the first. Several threads may call this at once.
     Stamp reserve(uint64_t count);
-    /// From then on, stamps no longer tell what came first, and no race can be judged.
+    /// Once the epochs have run out, stamps no longer tell what came first, so races are not
+    /// judged.
     [[nodiscard]] bool is_out_of_epochs() const { return epoch_ >= last_epoch; }
-    /// Null if it is complete, or too old to be remembered.
+    /// The command that made the stamp; null if it is complete, or too old to be remembered.
     [[nodiscard]] CommandPointer in_flight_at(Stamp stamp) const;
 
 private:
@@ -106,12 +117,13 @@ private:
     Stamp epoch_ = 0;
 };
 
-/// The epochs of one of a launch's threads.
+/// Hands out epochs to one thread of a parallel run. It reserves them in batches, so that the
+/// threads seldom touch the shared counter.
 class RunnerEpochs {
 public:
     explicit RunnerEpochs(Order& order) : order_(order) {}
 
-    /// The next epoch is this group's first.
+    /// Notes that the next call of `advance` begins this group.
     void enter(uint64_t group) {
         group_ = group;
         entering_ = true;

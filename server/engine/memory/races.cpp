@@ -12,7 +12,8 @@ void fence_spaces(BySpace& fenced, uint32_t flags, Stamp epoch) {
 }
 
 bool acquires(MemoryOrder order) {
-    // OpenCL 1.2 has no acquire fence, and its programs get by without one.
+    // Only an order that rules acquiring out does not count, because OpenCL 1.2 has no acquire
+    // fence and its programs get by without one.
     return order != MemoryOrder::relaxed && order != MemoryOrder::release;
 }
 
@@ -177,7 +178,8 @@ std::optional<Conflict> RaceDetector::conflict(Stamp stamp, AccessKind kind,
     if (!is_ordered(stamp, access)) {
         return Conflict{stamp, kind};
     }
-    // The others are not known by name, so any synchronisation since may have been with them.
+    // The stamp is this work-item's own, but others share it. Their ids are not known, so any
+    // synchronisation since then may have been with them, and counts as ordering them.
     if ((stamp & stamp_shared) != 0 && item_of(stamp) == access.item &&
         stamp >= fenced_[access.local ? 1 : 0] && stamp >= items_[access.item].synchronised &&
         group_known_.empty()) {
@@ -194,8 +196,9 @@ Stamp RaceDetector::stamp_for(const Access& access) const {
            (qualified ? stamp_qualified : 0);
 }
 
-/// The stamp to keep for a read or an atomic write. The first of several that are concurrent stays,
-/// since whatever is unordered with any of them is most likely unordered with it.
+/// Chooses the stamp to keep for a read or an atomic write. Of several concurrent accesses, the
+/// first stays and is marked as shared: what races with any of them most likely races with the
+/// first.
 Stamp RaceDetector::joined(Stamp kept, const Access& access) const {
     const Stamp fresh = stamp_for(access);
     if (kept < launch_->first_epoch) {
@@ -212,7 +215,8 @@ Stamp RaceDetector::joined(Stamp kept, const Access& access) const {
 std::optional<Conflict> RaceDetector::record_write(History::Cell cell, const Access& access) {
     std::optional<Conflict> found = conflict(cell.write, AccessKind::write, access);
     if (found && access.same_value) {
-        // Within a group, each may read back what all of them store.
+        // Storing the value that is there already is no race. Within a group the stamp becomes this
+        // work-item's, so that it may read the value back.
         cell.write = cell.write >= group_start_ ? stamp_for(access) | stamp_shared : cell.write;
         return std::nullopt;
     }

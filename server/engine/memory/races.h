@@ -1,3 +1,9 @@
+// Finds data races. Each access is compared with the stamps in its word's history. Two accesses
+// race if at least one writes, they are not both atomic, and nothing orders them.
+//
+// An earlier access is ordered before the running work-item if it was made by that work-item, by
+// its group or sub-group before a barrier, by a command that precedes the launch, or before a
+// release that the work-item has acquired (see releases.h).
 #pragma once
 
 #include "server/engine/memory/history.h"
@@ -21,13 +27,14 @@ struct Access {
     bool same_value = false;        ///< A write that changes nothing.
 };
 
-/// Decides which accesses of one launch are ordered, with each other and with earlier commands.
-/// It counts on the executor's order: one work-group after another.
+/// Decides which accesses of one launch are ordered, with each other and with earlier commands. It
+/// relies on each thread running one work-group after another.
 class RaceDetector {
 public:
-    /// Keeps `state` up to date for checked code. `follows_atomics` is false if no work-item can
-    /// learn anything from an atomic. With `epochs`, it sees only some groups of a launch that has
-    /// begun.
+    /// The detector keeps `state` up to date for checked code. `follows_atomics` is false if the
+    /// kernel never uses an atomic's result, so that atomics cannot order anything. `epochs` is
+    /// given in a parallel run, where the launch has begun already and this thread sees only some
+    /// groups.
     RaceDetector(Order& order, CommandPointer launch, CheckState& state, bool follows_atomics,
                  RunnerEpochs* epochs = nullptr);
 
@@ -41,11 +48,12 @@ public:
     void synchronise(uint32_t item, uint64_t address, bool local, AtomicKind kind,
                      MemoryOrder order);
 
-    /// Records the access. Stamps below `settled` need no look, and those below `over` may be lost.
+    /// Records the access, and returns an earlier one that races with it. Stamps below `settled`
+    /// are known to be ordered before the launch. Those below `complete_before` may be forgotten.
     std::optional<Conflict> record(History& history, Span span, const Access& access, Stamp settled,
                                    Stamp over = 0);
-    /// Whether a wide atomic update of the word would neither race nor change its history. Only for
-    /// a launch that does not listen.
+    /// Whether a wide atomic update of the word would neither race nor change its history. This
+    /// holds only for a kernel that never uses an atomic's result.
     [[nodiscard]] bool repeats_update(History& history, uint64_t word, Stamp settled) const {
         const Stamp atomic = history.atomic(word);
         const History::Cell cell = history.word(word);
@@ -60,9 +68,10 @@ public:
 private:
     struct Item {
         BySpace fenced{};
-        Stamp synchronised = 0; ///< When it last learnt of others by anything but a barrier.
+        Stamp synchronised = 0; ///< The epoch of its last acquire or sub-group barrier.
         Releases::Knowledge known;
-        Releases::Knowledge glimpsed; ///< Becomes known at its next fence.
+        /// What its relaxed atomics have seen. Its next fence or barrier acquires this.
+        Releases::Knowledge glimpsed;
     };
 
     Stamp advance() {
@@ -71,7 +80,7 @@ private:
     void publish();
     void learn(Item& item, const Releases::Knowledge& knowledge);
     [[nodiscard]] bool is_ordered(Stamp stamp, const Access& access) const;
-    /// Also counts the others that the stamp stands for.
+    /// Finds a race with the stamp's own access, or with the others that a shared stamp stands for.
     [[nodiscard]] std::optional<Conflict> conflict(Stamp stamp, AccessKind kind,
                                                    const Access& access) const;
     [[nodiscard]] Stamp stamp_for(const Access& access) const;
@@ -96,7 +105,8 @@ private:
     bool items_used_ = false;
     Releases releases_;
     Releases::Knowledge group_known_;
-    mutable std::pair<Stamp, bool> last_answer_{0, true}; ///< About an epoch of another command.
+    /// The last epoch of another command that was looked up, and whether it precedes the launch.
+    mutable std::pair<Stamp, bool> last_answer_{0, true};
 };
 
 } // namespace offload::engine

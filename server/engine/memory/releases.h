@@ -1,3 +1,6 @@
+// Follows the order that atomics create within a launch. Say that work-item 1 writes `data` and
+// then sets `ready` with a release, and work-item 2 reads `ready` with an acquire. Work-item 2 may
+// then read `data` without a race, and so may anyone who later acquires from work-item 2.
 #pragma once
 
 #include "server/engine/memory/stamp.h"
@@ -13,16 +16,16 @@ namespace offload::engine {
 /// An epoch for global memory and one for local memory.
 using BySpace = std::array<Stamp, 2>;
 
-/// The order that atomics create within a launch.
-///
-/// A vector clock would have an entry for every work-item. Here each atomic variable keeps what was
-/// released through it, and a work-item keeps only which variables it has acquired, and when.
+/// The usual vector clock would need an entry for every work-item. Instead, each atomic variable
+/// keeps what was released through it, and a work-item keeps only which variables it has acquired,
+/// and when.
 class Releases {
 public:
-    /// From an atomic variable to the epoch at which it was last acquired.
+    /// Maps each atomic variable that was acquired to the epoch of its last acquire.
     using Knowledge = std::map<uint64_t, Stamp>;
 
-    /// A work-item's accesses before these epochs are released.
+    /// What one release publishes: the accesses that the work-item, its sub-group and its group
+    /// each made before these epochs.
     struct Past {
         Stamp group_start = 0;
         uint32_t item = 0;
@@ -38,10 +41,12 @@ public:
     [[nodiscard]] bool was_released(uint64_t variable) const {
         return overflowed() || variables_.contains(variable);
     }
-    /// Whether the access is before something that `known` has acquired.
+    /// Whether the access with this stamp was released through a variable that `known` has
+    /// acquired.
     [[nodiscard]] bool covers(const Knowledge& known, Stamp stamp, uint32_t sub_group,
                               bool local) const;
-    /// From then on, any acquire counts as ordered after all that came before it.
+    /// Once the tables are full, any acquire counts as ordered after all that came before it. Races
+    /// may then be missed, but none is made up.
     [[nodiscard]] bool overflowed() const { return entries_ >= max_entries; }
 
 private:

@@ -8,7 +8,7 @@ namespace offload::engine {
 
 namespace {
 
-/// As a float, it is too small to disturb a result. No text has these bytes.
+/// The pattern is too small as a float to disturb a result, and these bytes do not occur in text.
 constexpr std::array<unsigned char, 4> pattern{0xf9, 0xc1, 0xfb, 0x8d};
 constexpr uint64_t block = 4096;
 
@@ -17,8 +17,8 @@ bool all_written(const uint8_t* codes, uint64_t count) {
     return std::memcmp(codes, zeroes.data(), count) == 0;
 }
 
-/// Visits the parts of `span` in whose block something is unwritten. The rest may be untouched
-/// pages, which must stay so.
+/// Visits `span` block by block, and skips the blocks that are all written. Their codes may lie in
+/// pages that were never touched, and a store to those would cost memory.
 template <typename Visit> void for_suspect_blocks(const uint8_t* codes, Span span, Visit visit) {
     for (uint64_t begin = span.begin; begin < span.end;) {
         const uint64_t end = std::min(span.end, (begin / block * block) + block);
@@ -69,7 +69,7 @@ void Shadow::harvest(Span span, const std::byte* data) {
     for_suspect_blocks(codes(), span, [&](Span part) {
         for (uint64_t begin = part.begin; begin < part.end;) {
             const uint64_t end = std::min(part.end, (begin / 4 * 4) + 4);
-            // One byte may have been given the pattern's own value; four hardly are.
+            // The host may write one byte of the pattern by chance, but hardly all four.
             bool unwritten = true;
             for (uint64_t at = begin; at < end; ++at) {
                 unwritten = unwritten && codes_[at] != shadow::written &&

@@ -7,21 +7,24 @@
 
 namespace offload::engine {
 
-/// Which bytes of a buffer have been written, as the codes of check_interface.h.
+/// A shadow has one code for each byte of a buffer, which says whether that byte has been written.
+/// check_interface.h lists the codes.
 ///
-/// The host's writes cannot be seen as they happen. Memory that it can reach gets a pattern, and a
-/// word that no longer holds the pattern has been written.
+/// The host's writes cannot be seen as they happen. So unwritten memory that the host can reach is
+/// filled with a pattern, and a word that no longer holds the pattern counts as written.
 class Shadow {
 public:
     Shadow(uint64_t size, bool written);
 
     [[nodiscard]] uint8_t* codes() const { return codes_.data(); }
     void set(Span span, uint8_t code);
-    /// Returns whether anything unwritten was copied.
+    /// Gives `span` the codes that `source` has from offset `from` on. Returns whether any of those
+    /// bytes were unwritten.
     bool copy(Span span, const Shadow& source, uint64_t from);
 
-    // `data` is where the span begins.
+    // Fills the unwritten bytes of `span` with the pattern. `data` points to the span's first byte.
     void plant(Span span, std::byte* data);
+    /// Marks each word of `span` that no longer holds the pattern as written.
     void harvest(Span span, const std::byte* data);
 
 private:

@@ -1,3 +1,9 @@
+// The race check keeps a stamp for each access: one number that says when it happened, which
+// work-item made it, and at which site in the kernel.
+//
+// Time is counted in epochs. A new epoch begins with each command, work-group and barrier. Say that
+// a group begins in epoch 7, and its first barrier begins epoch 8. A write with a stamp of epoch 7
+// then came before the barrier, so all of the group may read that word in epoch 8.
 #pragma once
 
 #include "server/base/span.h"
@@ -5,7 +11,7 @@
 
 namespace offload::engine {
 
-/// The record of an access; check_state.h has the layout. Later ones are larger.
+/// check_state.h has the layout. The epoch is in the high bits, so a later epoch has larger stamps.
 using Stamp = uint64_t;
 
 constexpr Stamp one_epoch = Stamp{1} << stamp_epoch_shift;

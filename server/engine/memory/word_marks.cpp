@@ -8,7 +8,7 @@ namespace offload::engine {
 
 namespace {
 
-/// For a buffer and a thread. It covers 1 MiB of the buffer, and takes twice that.
+/// The limit for one thread and one buffer. So many blocks cover 1 MiB, and take twice that.
 constexpr size_t max_counter_blocks = 128;
 
 uint8_t mark_of(const WordMarks::Marks& marks, AccessKind kind, uint64_t word) {
@@ -113,7 +113,8 @@ bool WordMarks::has_overlap() const {
             continue;
         }
         const Span span = span_of(block);
-        // Reads get along with reads, atomics with atomics, and writes with nothing.
+        // Threads may share a word if all of them read it or all update it atomically. A plain
+        // write counts as both, so it clashes with any other use.
         constexpr uint8_t read = 1;
         constexpr uint8_t atomic = 2;
         constexpr uint8_t both = read | atomic;
@@ -133,7 +134,8 @@ bool WordMarks::has_overlap() const {
             return true;
         }
     }
-    // Even the thread that counted has seen the word without its sum.
+    // A word that was counted lacks its sums until the end, so any other use of it saw a wrong
+    // value, even in the thread that counted.
     bool is_stale = false;
     for_counters([&](uint64_t word, uint32_t /*sum*/) { is_stale |= has_other_use(word); });
     return is_stale;
@@ -143,7 +145,7 @@ void WordMarks::undo() const {
     for (uint64_t block = 0; block < saved_.size(); ++block) {
         const Span span = span_of(block);
         const Saved& saved = saved_[block];
-        // Word by word, since the host may be using the rest.
+        // Only the words that were written are put back, because the host may be using the rest.
         for (const Marks* marks : users_of(block)) {
             for (uint64_t at = span.begin; at < span.end; ++at) {
                 if (mark_of(*marks, AccessKind::write, at / 4) != 0 ||

@@ -12,15 +12,20 @@
 
 namespace offload::engine {
 
-/// Which words of a buffer each of a launch's threads has used, and what they held before. Each
-/// thread has marks of its own, so none is ever lost to another's.
+/// Lets a parallel run find out whether its threads got in each other's way, and undo their writes
+/// if they did.
+///
+/// Each thread marks the words of the buffer that it reads or writes, in tables of its own, so no
+/// mark needs a lock. A block's contents are saved before any thread first uses it. If thread 1
+/// wrote word 5 and thread 2 read it, the result depends on their timing, and the run must be
+/// undone.
 class WordMarks {
 public:
     struct Counter {
         uint32_t sum;
         bool is_used;
     };
-    /// For one thread; check_state.h says how checked code uses them.
+    /// One thread's marks. check_state.h says how checked code uses them.
     struct alignas(64) Marks {
         Pages<uint8_t> blocks;
         std::array<Pages<uint8_t>, 3> words; ///< By AccessKind.
@@ -32,10 +37,11 @@ public:
     WordMarks(std::byte* data, uint8_t* codes, uint64_t size, size_t runners);
 
     [[nodiscard]] const Marks& of_runner(size_t runner) const { return marks_[runner]; }
-    /// Before the access.
+    /// Saves and marks the words of `span`. Call this before the access is made.
     void touch(size_t runner, Span span, AccessKind kind);
-    /// Threads that added to one word would take turns at its cache line, so each adds to a word of
-    /// its own. Null if this thread has too many.
+    /// Returns where this thread is to add its atomic additions to the word. Threads that added to
+    /// one word would fight over its cache line, so each keeps its own sum, and `add_counts` adds
+    /// them up. It is null if the thread has too many counters.
     uint32_t* counter(size_t runner, uint64_t offset) {
         Counter* block = marks_[runner].counters[offset / block_bytes];
         block = block != nullptr ? block : add_counters(runner, offset);
@@ -43,18 +49,18 @@ public:
             return nullptr;
         }
         Counter& counter = block[offset % block_bytes / 4];
-        // A store here would hold up the locked addition that follows.
+        // Storing on every call would slow the atomic addition that follows.
         if (!counter.is_used) {
             counter.is_used = true;
         }
         return &counter.sum;
     }
 
-    // Once all threads have stopped.
-    /// Whether the result may depend on how the threads' accesses fell.
+    // Call the next three only after all threads have stopped.
+    /// Whether the result may depend on the threads' timing.
     [[nodiscard]] bool has_overlap() const;
     void undo() const;
-    /// If it is not undone.
+    /// Adds the threads' sums to the buffer, for a run that is kept.
     void add_counts() const;
 
 private:
@@ -62,7 +68,7 @@ private:
 
     struct Saved {
         std::once_flag once;
-        // Set if all of the block had the same, which then needs no copy.
+        // Each of these is set if all bytes of the block had that one value, and were not copied.
         std::optional<std::byte> data;
         std::optional<uint8_t> code;
     };

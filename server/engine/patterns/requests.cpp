@@ -8,8 +8,8 @@ namespace {
 constexpr uint64_t block_units = 64;
 } // namespace
 
-/// Calls `visit` with each block of 64 units that the lanes touch, and a bit for each unit that no
-/// lane before has touched.
+/// Calls `visit` for each block of 64 units that each lane touches. It passes whether the block is
+/// new to this request, a bit for each unit that no earlier lane touched, and the number of units.
 template <uint64_t Unit, typename Visit>
 void CostModel::for_new_units(uint64_t base, const Row& distances, Lanes lanes, uint64_t bytes,
                               Visit visit) {
@@ -45,7 +45,7 @@ Cost CostModel::cost_of_lines(uint64_t base, const Row& distances, Lanes lanes, 
                          cost.used += new_line ? count : std::popcount(fresh);
                          asked += count;
                      });
-    // What several lanes share is fetched once, which makes up for the rest of its line.
+    // Bytes that several lanes ask for count once for each, so a broadcast is not called wasteful.
     cost.wasted = cost.fetched - std::min(cost.fetched, asked);
     return cost;
 }

@@ -1,4 +1,5 @@
-// The model of a device's memory: what it costs when some work-items make one access together.
+// Models a device's memory, to say what an access costs. A device runs 32 neighbouring work-items
+// in step. Each of them is a lane, and the accesses that they make together are one request.
 #pragma once
 
 #include "server/contracts/pattern.h"
@@ -19,7 +20,7 @@ template <typename Visit> void for_each_lane(Lanes lanes, Visit visit) {
     }
 }
 
-/// As in Measures.
+/// The fields mean what those of Measures do.
 struct Cost {
     uint64_t fetched = 0;
     uint64_t used = 0;

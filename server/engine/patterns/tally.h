@@ -1,3 +1,4 @@
+// Adds up the strides, the cost and the touched bytes of each access in a kernel's source.
 #pragma once
 
 #include "server/base/pages.h"
@@ -11,13 +12,14 @@ struct Area {
     uint64_t size = 0;
     std::string name;
     MemorySpace space = MemorySpace::global;
-    bool ignored = false; ///< It is private memory after all.
+    bool ignored = false; ///< It turned out to be private memory, which is not reported.
 
     [[nodiscard]] bool holds(uint64_t address) const { return address - begin < size; }
 };
 
-/// Sorts steps into classes in constant space. Only a step that outnumbers the other odd ones two
-/// to one is a constant, and a majority vote is enough to find that.
+/// Sorts the steps between addresses into none, one element, a constant stride and irregular ones.
+/// A stride counts as constant if it makes up two thirds of the steps that are neither none nor one
+/// element. A majority vote finds such a stride without storing the steps.
 class StrideCounter {
 public:
     explicit StrideCounter(int64_t unit) : unit_(unit) {}
@@ -85,7 +87,7 @@ struct Tally {
         : access(traced), area(reached), across_items(access.bytes),
           across_iterations(access.bytes), footprint(area.size + access.bytes, access.grain) {}
 
-    /// `scale` is the launch's groups for each that was traced.
+    /// `scale` is the number of the launch's groups divided by the number that were traced.
     [[nodiscard]] Measures measures(double scale) const;
 
     const TracedAccess& access;

@@ -225,7 +225,8 @@ void Trace::follow_iterations(Tally& tally, const Row& row, Lanes lanes) {
     }
 }
 
-/// Here a work-item's neighbour is in the group before.
+/// In groups that are one work-item wide, a work-item's neighbour is in the group before, so the
+/// stride is measured between groups.
 void Trace::compare_groups() {
     firsts_.resize(latest_.size() * trace_lanes, {0, {UINT64_MAX}});
     const auto group = std::to_array(ids_.group_id);

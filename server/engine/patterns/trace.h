@@ -9,7 +9,11 @@
 
 namespace offload::engine::patterns {
 
-/// Turns one table's addresses into tallies, as though its lanes had run in step.
+/// Turns the addresses that one access of the source has used into tallies.
+///
+/// Work-items run one after another here, while a device runs 32 of them in step. So a traced
+/// kernel writes its addresses to a table, with a column (a lane) for each work-item and a row for
+/// each time that it makes the access. A row is then what a device would have requested at once.
 class Trace {
 public:
     using FindArea = std::function<const Area&(uint64_t address)>;
@@ -17,16 +21,17 @@ public:
     Trace(const TracedAccess& access, TraceTable& table, const WorkItemIds& ids,
           FindArea find_area);
 
-    /// Empties the table, for the lanes of the running work-item.
+    /// Empties the table, and assigns it to the 32 work-items that include the running one.
     void begin_turn();
     /// Makes room in the running work-item's lane.
     void drain_lane() { drain(ids_.local_index % trace_lanes); }
-    /// Takes in all that the table holds.
+    /// Adds all that the table holds to the tallies.
     void flush();
     [[nodiscard]] const std::deque<Tally>& tallies() const { return tallies_; }
 
 private:
-    /// Where lanes are relative to the first of them. Most requests repeat the one before.
+    /// The lanes' addresses relative to the first lane's. Most requests have the shape of the one
+    /// before.
     struct Shape {
         Lanes lanes = 0;
         Lanes neighbours = 0;
@@ -36,7 +41,7 @@ private:
         int64_t highest = 0;
         bool dense = false; ///< It touches all bytes in between.
         std::vector<Strides::Constant> strides;
-        /// By where in a pass over the banks, or in two cache lines, the first lane is.
+        /// The costs that are known for this shape, by the alignment of the first lane's address.
         std::bitset<bank_count * bank_bytes> known;
         std::array<Cost, bank_count * bank_bytes> costs;
     };
@@ -62,8 +67,8 @@ private:
     CostModel model_;
 
     uint64_t set_ = 0;        ///< Which 32 work-items of the group the table holds.
-    Lanes neighbours_ = 0;    ///< Those whose next lane is next to them in dimension 0.
-    std::vector<Row> latest_; ///< Each work-item's address before, which outlasts a barrier.
+    Lanes neighbours_ = 0;    ///< The lanes whose next lane is their neighbour in dimension 0.
+    std::vector<Row> latest_; ///< Each work-item's previous address, kept across barriers.
     Row drained_{};           ///< The last address that was drained from a lane; 0 for none.
     /// For groups that are one work-item wide: each item's first address, and in which group.
     std::vector<std::pair<uint64_t, std::array<uint64_t, 3>>> firsts_;

@@ -13,7 +13,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// More than any work-group has sets of lanes.
+/// A turn is numbered by the epoch plus its set of 32 work-items, and no group has this many sets.
 constexpr uint64_t one_epoch = uint64_t{1} << 16;
 /// A run that is stopped or killed loses no more than this.
 constexpr std::chrono::milliseconds between_checkpoints(50);
@@ -135,7 +135,7 @@ private:
             return areas_.emplace_back(whole.address, whole.size,
                                        "an allocation of " + count_of(whole.size, "byte"));
         }
-        // Kept apart, since a window may overlap a buffer.
+        // Windows are kept apart from the other areas, since a window may overlap a buffer.
         const bool is_private = WorkGroup::running().memory_kind(
                                     reinterpret_cast<void*>(address)) == MemoryKind::private_memory;
         const uint64_t window = address - (address % window_bytes);
@@ -179,7 +179,7 @@ private:
     Tracer::Tables& tables_;
     const Kernel* kernel_ = run_.kernel.kernel;
     const Manifest* manifest_ = &run_.kernel.module->manifest();
-    std::deque<Area> areas_; ///< The parameters' come first, in their order.
+    std::deque<Area> areas_; ///< The parameters' areas come first, in their order.
     std::map<std::pair<uint64_t, bool>, Area> windows_;
     std::deque<Trace> traces_;
     std::vector<Trace*> by_access_;

@@ -8,11 +8,12 @@
 
 namespace offload::agent::opencl::checked {
 
-/// The rest of the agent's layer, which the checker's functions call.
+/// The adapter's unchecked functions, which the checked ones call.
 extern cl_icd_dispatch inner;
 
 Call start_call(const char* name);
-/// Reports an object that the runtime would crash on, and returns false for it.
+/// Returns false for a buffer that has been released, and reports it. The runtime would crash on
+/// it.
 bool admits(cl_mem memory);
 template <typename Other> bool admits(Other /*argument*/) {
     return true;
@@ -58,7 +59,8 @@ template <size_t Size> struct Name {
     std::array<char, Size> letters{};
 };
 
-/// `Checked` takes the vendor's function before its arguments.
+/// Wraps an extension function as a checked call. `Checked` takes the vendor's function, and then
+/// the call's arguments.
 template <typename Signature, Name Called, auto Checked> struct Extension {
     using Function = Signature;
     template <typename... Arguments> static auto call(Function real, Arguments... arguments) {

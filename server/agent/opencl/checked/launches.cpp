@@ -10,7 +10,7 @@ namespace offload::agent::opencl::checked {
 
 namespace {
 
-/// Stands for a buffer that the executor must not touch. No memory is there.
+/// Stands for a buffer that the kernel must not touch. No memory is there.
 constexpr uintptr_t unreachable = uintptr_t{0xdead} << 48;
 
 cl_mem handle_in(const void* bytes, size_t size) {
@@ -21,7 +21,8 @@ cl_mem handle_in(const void* bytes, size_t size) {
     return handle;
 }
 
-/// For a buffer that came from elsewhere, such as OpenGL, with contents of its own.
+/// Describes a buffer that we did not see being made, such as one from OpenGL. It counts as
+/// written.
 BufferPointer describe_stranger(cl_mem memory, cl_context context) {
     const BufferPointer buffer = new_buffer(
         Buffer::Kind::buffer, context, info<size_t>(next.clGetMemObjectInfo, memory, CL_MEM_SIZE));
@@ -29,8 +30,7 @@ BufferPointer describe_stranger(cl_mem memory, cl_context context) {
     return buffer;
 }
 
-Bindings bind(const LaunchRequest& request, const LoadedKernel* copy,
-              KernelSettings& settings) {
+Bindings bind(const LaunchRequest& request, const LoadedKernel* copy, KernelSettings& settings) {
     Bindings bindings{{},
                       request.context(),
                       request.device(),
@@ -67,7 +67,8 @@ std::string parameter_name(const Kernel& kernel, size_t index) {
     return "argument " + std::to_string(index) + (name.empty() ? "" : " (" + name + ")");
 }
 
-/// What a GPU would refuse, and a CPU's runtime may not; empty if nothing.
+/// Says which limit the launch exceeds, of those that a GPU enforces and a CPU's runtime may not.
+/// It is empty if there is none.
 std::string describe_excess(const LaunchRequest& request, const Kernel& kernel,
                             const KernelSettings& settings, const Bindings& bindings) {
     const auto limit = [&](cl_device_info name) {
@@ -146,7 +147,8 @@ cl_int launch(LaunchRequest request) {
 }
 
 cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
-    // One that is held back does no harm until a kernel uses it, which is then the finding.
+    // A released buffer that the runtime still has does no harm here. It is reported if a kernel
+    // uses it.
     cl_mem handle = handle_in(value, size);
     if (handle != nullptr && !is_held_back(handle) && !admits(handle)) {
         return CL_INVALID_MEM_OBJECT;

@@ -7,7 +7,7 @@ namespace offload::agent::opencl::checked {
 
 namespace {
 
-/// Does all that follows the real call.
+/// Applies a map to the host model after the real call, and returns the status for the program.
 cl_int finish_map(Enqueue& enqueue, cl_int status, cl_bool blocking, const MappingKey& key,
                   cl_map_flags flags, const Operand& part) {
     Mapping mapping = apply_map(enqueue, key, status == CL_SUCCESS ? part : Operand{},

@@ -24,7 +24,8 @@ void add(cl_mem memory) {
                 .on_cpu = is_cpu_context(context)});
 }
 
-/// What we hold back may be the very room that the runtime lacks, so a failure is tried again.
+/// A failed creation is tried again after the quarantine is emptied, since that may free enough
+/// room.
 template <auto Create>
 constexpr auto create = [](auto... arguments) {
     cl_mem memory = (inner.*Create)(arguments...);

@@ -11,7 +11,7 @@ namespace {
 using Queue = cl_command_queue;
 using Events = const cl_event*;
 
-/// Nothing, for an object that is not known.
+/// The operand for part of a buffer. It is empty for an object that the host model does not know.
 Operand part_of(cl_mem memory, std::vector<Span> spans) {
     const BufferPointer buffer = find_buffer(memory);
     if (buffer && !spans.empty() && spans.back().end > buffer->size) {
@@ -68,7 +68,8 @@ cl_int transfer(const Waiting& waiting, cl_bool blocking, Operand to, Operand fr
         [&](cl_event* event) { return real(waiting.count, waiting.list, event); },
         [to = std::move(to),
          from = std::move(from)](HostModel& model, const CommandPointer& command, bool succeeded) {
-            // A failure has been reported, and the data that it leaves unwritten need not be.
+            // A failed transfer is reported itself, so its target counts as written to avoid
+            // further findings.
             succeeded ? apply_transfer(model, command, to, from) : mark_written(to);
         });
 }
@@ -205,7 +206,7 @@ cl_int set_memory(clEnqueueMemsetINTEL_fn real, Queue queue, void* to, cl_int va
                     [&](auto... rest) { return real(queue, to, value, size, rest...); });
 }
 
-/// For a command that only has a place in the order.
+/// Submits a command whose accesses are not followed, but which still orders other commands.
 constexpr auto keep_order = [](auto real, auto... arguments) {
     std::tuple all(arguments...);
     constexpr size_t last = sizeof...(arguments) - 1;
