@@ -59,7 +59,7 @@ TEST(Shadow, FindsTheWordsThatTheHostWrote) {
         std::mt19937 random(seed);
         Pair pair;
         std::vector<std::byte> data(size);
-        pair.shadow.plant({0, size}, data.data());
+        pair.shadow.write_pattern({0, size}, data.data());
         for (int step = 0; step < 4; ++step) {
             const Span span = random_span(random);
             for (uint64_t at = span.begin; at < span.end; ++at) {
@@ -68,7 +68,7 @@ TEST(Shadow, FindsTheWordsThatTheHostWrote) {
                           pair.written.begin() + std::min(size, (at / 4 * 4) + 4), true);
             }
         }
-        pair.shadow.harvest({0, size}, data.data());
+        pair.shadow.detect_host_writes({0, size}, data.data());
         expect_agreement(pair);
     }
 }

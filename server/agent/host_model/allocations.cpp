@@ -43,7 +43,7 @@ void add(HostModel& model, const BufferPointer& buffer, void* padded, bool own_p
     if (Storage& storage = *buffer->storage; buffer->kind == Buffer::Kind::shared) {
         storage.host_view = reinterpret_cast<std::byte*>(buffer->address);
         storage.had_pattern = true;
-        storage.shadow.plant({0, buffer->size}, storage.host_view);
+        storage.shadow.write_pattern({0, buffer->size}, storage.host_view);
     }
 }
 

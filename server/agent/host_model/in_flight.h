@@ -11,7 +11,7 @@
 namespace offload::agent {
 
 /// A span of the host's memory that one command in flight uses.
-struct Loan {
+struct WatchedSpan {
     CommandPointer command;
     Span span;
     /// Whether a transfer writes the span. A launch's accesses are in its buffer's history instead.
@@ -47,14 +47,14 @@ public:
     /// Drops the spans whose command is complete, or that have been watched for long enough.
     void end_call(const engine::Order& order);
 
-    [[nodiscard]] const std::vector<Loan>& loans() const { return loans_; }
+    [[nodiscard]] const std::vector<WatchedSpan>& spans() const { return spans_; }
 
 private:
-    Loan start(const HostModel& model, const CommandPointer& command, Span span,
-               const BufferPointer& buffer);
-    void keep(Loan loan);
+    WatchedSpan start(const HostModel& model, const CommandPointer& command, Span span,
+                      const BufferPointer& buffer);
+    void keep(WatchedSpan watched);
 
-    std::vector<Loan> loans_;
+    std::vector<WatchedSpan> spans_;
     std::map<uint64_t, int> count_by_origin_;
 };
 

@@ -51,8 +51,8 @@ void add_mapping(const MappingKey& key, Mapping mapping, bool is_done) {
         mapping.writes && is_done && buffer.storage->host_view == nullptr && buffer.maps == 0;
     if (mapping.has_pattern) {
         buffer.storage->had_pattern = true;
-        buffer.storage->shadow.plant(in_storage(mapping.part),
-                                     static_cast<std::byte*>(key.pointer));
+        buffer.storage->shadow.write_pattern(in_storage(mapping.part),
+                                             static_cast<std::byte*>(key.pointer));
     }
     ++buffer.maps;
     model->mappings.emplace(key, std::move(mapping));
@@ -72,8 +72,8 @@ Mapping remove_mapping(const MappingKey& key) {
         stop_watching(*model, on_host(key, mapping.part));
     }
     if (mapping.has_pattern && buffer.storage) {
-        buffer.storage->shadow.harvest(in_storage(mapping.part),
-                                       static_cast<std::byte*>(key.pointer));
+        buffer.storage->shadow.detect_host_writes(in_storage(mapping.part),
+                                                  static_cast<std::byte*>(key.pointer));
     }
     return mapping;
 }

@@ -60,7 +60,7 @@ void copy_shadow(const Command& command, const Operand& to, const Operand& from)
         if (source.host_view != nullptr) {
             const Span words{sources[index].begin / 4 * 4,
                              std::min(source.size, (sources[index].end + 3) / 4 * 4)};
-            source.shadow.harvest(words, source.host_view + words.begin);
+            source.shadow.detect_host_writes(words, source.host_view + words.begin);
         }
         const uint64_t size = std::min(targets[index].size(), sources[index].size());
         unwritten |= target.shadow.copy({targets[index].begin, targets[index].begin + size},

@@ -9,9 +9,9 @@ namespace offload::agent {
 
 namespace {
 
-std::optional<Trespass> against_launch(const HostModel& model, const Loan& loan, Span bytes,
-                                       bool writes) {
-    const Buffer& buffer = *loan.buffer;
+std::optional<BadAccess> against_launch(const HostModel& model, const WatchedSpan& watched,
+                                        Span bytes, bool writes) {
+    const Buffer& buffer = *watched.buffer;
     const uint64_t shift = buffer.offset - buffer.address;
     const auto conflict =
         buffer.storage
@@ -22,45 +22,45 @@ std::optional<Trespass> against_launch(const HostModel& model, const Loan& loan,
     if (!conflict || (conflict->kind == AccessKind::atomic && writes)) {
         return std::nullopt;
     }
-    return Trespass{std::max(conflict->offset, bytes.begin + shift) - buffer.offset,
-                    writes,
-                    loan.buffer,
-                    model.memory.order.in_flight_at(conflict->stamp),
-                    *conflict,
-                    loan.origin};
+    return BadAccess{std::max(conflict->offset, bytes.begin + shift) - buffer.offset,
+                     writes,
+                     watched.buffer,
+                     model.memory.order.in_flight_at(conflict->stamp),
+                     *conflict,
+                     watched.origin};
 }
 
-std::optional<Trespass> against_transfer(const Loan& loan, Span bytes, bool writes) {
-    if (!writes && !loan.writes) {
+std::optional<BadAccess> against_transfer(const WatchedSpan& watched, Span bytes, bool writes) {
+    if (!writes && !watched.writes) {
         return std::nullopt;
     }
-    return Trespass{bytes.begin - (loan.buffer ? loan.buffer->address : loan.span.begin),
-                    writes,
-                    loan.buffer,
-                    loan.command,
-                    {.kind = loan.writes ? AccessKind::write : AccessKind::read},
-                    loan.origin};
+    return BadAccess{bytes.begin - (watched.buffer ? watched.buffer->address : watched.span.begin),
+                     writes,
+                     watched.buffer,
+                     watched.command,
+                     {.kind = watched.writes ? AccessKind::write : AccessKind::read},
+                     watched.origin};
 }
 
-void explain(Finding& finding, const Trespass& trespass) {
-    if (const Command* command = trespass.command.get()) {
+void explain(Finding& finding, const BadAccess& bad_access) {
+    if (const Command* command = bad_access.command.get()) {
         finding.kind = FindingKind::host_race;
         finding.message += " that " + title_of(*command) +
-                           (trespass.conflict.kind == AccessKind::read ? " reads" : " writes") +
+                           (bad_access.conflict.kind == AccessKind::read ? " reads" : " writes") +
                            ", without having waited for it";
         finding.advice = "Wait for the command first: for its event, or for the queue to finish. A "
                          "flush does not wait.";
-        finding.locations.push_back(location_of(*command, trespass.conflict, reporter()));
+        finding.locations.push_back(location_of(*command, bad_access.conflict, reporter()));
         if (command->kernel != nullptr) {
             finding.locations.push_back(host_location(command->stack, "enqueued"));
         }
-    } else if (trespass.buffer->freed) {
+    } else if (bad_access.buffer->freed) {
         finding.kind = FindingKind::use_after_free;
         finding.message += " after it was freed";
         finding.advice = "Free it after its last use.";
     } else {
         finding.kind = FindingKind::device_pointer_on_host;
-        const bool device = trespass.buffer->kind == Buffer::Kind::device;
+        const bool device = bad_access.buffer->kind == Buffer::Kind::device;
         finding.message += device ? ", which only the device can reach" : " without mapping it";
         finding.advice = device ? "Copy it with the queue's memcpy, or allocate shared memory."
                                 : "Call clEnqueueSVMMap first, or allocate fine-grained SVM.";
@@ -78,42 +78,42 @@ bool is_off_limits(const Buffer& allocation) {
             (allocation.kind == Buffer::Kind::coarse && allocation.maps == 0));
 }
 
-std::optional<Trespass> find_trespass(const HostModel& model, Span bytes, bool writes) {
+std::optional<BadAccess> find_bad_access(const HostModel& model, Span bytes, bool writes) {
     if (const BufferPointer allocation = model.memory.allocation_at(bytes.begin);
         allocation && bytes.size() > 0 && bytes.begin - allocation->address < allocation->size &&
         is_off_limits(*allocation)) {
-        return Trespass{bytes.begin - allocation->address, writes, allocation};
+        return BadAccess{bytes.begin - allocation->address, writes, allocation};
     }
-    for (const Loan& loan : model.watch.in_flight.loans()) {
-        const Span common = bytes.within(loan.span);
-        if (common.size() == 0 || model.memory.order.is_complete(*loan.command)) {
+    for (const WatchedSpan& watched : model.watch.in_flight.spans()) {
+        const Span common = bytes.within(watched.span);
+        if (common.size() == 0 || model.memory.order.is_complete(*watched.command)) {
             continue;
         }
-        if (auto found = loan.command->kernel != nullptr
-                             ? against_launch(model, loan, common, writes)
-                             : against_transfer(loan, common, writes)) {
+        if (auto found = watched.command->kernel != nullptr
+                             ? against_launch(model, watched, common, writes)
+                             : against_transfer(watched, common, writes)) {
             return found;
         }
     }
     return std::nullopt;
 }
 
-void report_trespass(const Trespass& trespass, const HostStack& stack, Evidence evidence) {
-    const BufferPointer& buffer = trespass.buffer;
+void report_bad_access(const BadAccess& bad_access, const HostStack& stack, Evidence evidence) {
+    const BufferPointer& buffer = bad_access.buffer;
     const std::string what = buffer ? buffer->noun() : "memory";
-    const char* role = trespass.writes ? "the host's write" : "the host's read";
+    const char* role = bad_access.writes ? "the host's write" : "the host's read";
     Finding finding{
-        .message = std::string("the host ") + engine::verb(trespass.writes) + " byte " +
-                   std::to_string(trespass.offset) + " of " + what,
+        .message = std::string("the host ") + engine::verb(bad_access.writes) + " byte " +
+                   std::to_string(bad_access.offset) + " of " + what,
         .locations = {host_location(stack, evidence == Evidence::change
                                                ? "the host's write came before the API call"
                                                : role)}};
-    explain(finding, trespass);
-    if (buffer && buffer->storage && trespass.writes) {
+    explain(finding, bad_access);
+    if (buffer && buffer->storage && bad_access.writes) {
         buffer->storage->shadow.set({0, buffer->storage->size}, shadow::written);
     }
     if (buffer) {
-        finding.buffer = BufferFacts{what, buffer->size, static_cast<int64_t>(trespass.offset)};
+        finding.buffer = BufferFacts{what, buffer->size, static_cast<int64_t>(bad_access.offset)};
         std::ranges::move(life_of(*buffer, "it was", reporter()),
                           std::back_inserter(finding.locations));
     }

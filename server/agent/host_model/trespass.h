@@ -5,7 +5,7 @@
 
 namespace offload::agent {
 
-struct Trespass {
+struct BadAccess {
     uint64_t offset = 0; ///< The offset in the buffer, or else in the watched span.
     bool writes = false;
     BufferPointer buffer;
@@ -19,13 +19,13 @@ struct Trespass {
 bool is_off_limits(const Buffer& allocation);
 /// Returns what is wrong with an access to `bytes`, if anything. It neither locks nor allocates, so
 /// a signal handler may call it.
-std::optional<Trespass> find_trespass(const HostModel& model, Span bytes, bool writes);
+std::optional<BadAccess> find_bad_access(const HostModel& model, Span bytes, bool writes);
 
 enum class Evidence : uint8_t {
     trap_now,     ///< The access is about to be made, so gdb can stop at it.
     trap_earlier, ///< The access has been made.
     change,       ///< The contents have changed, and the stack is that of the next API call.
 };
-void report_trespass(const Trespass& trespass, const HostStack& stack, Evidence evidence);
+void report_bad_access(const BadAccess& bad_access, const HostStack& stack, Evidence evidence);
 
 } // namespace offload::agent

@@ -15,24 +15,24 @@ namespace {
 using namespace page_watch;
 
 std::atomic<int> open_calls = 0;
-std::atomic<bool> has_loans = false;
+std::atomic<bool> has_watched_spans = false;
 thread_local int depth = 0;
 
 /// Keeps the first trapped access for ordinary code to report. It runs in a signal handler.
 Verdict record(const Access& access) {
-    Sighting& sighting = shared_host_model().without_lock().watch.sighting;
-    if (auto empty = Sighting::Stage::empty;
-        sighting.stage.compare_exchange_strong(empty, Sighting::Stage::filling)) {
-        sighting.access = access;
-        sighting.stack = HostStack::capture();
-        sighting.stage = Sighting::Stage::full;
+    TrappedAccess& trap = shared_host_model().without_lock().watch.trap;
+    if (auto empty = TrappedAccess::Stage::empty;
+        trap.stage.compare_exchange_strong(empty, TrappedAccess::Stage::filling)) {
+        trap.access = access;
+        trap.stack = HostStack::capture();
+        trap.stage = TrappedAccess::Stage::full;
     }
     return Verdict::finding;
 }
 
 /// No API call can run during a window, so the model needs no lock.
 Verdict judge_in_window(const Access& access) {
-    return find_trespass(shared_host_model().without_lock(), access.bytes, access.writes)
+    return find_bad_access(shared_host_model().without_lock(), access.bytes, access.writes)
                ? record(access)
                : Verdict::allowed;
 }
@@ -42,28 +42,28 @@ bool was_trapped(const HostModel& model, Span span) {
                                [&](Span bytes) { return bytes.overlaps(pages_of(span)); });
 }
 
-void report_sighting(HostModel& model, Evidence evidence) {
-    Sighting& sighting = model.watch.sighting;
-    if (sighting.stage != Sighting::Stage::full) {
+void report_trap(HostModel& model, Evidence evidence) {
+    TrappedAccess& trap = model.watch.trap;
+    if (trap.stage != TrappedAccess::Stage::full) {
         return;
     }
-    const Access access = sighting.access;
-    const HostStack stack = sighting.stack;
-    sighting.stage = Sighting::Stage::empty;
+    const Access access = trap.access;
+    const HostStack stack = trap.stack;
+    trap.stage = TrappedAccess::Stage::empty;
     model.watch.trapped.push_back(access.bytes);
-    if (const auto trespass = find_trespass(model, access.bytes, access.writes)) {
-        model.watch.origins_with_findings.insert(trespass->origin);
-        report_trespass(*trespass, stack, evidence);
+    if (const auto bad_access = find_bad_access(model, access.bytes, access.writes)) {
+        model.watch.origins_with_findings.insert(bad_access->origin);
+        report_bad_access(*bad_access, stack, evidence);
     }
 }
 
 void report_changes(HostModel& model) {
     model.watch.snapshot.take_changes([&](Span changed) {
         // A trap names the write's own line, so a fault that was trapped once is not told again.
-        if (const auto trespass = find_trespass(model, changed, true);
-            trespass && trespass->command &&
-            model.watch.origins_with_findings.insert(trespass->origin).second) {
-            report_trespass(*trespass, HostStack::capture(), Evidence::change);
+        if (const auto bad_access = find_bad_access(model, changed, true);
+            bad_access && bad_access->command &&
+            model.watch.origins_with_findings.insert(bad_access->origin).second) {
+            report_bad_access(*bad_access, HostStack::capture(), Evidence::change);
         }
     });
 }
@@ -80,10 +80,10 @@ void note_gap(window::Gap gap) {
 }
 
 /// Gives the program all its memory back, and reports what the host did.
-void lift(HostModel& model, Evidence evidence) {
+void unprotect(HostModel& model, Evidence evidence) {
     window::close();
     unseal();
-    report_sighting(model, evidence);
+    report_trap(model, evidence);
     report_changes(model);
     note_gap(window::take_gap());
 }
@@ -94,12 +94,12 @@ struct Plan {
     std::optional<MemoryMap> map; ///< Only if there is to be a window.
 };
 
-void plan_loan(HostModel& model, const Loan& loan, Plan& plan) {
-    bool may_seal = loan.has_own_pages && is_readable(loan.span.begin);
+void plan_span(HostModel& model, const WatchedSpan& watched, Plan& plan) {
+    bool may_seal = watched.has_own_pages && is_readable(watched.span.begin);
     bool may_trap = false;
-    if (loan.is_thorough) {
+    if (watched.is_thorough) {
         const MemoryMap& map = plan.map ? *plan.map : plan.map.emplace();
-        const MemoryMap::Mapping* mapping = map.find(loan.span);
+        const MemoryMap::Mapping* mapping = map.find(watched.span);
         const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
         may_trap = mapping != nullptr && mapping->ordinary;
         // Outside a window, no signal could be delivered on a stack that is sealed.
@@ -110,12 +110,12 @@ void plan_loan(HostModel& model, const Loan& loan, Plan& plan) {
         }
     }
     may_seal = may_seal && analysis().host_traps != HostTraps::never;
-    std::vector<window::Range> exposed = loan.exposed;
-    for (const Span& pages : loan.forbidden) {
+    std::vector<window::Range> exposed = watched.exposed;
+    for (const Span& pages : watched.forbidden) {
         if (may_seal) {
             plan.seals.push_back({pages});
         } else {
-            exposed.push_back({pages.within(loan.span)});
+            exposed.push_back({pages.within(watched.span)});
         }
     }
     for (const window::Range& range : exposed) {
@@ -144,13 +144,13 @@ void protect(HostModel& model) {
             plan.seals.push_back({pages_of(bytes), allocation->migrates && !is_readable(address)});
         }
     }
-    for (const Loan& loan : model.watch.in_flight.loans()) {
-        if (!was_trapped(model, loan.span)) {
-            plan_loan(model, loan, plan);
+    for (const WatchedSpan& watched : model.watch.in_flight.spans()) {
+        if (!was_trapped(model, watched.span)) {
+            plan_span(model, watched, plan);
         }
     }
     if (analysis().host_traps == HostTraps::never) {
-        if (!plan.seals.empty() || !model.watch.in_flight.loans().empty()) {
+        if (!plan.seals.empty() || !model.watch.in_flight.spans().empty()) {
             note("with --trap-host never, the host's reads of memory in flight were not watched, "
                  "nor its use of freed or device memory.");
         }
@@ -175,7 +175,7 @@ void report_now(mcontext_t& /*machine*/) {
     window::close();
     {
         const auto model = lock_host_model();
-        lift(*model, Evidence::trap_now);
+        unprotect(*model, Evidence::trap_now);
         protect(*model);
     }
     window::open();
@@ -201,7 +201,7 @@ WatchPause::WatchPause(bool (*is_idle)()) : is_idle_(is_idle) {
     mark_.emplace();
     shielded([] {
         const auto model = lock_host_model();
-        lift(*model, Evidence::trap_earlier);
+        unprotect(*model, Evidence::trap_earlier);
         model->watch.trapped.clear();
     });
 }
@@ -218,8 +218,8 @@ WatchPause::~WatchPause() {
         --open_calls;
         model->watch.runtime_is_idle = idle;
         model->watch.in_flight.end_call(model->memory.order);
-        has_loans = !model->watch.in_flight.loans().empty();
-        if (has_loans && (open_calls > 0 || !idle)) {
+        has_watched_spans = !model->watch.in_flight.spans().empty();
+        if (has_watched_spans && (open_calls > 0 || !idle)) {
             note("the host's accesses were not watched while another thread was in an API call, or "
                  "the device was at work.");
         }
@@ -235,7 +235,7 @@ int WatchPause::count() {
 }
 
 bool WatchPause::is_needed_by_light_call(bool may_complete) {
-    return window::is_open() || (may_complete && has_loans);
+    return window::is_open() || (may_complete && has_watched_spans);
 }
 
 void watch_transfer(HostModel& model, const CommandPointer& command, Span span, bool writes,
@@ -265,7 +265,7 @@ void stop_watching() {
     window::close();
     const auto model = lock_host_model();
     model->watch.stopped = true;
-    lift(*model, Evidence::trap_earlier);
+    unprotect(*model, Evidence::trap_earlier);
 }
 
 } // namespace offload::agent

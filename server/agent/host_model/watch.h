@@ -15,7 +15,7 @@
 namespace offload::agent {
 
 /// An access that a signal handler has trapped, for ordinary code to report.
-struct Sighting {
+struct TrappedAccess {
     enum class Stage : uint8_t { empty, filling, full };
     std::atomic<Stage> stage;
     page_watch::Access access;
@@ -25,7 +25,7 @@ struct Sighting {
 struct WatchState {
     InFlight in_flight;
     Snapshot snapshot;
-    Sighting sighting;
+    TrappedAccess trap;
     /// What has been trapped since the last API call. Its memory stays open, so that the access
     /// can be made.
     std::vector<Span> trapped;

@@ -45,9 +45,9 @@ Accesses::Target Accesses::admit_stray(const Area& area, const Attempt& attempt,
     return {allowed && !quiet};
 }
 
-Accesses::Target Accesses::admit(Area& claimed, const Attempt& attempt, uint8_t doubt) {
-    unwritten_.consume(doubt, attempt.site, ValueUse::address);
-    const bool quiet = doubt != shadow::written;
+Accesses::Target Accesses::admit(Area& claimed, const Attempt& attempt, uint8_t address_code) {
+    unwritten_.consume(address_code, attempt.site, ValueUse::address);
+    const bool quiet = address_code != shadow::written;
     Area* area = &claimed;
     if (area->kind == Area::Kind::trusted) {
         return {true};
@@ -65,7 +65,7 @@ Accesses::Target Accesses::admit(Area& claimed, const Attempt& attempt, uint8_t 
                                                 : report_out_of_bounds)(findings_, *area, attempt);
         }
         if (attempt.writes && area->storage) {
-            findings_.spoil(area->storage.get());
+            findings_.mark_faulty(area->storage.get());
         }
         const bool partly =
             !quiet && area->defect == Area::Defect::none && area->holds(attempt.address, 1);
@@ -82,7 +82,7 @@ Accesses::Target Accesses::admit(Area& claimed, const Attempt& attempt, uint8_t 
     if (attempt.size > 0 && ((attempt.reads && area->readable + area->marked_readable == 0) ||
                              (attempt.writes && area->writable + area->marked_writable == 0))) {
         report_access_mode(findings_, *area, attempt);
-        findings_.spoil(area->storage.get());
+        findings_.mark_faulty(area->storage.get());
         return {area->buffer != nullptr, area->buffer ? area : nullptr};
     }
     return {true, area};
@@ -92,13 +92,14 @@ std::optional<Conflict> Accesses::record(const Area& area, Span span, const Acce
     History& history = area.storage->history();
     const ParallelPart* part = area.buffer ? areas_.part() : nullptr;
     if (part == nullptr) {
-        return races_.record(history, span, access, area.settled, area.over);
+        return races_.record(history, span, access, area.settled, area.complete_before);
     }
     std::optional<Conflict> conflict;
     for (uint64_t end = 0; span.begin < span.end && !conflict; span.begin = end) {
         end = std::min(span.end, (span.begin / ParallelPart::line + 1) * ParallelPart::line);
         const std::scoped_lock lock(part->mutex_for(span.begin));
-        conflict = races_.record(history, {span.begin, end}, access, area.settled, area.over);
+        conflict =
+            races_.record(history, {span.begin, end}, access, area.settled, area.complete_before);
     }
     return conflict;
 }
@@ -121,17 +122,18 @@ void Accesses::check_races(Area& area, const Attempt& attempt, Access access) {
         distance =
             conflict->stamp < launch_.first_epoch ? Distance::other_command : Distance::other_group;
     }
-    findings_.spoil(area.storage.get());
+    findings_.mark_faulty(area.storage.get());
     report_race(findings_, races_.order(), launch_, area, attempt, access.kind, *conflict,
                 distance);
 }
 
-void* Accesses::load(Area& area, const Attempt& attempt, uint8_t doubt, uint8_t* codes,
+void* Accesses::load(Area& area, const Attempt& attempt, uint8_t address_code, uint8_t* codes,
                      bool tolerates_atomics) {
-    const Target target = admit(area, attempt, doubt);
-    if (target.area == nullptr || doubt != shadow::written) {
+    const Target target = admit(area, attempt, address_code);
+    if (target.area == nullptr || address_code != shadow::written) {
         std::memset(codes,
-                    target.allowed && doubt == shadow::written ? shadow::written : shadow::excused,
+                    target.allowed && address_code == shadow::written ? shadow::written
+                                                                      : shadow::excused,
                     attempt.size);
     } else {
         check_races(*target.area, attempt, {.tolerates_atomics = tolerates_atomics});
@@ -144,15 +146,15 @@ void* Accesses::load(Area& area, const Attempt& attempt, uint8_t doubt, uint8_t*
     return target.allowed ? pointer_to(attempt.address) : spare(attempt.size);
 }
 
-void* Accesses::store(Area& area, const Attempt& attempt, uint8_t doubt, const void* value,
+void* Accesses::store(Area& area, const Attempt& attempt, uint8_t address_code, const void* value,
                       const uint8_t* codes) {
-    const Target target = admit(area, attempt, doubt);
+    const Target target = admit(area, attempt, address_code);
     if (target.inside > 0) {
         std::memmove(pointer_to(attempt.address), value, target.inside);
     }
     if (target.area != nullptr) {
         const uint64_t offset = attempt.address - target.area->base;
-        if (doubt == shadow::written && target.area->writes != 0) {
+        if (address_code == shadow::written && target.area->writes != 0) {
             const bool same = std::memcmp(pointer_to(attempt.address), value, attempt.size) == 0;
             check_races(*target.area, attempt, {.kind = AccessKind::write, .same_value = same});
         }
@@ -165,14 +167,14 @@ void* Accesses::store(Area& area, const Attempt& attempt, uint8_t doubt, const v
     return target.allowed ? pointer_to(attempt.address) : spare(attempt.size);
 }
 
-void* Accesses::atomic(Area& area, const Attempt& attempt, uint8_t doubt, AtomicKind kind,
+void* Accesses::atomic(Area& area, const Attempt& attempt, uint8_t address_code, AtomicKind kind,
                        MemoryOrder order, MemoryScope scope) {
-    const Target target = admit(area, attempt, doubt);
+    const Target target = admit(area, attempt, address_code);
     if (ParallelPart* part = areas_.part();
         part != nullptr && target.area != nullptr && target.area->buffer) {
         part->count_atomic(kind, scope);
     }
-    if (target.area != nullptr && doubt == shadow::written) {
+    if (target.area != nullptr && address_code == shadow::written) {
         check_races(*target.area, attempt,
                     {.kind = attempt.writes ? AccessKind::atomic : AccessKind::read,
                      .tolerates_atomics = true,
@@ -219,9 +221,9 @@ void* Accesses::count(Area& area, uintptr_t address, uint32_t site) {
     return counter;
 }
 
-void* Accesses::stray(const Variable& variable, const Attempt& attempt, uint8_t doubt) {
-    unwritten_.consume(doubt, attempt.site, ValueUse::address);
-    if (doubt == shadow::written) {
+void* Accesses::stray(const Variable& variable, const Attempt& attempt, uint8_t address_code) {
+    unwritten_.consume(address_code, attempt.site, ValueUse::address);
+    if (address_code == shadow::written) {
         report_out_of_bounds(
             findings_,
             {.kind = Area::Kind::private_memory, .size = variable.size, .variable = &variable},
@@ -232,8 +234,8 @@ void* Accesses::stray(const Variable& variable, const Attempt& attempt, uint8_t 
     return bytes;
 }
 
-bool Accesses::copy(Area& to, const Attempt& write, uint8_t to_doubt, Area& from, uintptr_t source,
-                    uint8_t from_doubt) {
+bool Accesses::copy(Area& to, const Attempt& write, uint8_t to_code, Area& from, uintptr_t source,
+                    uint8_t from_code) {
     if (write.size == 0) {
         return false;
     }
@@ -241,12 +243,12 @@ bool Accesses::copy(Area& to, const Attempt& write, uint8_t to_doubt, Area& from
     // The size may be garbage, so a large copy is checked before we allocate room for its codes.
     if (constexpr uint64_t large = 1 << 20;
         write.size > large &&
-        (!admit(from, read, from_doubt).allowed || !admit(to, write, to_doubt).allowed)) {
+        (!admit(from, read, from_code).allowed || !admit(to, write, to_code).allowed)) {
         return false;
     }
     bytes_.resize(write.size);
-    const void* data = load(from, read, from_doubt, bytes_.data(), false);
-    if (store(to, write, to_doubt, data, bytes_.data()) != pointer_to(write.address)) {
+    const void* data = load(from, read, from_code, bytes_.data(), false);
+    if (store(to, write, to_code, data, bytes_.data()) != pointer_to(write.address)) {
         return false;
     }
     if (data != pointer_to(source)) {
@@ -257,13 +259,14 @@ bool Accesses::copy(Area& to, const Attempt& write, uint8_t to_doubt, Area& from
     return true;
 }
 
-bool Accesses::fill(Area& area, const Attempt& attempt, uint8_t doubt, uint8_t byte) {
-    if (attempt.size == 0 ||
-        (!area.holds(attempt.address, attempt.size) && !admit(area, attempt, doubt).allowed)) {
+bool Accesses::fill(Area& area, const Attempt& attempt, uint8_t address_code, uint8_t byte) {
+    if (attempt.size == 0 || (!area.holds(attempt.address, attempt.size) &&
+                              !admit(area, attempt, address_code).allowed)) {
         return false;
     }
     bytes_.assign(attempt.size, byte);
-    return store(area, attempt, doubt, bytes_.data(), nullptr) == pointer_to(attempt.address);
+    return store(area, attempt, address_code, bytes_.data(), nullptr) ==
+           pointer_to(attempt.address);
 }
 
 } // namespace offload::engine

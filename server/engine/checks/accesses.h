@@ -21,23 +21,23 @@ public:
         : launch_(launch), areas_(areas), findings_(findings), unwritten_(unwritten),
           races_(races) {}
 
-    void* load(Area& area, const Attempt& attempt, uint8_t doubt, uint8_t* codes,
+    void* load(Area& area, const Attempt& attempt, uint8_t address_code, uint8_t* codes,
                bool tolerates_atomics);
     /// `codes` is null if all of the value was written.
-    void* store(Area& area, const Attempt& attempt, uint8_t doubt, const void* value,
+    void* store(Area& area, const Attempt& attempt, uint8_t address_code, const void* value,
                 const uint8_t* codes);
-    void* atomic(Area& area, const Attempt& attempt, uint8_t doubt, AtomicKind kind,
+    void* atomic(Area& area, const Attempt& attempt, uint8_t address_code, AtomicKind kind,
                  MemoryOrder order, MemoryScope scope);
     /// A fast path for an atomic addition of four bytes with device scope, whose result is not
     /// used. Returns where to add, or null if the access needs the full check.
     void* count(Area& area, uintptr_t address, uint32_t site);
     /// Reports an access outside a private variable. Returns scratch memory, followed by its
     /// shadow.
-    void* stray(const Variable& variable, const Attempt& attempt, uint8_t doubt);
+    void* stray(const Variable& variable, const Attempt& attempt, uint8_t address_code);
     // These two return whether the kernel should go on to make the copy or the fill.
-    bool copy(Area& to, const Attempt& write, uint8_t to_doubt, Area& from, uintptr_t source,
-              uint8_t from_doubt);
-    bool fill(Area& area, const Attempt& attempt, uint8_t doubt, uint8_t byte);
+    bool copy(Area& to, const Attempt& write, uint8_t to_code, Area& from, uintptr_t source,
+              uint8_t from_code);
+    bool fill(Area& area, const Attempt& attempt, uint8_t address_code, uint8_t byte);
 
     void note_barrier() { last_barrier_ = running_state().epoch; }
 
@@ -49,7 +49,7 @@ private:
         uint64_t inside = 0;
     };
 
-    Target admit(Area& claimed, const Attempt& attempt, uint8_t doubt);
+    Target admit(Area& claimed, const Attempt& attempt, uint8_t address_code);
     Target admit_stray(const Area& area, const Attempt& attempt, bool quiet);
     std::optional<Conflict> record(const Area& area, Span span, const Access& access);
     void check_races(Area& area, const Attempt& attempt, Access access);

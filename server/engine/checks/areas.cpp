@@ -87,13 +87,13 @@ Area& Areas::add_buffer(const BufferPointer& buffer, uintptr_t base) {
     area.storage_offset = buffer->offset;
     area.readable = buffer->readable ? area.size : 0;
     area.writable = buffer->writable ? area.size : 0;
-    const auto [entry, fresh] = horizons_.try_emplace(area.storage.get());
+    const auto [entry, fresh] = limits_.try_emplace(area.storage.get());
     if (part_ != nullptr) {
         entry->second = part_->open(area, checks_races_);
     } else if (fresh) {
         entry->second = area.storage->open_for(memory_.order, command_, checks_races_);
     }
-    area.over = entry->second.over;
+    area.complete_before = entry->second.complete_before;
     attach(area, entry->second.settled);
     return area;
 }

@@ -29,11 +29,11 @@ struct Area : AreaHeader {
     std::shared_ptr<Storage> storage; ///< For a buffer or local memory.
     uint64_t storage_offset = 0;
     /// Smaller stamps are from commands that are complete.
-    Stamp over = 0;
+    Stamp complete_before = 0;
     WordMarks* marks = nullptr; ///< Set in a parallel run, if the area may be written.
     uint64_t declared_at = 0;
     /// For each block, whether this launch has looked for the host's writes in it.
-    std::vector<bool> harvested;
+    std::vector<bool> scanned_blocks;
     uint8_t code = 0; ///< The shadow code that its unwritten bytes get when this launch reads them.
     uint8_t last_copied = 0;
 
@@ -99,7 +99,7 @@ private:
     std::vector<Area*> locals_;
     std::vector<Area*> latest_; ///< For each variable, the area that it had last.
     std::map<std::pair<uintptr_t, uint32_t>, Area*> privates_;
-    std::map<const Storage*, Storage::Horizon> horizons_;
+    std::map<const Storage*, Storage::StampLimits> limits_;
     std::unordered_map<uintptr_t, StoredPointer> stored_pointers_;
     uint64_t declarations_ = 0;
     uint64_t largest_private_ = 0;

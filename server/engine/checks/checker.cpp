@@ -15,7 +15,7 @@ Checker::Buffers conclude(const Run& run, CheckSet& checks) {
     Checker::Buffers reached = checks.areas.buffers();
     // What a reported fault has left unwritten must not cause findings in later launches.
     for (const BufferPointer& buffer : reached) {
-        if (checks.findings.is_spoiled(buffer->storage.get())) {
+        if (checks.findings.is_faulty(buffer->storage.get())) {
             buffer->storage->shadow.set({0, buffer->storage->size}, shadow::written);
         }
     }
@@ -93,7 +93,7 @@ std::optional<Checker::Buffers> Checker::try_in_parallel(const Run& run,
                                        return thread.observer.checks()->races.is_exact();
                                    }));
         progress.start_again();
-        experience_[&run.kernel].needs_one_thread = failure == Failure::for_good;
+        experience_[&run.kernel].needs_one_thread = failure == Failure::this_kernel;
         if (failure == Failure::none) {
             Buffers reached;
             for (Thread& thread : all) {

@@ -38,16 +38,16 @@ public:
     }
     /// Notes that a fault has hit this storage, and may be the reason why parts of it are
     /// unwritten.
-    void spoil(const Storage* storage) {
+    void mark_faulty(const Storage* storage) {
         abandon_if_parallel();
-        spoiled_.insert(storage);
+        faulty_.insert(storage);
     }
-    [[nodiscard]] bool is_spoiled(const Storage* storage) const {
-        return derailed_ || spoiled_.contains(storage);
+    [[nodiscard]] bool is_faulty(const Storage* storage) const {
+        return control_flow_broken_ || faulty_.contains(storage);
     }
     /// Notes that a divergent barrier or a deadlock has broken the kernel's control flow. Races and
     /// unwritten values are not reported after that.
-    void derail() { derailed_ = true; }
+    void mark_control_flow_broken() { control_flow_broken_ = true; }
     /// Call this before anything that depends on the order of the groups. In a parallel run it does
     /// not return, and the launch starts again on one thread.
     void abandon_if_parallel() const;
@@ -91,8 +91,8 @@ private:
     std::map<Key, uint64_t*> tallies_;
     std::list<Held> held_;
     std::chrono::steady_clock::time_point held_since_;
-    std::set<const Storage*> spoiled_;
-    bool derailed_ = false;
+    std::set<const Storage*> faulty_;
+    bool control_flow_broken_ = false;
     uint64_t ignored_ = 0;
 };
 

@@ -9,16 +9,16 @@ namespace {
 /// With more atomics than this, the threads would spend their time waiting for each other.
 constexpr int64_t atomics_per_group = 16;
 /// Marks and saved contents may always take this much memory, however small the buffers are.
-constexpr uint64_t free_bytes = uint64_t{64} << 20;
+constexpr uint64_t always_allowed_bytes = uint64_t{64} << 20;
 } // namespace
 
 ParallelRun::Failure ParallelRun::conclude(bool complete) {
     if (!complete && failure_ == Failure::none) {
-        fail(Failure::for_good);
+        fail(Failure::this_kernel);
     }
     for (const auto& [storage, known] : known_) {
         if (failure_ == Failure::none && known.marks && known.marks->has_overlap()) {
-            fail(Failure::for_good);
+            fail(Failure::this_kernel);
         }
     }
     for (const auto& [storage, known] : known_) {
@@ -35,19 +35,19 @@ ParallelRun::Failure ParallelRun::conclude(bool complete) {
         all += known.span.size();
         extra += written_.contains(storage) ? known.span.size() * 3 / 2 : 0;
     }
-    return failure_ == Failure::unexpected_write && extra > std::max(all, free_bytes)
-               ? Failure::for_now
+    return failure_ == Failure::unexpected_write && extra > std::max(all, always_allowed_bytes)
+               ? Failure::this_launch
                : failure_;
 }
 
-Storage::Horizon ParallelPart::open(Area& area, bool checks_races) {
+Storage::StampLimits ParallelPart::open(Area& area, bool checks_races) {
     const std::scoped_lock lock(whole_.mutex_);
     Storage& storage = *area.storage;
     const Span span{area.base, area.base + area.size};
     const auto [entry, fresh] = whole_.known_.try_emplace(&storage);
     ParallelRun::Known& known = entry->second;
     if (fresh) {
-        known.horizon = storage.open_for(order_, whole_.launch_, checks_races);
+        known.limits = storage.open_for(order_, whole_.launch_, checks_races);
         known.span = span;
         if (checks_races) {
             storage.history().make_room();
@@ -61,9 +61,9 @@ Storage::Horizon ParallelPart::open(Area& area, bool checks_races) {
     // Two cases need one thread. The stamps of a command that is not ordered before the launch
     // could not be restored, and marks cannot cover two different views of one storage.
     const bool other_view = known.span.begin != span.begin || known.span.end != span.end;
-    if (known.horizon.settled < whole_.launch_->first_epoch || (known.marks && other_view)) {
-        whole_.fail(ParallelRun::Failure::for_now);
-        lost_ = true;
+    if (known.limits.settled < whole_.launch_->first_epoch || (known.marks && other_view)) {
+        whole_.fail(ParallelRun::Failure::this_launch);
+        must_abandon_ = true;
         area.readable = area.writable = 0;
     } else if (known.marks) {
         const WordMarks::Marks& marks = known.marks->of_runner(runner_);
@@ -79,12 +79,12 @@ Storage::Horizon ParallelPart::open(Area& area, bool checks_races) {
     } else {
         area.writable = 0;
     }
-    return known.horizon;
+    return known.limits;
 }
 
 void ParallelPart::touch(const Area& area, Span span, AccessKind kind) {
-    if (lost_) {
-        abandon(ParallelRun::Failure::for_now);
+    if (must_abandon_) {
+        abandon(ParallelRun::Failure::this_launch);
     }
     if (area.marks != nullptr) {
         area.marks->touch(runner_, span, kind);

@@ -23,8 +23,8 @@ public:
         /// A buffer without marks was written. It has been added to `written` for the next attempt.
         unexpected_write,
         /// This launch must run on one thread.
-        for_now,
-        for_good, ///< All launches of this kernel must run on one thread.
+        this_launch,
+        this_kernel, ///< All launches of this kernel must run on one thread.
     };
 
     /// Only the storage in `written` gets marks, so reads of the rest cost nothing extra.
@@ -38,7 +38,7 @@ public:
 private:
     friend class ParallelPart;
     struct Known {
-        Storage::Horizon horizon{};
+        Storage::StampLimits limits{};
         Span span; ///< The addresses at which the launch sees the storage.
         std::optional<WordMarks> marks;
     };
@@ -66,7 +66,7 @@ public:
         : whole_(whole), runner_(runner), order_(order), epochs_(order) {}
 
     /// Prepares a buffer's area. A parallel run calls this in place of Storage::open_for.
-    Storage::Horizon open(Area& area, bool checks_races);
+    Storage::StampLimits open(Area& area, bool checks_races);
     /// Call this before an access to a buffer. It may abandon the run.
     void touch(const Area& area, Span span, AccessKind kind);
     /// Call this before an atomic operation on a buffer. It may abandon the run.
@@ -85,7 +85,7 @@ public:
         return whole_.stripes_[offset / line % whole_.stripes_.size()].mutex;
     }
     /// Ends the attempt as failed, and does not return.
-    void abandon(ParallelRun::Failure failure = ParallelRun::Failure::for_good);
+    void abandon(ParallelRun::Failure failure = ParallelRun::Failure::this_kernel);
     RunnerEpochs& epochs() { return epochs_; }
 
     static constexpr uint64_t line = 64;
@@ -97,7 +97,7 @@ private:
     RunnerEpochs epochs_;
     int64_t atomics_left_ = 0;
     /// The attempt has failed, and this thread abandons it at its next access to a buffer.
-    bool lost_ = false;
+    bool must_abandon_ = false;
 };
 
 } // namespace offload::engine

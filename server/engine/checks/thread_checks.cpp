@@ -61,7 +61,7 @@ void ThreadChecks::meet(Scope scope, uint32_t sub_group, uint32_t fence) {
 
 void ThreadChecks::diverge(Scope scope, size_t present, size_t expected) {
     Findings& findings = checks_->findings;
-    findings.derail();
+    findings.mark_control_flow_broken();
     findings.add(FindingKind::barrier_divergence, running_state().site, [&](Finding& finding) {
         const std::string group = scope == Scope::work_group ? "work-group" : "sub-group";
         finding.locations = {findings.here(running_state().site, "reached")};

@@ -22,7 +22,7 @@ uint8_t* codes_at(const Area& area, uint64_t offset) {
 
 /// Whether a small value that seems unwritten may be one that the host wrote, and that equals the
 /// pattern by chance. That is ruled out if the 16 bytes around it are all unwritten.
-bool may_be_hosts(const Area& area, uint64_t offset, uint64_t size) {
+bool may_be_written_by_host(const Area& area, uint64_t offset, uint64_t size) {
     const uint64_t first = offset / 16 * 16;
     return area.storage->had_pattern && size < 4 &&
            !std::all_of(codes_at(area, first), codes_at(area, std::min(first + 16, area.size)),
@@ -50,14 +50,15 @@ uint8_t Unwritten::add(const Meaning& meaning) {
     return static_cast<uint8_t>(shadow::first_dynamic + meanings_.size() - 1);
 }
 
-void Unwritten::harvest(Area& area, Span span) {
+void Unwritten::detect_host_writes(Area& area, Span span) {
     Storage& storage = *area.storage;
-    area.harvested.resize((storage.size / block) + 1);
+    area.scanned_blocks.resize((storage.size / block) + 1);
     for (uint64_t index = span.begin / block; index * block < span.end; ++index) {
-        if (!area.harvested[index]) {
-            area.harvested[index] = true;
-            storage.shadow.harvest({index * block, std::min(storage.size, (index + 1) * block)},
-                                   storage.host_view + (index * block));
+        if (!area.scanned_blocks[index]) {
+            area.scanned_blocks[index] = true;
+            storage.shadow.detect_host_writes(
+                {index * block, std::min(storage.size, (index + 1) * block)},
+                storage.host_view + (index * block));
         }
     }
 }
@@ -66,7 +67,8 @@ void Unwritten::load(Area& area, uint64_t offset, std::span<uint8_t> codes, uint
     const std::span kept(codes_at(area, offset), codes.size());
     if (area.storage && std::ranges::any_of(kept, is_unwritten) &&
         area.storage->host_view != nullptr) {
-        harvest(area, {area.storage_offset + offset, area.storage_offset + offset + codes.size()});
+        detect_host_writes(
+            area, {area.storage_offset + offset, area.storage_offset + offset + codes.size()});
     }
     std::ranges::copy(kept, codes.begin());
     const auto first = std::ranges::find_if(codes, is_unwritten);
@@ -79,7 +81,8 @@ void Unwritten::load(Area& area, uint64_t offset, std::span<uint8_t> codes, uint
         meanings_[area.code - shadow::first_dynamic] = meaning;
     }
     std::ranges::replace_if(codes, is_unwritten,
-                            may_be_hosts(area, offset, codes.size()) ? shadow::written : area.code);
+                            may_be_written_by_host(area, offset, codes.size()) ? shadow::written
+                                                                               : area.code);
 }
 
 void Unwritten::store(Area& area, uint64_t offset, std::span<const uint8_t> codes, uint32_t site) {
@@ -96,9 +99,9 @@ void Unwritten::store(Area& area, uint64_t offset, std::span<const uint8_t> code
                 findings_.abandon_if_parallel();
             }
             const Meaning meaning = meaning_of(code);
-            const bool spoiled =
-                meaning.area != nullptr && findings_.is_spoiled(meaning.area->storage.get());
-            stored = meaning.used_at || spoiled ? shadow::excused : shadow::copied;
+            const bool faulty =
+                meaning.area != nullptr && findings_.is_faulty(meaning.area->storage.get());
+            stored = meaning.used_at || faulty ? shadow::excused : shadow::copied;
             if (meaning.used_at) {
                 consume(code, site, ValueUse::stored);
             } else if (std::exchange(area.last_copied, code) != code) {

@@ -38,7 +38,7 @@ private:
     uint8_t add(const Meaning& meaning);
     [[nodiscard]] const Variable* variable_for(uint8_t code, uint32_t site) const;
     std::string describe_origin(Finding& finding, const Meaning& meaning, uint32_t site) const;
-    static void harvest(Area& area, Span span);
+    static void detect_host_writes(Area& area, Span span);
 
     const Command& launch_;
     Findings& findings_;

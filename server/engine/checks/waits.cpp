@@ -97,7 +97,7 @@ bool Waits::is_stuck(uintptr_t address, uint32_t site, bool same_state, size_t i
 }
 
 void Waits::report(const Area& area, uintptr_t address, uint32_t site) {
-    findings_.derail();
+    findings_.mark_control_flow_broken();
     findings_.add(FindingKind::deadlock, site, [&](Finding& finding) {
         finding.locations = {findings_.here(site, "wait")};
         const std::string what =

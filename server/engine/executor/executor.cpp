@@ -10,9 +10,10 @@ namespace offload::engine {
 namespace {
 
 /// Shows a launch to the debugger for as long as it runs.
-class OnShow {
+class ShownToDebugger {
 public:
-    OnShow(const Run& run, const Arguments& arguments, DebuggerState& state) : state_(state) {
+    ShownToDebugger(const Run& run, const Arguments& arguments, DebuggerState& state)
+        : state_(state) {
         if (run.context.debugger == nullptr) {
             return;
         }
@@ -23,9 +24,9 @@ public:
         publish_interrupts(state);
         state.thread = gettid();
     }
-    OnShow(const OnShow&) = delete;
-    OnShow& operator=(const OnShow&) = delete;
-    ~OnShow() { state_.thread = 0; }
+    ShownToDebugger(const ShownToDebugger&) = delete;
+    ShownToDebugger& operator=(const ShownToDebugger&) = delete;
+    ~ShownToDebugger() { state_.thread = 0; }
 
 private:
     DebuggerState& state_;
@@ -37,7 +38,7 @@ void execute(const Run& run, Workplace& workplace, Observers observers) {
     const Range& range = run.launch.range;
     workplace.reserve(range, run.kernel);
     const Arguments arguments(run);
-    const OnShow on_show(run, arguments, workplace.state_for(run));
+    const ShownToDebugger shown(run, arguments, workplace.state_for(run));
     WorkGroup group(run, arguments, workplace);
     for (Observer* observer : observers) {
         observer->begin(run, arguments.pointers());

@@ -221,10 +221,10 @@ void WorkGroup::run_phases() {
                      return waits(pause) && pause->meeting == meeting.meeting &&
                             pause->site == meeting.site;
                  }));
-        if (first.left_with != 0) {
+        if (first.diverged_count != 0) {
             enter(first);
             state_.site = meeting.site;
-            tell(&Observer::diverge, Scope::work_group, std::exchange(first.left_with, 0),
+            tell(&Observer::diverge, Scope::work_group, std::exchange(first.diverged_count, 0),
                  items_.size());
         }
     }
@@ -278,8 +278,8 @@ void WorkGroup::meet(const CollectiveCall& call, Contribution contribution, uint
     item.meeting = (uint64_t{state_.meeting} << 32) | state_.site;
     item.fence = state_.meeting_fence;
     suspend(State::waiting, frame);
-    if (item.left_with != 0) {
-        tell(&Observer::diverge, call.scope, std::exchange(item.left_with, 0),
+    if (item.diverged_count != 0) {
+        tell(&Observer::diverge, call.scope, std::exchange(item.diverged_count, 0),
              call.scope == Scope::work_group ? items_.size() : sub_groups_[item.sub_group].size());
     }
 }
@@ -329,7 +329,7 @@ void WorkGroup::announce(std::span<Item> items, Scope scope, Item& first, size_t
     const bool diverged = present < items.size() && (first.fence & fence::optional_meeting) == 0;
     tell(&Observer::meet, scope, first.sub_group, first.fence);
     if (std::ranges::any_of(observers_, &Observer::reports_divergence)) {
-        first.left_with = diverged ? present : 0;
+        first.diverged_count = diverged ? present : 0;
     } else if (diverged && (scope == Scope::work_group || !barrier)) {
         run_.note(
             "in kernel " + run_.kernel.kernel->display_name + ", only part of a " +

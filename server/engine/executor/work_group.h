@@ -83,7 +83,7 @@ private:
         uint64_t meeting = 0; ///< Which call it waits in; always 0 in unchecked code.
         uint32_t fence = 0;
         /// If its collective diverged, how many work-items came; otherwise 0.
-        size_t left_with = 0;
+        size_t diverged_count = 0;
         size_t stack_hash = 0;
         bool repeats = false;
     };

@@ -45,19 +45,19 @@ void Storage::add_use(const Order& order, Use use) {
     uses_.push_back(std::move(use));
 }
 
-Storage::Horizon Storage::open_for(const Order& order, const CommandPointer& launch,
-                                   bool with_history) {
+Storage::StampLimits Storage::open_for(const Order& order, const CommandPointer& launch,
+                                       bool with_history) {
     uses_in_flight(order);
     if (with_history) {
         history().forget_displaced([&](Stamp stamp) { return !order.in_flight_at(stamp); });
     }
-    Horizon horizon{launch->first_epoch, launch->first_epoch};
+    StampLimits limits{launch->first_epoch, launch->first_epoch};
     for (Use& use : uses_) {
-        horizon.over = std::min(horizon.over, use.since);
+        limits.complete_before = std::min(limits.complete_before, use.since);
         if (order.precedes(*use.command, *launch)) {
             continue;
         }
-        horizon.settled = std::min(horizon.settled, use.since);
+        limits.settled = std::min(limits.settled, use.since);
         if (with_history && !std::exchange(use.stamped, true)) {
             for (const Span& span : use.spans) {
                 history().stamp(span, use.command->first_epoch, use.writes);
@@ -65,7 +65,7 @@ Storage::Horizon Storage::open_for(const Order& order, const CommandPointer& lau
         }
     }
     add_use(order, {launch, launch->first_epoch});
-    return horizon;
+    return limits;
 }
 
 std::optional<Conflict> Storage::find_conflict(const Order& order, const Command* later, Span span,

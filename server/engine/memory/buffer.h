@@ -30,13 +30,13 @@ public:
     const std::vector<Use>& uses_in_flight(const Order& order);
     void add_use(const Order& order, Use use);
 
-    struct Horizon {
+    struct StampLimits {
         Stamp settled; ///< Smaller stamps are from commands that are ordered before the launch.
-        Stamp over;    ///< Smaller stamps are from commands that are complete.
+        Stamp complete_before; ///< Smaller stamps are from commands that are complete.
     };
     /// Records that a launch which has begun uses the storage. Transfers that are not ordered
     /// before the launch are entered in the history, so that its accesses are compared with them.
-    Horizon open_for(const Order& order, const CommandPointer& launch, bool with_history);
+    StampLimits open_for(const Order& order, const CommandPointer& launch, bool with_history);
     /// Finds an access by a command in flight that races with an access to `span` by `later`. For
     /// an access by the host, `later` is null.
     [[nodiscard]] std::optional<Conflict> find_conflict(const Order& order, const Command* later,

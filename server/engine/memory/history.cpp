@@ -56,8 +56,8 @@ void History::displace(uint64_t word, Stamp command_epoch, Stamp read) {
     }
 }
 
-void History::forget_displaced(const std::function<bool(Stamp)>& is_over) {
-    std::erase_if(displaced_, [&](const auto& entry) { return is_over(entry.first); });
+void History::forget_displaced(const std::function<bool(Stamp)>& is_complete) {
+    std::erase_if(displaced_, [&](const auto& entry) { return is_complete(entry.first); });
 }
 
 std::optional<Conflict>

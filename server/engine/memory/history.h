@@ -66,7 +66,7 @@ public:
     /// not ordered before it, this keeps that earlier read, which a later write may still race
     /// with.
     void displace(uint64_t word, Stamp command_epoch, Stamp read);
-    void forget_displaced(const std::function<bool(Stamp)>& is_over);
+    void forget_displaced(const std::function<bool(Stamp)>& is_complete);
     [[nodiscard]] std::optional<Conflict>
     displaced_read(uint64_t word, const std::function<bool(Stamp)>& is_unordered) const;
 

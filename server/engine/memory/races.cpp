@@ -70,7 +70,7 @@ void RaceDetector::barrier(uint32_t fence) {
     publish();
     for (size_t index = 0; items_used_ && index < items_.size(); ++index) {
         Releases::merge(group_known_, std::exchange(items_[index].known, {}));
-        Releases::merge(group_known_, std::exchange(items_[index].glimpsed, {}));
+        Releases::merge(group_known_, std::exchange(items_[index].seen_relaxed, {}));
     }
     if (!group_known_.empty()) {
         state_.concurrent_from = INT64_MAX;
@@ -88,7 +88,7 @@ void RaceDetector::sub_group_barrier(uint32_t sub_group, uint32_t fence) {
     Releases::Knowledge pooled;
     for (const Item& member : members) {
         Releases::merge(pooled, member.known);
-        Releases::merge(pooled, member.glimpsed);
+        Releases::merge(pooled, member.seen_relaxed);
     }
     for (Item& member : members) {
         learn(member, pooled);
@@ -110,9 +110,9 @@ void RaceDetector::fence(uint32_t item, uint32_t fence, MemoryOrder order) {
     if (releases(order)) {
         fence_spaces(self.fenced, fence, advance());
     }
-    if (acquires(order) && !self.glimpsed.empty()) {
+    if (acquires(order) && !self.seen_relaxed.empty()) {
         advance();
-        learn(self, std::exchange(self.glimpsed, {}));
+        learn(self, std::exchange(self.seen_relaxed, {}));
     }
 }
 
@@ -128,7 +128,7 @@ void RaceDetector::synchronise(uint32_t item, uint64_t address, bool local, Atom
         if (acquires(order)) {
             learn(self, {{variable, advance()}});
         } else {
-            self.glimpsed[variable] = advance();
+            self.seen_relaxed[variable] = advance();
         }
     }
     if (kind == AtomicKind::load) {
@@ -248,11 +248,11 @@ std::optional<Conflict> RaceDetector::record_cell(History& history, uint64_t wor
 }
 
 std::optional<Conflict> RaceDetector::record_word(History& history, Span span, const Access& access,
-                                                  Stamp over) {
+                                                  Stamp complete_before) {
     const uint64_t word = span.begin / 4;
     const bool whole = span.size() == 4;
     if (whole && (history.word(word).read & History::flag) != 0 &&
-        history.latest_extra(word) < over) {
+        history.latest_extra(word) < complete_before) {
         history.drop_extras(word);
     }
     if (!whole && !history.is_split(word)) {
@@ -287,7 +287,7 @@ std::optional<Conflict> RaceDetector::record_word(History& history, Span span, c
 }
 
 std::optional<Conflict> RaceDetector::record(History& history, Span span, const Access& access,
-                                             Stamp settled, Stamp over) {
+                                             Stamp settled, Stamp complete_before) {
     if (state_.epoch >= last_epoch) {
         return std::nullopt;
     }
@@ -295,8 +295,8 @@ std::optional<Conflict> RaceDetector::record(History& history, Span span, const 
     std::optional<Conflict> found;
     for (uint64_t begin = span.begin; begin < span.end;) {
         const uint64_t end = std::min(span.end, (begin / 4 * 4) + 4);
-        if (const auto here =
-                record_word(history, {begin, end}, access, access.local ? group_start_ : over);
+        if (const auto here = record_word(history, {begin, end}, access,
+                                          access.local ? group_start_ : complete_before);
             here && !found) {
             found = here;
             found->offset = begin;

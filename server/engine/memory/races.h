@@ -51,7 +51,7 @@ public:
     /// Records the access, and returns an earlier one that races with it. Stamps below `settled`
     /// are known to be ordered before the launch. Those below `complete_before` may be forgotten.
     std::optional<Conflict> record(History& history, Span span, const Access& access, Stamp settled,
-                                   Stamp over = 0);
+                                   Stamp complete_before = 0);
     /// Whether a wide atomic update of the word would neither race nor change its history. This
     /// holds only for a kernel that never uses an atomic's result.
     [[nodiscard]] bool repeats_update(History& history, uint64_t word, Stamp settled) const {
@@ -71,7 +71,7 @@ private:
         Stamp synchronised = 0; ///< The epoch of its last acquire or sub-group barrier.
         Releases::Knowledge known;
         /// What its relaxed atomics have seen. Its next fence or barrier acquires this.
-        Releases::Knowledge glimpsed;
+        Releases::Knowledge seen_relaxed;
     };
 
     Stamp advance() {
@@ -89,7 +89,7 @@ private:
     std::optional<Conflict> record_cell(History& history, uint64_t word, History::Cell cell,
                                         const Access& access);
     std::optional<Conflict> record_word(History& history, Span span, const Access& access,
-                                        Stamp over);
+                                        Stamp complete_before);
 
     Order& order_;
     CommandPointer launch_;

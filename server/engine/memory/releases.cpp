@@ -12,7 +12,7 @@ void raise(BySpace& kept, const BySpace& epochs) {
     kept = {std::max(kept[0], epochs[0]), std::max(kept[1], epochs[1])};
 }
 
-Stamp horizon(const std::map<uint32_t, BySpace>& members, uint32_t member, bool local) {
+Stamp released_before(const std::map<uint32_t, BySpace>& members, uint32_t member, bool local) {
     const auto found = members.find(member);
     return found == members.end() ? 0 : found->second[local ? 1 : 0];
 }
@@ -68,9 +68,9 @@ bool Releases::covers(const Knowledge& known, Stamp stamp, uint32_t sub_group, b
         }
         if (auto next = variable.groups.upper_bound(stamp); next != variable.groups.begin()) {
             const GroupPast& group = (--next)->second;
-            if (stamp <
-                std::max({group.whole[local ? 1 : 0], horizon(group.items, item_of(stamp), local),
-                          horizon(group.sub_groups, sub_group, local)})) {
+            if (stamp < std::max({group.whole[local ? 1 : 0],
+                                  released_before(group.items, item_of(stamp), local),
+                                  released_before(group.sub_groups, sub_group, local)})) {
                 return true;
             }
         }

@@ -19,7 +19,7 @@ bool all_written(const uint8_t* codes, uint64_t count) {
 
 /// Visits `span` block by block, and skips the blocks that are all written. Their codes may lie in
 /// pages that were never touched, and a store to those would cost memory.
-template <typename Visit> void for_suspect_blocks(const uint8_t* codes, Span span, Visit visit) {
+template <typename Visit> void for_unwritten_blocks(const uint8_t* codes, Span span, Visit visit) {
     for (uint64_t begin = span.begin; begin < span.end;) {
         const uint64_t end = std::min(span.end, (begin / block * block) + block);
         if (!all_written(codes + begin, end - begin)) {
@@ -39,13 +39,13 @@ Shadow::Shadow(uint64_t size, bool written) : codes_(size) {
 
 void Shadow::set(Span span, uint8_t code) {
     const auto fill = [&](Span part) { std::memset(codes() + part.begin, code, part.size()); };
-    code == shadow::written ? for_suspect_blocks(codes(), span, fill) : fill(span);
+    code == shadow::written ? for_unwritten_blocks(codes(), span, fill) : fill(span);
 }
 
 bool Shadow::copy(Span span, const Shadow& source, uint64_t from) {
     set(span, shadow::written);
     bool any = false;
-    for_suspect_blocks(source.codes(), {from, from + span.size()}, [&](Span part) {
+    for_unwritten_blocks(source.codes(), {from, from + span.size()}, [&](Span part) {
         std::transform(source.codes() + part.begin, source.codes() + part.end,
                        codes() + span.begin + (part.begin - from), [&](uint8_t code) {
                            any |= code == shadow::unwritten || code == shadow::copied;
@@ -55,8 +55,8 @@ bool Shadow::copy(Span span, const Shadow& source, uint64_t from) {
     return any;
 }
 
-void Shadow::plant(Span span, std::byte* data) {
-    for_suspect_blocks(codes(), span, [&](Span part) {
+void Shadow::write_pattern(Span span, std::byte* data) {
+    for_unwritten_blocks(codes(), span, [&](Span part) {
         for (uint64_t at = part.begin; at < part.end; ++at) {
             if (codes_[at] == shadow::unwritten || codes_[at] == shadow::copied) {
                 data[at - span.begin] = std::byte{pattern[at % 4]};
@@ -65,8 +65,8 @@ void Shadow::plant(Span span, std::byte* data) {
     });
 }
 
-void Shadow::harvest(Span span, const std::byte* data) {
-    for_suspect_blocks(codes(), span, [&](Span part) {
+void Shadow::detect_host_writes(Span span, const std::byte* data) {
+    for_unwritten_blocks(codes(), span, [&](Span part) {
         for (uint64_t begin = part.begin; begin < part.end;) {
             const uint64_t end = std::min(part.end, (begin / 4 * 4) + 4);
             // The host may write one byte of the pattern by chance, but hardly all four.

@@ -23,9 +23,9 @@ public:
     bool copy(Span span, const Shadow& source, uint64_t from);
 
     // Fills the unwritten bytes of `span` with the pattern. `data` points to the span's first byte.
-    void plant(Span span, std::byte* data);
+    void write_pattern(Span span, std::byte* data);
     /// Marks each word of `span` that no longer holds the pattern as written.
-    void harvest(Span span, const std::byte* data);
+    void detect_host_writes(Span span, const std::byte* data);
 
 private:
     Pages<uint8_t> codes_;

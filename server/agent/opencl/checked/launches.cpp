@@ -23,7 +23,7 @@ cl_mem handle_in(const void* bytes, size_t size) {
 
 /// Describes a buffer that we did not see being made, such as one from OpenGL. It counts as
 /// written.
-BufferPointer describe_stranger(cl_mem memory, cl_context context) {
+BufferPointer describe_unknown_buffer(cl_mem memory, cl_context context) {
     const BufferPointer buffer = new_buffer(
         Buffer::Kind::buffer, context, info<size_t>(next.clGetMemObjectInfo, memory, CL_MEM_SIZE));
     buffer->storage = std::make_shared<Storage>(buffer->size, true);
@@ -46,7 +46,7 @@ Bindings bind(const LaunchRequest& request, const LoadedKernel* copy, KernelSett
             if (copy->kernel->parameters[index].kind != ParameterKind::buffer) {
                 buffer = nullptr;
             } else if (!buffer && handle != nullptr) {
-                buffer = describe_stranger(handle, request.context());
+                buffer = describe_unknown_buffer(handle, request.context());
             }
         }
         bindings.buffers.push_back(buffer);
