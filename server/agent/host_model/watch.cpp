@@ -1,7 +1,7 @@
 #include "server/agent/host_model/watch.h"
 
+#include "server/agent/host_model/bad_access.h"
 #include "server/agent/host_model/model.h"
-#include "server/agent/host_model/trespass.h"
 #include "server/agent/page_watch/pages.h"
 #include "server/agent/page_watch/sealed_pages.h"
 #include "server/agent/session/analysis.h"

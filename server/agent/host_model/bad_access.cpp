@@ -1,4 +1,4 @@
-#include "server/agent/host_model/trespass.h"
+#include "server/agent/host_model/bad_access.h"
 
 #include "server/agent/host_model/model.h"
 #include "server/agent/session/host_lines.h"
