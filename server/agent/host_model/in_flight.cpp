@@ -94,7 +94,8 @@ WatchedSpan InFlight::start(const HostModel& model, const CommandPointer& comman
 }
 
 void InFlight::keep(WatchedSpan watched) {
-    // Older spans from the same call stack go, or a program that seldom waits would pile them up.
+    // A program that seldom waits would pile spans up. So beyond the thorough ones, only the newest
+    // from each call stack is kept.
     std::erase_if(spans_, [&](const WatchedSpan& older) {
         return !older.is_thorough && older.origin == watched.origin;
     });

@@ -22,8 +22,7 @@ public:
         none,
         /// A buffer without marks was written. It has been added to `written` for the next attempt.
         unexpected_write,
-        /// This launch must run on one thread.
-        this_launch,
+        this_launch, ///< This launch must run on one thread.
         this_kernel, ///< All launches of this kernel must run on one thread.
     };
 

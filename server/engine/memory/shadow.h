@@ -22,7 +22,7 @@ public:
     /// bytes were unwritten.
     bool copy(Span span, const Shadow& source, uint64_t from);
 
-    // Fills the unwritten bytes of `span` with the pattern. `data` points to the span's first byte.
+    /// Fills unwritten bytes of `span` with the pattern. `data` points to the span's first byte.
     void write_pattern(Span span, std::byte* data);
     /// Marks each word of `span` that no longer holds the pattern as written.
     void detect_host_writes(Span span, const std::byte* data);
