@@ -16,7 +16,7 @@ namespace {
 enum class Kind : uint8_t { unorm, snorm, unsigned_integer, signed_integer, floating };
 }
 
-struct PixelFormat::Order {
+struct PixelFormat::ChannelOrder {
     uint32_t code;
     /// In storage order. L fills red, green and blue; I fills alpha too; x is padding.
     std::string_view channels;
@@ -32,24 +32,24 @@ struct PixelFormat::Type {
 
 namespace {
 
-using Order = PixelFormat::Order;
+using ChannelOrder = PixelFormat::ChannelOrder;
 using Type = PixelFormat::Type;
 
-constexpr auto orders = std::to_array<Order>({{CL_R, "r"},
-                                              {CL_A, "a"},
-                                              {CL_RG, "rg"},
-                                              {CL_RA, "ra"},
-                                              {CL_RGB, "rgb"},
-                                              {CL_RGBx, "rgbx"},
-                                              {CL_RGBA, "rgba"},
-                                              {CL_BGRA, "bgra"},
-                                              {CL_ARGB, "argb"},
-                                              {CL_ABGR, "abgr"},
-                                              {CL_INTENSITY, "I"},
-                                              {CL_LUMINANCE, "L"},
-                                              {CL_DEPTH, "r"},
-                                              {CL_sRGBA, "rgba", true},
-                                              {CL_sBGRA, "bgra", true}});
+constexpr auto orders = std::to_array<ChannelOrder>({{CL_R, "r"},
+                                                     {CL_A, "a"},
+                                                     {CL_RG, "rg"},
+                                                     {CL_RA, "ra"},
+                                                     {CL_RGB, "rgb"},
+                                                     {CL_RGBx, "rgbx"},
+                                                     {CL_RGBA, "rgba"},
+                                                     {CL_BGRA, "bgra"},
+                                                     {CL_ARGB, "argb"},
+                                                     {CL_ABGR, "abgr"},
+                                                     {CL_INTENSITY, "I"},
+                                                     {CL_LUMINANCE, "L"},
+                                                     {CL_DEPTH, "r"},
+                                                     {CL_sRGBA, "rgba", true},
+                                                     {CL_sBGRA, "bgra", true}});
 
 constexpr auto types = std::to_array<Type>({{CL_UNORM_INT8, Kind::unorm, 1},
                                             {CL_UNORM_INT16, Kind::unorm, 2},

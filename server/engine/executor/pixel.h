@@ -25,13 +25,13 @@ public:
     void store(std::byte* pixel, Colour colour) const;
     [[nodiscard]] Colour border() const;
 
-    struct Order;
+    struct ChannelOrder;
     struct Type;
 
 private:
     uint32_t order_;
     uint32_t type_;
-    const Order* channels_;
+    const ChannelOrder* channels_;
     const Type* encoding_;
 };
 
