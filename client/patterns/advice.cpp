@@ -30,6 +30,18 @@ Advice advise_on_local(const Pattern& pattern) {
                 fixes.at(static_cast<size_t>(pattern.measures.across_items.commonest()))};
 }
 
+std::string format_bytes(uint64_t bytes) {
+    auto size = static_cast<double>(bytes);
+    const char* unit = nullptr;
+    for (const char* larger : {"KiB", "MiB", "GiB", "TiB"}) {
+        if (size >= 1024) {
+            size /= 1024;
+            unit = larger;
+        }
+    }
+    return unit == nullptr ? count_of(bytes, "byte") : fmt::format("{:.4g} {}", size, unit);
+}
+
 } // namespace
 
 Advice advise(const Pattern& pattern) {
@@ -117,18 +129,6 @@ double line_use(const Measures& measures) {
 
 double average_ways(const Measures& measures) {
     return ratio(measures.fetched, measures.used);
-}
-
-std::string format_bytes(uint64_t bytes) {
-    auto size = static_cast<double>(bytes);
-    const char* unit = nullptr;
-    for (const char* larger : {"KiB", "MiB", "GiB", "TiB"}) {
-        if (size >= 1024) {
-            size /= 1024;
-            unit = larger;
-        }
-    }
-    return unit == nullptr ? count_of(bytes, "byte") : fmt::format("{:.4g} {}", size, unit);
 }
 
 Strings facts_of(const Pattern& pattern) {

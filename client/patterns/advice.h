@@ -20,7 +20,6 @@ std::string describe(const Strides& strides, const Pattern& pattern);
 double line_use(const Measures& measures);
 /// The average number of passes over local memory's banks for each pass that is really needed.
 double average_ways(const Measures& measures);
-std::string format_bytes(uint64_t bytes);
 /// The pattern's figures, as lines of text.
 Strings facts_of(const Pattern& pattern);
 /// As in "write of out".

@@ -3,7 +3,6 @@
 #include "gdb-plugin/gdb/gdb.h"
 #include "server/contracts/locations.h"
 
-#include <algorithm>
 #include <utility>
 
 namespace offload::plugin {

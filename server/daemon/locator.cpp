@@ -6,7 +6,6 @@
 
 #include <cxxabi.h>
 #include <dwarf.h>
-#include <span>
 
 namespace offload::server {
 

@@ -3,8 +3,6 @@
 #include "server/contracts/kernel_interface.h"
 #include "server/contracts/locations.h"
 
-#include <algorithm>
-
 namespace offload::plugin {
 
 namespace {

@@ -11,7 +11,6 @@
 #include "server/agent/session/hand_over.h"
 #include "server/agent/session/log.h"
 
-#include <algorithm>
 #include <atomic>
 #include <dlfcn.h>
 #include <unistd.h>

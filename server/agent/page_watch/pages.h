@@ -22,12 +22,6 @@ inline Span page_of(uintptr_t address) {
     return pages_of({address, address + 1});
 }
 
-/// The pages that hold nothing but these bytes.
-inline Span pages_inside(Span bytes) {
-    return bytes.within(
-        {(bytes.begin + page_size - 1) / page_size * page_size, bytes.end / page_size * page_size});
-}
-
 inline void set_rights(Span pages, int rights) {
     mprotect(reinterpret_cast<void*>(pages.begin), pages.size(), rights);
 }

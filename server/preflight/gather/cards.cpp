@@ -1,6 +1,5 @@
 #include "server/preflight/gather/sources.h"
 
-#include <algorithm>
 #include <grp.h>
 #include <linux/capability.h>
 #include <sys/stat.h>

@@ -2,8 +2,6 @@
 #include "server/contracts/locations.h"
 #include "server/preflight/rules/rules.h"
 
-#include <algorithm>
-
 namespace offload::preflight {
 
 namespace {

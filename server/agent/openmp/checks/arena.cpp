@@ -25,8 +25,7 @@ const char* readable_at(uintptr_t address) {
 }
 
 void set_open(Span pages, bool open) {
-    mprotect(reinterpret_cast<void*>(pages.begin), pages.size(),
-             open ? PROT_READ | PROT_WRITE : PROT_NONE);
+    page_watch::set_rights(pages, open ? PROT_READ | PROT_WRITE : PROT_NONE);
 }
 
 Arena* Arena::instance() {

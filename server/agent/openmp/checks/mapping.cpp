@@ -35,11 +35,12 @@ template <typename Visit> void for_each_change(std::string& seen, const char* no
     }
 }
 
-} // namespace
-
+/// Returns an empty string if the program has given the memory back to the system.
 std::string read_host(Span span) {
     return is_accessible(span) ? std::string(readable_at(span.begin), span.size()) : "";
 }
+
+} // namespace
 
 std::string Mapping::title() const {
     if (!clause.name.empty()) {

@@ -92,7 +92,5 @@ using MappingPointer = std::shared_ptr<Mapping>;
 
 /// New device memory is filled with this byte.
 constexpr char unwritten_byte = '\xa5';
-/// Returns an empty string if the program has given the memory back to the system.
-std::string read_host(Span span);
 
 } // namespace offload::agent::openmp

@@ -10,8 +10,6 @@
 #include "server/agent/session/choice.h"
 #include "server/agent/session/host_lines.h"
 
-#include <algorithm>
-
 namespace offload::agent::openmp::gnu {
 
 namespace {

@@ -31,8 +31,7 @@ std::string_view from_line(std::string_view text, uint32_t line) {
     return text;
 }
 
-} // namespace
-
+/// The variables of each map type in the directive that starts on the first line of `text`.
 std::map<std::string, Strings> variables_by_type(std::string_view text) {
     const std::string whole = directive_in(text);
     std::map<std::string, Strings> variables;
@@ -58,6 +57,8 @@ std::map<std::string, Strings> variables_by_type(std::string_view text) {
     }
     return variables;
 }
+
+} // namespace
 
 void name_clauses(Directive& directive) {
     static auto& known = lasting<

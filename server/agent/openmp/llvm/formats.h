@@ -3,7 +3,6 @@
 
 #include "server/agent/openmp/llvm/abi.h"
 
-#include <algorithm>
 #include <cstring>
 #include <elf.h>
 #include <optional>

@@ -22,9 +22,6 @@ public:
     /// The index of a variable in the manifest. `storage` is an alloca, a global, or an argument
     /// that is passed by value.
     uint32_t variable(const llvm::Value& storage);
-    [[nodiscard]] uint64_t size_of_variable(uint32_t index) const {
-        return manifest_.variables[index].size;
-    }
     /// Numbers a call of a collective, so that the engine sees if work-items meet at different
     /// calls.
     uint32_t new_meeting() { return ++meetings_; }
