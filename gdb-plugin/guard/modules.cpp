@@ -2,25 +2,15 @@
 
 #include "gdb-plugin/gdb/gdb.h"
 #include "server/base/files.h"
+#include "server/base/records.h"
 
 #include <algorithm>
-#include <cstring>
 #include <elf.h>
 #include <fmt/core.h>
 
 namespace offload::plugin {
 
 namespace {
-
-/// The image comes from the program's memory and cannot be trusted, so a record beyond its end
-/// reads as zeroes.
-template <typename Record> Record record_at(const std::string& image, uint64_t offset) {
-    Record record{};
-    if (offset <= image.size() && sizeof record <= image.size() - offset) {
-        std::memcpy(&record, image.data() + offset, sizeof record);
-    }
-    return record;
-}
 
 std::string string_at(const std::string& image, uint64_t offset) {
     return offset < image.size() ? image.substr(offset, image.find('\0', offset) - offset) : "";

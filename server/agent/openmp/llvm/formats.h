@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/agent/openmp/llvm/abi.h"
+#include "server/base/records.h"
 
 #include <cstring>
 #include <elf.h>
@@ -22,15 +23,6 @@ struct Entry {
     uint32_t flags = 0;
     uint64_t data = 0;
 };
-
-/// Returns all zeros if the record does not fit in `bytes`.
-template <typename Record> Record record_at(std::string_view bytes, uint64_t offset) {
-    Record record{};
-    if (offset <= bytes.size() && sizeof record <= bytes.size() - offset) {
-        std::memcpy(&record, bytes.data() + offset, sizeof record);
-    }
-    return record;
-}
 
 /// Returns nothing unless all of `table` is in the layout of `Stored`.
 template <typename Stored, typename IsReadable>
