@@ -7,7 +7,10 @@ namespace {
 using testing::Each;
 using testing::SizeIs;
 
-using OpenMp = Workspace;
+class OpenMp : public Workspace {
+protected:
+    OpenMp() { reads_system_debug_info_ = true; }
+};
 
 const std::string file = "regions.c";
 const std::string fortran = "fortran.f90";
