@@ -28,7 +28,7 @@ def main() -> None:
         if name not in PARTS:
             sys.exit(f"there is no part called {name}")
     if "OFFLOAD_QUICK:BOOL=ON" in CMAKE_CACHE.read_text():
-        sys.exit("build/ is not fully optimised; run scripts/test without CI in the environment")
+        sys.exit("build/ is not fully optimised; run scripts/test first")
     for name in names:
         PARTS[name]()
         print(flush=True)

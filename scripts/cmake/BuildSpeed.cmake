@@ -1,5 +1,5 @@
 # Shortens the build. This is included last, and applies to every target that exists by then.
-option(OFFLOAD_QUICK "Optimise only the code that runs kernels, as CI and the demo do" OFF)
+option(OFFLOAD_QUICK "Optimise only the code that runs kernels, as the demo does" OFF)
 option(OFFLOAD_UNITY "Compile files in groups: faster from scratch, but slower after an edit" ON)
 find_program(OFFLOAD_PYTHON python3 REQUIRED)
 
