@@ -1,6 +1,7 @@
 #include "server/base/text.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <fnmatch.h>
@@ -99,6 +100,12 @@ std::optional<uint64_t> parse_number(std::string_view text, int base) {
         return std::nullopt;
     }
     return number;
+}
+
+std::string hexadecimal(uint64_t number) {
+    std::array<char, 2 * sizeof number> digits{};
+    return "0x" +
+           std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), number, 16).ptr);
 }
 
 std::string shell_quote(const std::string& word) {

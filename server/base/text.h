@@ -21,6 +21,8 @@ std::string join(const Strings& pieces, std::string_view separator);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 /// The whole of `text` as a number; base 16 accepts a leading 0x.
 std::optional<uint64_t> parse_number(std::string_view text, int base = 10);
+/// As in "0x1f".
+std::string hexadecimal(uint64_t number);
 /// Quoted so that a user can paste it into a shell.
 std::string shell_quote(const std::string& word);
 /// Returns text such as "1 launch" or "2 launches". The default plural adds an s.

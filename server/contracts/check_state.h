@@ -23,8 +23,9 @@ struct AreaHeader {
     /// here instead. Each access must then mark the words that it uses.
     unsigned long marked_readable;
     unsigned long marked_writable;
-    /// The addresses of this thread's marks in a parallel run. `entered` has a byte for each block,
-    /// which is 0 until the engine has saved that block. The other two have a byte for each word.
+    /// The addresses of this thread's marks in a parallel run. `saved_blocks` has a byte for each
+    /// block, which is 0 until the engine has saved that block. The other two have a byte for each
+    /// word.
     unsigned long saved_blocks;
     unsigned long read_marks;
     unsigned long write_marks;

@@ -59,17 +59,21 @@ const WorkItemIds& Engine::ids() const {
 }
 
 const Module& Engine::load(Compiled compiled) {
-    const auto shared = std::make_shared<const Compiled>(std::move(compiled));
-    return modules_.lock()
-        ->try_emplace(shared->recipe.get(), shared, parts_->workplace.globals, scratch_)
-        .first->second;
+    const Recipe* recipe = compiled.recipe.get();
+    if (const auto modules = modules_.lock(); modules->contains(recipe)) {
+        return *modules->at(recipe);
+    }
+    // No lock is held here: loading waits for any library's constructor, which may be launching.
+    auto module = std::make_unique<Module>(std::make_shared<const Compiled>(std::move(compiled)),
+                                           parts_->workplace.globals, scratch_);
+    return *modules_.lock()->try_emplace(recipe, std::move(module)).first->second;
 }
 
 const LoadedKernel& Engine::kernel_of(const Launch& launch) {
     const auto modules = modules_.lock();
     const auto module = modules->find(launch.program.get());
     const LoadedKernel* kernel =
-        module != modules->end() ? module->second.find(launch.kernel) : nullptr;
+        module != modules->end() ? module->second->find(launch.kernel) : nullptr;
     if (kernel == nullptr) {
         throw Error("no kernel called " + launch.kernel + " is loaded for its program");
     }

@@ -45,7 +45,7 @@ private:
     Path scratch_;
     Mutex turn_; ///< It is held for a whole launch, and protects the parts.
     std::unique_ptr<Parts> parts_;
-    Shared<std::map<const Recipe*, Module>> modules_;
+    Shared<std::map<const Recipe*, std::unique_ptr<Module>>> modules_;
 };
 
 } // namespace offload::engine

@@ -44,8 +44,9 @@ Decision decide(PendingLaunch& pending, const ModelledLaunch* modelled) {
     // gdb may stop here, and the user may then set the breakpoint that makes the kernel wanted.
     LaunchRecord* record = kernel != nullptr && debugger::attached() ? &announce(pending) : nullptr;
     Decision decision{.choice = choose_for_analysis(pending)};
-    if (kernel != nullptr && kernel->is_wanted()) {
-        decision.choice = pending.has_work_items() ? Choice::selected : Choice::unselected;
+    if (kernel != nullptr && kernel->is_wanted() &&
+        (pending.has_work_items() || modelled == nullptr)) {
+        decision.choice = Choice::selected;
     } else if (decision.choice != Choice::selected) {
         return decision;
     }
@@ -124,7 +125,9 @@ Status dispatch(PendingLaunch& pending, const ModelledLaunch* modelled) {
         }
     });
     if (decision.work) {
-        track([&] { pending.with_memory(std::move(decision.work)); });
+        const auto run = [&] { pending.with_memory(std::move(decision.work)); };
+        // A checked call turns a failure into an error status by itself.
+        modelled != nullptr ? run() : track(run);
         return 0;
     }
     if (is_refused && modelled != nullptr) {

@@ -54,8 +54,10 @@ struct Job {
             const auto model = lock_host_model();
             const engine::TrackedLaunch tracked{model->memory, command, bindings};
             outcome = contents ? run(*contents, is_late, &tracked) : std::nullopt;
-            outcome ? watch_launch(*model, command, outcome->reached)
-                    : assume_written(model->memory, bindings);
+            track([&] {
+                outcome ? watch_launch(*model, command, outcome->reached)
+                        : assume_written(model->memory, bindings);
+            });
             model->memory.order.mark_run(*command);
         });
         return outcome.has_value();

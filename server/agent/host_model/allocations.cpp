@@ -67,8 +67,13 @@ void report_invalid_free(const BufferPointer& buffer, uintptr_t address) {
 }
 
 /// Returns the allocation's size.
-uint64_t mark_freed(HostModel& model, uintptr_t address, bool may_be_in_flight) {
-    const BufferPointer buffer = model.memory.allocations.at(address);
+std::optional<uint64_t> mark_freed(HostModel& model, uintptr_t address, bool may_be_in_flight) {
+    const BufferPointer buffer = model.memory.allocation_at(address);
+    // Another thread may have freed it since the caller asked for the runtime's pointer.
+    if (!buffer || buffer->freed) {
+        report_invalid_free(buffer, address);
+        return std::nullopt;
+    }
     buffer->freed = HostStack::capture();
     if (buffer->storage && !may_be_in_flight) {
         check_free(model, *buffer);
@@ -137,13 +142,15 @@ void* pointer_to_free(const void* pointer) {
 }
 
 void free_later(const void* pointer, bool waits, bool on_cpu, const std::function<void()>& real) {
-    const uint64_t size =
-        mark_freed(*lock_host_model(), reinterpret_cast<uintptr_t>(pointer), waits);
-    quarantine(size, [pointer, real] {
+    const auto size = mark_freed(*lock_host_model(), reinterpret_cast<uintptr_t>(pointer), waits);
+    if (!size) {
+        return;
+    }
+    quarantine(*size, [pointer, real] {
         forget_allocation(*lock_host_model(), pointer);
         real();
     });
-    if (size > max_held_on_gpu && !on_cpu) {
+    if (*size > max_held_on_gpu && !on_cpu) {
         empty_quarantine();
     }
 }

@@ -5,7 +5,6 @@
 #include "server/contracts/opencl_calls.h"
 
 #include <cstring>
-#include <sstream>
 
 namespace offload::agent::opencl {
 
@@ -31,12 +30,6 @@ struct Given {
         }
     }
 };
-
-std::string hexadecimal(uint64_t number) {
-    std::ostringstream text;
-    text << "0x" << std::hex << number;
-    return text.str();
-}
 
 std::string flag_names(uint64_t flags, const char* prefix, const char* names_by_bit) {
     Strings set;

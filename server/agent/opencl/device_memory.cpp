@@ -4,7 +4,6 @@
 #include "server/engine/executor/image.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace offload::agent::opencl {
 
@@ -124,7 +123,7 @@ uint32_t DeviceMemory::piece_for(cl_mem memory) {
 
 Argument DeviceMemory::plan_buffer(cl_mem buffer, bool writable) {
     if (buffer == nullptr) {
-        return Argument::of(nullptr);
+        return Argument::of(uint64_t{0});
     }
     auto* parent = about<cl_mem>(buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
     const size_t offset = parent != nullptr ? about<size_t>(buffer, CL_MEM_OFFSET) : 0;

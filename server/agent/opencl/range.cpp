@@ -8,10 +8,6 @@ namespace offload::agent::opencl {
 
 namespace {
 
-uint64_t volume(const Size3& size) {
-    return size[0] * size[1] * size[2];
-}
-
 struct Limits {
     uint64_t group = 0;
     std::vector<size_t> by_axis;

@@ -27,7 +27,7 @@ const Analysis& analysis() {
 
 const engine::Settings& engine_settings() {
     static const engine::Settings settings = [] {
-        const Analysis& asked = analysis();
+        const Analysis asked = is_analysed() ? analysis() : Analysis{};
         engine::Settings made{asked.checks, asked.traces, asked.sample_groups, asked.jobs};
         if (const auto time =
                 parse_number(environment_value("GDB_OFFLOAD_DEADLOCK_MS").value_or(""))) {

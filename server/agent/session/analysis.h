@@ -8,6 +8,7 @@ namespace offload::agent {
 /// What the client asked for. Its checks are none in a run that only debugs.
 const Analysis& analysis();
 /// The part of the analysis that concerns the engine.
+/// In a process that is not of interest, they ask for no analysis.
 const engine::Settings& engine_settings();
 std::string process_name();
 /// Whether this process is the executable that the user named, or the user named none.

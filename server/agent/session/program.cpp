@@ -49,12 +49,12 @@ Exchange ask_server(const Request& request) {
 PendingProgram::PendingProgram(Recipe recipe, std::string binary) {
     try {
         check_size(recipe);
-        request_ = {
-            std::move(recipe),
-            std::move(binary),
-            split(read_file("/proc/self/cmdline"), {"\0", 1}),
-            std::filesystem::read_symlink("/proc/self/exe"),
-            {analysis().checks, !debugger::attached(), analysis().traces, analysis().selections}};
+        request_ = {std::move(recipe),
+                    std::move(binary),
+                    split(read_file("/proc/self/cmdline"), {"\0", 1}),
+                    std::filesystem::read_symlink("/proc/self/exe"),
+                    {engine_settings().checks, !debugger::attached(), engine_settings().traces,
+                     analysis().selections}};
         exchange_ = ask_server(request_);
     } catch (const std::exception& error) {
         problem_ = error.what();

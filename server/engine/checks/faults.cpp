@@ -2,8 +2,6 @@
 
 #include "server/engine/checks/wording.h"
 
-#include <sstream>
-
 namespace offload::engine {
 
 namespace {
@@ -19,12 +17,6 @@ std::string begin(Finding& finding, const Findings& findings, const Area& area,
     return Findings::who() + " " + verb(attempt.writes) + " " +
            findings.element(finding, area, static_cast<int64_t>(attempt.address - area.base),
                             attempt.site);
-}
-
-std::string hexadecimal(uintptr_t address) {
-    std::ostringstream text;
-    text << "0x" << std::hex << address;
-    return text.str();
 }
 
 std::string advise_on_race(const Area& area, AccessKind kind, const Conflict& conflict,

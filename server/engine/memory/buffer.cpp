@@ -92,10 +92,12 @@ std::optional<Conflict> Storage::find_conflict(const Order& order, const Command
     if (!launches || !history_) {
         return std::nullopt;
     }
-    return history_->find_conflict(span, writes, [&](Stamp stamp) {
+    const auto is_unordered_at = [&](Stamp stamp) {
         const CommandPointer earlier = order.in_flight_at(stamp);
         return earlier && is_unordered(*earlier);
-    });
+    };
+    // A signal handler calls this, and a std::function never allocates for a reference.
+    return history_->find_conflict(span, writes, std::cref(is_unordered_at));
 }
 
 std::string Buffer::noun() const {

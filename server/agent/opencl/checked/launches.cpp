@@ -106,11 +106,18 @@ std::string describe_excess(const LaunchRequest& request, const Kernel& kernel,
 
 class CheckedKernel final : public PendingKernel {
 public:
-    CheckedKernel(const LaunchRequest& request, Submission& submission)
-        : PendingKernel(request), submission_(submission), settings_(settings_of(request.kernel)),
+    explicit CheckedKernel(const LaunchRequest& request)
+        : PendingKernel(request), settings_(settings_of(request.kernel)),
           bindings_(bind(request, kernel(), settings_)) {}
 
-    [[nodiscard]] const Bindings& bindings() const { return bindings_; }
+    cl_int enqueue() {
+        LaunchRequest& call = request();
+        Enqueue command({call.queue, call.wait_count, call.wait_list, call.event});
+        call.event = command.event();
+        submission_ = &command;
+        const ModelledLaunch modelled{command, bindings_};
+        return command.finish(dispatch(*this, &modelled));
+    }
 
     void show(LaunchRecord& record) const override {
         PendingKernel::show(record);
@@ -127,23 +134,19 @@ public:
     Launch describe() override { return describe_with(std::move(settings_)); }
     void with_memory(Work work) override {
         if (holds_queue()) {
-            submission_.let_others_in();
+            submission_->let_others_in();
         }
         PendingKernel::with_memory(std::move(work));
     }
 
 private:
-    Submission& submission_;
+    Submission* submission_ = nullptr;
     KernelSettings settings_;
     Bindings bindings_;
 };
 
-cl_int launch(LaunchRequest request) {
-    Enqueue enqueue({request.queue, request.wait_count, request.wait_list, request.event});
-    request.event = enqueue.event();
-    CheckedKernel pending(request, enqueue);
-    const ModelledLaunch modelled{enqueue, pending.bindings()};
-    return enqueue.finish(dispatch(pending, &modelled));
+cl_int launch(const LaunchRequest& request) {
+    return CheckedKernel(request).enqueue();
 }
 
 cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {

@@ -21,7 +21,8 @@ auto state() {
 }
 
 std::vector<Handle> handles_in(cl_uint count, const cl_event* list) {
-    return {list, list + (list != nullptr ? count : 0)};
+    const std::span events(list, list != nullptr ? count : 0);
+    return {events.begin(), events.end()};
 }
 
 bool is_in_order(cl_command_queue queue) {
