@@ -10,7 +10,7 @@ set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(helper_directory lib/gdb-offload)
 set(doc_directory share/doc/gdb-offload)
 set(helpers gdb-offload-agent gdb-offload-compiler gdb-offload-probe gdb-offload-selector
-  gdb-offload-follower gdb-offload-server gdb-offload-plugin)
+  gdb-offload-follower gdb-offload-level-zero gdb-offload-server gdb-offload-plugin)
 get_property(gdb_modules GLOBAL PROPERTY OFFLOAD_GDB_MODULES)
 
 # Installed files keep their search paths for libraries outside the system's folders. The build uses

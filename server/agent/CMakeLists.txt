@@ -16,9 +16,11 @@ add_library(offload_host_model STATIC
 target_link_libraries(offload_host_model PUBLIC offload_page_watch)
 
 add_library(offload_dispatch STATIC
-  dispatch/diagnosis.cpp dispatch/dispatch.cpp dispatch/history.cpp dispatch/job.cpp)
+  dispatch/diagnosis.cpp dispatch/dispatch.cpp dispatch/history.cpp dispatch/job.cpp
+  dispatch/start.cpp)
 target_link_libraries(offload_dispatch PUBLIC offload_host_model)
 
+add_subdirectory(level_zero)
 add_subdirectory(openmp)
 
 add_library(gdb-offload-agent SHARED
@@ -30,7 +32,7 @@ add_library(gdb-offload-agent SHARED
   opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
   opencl/checked/maps.cpp opencl/checked/memory.cpp opencl/checked/queues.cpp
   opencl/checked/transfers.cpp)
-target_link_libraries(gdb-offload-agent PRIVATE offload_openmp offload_dispatch)
+target_link_libraries(gdb-offload-agent PRIVATE offload_level_zero offload_openmp offload_dispatch)
 # A vendor's runtime may need a newer libstdc++ than the system's, so the agent loads none.
 target_link_options(gdb-offload-agent PRIVATE -static-libstdc++ -Wl,-z,defs
   -Wl,-z,nodelete -Wl,-z,now -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

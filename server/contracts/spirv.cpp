@@ -10,13 +10,18 @@ namespace {
 constexpr uint32_t magic = 0x07230203;
 constexpr size_t word_bytes = 4;
 constexpr size_t header_words = 5;
+constexpr uint32_t spec_id_decoration = 1;
 
 enum class Op : uint16_t {
     entry_point = 15,
+    execution_mode = 16,
+    type_int = 21,
+    type_float = 22,
     spec_constant_true = 48,
     spec_constant_false = 49,
     spec_constant = 50,
     function = 54,
+    function_parameter = 55,
     function_end = 56,
     decorate = 71,
 };
@@ -78,7 +83,6 @@ std::string allow_optimisation(std::string module) {
 }
 
 std::string specialise(std::string module, const std::map<uint32_t, std::string>& values) {
-    constexpr uint32_t spec_id_decoration = 1;
     std::map<uint32_t, std::string> by_result;
     for_each_instruction(module, [&](Op op, size_t at, size_t length) {
         if (op == Op::decorate && length == 4 && word(module, at + 2) == spec_id_decoration) {
@@ -105,6 +109,56 @@ std::string specialise(std::string module, const std::map<uint32_t, std::string>
         }
     });
     return module;
+}
+
+std::map<uint32_t, size_t> constant_sizes(std::string_view module) {
+    std::map<uint32_t, uint32_t> ids;
+    std::map<uint32_t, size_t> type_sizes;
+    std::map<uint32_t, size_t> sizes;
+    for_each_instruction(module, [&](Op op, size_t at, size_t length) {
+        if (op == Op::decorate && length == 4 && word(module, at + 2) == spec_id_decoration) {
+            ids[word(module, at + 1)] = word(module, at + 3);
+        } else if ((op == Op::type_int || op == Op::type_float) && length >= 3) {
+            type_sizes[word(module, at + 1)] =
+                std::min<size_t>(word(module, at + 2) / 8, sizeof(uint64_t));
+        } else if (op >= Op::spec_constant_true && op <= Op::spec_constant && length >= 3 &&
+                   ids.contains(word(module, at + 2))) {
+            // A Boolean type has no width, and its value is given as one byte.
+            sizes[ids[word(module, at + 2)]] =
+                std::max<size_t>(type_sizes[word(module, at + 1)], 1);
+        }
+    });
+    return sizes;
+}
+
+std::vector<EntryPoint> entry_points(std::string_view module) {
+    constexpr uint32_t local_size_mode = 17;
+    constexpr uint32_t sub_group_size_mode = 35;
+    std::vector<EntryPoint> entries;
+    std::map<uint32_t, size_t> by_function;
+    uint32_t function = 0;
+    for_each_instruction(module, [&](Op op, size_t at, size_t length) {
+        if (op == Op::entry_point && length > 3) {
+            const std::string_view name =
+                module.substr((at + 3) * word_bytes, (length - 3) * word_bytes);
+            by_function[word(module, at + 2)] = entries.size();
+            entries.push_back({std::string(name.substr(0, name.find('\0')))});
+        } else if (op == Op::execution_mode && length > 3 &&
+                   by_function.contains(word(module, at + 1))) {
+            EntryPoint& entry = entries[by_function[word(module, at + 1)]];
+            if (word(module, at + 2) == local_size_mode && length == 6) {
+                entry.required_group_size = {word(module, at + 3), word(module, at + 4),
+                                             word(module, at + 5)};
+            } else if (word(module, at + 2) == sub_group_size_mode) {
+                entry.required_sub_group_size = word(module, at + 3);
+            }
+        } else if (op == Op::function && length > 2) {
+            function = word(module, at + 2);
+        } else if (op == Op::function_parameter && by_function.contains(function)) {
+            ++entries[by_function[function]].parameters;
+        }
+    });
+    return entries;
 }
 
 } // namespace offload::spirv

@@ -1,10 +1,12 @@
 // Small checks and edits of SPIR-V modules, which need no SPIR-V library.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace offload::spirv {
 
@@ -15,5 +17,15 @@ bool is_complete(std::string_view module);
 std::string allow_optimisation(std::string module);
 /// Writes the values of specialisation constants, by id, into the module.
 std::string specialise(std::string module, const std::map<uint32_t, std::string>& values);
+/// How many bytes each specialisation constant takes, by its id.
+std::map<uint32_t, size_t> constant_sizes(std::string_view module);
+
+struct EntryPoint {
+    std::string name;
+    uint32_t parameters = 0;
+    std::array<uint32_t, 3> required_group_size{}; ///< Zeroes if any size will do.
+    uint32_t required_sub_group_size = 0;
+};
+std::vector<EntryPoint> entry_points(std::string_view module);
 
 } // namespace offload::spirv

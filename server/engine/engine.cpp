@@ -91,8 +91,13 @@ RunOutcome Engine::run(const Launch& launch, Contents contents, const RunContext
     if (contents.size() != launch.blocks.size()) {
         throw Error("the contents of its blocks are missing");
     }
-    const Run run{launch, kernel_of(launch), contents, context};
+    const LoadedKernel* kernel = &kernel_of(launch);
     const std::scoped_lock turn(turn_);
+    kernel = context.in_fast_copy ? kernel->module->fast_copy(*kernel) : kernel;
+    if (kernel == nullptr) {
+        throw Error("its optimised copy cannot be built");
+    }
+    const Run run{launch, *kernel, contents, context};
     Workplace& workplace = parts_->workplace;
     RunOutcome outcome;
     if (context.settings.checks != Checks::none) {

@@ -71,4 +71,14 @@ PendingLaunch::Work prepare_job(Launch launch, const ModelledLaunch* modelled) {
                modelled != nullptr ? modelled->bindings : Bindings{}};
 }
 
+void run_unanalysed(const Launch& launch, engine::Contents contents) {
+    // The copy that was compiled for an analysis cannot run without it.
+    const bool needs_fast_copy = engine_settings().analyses();
+    process_engine().run(launch, contents,
+                         {.reporter = reporter(),
+                          .debugger = needs_fast_copy ? nullptr : debugger::link(),
+                          .host = find_host_frame(),
+                          .in_fast_copy = needs_fast_copy});
+}
+
 } // namespace offload::agent

@@ -7,5 +7,8 @@ namespace offload::agent {
 /// Readies the engine for the launch, and returns the work that runs it. It must be called from the
 /// program's own call, whose frame and annotation it keeps. Throws Error if the launch cannot run.
 PendingLaunch::Work prepare_job(Launch launch, const ModelledLaunch* modelled);
+/// For an adapter whose device is the engine itself: runs a launch that nobody wants to analyse.
+/// Throws Error if it cannot.
+void run_unanalysed(const Launch& launch, engine::Contents contents);
 
 } // namespace offload::agent

@@ -29,8 +29,7 @@ Call& Call::current() {
 
 void Call::blame(Finding finding) {
     is_explained_ = true;
-    finding.locations.insert(finding.locations.begin(),
-                             host_location(HostStack::capture(), "called"));
+    finding.locations.insert(finding.locations.begin(), host_location(stack(), "called"));
     report(std::move(finding));
 }
 

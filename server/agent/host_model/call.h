@@ -20,6 +20,12 @@ public:
     static Call& current();
     [[nodiscard]] const char* name() const { return name_; }
 
+    /// The call was recorded at this stack, and only takes effect now. The stack must outlast it.
+    void was_recorded_at(const HostStack& stack) { recorded_at_ = &stack; }
+    [[nodiscard]] HostStack stack() const {
+        return recorded_at_ != nullptr ? *recorded_at_ : HostStack::capture();
+    }
+
     /// Reports what is wrong with the call. Its failure is then not reported as well.
     void blame(Finding finding);
     /// Its failure is not worth a finding.
@@ -33,6 +39,7 @@ private:
     const char* name_;
     std::optional<WatchPause> pause_;
     Call* outer_;
+    const HostStack* recorded_at_ = nullptr;
     bool is_explained_ = false;
     std::string detail_;
 };

@@ -59,7 +59,7 @@ std::vector<HostEvent> events_before(const HostModel& model, const Commands& awa
 Submission::Submission(Handle queue, bool in_order, const std::vector<Handle>& after, Role role)
     : turn_(take_turn()) {
     command_->name = Call::current().name();
-    command_->stack = HostStack::capture();
+    command_->stack = Call::current().stack();
     const auto model = lock_host_model();
     QueueRecord& record = model->queues[queue];
     Commands earlier = role != Role::work && after.empty()
@@ -111,6 +111,10 @@ Commands last_commands_of(Handle queue) {
     QueueRecord& record = model->queues[queue];
     drop_complete_ends(*model, record);
     return {record.ends.begin(), record.ends.end()};
+}
+
+void forget_event(Handle event) {
+    lock_host_model()->events.erase(event);
 }
 
 Commands commands_of(const std::vector<Handle>& events) {

@@ -34,6 +34,8 @@ private:
 void change_queue_references(Handle queue, int change);
 /// Waiting for a queue is waiting for these commands.
 Commands last_commands_of(Handle queue);
+/// The event no longer stands for any command.
+void forget_event(Handle event);
 Commands commands_of(const std::vector<Handle>& events);
 /// The host has seen these commands end.
 void mark_complete(const Commands& commands);

@@ -101,7 +101,7 @@ Operand operand_at(const void* pointer, size_t& size, Handle context) {
         finding.advice = "Use a queue of the context that it was allocated in.";
     }
     if (!finding.advice.empty() && size > 0) {
-        finding.locations = {host_location(HostStack::capture(), "called")};
+        finding.locations = {host_location(Call::current().stack(), "called")};
         add_buffer(finding, *buffer, offset);
         report(std::move(finding));
     }

@@ -1,8 +1,8 @@
 // The functions through which an OpenCL loader installs a layer.
+#include "server/agent/dispatch/start.h"
 #include "server/agent/opencl/runtime.h"
 #include "server/agent/session/hand_over.h"
 #include "server/agent/session/log.h"
-#include "server/contracts/escapes.h"
 #include "server/contracts/handshake.h"
 
 #include <CL/cl_layer.h>
@@ -63,10 +63,8 @@ cl_int install(const void* loader_code, cl_uint num_entries, const cl_icd_dispat
     intercept_launches(table);
     intercept_svm(table);
     intercept_extensions(table);
-    if (analysis().checks != Checks::none) {
+    if (start_adapter()) {
         add_checks(table);
-    } else if (analysis().traces && open_log()) {
-        debugger::divert_remarks(note);
     }
     watch_calls(table);
     // The first sign that a process means to use a device, and not only to list some.
@@ -87,11 +85,6 @@ cl_int install(const void* loader_code, cl_uint num_entries, const cl_icd_dispat
     };
     *num_entries_ret = entries;
     *layer_dispatch_ret = &table;
-    debugger::attached();
-    // The follower has marked this process as one that may be using OpenCL unseen.
-    if (analysis().collects()) {
-        unlink(escapes::mark_path(analysis().result_directory.c_str(), getpid()).data());
-    }
     return CL_SUCCESS;
 } catch (const std::exception&) {
     return CL_OUT_OF_HOST_MEMORY;

@@ -47,7 +47,9 @@ struct RunContext {
     std::vector<Observer*> observers;
     HostFrame host;
     bool host_has_moved_on = false; ///< The call has returned, so only `host.pc` is still true.
-    std::string annotation;         ///< The annotated part of the host's code that made the launch.
+    /// All work-groups run in the optimised copy that analyses nothing, which is compiled for that.
+    bool in_fast_copy = false;
+    std::string annotation; ///< The annotated part of the host's code that made the launch.
     /// Gives the whole of the allocation that holds an address, for one that is not among the
     /// launch's blocks.
     std::function<MemoryExtent(uint64_t)> find_allocation = [](uint64_t) { return MemoryExtent{}; };

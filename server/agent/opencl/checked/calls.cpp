@@ -1,6 +1,5 @@
 #include "server/agent/opencl/checked/calls.h"
 
-#include "server/agent/host_model/leaks.h"
 #include "server/agent/opencl/checked/queues.h"
 #include "server/agent/opencl/errors.h"
 #include "server/agent/opencl/unseen_calls.h"
@@ -93,11 +92,6 @@ void finish_call(cl_int status) {
 
 void add_checks(cl_icd_dispatch& table) {
     using namespace checked;
-    if (!open_log()) {
-        return;
-    }
-    debugger::divert_remarks(note);
-    report_leaks_at_exit();
     before_unseen_commands(lose_track);
     inner = table;
     check_queues(table);
