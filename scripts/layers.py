@@ -25,6 +25,7 @@ LAYERS: dict[str, list[str]] = {
     "server/agent/page_watch": ["server/agent/session"],
     "server/agent/host_model": ["server/agent/page_watch"],
     "server/agent/dispatch": ["server/agent/host_model"],
+    "server/agent/level_zero": ["server/agent/dispatch"],
     "server/agent/opencl": ["server/agent/dispatch"],
     "server/agent/openmp": ["server/agent/dispatch"],
     "server/agent/sycl": ["server/agent/dispatch"],
