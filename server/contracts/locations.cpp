@@ -44,15 +44,17 @@ bool name_starts_with_any(std::string_view path, std::initializer_list<std::stri
 bool is_runtime_library(std::string_view path) {
     // The names that end in a hyphen match the copies in Python packages, which add a hash.
     return is_sycl_library(path) ||
-           name_starts_with_any(path, {"libgdb-offload", "libOpenCL.", "libOpenCL-", "libomp.",
-                                       "libomp-", "libomp5.", "libomptarget.", "libgomp.",
-                                       "libgomp-", "libffi.", "libffi-"});
+           name_starts_with_any(
+               path, {"libgdb-offload", "libOpenCL.", "libOpenCL-", "libomp.", "libomp-",
+                      "libomp5.", "libomptarget.", "libgomp.", "libgomp-", "libffi.", "libffi-",
+                      "libze_loader.", "libze_loader-", "libze_tracing_layer.",
+                      "libze_validation_layer.", "libze_intel_gpu.", "libze_intel_gpu_legacy1."});
 }
 
 bool is_sycl_library(std::string_view path) {
     return name_starts_with_any(path, {"libsycl.", "libsycl-preview.", "libsycl-jit.",
                                        "libur_loader.", "libur_adapter_", "libpi_opencl.",
-                                       "libpi_level_zero.", "libpi_unified_runtime."});
+                                       "libpi_level_zero.", "libpi_unified_runtime.", "libumf."});
 }
 
 bool is_opencl_header(std::string_view file) {

@@ -16,6 +16,9 @@ constexpr const char* route = "GDB_OFFLOAD_ROUTE"; ///< cpu, host, intel or nvid
 constexpr const char* pose = "GDB_OFFLOAD_POSE";
 /// If not empty, the only OpenCL platform that the program is shown.
 constexpr const char* platform = "GDB_OFFLOAD_PLATFORM";
+/// The vendor's Level Zero driver that the adapter wraps, as a path or a soname. If it is empty,
+/// the adapter uses our CPU driver.
+constexpr const char* level_zero_driver = "GDB_OFFLOAD_ZE_DRIVER";
 constexpr const char* all_launches = "GDB_OFFLOAD_ALL_LAUNCHES";
 /// The library that annotations call. include/gdb-offload.h has this name too.
 constexpr const char* collector = "GDB_OFFLOAD_COLLECTOR";
@@ -50,6 +53,8 @@ constexpr const char* lost_log = "lost-log";
 /// The file name of every compiled kernel module starts with this.
 constexpr const char* module_prefix = "kernels-";
 constexpr const char* agent_library = "libgdb-offload-agent.so";
+/// Level Zero's loader loads this library as a driver, when ZE_ENABLE_ALT_DRIVERS names it.
+constexpr const char* level_zero_library = "libgdb-offload-level-zero.so";
 
 /// Whether a library is ours or a runtime's, so that its frames lie between the program's launch
 /// call and the engine.
