@@ -51,7 +51,8 @@ std::string executable_of(pid_t process) {
 }
 
 bool has_runtime(const std::string& maps) {
-    return contains(maps, "/libOpenCL") || contains(maps, "/libomptarget");
+    return contains(maps, "/libOpenCL") || contains(maps, "/libomptarget") ||
+           contains(maps, "/libze_intel_gpu") || contains(maps, level_zero_library);
 }
 
 /// Whether a word of `text` is an offloading program, or a script that names one.
@@ -137,9 +138,10 @@ bool Descendants::may_offload(const std::vector<pid_t>& processes) const {
     return std::ranges::any_of(processes, [&](pid_t process) {
         const std::string maps = proc_text(process, "maps");
         const std::string command = proc_text(process, "cmdline");
-        // A fork of a process that used OpenCL still maps the agent and the runtime, but that alone
+        // A fork of a process that offloaded still maps the agent and the runtime, but that alone
         // does not mean that it offloads.
-        const bool is_fork = contains(maps, agent_library) && contains(maps, "/libOpenCL");
+        const bool is_fork = contains(maps, agent_library) &&
+                             (contains(maps, "/libOpenCL") || contains(maps, level_zero_library));
         return has_agent(process) || (has_runtime(maps) && !is_fork) ||
                names_offloading_program(
                    command.substr(std::min(command.find('\0'), command.size())),

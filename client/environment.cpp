@@ -11,6 +11,7 @@ namespace {
 
 using preflight::DeviceSelector;
 using preflight::Facts;
+using preflight::LevelZeroDriver;
 using preflight::Route;
 
 /// Sets ONEAPI_DEVICE_SELECTOR to `value`, which selects the user's devices through the only
@@ -42,7 +43,8 @@ void set_up_cpu(const Facts& facts, const preflight::Decision& decision, Setup& 
     // not a GPU's.
     setup.environment["SYCL_DEVICE_ALLOWLIST"] = "BackendName:opencl";
     setup.environment[variable::platform] = program.needs_spirv() ? decision.device.platform : "";
-    if (may_pose && !bars_gpus && program.selects_cpu && program.selects_gpu) {
+    if (may_pose && !bars_gpus && !decision.sycl_on_level_zero && program.selects_cpu &&
+        program.selects_gpu) {
         setup.preloads.push_back(helper_path("libgdb-offload-selector.so"));
     }
 }
@@ -72,6 +74,42 @@ void set_up_agent(const Facts& facts, Setup& setup) {
     }
 }
 
+void set_up_level_zero(const Facts& facts, LevelZeroDriver driver, Setup& setup) {
+    const bool wraps = driver == LevelZeroDriver::vendor;
+    const std::string wrapped = wraps ? facts.level_zero.gpu_driver : "";
+    Strings drivers = wraps ? facts.level_zero.drivers : Strings();
+    std::erase(drivers, wrapped);
+    drivers.insert(drivers.begin(), helper_path(level_zero_library));
+    setup.environment["ZE_ENABLE_ALT_DRIVERS"] = join(drivers, ",");
+    setup.environment[variable::level_zero_driver] = wrapped;
+    // A new loader would otherwise find the vendor's functions through its handles, and pass us by.
+    setup.environment["ZE_ENABLE_LOADER_DRIVER_DDI_PATH"] = "0";
+    // DPC++'s pools would hide the bounds of each allocation.
+    setup.environment["UR_L0_DISABLE_USM_ALLOCATOR"] = "1";
+    // A launch then happens in the call that submits it, and is not batched with later ones.
+    if (facts.variable("UR_L0_USE_IMMEDIATE_COMMANDLISTS").empty() &&
+        facts.variable("SYCL_PI_LEVEL_ZERO_USE_IMMEDIATE_COMMANDLISTS").empty()) {
+        setup.environment["UR_L0_USE_IMMEDIATE_COMMANDLISTS"] = "1";
+    }
+    // We do not follow counter-based events, on which DPC++'s second Level Zero backend relies.
+    // Either of the last two variables can turn that backend on.
+    setup.environment["UR_L0_USE_DRIVER_COUNTER_BASED_EVENTS"] = "0";
+    setup.environment["UR_LOADER_USE_LEVEL_ZERO_V2"] = "0";
+    setup.environment["SYCL_UR_USE_LEVEL_ZERO_V2"] = "0";
+}
+
+void keep_sycl_on_level_zero(const Facts& facts, LevelZeroDriver driver, Setup& setup) {
+    const DeviceSelector selector(facts);
+    const bool on_cpu = driver == LevelZeroDriver::cpu;
+    setup.environment.erase("ONEAPI_DEVICE_SELECTOR");
+    steer_selector(facts, on_cpu ? selector.for_cpu_driver() : selector.for_gpu_driver(),
+                   "Level Zero", setup);
+    // The allow-list that the CPU route sets for OpenCL would hide Level Zero's devices.
+    if (on_cpu || setup.environment.contains("SYCL_DEVICE_ALLOWLIST")) {
+        setup.environment["SYCL_DEVICE_ALLOWLIST"] = "BackendName:level_zero|BackendName:opencl";
+    }
+}
+
 void set_up_intel(const Facts& facts, Setup& setup) {
     setup.environment["ZET_ENABLE_PROGRAM_DEBUGGING"] = "1";
     setup.environment["INTELGT_AUTO_ATTACH_DISABLE"] = std::nullopt;
@@ -97,7 +135,13 @@ Setup setup_for(Route route, const Facts& facts, const preflight::Decision& deci
     set_up_agent(facts, setup);
     if (route == Route::cpu) {
         set_up_cpu(facts, decision, setup);
-    } else {
+    }
+    if (decision.level_zero != LevelZeroDriver::none) {
+        set_up_level_zero(facts, decision.level_zero, setup);
+    }
+    if (decision.sycl_on_level_zero) {
+        keep_sycl_on_level_zero(facts, decision.level_zero, setup);
+    } else if (route == Route::host) {
         steer_selector(facts, DeviceSelector(facts).through_opencl(), "OpenCL", setup);
     }
     set_up_openmp(facts, setup);

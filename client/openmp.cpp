@@ -40,7 +40,8 @@ void set_up_openmp(const preflight::Facts& facts, Setup& setup) {
         return;
     }
     setup.preloads.push_back(helper_path(agent_library));
-    setup.environment[variable::openmp] = facts.program.opencl || facts.program.sycl ? "" : "1";
+    setup.environment[variable::openmp] =
+        facts.program.opencl || facts.program.sycl || facts.program.level_zero ? "" : "1";
     // AddressSanitizer would otherwise refuse to start after the preloaded agent.
     setup.environment["ASAN_OPTIONS"] =
         facts.variable("ASAN_OPTIONS") + ":verify_asan_link_order=0";

@@ -235,8 +235,9 @@ Strings separate(const CLI::App& app, const Strings& words, LaunchOptions& launc
 
 Options parse_debug(const Strings& words) {
     DebugOptions options;
-    CLI::App app("Debugs a program's OpenCL and SYCL kernels and OpenMP target regions in gdb.",
-                 "gdb-offload");
+    CLI::App app(
+        "Debugs a program's OpenCL, SYCL and Level Zero kernels and OpenMP target regions in gdb.",
+        "gdb-offload");
     app.footer(debug_footer);
     app.set_version_flag("--version", "gdb-offload " OFFLOAD_VERSION);
     add_launch_options(app, options.launch);
@@ -308,9 +309,11 @@ Options parse_analysis(const Strings& words, bool traces) {
     CheckOptions options{
         .analysis = {.checks = traces ? Checks::none : Checks::all, .traces = traces}};
     options.launch.request.purpose = preflight::Purpose::check;
-    CLI::App app(traces ? "Runs a program, and reports how its OpenCL and SYCL kernels use memory."
-                        : "Runs a program, and reports the bugs in its offloaded code.",
-                 traces ? "gdb-offload access" : "gdb-offload check");
+    CLI::App app(
+        traces
+            ? "Runs a program, and reports how its OpenCL, SYCL and Level Zero kernels use memory."
+            : "Runs a program, and reports the bugs in its offloaded code.",
+        traces ? "gdb-offload access" : "gdb-offload check");
     app.footer(traces ? access_footer : check_footer);
     add_launch_options(app, options.launch);
     add_selection(app, options.analysis);

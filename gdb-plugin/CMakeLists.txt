@@ -25,6 +25,12 @@ add_library(gdb-offload-plugin SHARED
   guard/pending.cpp
   vendor/intel.cpp vendor/nvidia.cpp vendor/vendor_device.cpp)
 target_link_libraries(gdb-offload-plugin PRIVATE offload_plugin_logic offload_results fmt::fmt)
+# `offload catch api` knows the calls that Level Zero's header declares.
+file(STRINGS ${LEVEL_ZERO_INCLUDE_DIR}/level_zero/ze_api.h level_zero_calls REGEX "^ze[A-Z][A-Za-z0-9]*\\($")
+list(TRANSFORM level_zero_calls REPLACE "(.*)\\(" "\"\\1\",")
+list(JOIN level_zero_calls "\n" level_zero_calls)
+file(GENERATE OUTPUT generated/level_zero_calls.inc CONTENT "${level_zero_calls}\n")
+target_include_directories(gdb-offload-plugin PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 # The library calls its own copies of the standard templates, since the module's are unoptimised.
 target_link_options(gdb-offload-plugin PRIVATE -Wl,-Bsymbolic-functions)
 offload_helper(gdb-offload-plugin)

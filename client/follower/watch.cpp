@@ -17,6 +17,7 @@ namespace {
 using escapes::Cause;
 
 constexpr const char* agent_name = "libgdb-offload-agent.so";
+constexpr const char* adapter_name = "libgdb-offload-level-zero.so";
 
 // These are copies, because programs may overwrite their environment and their arguments.
 std::array<char, PATH_MAX> folder{};
@@ -131,13 +132,34 @@ void find_run() {
     }
 }
 
+bool is_in_library(const void* address, const char* name) {
+    Dl_info object{};
+    return dladdr(address, &object) != 0 && std::strstr(object.dli_fname, name) != nullptr;
+}
+
+/// Level Zero's loader reads its list of drivers at the program's first call, and Intel's driver
+/// reads its affinity mask when it starts. Libraries such as MPI call the loader only to look for
+/// devices, so a loader that is left to find its own drivers is no sign of offloading.
+void notice_level_zero(const char* name, const void* caller) {
+    const char* list = "ZE_ENABLE_ALT_DRIVERS";
+    if ((std::strcmp(name, list) == 0 && is_in_library(caller, "libze_loader") &&
+         find_value(environ, list) != nullptr) ||
+        (std::strcmp(name, "ZE_AFFINITY_MASK") == 0 && is_in_library(caller, "libze_intel_gpu"))) {
+        find_run();
+        if (value_has(environ, list, adapter_name)) {
+            leave_mark(Cause::level_zero_loader);
+        } else if (!agent_sees_regions) {
+            leave_mark(Cause::level_zero_driver);
+        }
+    }
+}
+
 /// Every OpenCL loader reads one of these variables at the program's first OpenCL call, which tells
 /// us that the process offloads.
 void notice_loader(const char* name, const void* caller) {
-    Dl_info object{};
+    notice_level_zero(name, caller);
     if (std::strcmp(name, "OPENCL_LAYERS") == 0 ||
-        (std::strcmp(name, "OCL_ICD_VENDORS") == 0 && dladdr(caller, &object) != 0 &&
-         std::strstr(object.dli_fname, "libOpenCL") != nullptr)) {
+        (std::strcmp(name, "OCL_ICD_VENDORS") == 0 && is_in_library(caller, "libOpenCL"))) {
         // A library's constructor may use OpenCL before the follower's has run.
         find_run();
         leave_mark(Cause::loader);

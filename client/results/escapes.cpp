@@ -18,6 +18,13 @@ const char* explain(Cause cause) {
     case Cause::loader:
         return "its OpenCL loader did not start gdb-offload's agent. Run `gdb-offload preflight` "
                "on it.";
+    case Cause::level_zero_loader:
+        return "its Level Zero loader did not start gdb-offload's agent. Run `gdb-offload "
+               "preflight` on it.";
+    case Cause::level_zero_driver:
+        return "it used a Level Zero driver directly, since ZE_ENABLE_ALT_DRIVERS did not name "
+               "gdb-offload's. Let it inherit that variable, or put `gdb-offload check` directly "
+               "in front of it.";
     case Cause::regions:
         return "gdb-offload's agent was not preloaded for its OpenMP target regions. Add --openmp, "
                "and let it inherit LD_PRELOAD.";

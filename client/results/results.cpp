@@ -140,12 +140,15 @@ void read_sanitizer_logs(Results& results, std::vector<ProcessLog>& logs) {
 void explain_why_nothing_was_checked(Results& results, const std::set<std::string>& programs,
                                      bool any_analysed) {
     if (programs.empty()) {
-        add_note(results, "no process loaded gdb-offload's agent: the program made no OpenCL call, "
-                          "or its loader ignores OPENCL_LAYERS. Run `gdb-offload preflight`. If it "
-                          "starts a program that has OpenMP target regions, add --openmp.");
+        add_note(
+            results,
+            "no process loaded gdb-offload's agent: the program made no OpenCL or Level Zero call, "
+            "or its loader did not start the agent. Run `gdb-offload preflight`. If a script "
+            "starts a Level Zero program and there is no GPU, add --device cpu. If it "
+            "starts a program that has OpenMP target regions, add --openmp.");
     } else if (!any_analysed) {
         add_note(results, "no process was called " + results.record.executable +
-                              ". These used OpenCL: " +
+                              ". These used OpenCL or Level Zero: " +
                               join({programs.begin(), programs.end()}, ", ") + ".");
     } else if (results.unselected > 0) {
         add_note(results,

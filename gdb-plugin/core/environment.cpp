@@ -41,6 +41,13 @@ void keep_our_libraries(const Path& run_directory) {
     if (const auto list = now[layers_variable]) {
         set_for_program(layers_variable, with_agent_layer(*list));
     }
+    // A list of Level Zero drivers that the user has set in gdb would bypass the adapter.
+    const char* drivers = "ZE_ENABLE_ALT_DRIVERS";
+    if (contains(environment_value(drivers).value_or(""), level_zero_library) &&
+        !contains(now[drivers].value_or(""), level_zero_library)) {
+        gdb::say("Level Zero kernels will not stop, since ZE_ENABLE_ALT_DRIVERS was changed in "
+                 "gdb. Set it before you start gdb-offload.");
+    }
 }
 
 /// Used when the program is named only after gdb has started. It asks preflight for the environment

@@ -20,8 +20,11 @@ constexpr const char* mark_prefix = "unwatched-";
 enum class Cause : char {
     environment = 'e', ///< The process lacks gdb-offload's variables.
     loader = 'l',      ///< The variables are set, but the OpenCL loader did not start the agent.
-    regions = 'r',     ///< The process has target regions, and the agent is not preloaded.
-    late = 't',        ///< The process began to offload after the run had ended.
+    level_zero_loader = 'z', ///< Level Zero's loader was told of the adapter, but did not start it.
+    level_zero_driver =
+        'd',       ///< The process uses a Level Zero driver that the adapter does not wrap.
+    regions = 'r', ///< The process has target regions, and the agent is not preloaded.
+    late = 't',    ///< The process began to offload after the run had ended.
 };
 
 /// Several machines may share the folder, so the file's name includes the host name.

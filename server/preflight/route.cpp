@@ -12,6 +12,9 @@ namespace {
 
 using Device = OpenClProbe::Device;
 
+constexpr const char* cpu_driver_poses =
+    "Level Zero can show the CPU only as a GPU, which --no-pose forbids";
+
 class Chooser {
 public:
     Chooser(const Facts& facts, const Checks& checks)
@@ -23,13 +26,13 @@ public:
             return refuse("kernels are checked on the host, so --stop-on device cannot work");
         }
         if (facts_.program.needs_no_opencl()) {
-            return for_regions();
+            return with_adapter(for_regions());
         }
         const bool on_host_only = checks || request_.stop_on == StopChoice::host;
         if (request_.device == DeviceChoice::cpu) {
             return request_.stop_on == StopChoice::device
                        ? refuse("--stop-on device needs a GPU, and --device cpu rules one out")
-                       : on_cpu("as --device cpu asks");
+                       : in_engine();
         }
         const Route vendor = facts_.program.cuda ? Route::nvidia : Route::intel;
         const std::string no_device = on_host_only ? "" : obstacle(vendor);
@@ -39,37 +42,174 @@ public:
         if (request_.stop_on == StopChoice::device) {
             return refuse("kernels cannot stop on the device: " + no_device);
         }
-        const bool gpu_required = request_.device == DeviceChoice::gpu;
-        if (!gpu_required && facts_.program.sycl && !selector_.allows_gpus()) {
-            return selector_.devices().empty() && find_device(false)
-                       ? refuse(selector_.setting() +
-                                " selects none of the devices that take "
-                                "SPIR-V (fix: choose one that sycl-ls lists, or unset it)")
-                       : on_cpu("as " + selector_.setting() + " asks");
-        }
+        Decision decision = in_engine();
         // We explain why kernels cannot stop on the GPU only if that vendor's debugger could apply.
-        const bool relevant = vendor == Route::nvidia || has_intel_gpu(facts_);
-        const std::string why_not_device = relevant && !no_device.empty()
-                                               ? " They cannot stop on the GPU itself: " + no_device
-                                               : "";
-        Decision decision = refuse("--device gpu cannot work: " + why_no_gpu());
-        if (find_device(true) && facts_.program.openmp_build != OpenMpBuild::intel) {
-            decision = on_host();
-        } else if (!gpu_required) {
-            decision = on_cpu("because " + why_no_gpu());
+        const bool relevant = vendor == Route::nvidia || !facts_.system.cards.empty() ||
+                              (has_intel_gpu(facts_) && facts_.level_zero_debugging.ran);
+        if (relevant && !no_device.empty() && !selector_bars_gpus()) {
+            decision.explanation += " They cannot stop on the GPU itself: " + no_device + ".";
         }
-        decision.explanation += why_not_device.empty() ? "" : why_not_device + ".";
         return decision;
     }
 
 private:
     static Decision refuse(const std::string& why) { return {std::nullopt, why + ".", {}}; }
 
+    [[nodiscard]] bool selector_bars_gpus() const {
+        return request_.device != DeviceChoice::gpu && facts_.program.sycl &&
+               !selector_.allows_gpus();
+    }
+
+    /// Chooses between the `cpu` and `host` routes, and between OpenCL and Level Zero.
+    [[nodiscard]] Decision in_engine() const {
+        const Program& program = facts_.program;
+        if (program.uses_only_level_zero()) {
+            return through_level_zero(has_level_zero_gpu());
+        }
+        const bool wanted =
+            program.sycl && program.openmp_build != OpenMpBuild::intel && sycl_wants_level_zero();
+        const std::string why_not = wanted ? why_not_sycl_on_level_zero() : "";
+        if (wanted && why_not.empty()) {
+            Decision decision = through_level_zero(sycl_has_level_zero_gpu());
+            decision.sycl_on_level_zero = true;
+            return decision;
+        }
+        Decision decision = with_adapter(through_opencl());
+        if (wanted) {
+            decision.explanation +=
+                " SYCL cannot stay on Level Zero, and has to go through OpenCL: " + why_not + ".";
+        }
+        return decision;
+    }
+
+    [[nodiscard]] Decision through_opencl() const {
+        if (request_.device == DeviceChoice::cpu) {
+            return on_cpu("as --device cpu asks");
+        }
+        if (selector_bars_gpus()) {
+            return selector_.devices().empty() && find_device(false)
+                       ? refuse(selector_.setting() +
+                                " selects none of the devices that take "
+                                "SPIR-V (fix: choose one that sycl-ls lists, or unset it)")
+                       : on_cpu("as " + selector_.setting() + " asks");
+        }
+        if (find_device(true) && facts_.program.openmp_build != OpenMpBuild::intel) {
+            return on_host();
+        }
+        return request_.device == DeviceChoice::gpu
+                   ? refuse("--device gpu cannot work: " + why_no_gpu())
+                   : on_cpu("because " + why_no_gpu());
+    }
+
+    [[nodiscard]] bool has_level_zero_gpu() const {
+        return request_.device != DeviceChoice::cpu && !facts_.level_zero.gpu_driver.empty();
+    }
+
+    [[nodiscard]] bool sycl_has_level_zero_gpu() const {
+        return has_level_zero_gpu() &&
+               selector_.selects_level_zero(facts_.level_zero.devices.size());
+    }
+
+    /// A SYCL program that also calls Level Zero itself passes handles between the two, so it needs
+    /// that backend.
+    [[nodiscard]] bool sycl_wants_level_zero() const {
+        return sycl_has_level_zero_gpu() || selector_.asks_for_level_zero() ||
+               (facts_.program.level_zero && selector_.allows_gpus("level_zero"));
+    }
+
+    /// Empty if nothing stands in the way.
+    [[nodiscard]] std::string why_not_sycl_on_level_zero() const {
+        if (const Check loader = check_loader_for_sycl(facts_); loader.status != Status::pass) {
+            return loader.found + " (fix: " + loader.fix + ")";
+        }
+        if (sycl_has_level_zero_gpu()) {
+            return "";
+        }
+        if (request_.device == DeviceChoice::gpu && find_device(true)) {
+            return why_no_level_zero_gpu();
+        }
+        return request_.may_pose ? "" : cpu_driver_poses;
+    }
+
+    [[nodiscard]] std::string why_no_level_zero_gpu() const {
+        if (has_level_zero_gpu()) {
+            return selector_.setting() + " selects no GPU that is here";
+        }
+        return has_intel_gpu(facts_) ? "the GPU has no working Level Zero driver"
+                                     : "no Level Zero GPU was found";
+    }
+
+    [[nodiscard]] Decision through_level_zero(bool on_gpu) const {
+        if (!on_gpu && request_.device == DeviceChoice::gpu) {
+            return refuse("--device gpu cannot work: " + why_no_level_zero_gpu());
+        }
+        if (!on_gpu && !request_.may_pose) {
+            return refuse(cpu_driver_poses);
+        }
+        if (const std::string why = obstacle(on_gpu ? Route::host : Route::cpu, false);
+            !why.empty()) {
+            return refuse(why);
+        }
+        if (on_gpu) {
+            return {.route = Route::host,
+                    .explanation =
+                        keeps_gpu(facts_.level_zero.devices.front().name + ", through Level Zero"),
+                    .level_zero = LevelZeroDriver::vendor};
+        }
+        return {.route = Route::cpu,
+                .explanation = fmt::format(
+                    "kernels run and {} on the CPU (gdb-offload's Level Zero driver), {}; it poses "
+                    "as a GPU.",
+                    request_.purpose == Purpose::check ? "are analysed" : "stop",
+                    request_.device == DeviceChoice::cpu ? "as --device cpu asks"
+                                                         : "because " + why_no_level_zero_gpu()),
+                .level_zero = LevelZeroDriver::cpu};
+    }
+
+    /// Adds the Level Zero adapter to a decision that was made for another API, if the program may
+    /// call Level Zero too.
+    [[nodiscard]] Decision with_adapter(Decision decision) const {
+        const Program& program = facts_.program;
+        const bool unknown = !program.offloads() && !program.adaptive_cpp;
+        const bool on_gpu = has_level_zero_gpu();
+        // Libraries such as MPI look for Level Zero devices, and must not find a GPU that is not
+        // there.
+        const bool on_cpu =
+            request_.may_pose && (program.level_zero ? request_.device != DeviceChoice::gpu
+                                                     : request_.device == DeviceChoice::cpu);
+        if ((!unknown && !program.level_zero) || (!on_gpu && !on_cpu)) {
+            return decision;
+        }
+        if (decision.route) {
+            decision.level_zero = on_gpu ? LevelZeroDriver::vendor : LevelZeroDriver::cpu;
+            decision.explanation += on_gpu ? " Level Zero keeps its GPU (" +
+                                                 facts_.level_zero.devices.front().name + ")."
+                                           : " Level Zero is shown the CPU as a GPU.";
+        } else if (const Decision alone = through_level_zero(on_gpu); unknown && alone.route) {
+            const std::string why = decision.explanation;
+            decision = alone;
+            decision.explanation += " OpenCL cannot be followed: " + why;
+        }
+        decision.sycl_on_level_zero = unknown && sycl_wants_level_zero() &&
+                                      why_not_sycl_on_level_zero().empty() &&
+                                      on_gpu == sycl_has_level_zero_gpu();
+        return decision;
+    }
+
+    [[nodiscard]] std::string keeps_gpu(const std::string& name) const {
+        return fmt::format(
+            "the program keeps its GPU ({}); launches {} on the host, on the GPU's data.", name,
+            request_.purpose == Purpose::debug ? "with a breakpoint stop" : "are analysed");
+    }
+
     /// Describes the first check that rules the route out, with its fix; empty if none does.
-    [[nodiscard]] std::string obstacle(Route route) const {
+    [[nodiscard]] std::string obstacle(Route route, bool needs_opencl = true) const {
         const Check* first = nullptr;
         for (const Check& check : checks_) {
             if (request_.purpose == Purpose::check && (check.id == "gdb" || check.id == "ptrace")) {
+                continue;
+            }
+            if (!needs_opencl && is_about_opencl(check)) {
                 continue;
             }
             // The backend check wins: if the program cannot use the route, fixing the machine would
@@ -155,12 +295,7 @@ private:
             return refuse(why);
         }
         const Device device = find_device(true).value_or(Device{});
-        return {Route::host,
-                fmt::format(
-                    "the program keeps its GPU ({}); launches {} on the host, on the GPU's data.",
-                    device.name,
-                    request_.purpose == Purpose::debug ? "with a breakpoint stop" : "are analysed"),
-                device};
+        return {Route::host, keeps_gpu(device.name), device};
     }
 
     [[nodiscard]] Decision on_cpu(const std::string& reason) const {

@@ -129,7 +129,7 @@ TEST_F(Collection, AccessTakesOneChildOfALauncher) {
     EXPECT_THAT(run.text, HasSubstr("sums: 2584 2784"));
     EXPECT_THAT(
         offload({"access", "--executable-of-interest", "other", "--", "sh", "launcher"}).text,
-        HasSubstr("These used OpenCL: phases, reduce."));
+        HasSubstr("These used OpenCL or Level Zero: phases, reduce."));
 }
 
 TEST_F(Collection, AJobsRanksGiveOneReport) {

@@ -108,7 +108,7 @@ TEST_F(Hosts, OneOfAScriptsChildrenIsChosen) {
         debug(visit_reduce_, {path("launcher")}, {"--executable-of-interest", "reduce"}));
     EXPECT_THAT(
         debug(visit_reduce_, {path("launcher")}, {"--executable-of-interest", "other"}).text,
-        HasSubstr("which used OpenCL: reduce, task."));
+        HasSubstr("which used OpenCL or Level Zero: reduce, task."));
 }
 
 } // namespace

@@ -126,6 +126,28 @@ TEST_F(Preflight, ProgramsAreKnownByModelDebugInfoAndOptimisation) {
     EXPECT_THAT(result("program-optimisation"), StartsWith("warn"));
 }
 
+TEST_F(Preflight, TheAdapterWrapsTheDriverThatHasTheGpuAndNeverItself) {
+    const std::string driver = built("libze_intel_gpu.so.1");
+    const auto settings = [&] {
+        return offload({"preflight", "--environment", "--stop-on", "host", built("level_zero")})
+            .text;
+    };
+    environment_["ZE_ENABLE_ALT_DRIVERS"] = "libnpu.so," + driver;
+    EXPECT_THAT(settings(), AllOf(HasSubstr("GDB_OFFLOAD_ZE_DRIVER=" + driver + "\n"),
+                                  HasSubstr("/libgdb-offload-level-zero.so,libnpu.so\n")));
+    environment_["ZE_ENABLE_ALT_DRIVERS"] = "/outer/libgdb-offload-level-zero.so";
+    environment_["GDB_OFFLOAD_ZE_DRIVER"] = driver;
+    EXPECT_THAT(settings(), AllOf(HasSubstr("GDB_OFFLOAD_ZE_DRIVER=" + driver + "\n"),
+                                  Not(HasSubstr("/outer/"))));
+}
+
+TEST_F(Preflight, AProcessThatBypassesTheAdapterIsNamed) {
+    const std::string drivers = "ZE_ENABLE_ALT_DRIVERS=" + built("libze_intel_gpu.so.1").string();
+    EXPECT_THAT(
+        offload({"check", "--", "/usr/bin/env", drivers, built("level_zero")}).text,
+        HasSubstr("level_zero was not analysed, because it used a Level Zero driver directly"));
+}
+
 TEST_F(Preflight, TheTextEndsWithTheRoute) {
     turn_switch_off();
     const Transcript run = offload({"preflight", "--sysroot", "root"});

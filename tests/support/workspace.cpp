@@ -107,8 +107,8 @@ Workspace::Workspace() : root_("/tmp", "offload-test-") {
     }
     environment_ = {
         {"TMPDIR", temporary()}, {"GDB_OFFLOAD_CACHE", cache()}, {"DEBUGINFOD_URLS", std::nullopt}};
-    for (const char* name :
-         {"OCL_ICD_VENDORS", "ONEAPI_DEVICE_SELECTOR", "ZET_ENABLE_PROGRAM_DEBUGGING"}) {
+    for (const char* name : {"OCL_ICD_VENDORS", "ONEAPI_DEVICE_SELECTOR",
+                             "ZET_ENABLE_PROGRAM_DEBUGGING", "ZE_ENABLE_ALT_DRIVERS"}) {
         environment_[name] = std::nullopt;
     }
 }

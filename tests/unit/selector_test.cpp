@@ -15,7 +15,7 @@ using testing::HasSubstr;
 class Choices : public testing::Test {
 protected:
     Choices() {
-        facts_.request.purpose = ValueUse::check;
+        facts_.request.purpose = Purpose::check;
         facts_.program = {.path = "/app", .sycl = true};
         facts_.opencl.arranged.devices = {{"Intel CPU", "Xeon", false, true},
                                           {"Intel Graphics", "Iris", true, true},

@@ -45,8 +45,7 @@ bool Launcher::hand_over(const gdb::Stop& stop) {
         inferior_ = gdb::selected_inferior();
         program_ = gdb::program_path();
         gdb::say(fmt::format(
-            "that signal is ours: process {} ({}) is about to use OpenCL, so gdb moves there.",
-            child_,
+            "that signal is ours: process {} ({}) is about to offload, so gdb moves there.", child_,
             printable(trim(try_read_file(fmt::format("/proc/{}/comm", child_)).value_or("")))));
         for (const std::string& command :
              {"handle " + stop.signal + " nopass", std::string("detach"), std::string("file"),

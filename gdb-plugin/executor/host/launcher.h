@@ -5,7 +5,7 @@
 
 namespace offload::plugin {
 
-/// Moves gdb from a launcher, such as a script, to the launcher's child that uses OpenCL.
+/// Moves gdb from a launcher, such as a script, to the launcher's child that offloads.
 class Launcher {
 public:
     Launcher(Agent& agent, Path run_directory);

@@ -13,7 +13,10 @@ namespace {
 
 const Strings& api_calls() {
 #define NAME(name, parameters) #name,
-    static const Strings names{OFFLOAD_OPENCL_CALLS(NAME)};
+    static const Strings names{
+#include "level_zero_calls.inc"
+        // An older header of Level Zero lacks these two calls.
+        "zeInitDrivers", "zeCommandListHostSynchronize", OFFLOAD_OPENCL_CALLS(NAME)};
 #undef NAME
     return names;
 }
@@ -84,20 +87,24 @@ Launches::Launches(const Agent& agent) : agent_(agent) {
                      });
     gdb::add_command(
         {.name = "offload catch api",
-         .help = "Stop before an OpenCL call, and show its arguments.\nUsage: offload catch api "
+         .help = "Stop before an OpenCL or Level Zero call, and show its arguments.\nUsage: "
+                 "offload catch api "
                  "NAME\nNAME may be a glob.",
          .candidates = api_calls},
         [this](const std::string& name) {
             if (std::ranges::none_of(api_calls(), [&](const std::string& call) {
                     return matches_glob(name, call);
                 })) {
-                throw Error(name.empty() ? "Usage: offload catch api NAME"
-                                         : "\"" + name + "\" is no function of OpenCL's core API.");
+                throw Error(name.empty()
+                                ? "Usage: offload catch api NAME"
+                                : "\"" + name +
+                                      "\" is no function of OpenCL's or Level Zero's core API.");
             }
             add_catchpoint(Catch::api, name);
         });
-    gdb::add_command({"offload catch error", "Stop when an OpenCL call fails, and show the error "
-                                             "and the arguments.\nUsage: offload catch error"},
+    gdb::add_command({"offload catch error",
+                      "Stop when an OpenCL or Level Zero call fails, and show the error "
+                      "and the arguments.\nUsage: offload catch error"},
                      [this](const std::string& rest) {
                          rest.empty() ? add_catchpoint(Catch::error, "*")
                                       : throw Error("Usage: offload catch error");

@@ -13,7 +13,7 @@ bool belongs_to_vendor(const std::string& path) {
     static const Strings names =
         split("libintelocl libcommon_clang libopencl-clang libocl_svml libur_ libumf "
               "libLLVM libclang-cpp libigc libiga libigdfcl libigdrcl libsvml libirng libintlc "
-              "libnvidia- libamd_comgr libamdocl libz3. libicu libxml2. libhwloc");
+              "libnvidia- libamd_comgr libamdocl libze_intel_ libz3. libicu libxml2. libhwloc");
     const std::string name = Path(path).filename();
     return contains(path, "/intel-ocl-cpu/") ||
            std::ranges::any_of(names,

@@ -29,10 +29,11 @@ bool waits_for_kernel(const Agent& agent) {
     }
     const std::string frames =
         gdb::capture("thread apply all -s backtrace -no-filters -frame-arguments none 40");
-    return std::ranges::any_of(Strings{"clFinish", "clWaitForEvents", "clEnqueueRead",
-                                       "clEnqueueMap", "_pocl_kernel_", "event_impl::wait",
-                                       "queue_impl::wait"},
-                               [&](const std::string& name) { return contains(frames, name); });
+    return std::ranges::any_of(
+        Strings{"clFinish", "clWaitForEvents", "clEnqueueRead", "clEnqueueMap", "_pocl_kernel_",
+                "event_impl::wait", "queue_impl::wait", "zeCommandQueueSynchronize",
+                "zeCommandListHostSynchronize", "zeEventHostSynchronize", "zeFenceHostSynchronize"},
+        [&](const std::string& name) { return contains(frames, name); });
 }
 
 /// A null pointer or a division by zero in the program's own host code is not a kernel's fault.

@@ -195,13 +195,13 @@ std::string Misses::explain_other_processes() const {
         }
     }
     if (names.empty() && agent_.was_handed_over()) {
-        return "gdb followed only the launcher's first child that used OpenCL. Choose another with "
+        return "gdb followed only the launcher's first child that used OpenCL or Level Zero. "
+               "Choose another with "
                "--executable-of-interest";
     }
-    return names.empty()
-               ? ""
-               : "gdb did not follow these processes, which used OpenCL: " + list_of(names) +
-                     ". Choose one with --executable-of-interest";
+    return names.empty() ? ""
+                         : "gdb did not follow these processes, which used OpenCL or Level Zero: " +
+                               list_of(names) + ". Choose one with --executable-of-interest";
 }
 
 /// Returns the reason if it has to do with a program that holds the file or kernel that `spec`
@@ -239,8 +239,9 @@ std::string Misses::explain_by_program(const std::string& file, const std::strin
 
 std::string Misses::explain_unresolved(const gdb::Breakpoint& breakpoint) const {
     if (!agent_.was_loaded()) {
-        return "gdb-offload's agent was not loaded: the program made no OpenCL call, or its OpenCL "
-               "loader ignores OPENCL_LAYERS (run `preflight`)";
+        return "gdb-offload's agent was not loaded: the program made no OpenCL or Level Zero call, "
+               "or its "
+               "loader did not start the agent (run `preflight`)";
     }
     if (breakpoint.locations.empty() &&
         gdb::resolves(breakpoint.spec.substr(0, breakpoint.spec.find(" if ")))) {

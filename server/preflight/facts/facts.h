@@ -3,6 +3,8 @@
 
 #include "server/base/process.h"
 
+#include <array>
+
 namespace offload::preflight {
 
 enum class DeviceChoice : uint8_t { automatic, cpu, gpu };
@@ -60,8 +62,13 @@ struct LevelZeroProbe : Probe {
         std::string name;
         bool can_attach = false;
     };
+    using Version = std::array<uint64_t, 3>;
+    Version version{}; ///< The loader's version; zeroes if it is not known.
     uint32_t init_result = 0;
-    std::vector<Device> devices;
+    std::vector<Device> devices; ///< The GPUs.
+    /// The drivers that the loader would use without gdb-offload, as paths or sonames.
+    Strings drivers;
+    std::string gpu_driver; ///< The first of `drivers` that has a GPU; empty if none has.
 };
 
 struct OpenClProbe : Probe {
@@ -131,6 +138,7 @@ struct Program {
     /// is.
     Answer optimised = Answer::unknown;
     Path opencl_loader;
+    Path level_zero_loader;
     Path sycl_library;
     Strings missing_libraries;
     /// The program's C++ runtime libraries. They are loaded first, so the drivers must work with
@@ -141,6 +149,9 @@ struct Program {
 
     [[nodiscard]] bool offloads() const { return opencl || sycl || cuda || openmp || level_zero; }
     [[nodiscard]] bool needs_spirv() const { return sycl || openmp_build == OpenMpBuild::intel; }
+    [[nodiscard]] bool uses_only_level_zero() const {
+        return level_zero && !opencl && !sycl && !openmp;
+    }
     [[nodiscard]] bool needs_no_opencl() const {
         return openmp_build != OpenMpBuild::none && !opencl && !cuda && !needs_spirv();
     }

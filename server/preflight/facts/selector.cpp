@@ -20,10 +20,11 @@ std::string native_backend(const Device& device) {
 
 } // namespace
 
-DeviceSelector::DeviceSelector(const Facts& facts) {
+DeviceSelector::DeviceSelector(const Facts& facts)
+    : value_(facts.variable("ONEAPI_DEVICE_SELECTOR")) {
     std::ranges::copy_if(facts.opencl.arranged.devices, std::back_inserter(devices_),
                          &Device::takes_spirv);
-    const bool old = facts.variable("ONEAPI_DEVICE_SELECTOR").empty();
+    const bool old = value_.empty();
     const std::string name = old ? "SYCL_DEVICE_FILTER" : "ONEAPI_DEVICE_SELECTOR";
     std::string value = facts.variable(name);
     setting_ = value.empty() ? "" : name + "=" + value;
@@ -113,6 +114,25 @@ bool DeviceSelector::allows_gpus() const {
                                [&](const std::string& backend) { return allows_gpus(backend); });
 }
 
+bool DeviceSelector::asks_for_level_zero() const {
+    const bool named = std::ranges::any_of(filters_, [](const Filter& filter) {
+        return filter.backend == "level_zero" && !filter.discards;
+    });
+    const auto bars_opencl = [](const Filter& filter) {
+        return filter.backend == "opencl" && filter.discards && filter.is_for_all_gpus();
+    };
+    return allows_gpus("level_zero") && (named || std::ranges::any_of(filters_, bars_opencl));
+}
+
+bool DeviceSelector::selects_level_zero(size_t count) const {
+    for (size_t number = 0; number < count; ++number) {
+        if (find("level_zero", number, true) != nullptr) {
+            return true;
+        }
+    }
+    return false;
+}
+
 std::vector<Device> DeviceSelector::devices() const {
     std::vector<Device> selected;
     for (size_t index = 0; index < devices_.size(); ++index) {
@@ -173,6 +193,16 @@ std::string DeviceSelector::for_sole_device() const {
         }
     }
     return "opencl:*";
+}
+
+std::string DeviceSelector::for_cpu_driver() const {
+    const Filter* filter = find("level_zero", 0, true);
+    const bool works = valid_ && !value_.empty() && filter != nullptr && filter->parts.empty();
+    return works ? value_ : "level_zero:*";
+}
+
+std::string DeviceSelector::for_gpu_driver() const {
+    return setting_.empty() || (valid_ && !value_.empty()) ? value_ : through_level_zero();
 }
 
 } // namespace offload::preflight

@@ -17,6 +17,10 @@ public:
     [[nodiscard]] bool allows_gpus(const std::string& backend) const;
     /// Whether the setting can select any GPU.
     [[nodiscard]] bool allows_gpus() const;
+    /// Whether the setting asks for Level Zero's GPUs, and does not merely allow them.
+    [[nodiscard]] bool asks_for_level_zero() const;
+    /// Whether the setting selects any of Level Zero's GPUs, if there are `count` of them.
+    [[nodiscard]] bool selects_level_zero(size_t count) const;
     /// The probed devices that take SPIR-V and that the setting selects through any backend.
     [[nodiscard]] std::vector<OpenClProbe::Device> devices() const;
 
@@ -25,6 +29,10 @@ public:
     [[nodiscard]] std::string through_level_zero() const;
     /// The value for the CPU route, where the program is shown only one device.
     [[nodiscard]] std::string for_sole_device() const;
+    /// The value for our Level Zero driver, which has one device and no sub-devices.
+    [[nodiscard]] std::string for_cpu_driver() const;
+    /// The value for the vendor's Level Zero driver. It is empty if the user has made no choice.
+    [[nodiscard]] std::string for_gpu_driver() const;
 
 private:
     /// One backend and one device of a term such as "!opencl:0,1".
@@ -52,6 +60,7 @@ private:
     [[nodiscard]] std::string restricted_to(const std::string& backend) const;
 
     std::string setting_;
+    std::string value_; ///< Of ONEAPI_DEVICE_SELECTOR.
     bool valid_ = true;
     std::vector<Filter> filters_;
     std::vector<OpenClProbe::Device> devices_; ///< In the order of their numbers in OpenCL.

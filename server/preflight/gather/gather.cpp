@@ -56,14 +56,16 @@ Facts gather(const Request& request) {
     const auto chosen_or = [&](const std::string& name) {
         return contains(Path(request.gdb).filename().native(), name) ? request.gdb : name;
     };
-    auto opencl = start(!facts.program.needs_no_opencl(), probe_opencl, facts.program, facts.system,
-                        request.device);
+    auto opencl = start(!facts.program.needs_no_opencl() && !facts.program.uses_only_level_zero(),
+                        probe_opencl, facts.program, facts.system, request.device);
     auto gdb = start(request.purpose != Purpose::check, probe_debugger,
                      request.gdb.empty() ? default_gdb() : request.gdb, !request.thorough);
     auto gdb_oneapi = start(intel, probe_debugger, chosen_or("gdb-oneapi"), false);
     auto cuda_gdb = start(nvidia, probe_debugger, chosen_or("cuda-gdb"), false);
-    auto level_zero = start(intel, probe_level_zero, false);
-    auto level_zero_debugging = start(intel, probe_level_zero, true);
+    const bool may_use_level_zero =
+        facts.program.level_zero || facts.program.sycl || !facts.program.offloads();
+    auto level_zero = start(intel || may_use_level_zero, probe_level_zero, facts.program, false);
+    auto level_zero_debugging = start(intel, probe_level_zero, facts.program, true);
 
     facts.llvm_spirv = find_llvm_spirv().value_or("");
     facts.opencl = opencl.get();

@@ -10,7 +10,8 @@ Facts gather(const Request& request);
 
 /// Returns `none` if the file is not a program.
 OpenMpBuild openmp_build_of(const Path& file);
-/// Whether the file is a program that is itself linked with OpenCL or SYCL, or has target regions.
+/// Whether the file is a program that is itself linked with OpenCL, SYCL or Level Zero, or has
+/// target regions.
 bool is_offloading_program(const Path& file);
 
 } // namespace offload::preflight

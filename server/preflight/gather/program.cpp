@@ -96,6 +96,7 @@ void inspect_section(std::string_view name, std::string_view bytes, Program& pro
         program.optimised = answer(program.kernel_debug_info == Answer::no);
     } else if (name == ".dynstr") {
         program.opencl |= contains(bytes, '\0' + std::string("libOpenCL.so"));
+        program.level_zero |= contains(bytes, '\0' + std::string("libze_loader.so"));
         program.selects_cpu = contains(bytes, "_V114cpu_selector_v");
         program.selects_gpu = contains(bytes, "_V114gpu_selector_v");
     }
@@ -170,6 +171,7 @@ void inspect_libraries(Program& program) {
         run({.words = {"/lib64/ld-linux-x86-64.so.2", std::filesystem::canonical(program.path)},
              .environment = {{"LD_TRACE_LOADED_OBJECTS", "1"}},
              .time_limit = std::chrono::seconds(10)});
+    bool looks_for_devices = false;
     for (const std::string& line : split(listing.output, "\n")) {
         const size_t arrow = line.find(" => ");
         if (arrow == std::string::npos) {
@@ -184,6 +186,8 @@ void inspect_libraries(Program& program) {
         if (name.starts_with("libOpenCL.")) {
             program.opencl = true;
             program.opencl_loader = path;
+        } else if (name.starts_with("libze_loader.")) {
+            program.level_zero_loader = path;
         } else if (name.starts_with("libsycl.")) {
             program.sycl = true;
             program.sycl_library = path;
@@ -192,12 +196,15 @@ void inspect_libraries(Program& program) {
         }
         program.adaptive_cpp |=
             name.starts_with("libacpp-rt.") || name.starts_with("libhipSYCL-rt.");
-        program.level_zero |= name.starts_with("libze_loader.");
+        looks_for_devices |= name.starts_with("libhwloc.") || name.starts_with("libmpi") ||
+                             name.starts_with("libfabric.");
         program.llvm_version = std::max(program.llvm_version, llvm_versions::of_library(name));
         if (name.starts_with("libomptarget.") && program.openmp_build == OpenMpBuild::none) {
             program.openmp_build = OpenMpBuild::llvm;
         }
     }
+    // MPI and its libraries may link Level Zero's loader only to list the machine's devices.
+    program.level_zero |= !program.level_zero_loader.empty() && !looks_for_devices;
     program.openmp = program.openmp_build != OpenMpBuild::none;
     // SYCL opens its OpenCL loader at run time, and prefers one that lies beside its own library.
     const Path beside = program.sycl_library.parent_path() / "libOpenCL.so.1";
@@ -225,7 +232,8 @@ OpenMpBuild openmp_build_of(const Path& file) {
 
 bool is_offloading_program(const Path& file) {
     const Program program = inspect_file_alone(file);
-    return program.opencl || program.sycl || program.openmp_build != OpenMpBuild::none;
+    return program.opencl || program.sycl || program.level_zero ||
+           program.openmp_build != OpenMpBuild::none;
 }
 
 Program inspect_program(const Path& given) {

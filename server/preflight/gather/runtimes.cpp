@@ -37,6 +37,15 @@ std::vector<Strings> run_probe(Strings arguments, EnvironmentChanges environment
     return lines;
 }
 
+/// In the probe, the drivers must find the same libraries as they will in the program.
+void add_rpath(const Program& program, EnvironmentChanges& environment) {
+    if (Strings folders = program.rpath; !folders.empty()) {
+        std::ranges::copy(split(environment_value("LD_LIBRARY_PATH").value_or(""), ":"),
+                          std::back_inserter(folders));
+        environment["LD_LIBRARY_PATH"] = join(folders, ":");
+    }
+}
+
 OpenClProbe list_devices(const Program& program, const std::string& loader,
                          const std::string& vendors) {
     const std::string agent = helper_path(agent_library);
@@ -47,12 +56,7 @@ OpenClProbe list_devices(const Program& program, const std::string& loader,
     if (!vendors.empty()) {
         environment["OCL_ICD_VENDORS"] = vendors;
     }
-    // In the probe, the drivers must find the same libraries as they will in the program.
-    if (Strings folders = program.rpath; !folders.empty()) {
-        std::ranges::copy(split(environment_value("LD_LIBRARY_PATH").value_or(""), ":"),
-                          std::back_inserter(folders));
-        environment["LD_LIBRARY_PATH"] = join(folders, ":");
-    }
+    add_rpath(program, environment);
     Strings arguments{"opencl", loader, agent};
     std::ranges::copy(program.cxx_libraries, std::back_inserter(arguments));
     OpenClProbe probe;
@@ -113,6 +117,79 @@ OpenCl find_working_loader(const Program& program, const std::string& loader,
     return opencl;
 }
 
+/// The Level Zero loader that the program will use, as a path or a soname.
+std::string level_zero_loader(const Program& program) {
+    const char* soname = "libze_loader.so.1";
+    if (!program.level_zero_loader.empty()) {
+        return program.level_zero_loader;
+    }
+    // DPC++ opens the loader at run time, and looks in these folders first.
+    for (const Path& folder : {Path(environment_value("ZEL_LIBRARY_PATH").value_or("")),
+                               program.sycl_library.parent_path()}) {
+        if (program.sycl && !folder.empty() && file_exists(folder / soname)) {
+            return folder / soname;
+        }
+    }
+    return soname;
+}
+
+/// The drivers that the user has named. Inside another gdb-offload the list holds our adapter,
+/// which must not wrap itself, so the driver that it wraps takes its place.
+Strings chosen_drivers() {
+    Strings drivers = split(environment_value("ZE_ENABLE_ALT_DRIVERS").value_or(""), ",");
+    for (std::string& driver : drivers) {
+        if (path_ends_with(driver, level_zero_library)) {
+            driver = environment_value(variable::level_zero_driver).value_or("");
+        }
+    }
+    std::erase(drivers, "");
+    return drivers;
+}
+
+LevelZeroProbe::Version parse_version(const std::string& text) {
+    LevelZeroProbe::Version version{};
+    Strings parts = split(text, ".");
+    parts.resize(version.size());
+    std::ranges::transform(parts, version.begin(),
+                           [](const std::string& part) { return parse_number(part).value_or(0); });
+    return version;
+}
+
+/// If `drivers` is empty, the loader uses those that it knows.
+LevelZeroProbe list_gpus(const Program& program, const Strings& drivers, bool debugging) {
+    EnvironmentChanges environment{
+        {"ZET_ENABLE_PROGRAM_DEBUGGING",
+         debugging ? std::optional<std::string>("1") : std::nullopt},
+        {"ZE_ENABLE_ALT_DRIVERS",
+         drivers.empty() ? std::nullopt : std::optional(join(drivers, ","))}};
+    add_rpath(program, environment);
+    Strings arguments{"level-zero", level_zero_loader(program),
+                      "libze_intel_gpu.so.1,libze_intel_gpu_legacy1.so.1,libze_intel_vpu.so.1,"
+                      "libze_intel_npu.so.1"};
+    std::ranges::copy(program.cxx_libraries, std::back_inserter(arguments));
+    LevelZeroProbe probe;
+    probe.drivers = drivers;
+    for (const Strings& line : run_probe(arguments, environment, probe)) {
+        if (line[0] == "init") {
+            probe.init_result = static_cast<uint32_t>(parse_number(line[1]).value_or(0));
+        } else if (line[0] == "version") {
+            probe.version = parse_version(line[1]);
+        } else if (line[0] == "driver" && drivers.empty()) {
+            probe.drivers.push_back(line[1]);
+        } else if (line[0] == "device") {
+            probe.devices.push_back({line[1], line[2] == "attach"});
+        }
+    }
+    // A loader tells its version only once a driver has started, so its file's name is the
+    // fallback.
+    if (probe.version == LevelZeroProbe::Version{}) {
+        std::error_code ignored;
+        const std::string name = std::filesystem::canonical(probe.loader, ignored).filename();
+        probe.version = parse_version(replace_all(name, "libze_loader.so.", ""));
+    }
+    return probe;
+}
+
 } // namespace
 
 OpenCl probe_opencl(const Program& program, const System& system, DeviceChoice device) {
@@ -133,18 +210,16 @@ OpenCl probe_opencl(const Program& program, const System& system, DeviceChoice d
     return registered;
 }
 
-LevelZeroProbe probe_level_zero(bool debugging) {
-    LevelZeroProbe probe;
-    const EnvironmentChanges environment{
-        {"ZET_ENABLE_PROGRAM_DEBUGGING",
-         debugging ? std::optional<std::string>("1") : std::nullopt}};
-    for (const Strings& line : run_probe({"level-zero"}, environment, probe)) {
-        if (line[0] == "init") {
-            probe.init_result = static_cast<uint32_t>(parse_number(line[1]).value_or(0));
-        } else if (line[0] == "device") {
-            probe.devices.push_back({line[1], line[2] == "attach"});
-        }
+LevelZeroProbe probe_level_zero(const Program& program, bool debugging) {
+    LevelZeroProbe probe = list_gpus(program, chosen_drivers(), debugging);
+    if (debugging || probe.devices.empty() || !probe.failure.empty()) {
+        return probe;
     }
+    // The loader does not say which driver a GPU belongs to, so we try each by itself.
+    const auto found = std::ranges::find_if(probe.drivers, [&](const std::string& driver) {
+        return probe.drivers.size() == 1 || !list_gpus(program, {driver}, false).devices.empty();
+    });
+    probe.gpu_driver = found != probe.drivers.end() ? *found : "";
     return probe;
 }
 

@@ -9,7 +9,7 @@ namespace offload::preflight {
 System read_system(const Path& sysroot);
 Program inspect_program(const Path& given);
 OpenCl probe_opencl(const Program& program, const System& system, DeviceChoice device);
-LevelZeroProbe probe_level_zero(bool debugging);
+LevelZeroProbe probe_level_zero(const Program& program, bool debugging);
 /// Runs the debugger to ask for its versions.
 Debugger probe_debugger(const std::string& name, bool use_cache);
 Path find_gdbserver_ze(const Path& gdb_oneapi);

@@ -1,8 +1,10 @@
 #include "server/preflight/probe/probe.h"
 
+#include <level_zero/loader/ze_loader.h>
 #include <level_zero/zet_api.h>
 
 #include <cstring>
+#include <sstream>
 #include <vector>
 
 namespace offload::probe {
@@ -23,6 +25,9 @@ std::vector<Handle> enumerate(Query query, Owner... owner) {
 void report_device(void* library, ze_device_handle_t device) {
     ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
     find<decltype(zeDeviceGetProperties)>(library, "zeDeviceGetProperties")(device, &properties);
+    if (properties.type != ZE_DEVICE_TYPE_GPU) {
+        return;
+    }
     zet_device_debug_properties_t debug{.stype = ZET_STRUCTURE_TYPE_DEVICE_DEBUG_PROPERTIES};
     if (auto* query =
             find<decltype(zetDeviceGetDebugProperties)>(library, "zetDeviceGetDebugProperties")) {
@@ -33,10 +38,27 @@ void report_device(void* library, ze_device_handle_t device) {
             (debug.flags & ZET_DEVICE_DEBUG_PROPERTY_FLAG_ATTACH) != 0 ? "attach" : "no"});
 }
 
+void report_version(void* library) {
+    auto* query = find<decltype(zelLoaderGetVersions)>(library, "zelLoaderGetVersions");
+    size_t count = 0;
+    if (query == nullptr || query(&count, nullptr) != ZE_RESULT_SUCCESS) {
+        return;
+    }
+    std::vector<zel_component_version_t> components(count);
+    query(&count, components.data());
+    for (const zel_component_version_t& component : components) {
+        if (std::strcmp(component.component_name, "loader") == 0) {
+            const zel_version_t& version = component.component_lib_version;
+            report({"version", std::to_string(version.major) + "." + std::to_string(version.minor) +
+                                   "." + std::to_string(version.patch)});
+        }
+    }
+}
+
 } // namespace
 
-void level_zero() {
-    void* library = open_loader("libze_loader.so.1");
+void level_zero(const char* loader, const char* drivers) {
+    void* library = open_loader(loader);
     auto* initialise = library != nullptr ? find<decltype(zeInit)>(library, "zeInit") : nullptr;
     if (initialise == nullptr) {
         return;
@@ -45,6 +67,13 @@ void level_zero() {
     report({"init", std::to_string(result)});
     if (result != ZE_RESULT_SUCCESS) {
         return;
+    }
+    report_version(library);
+    std::istringstream names(drivers);
+    for (std::string name; std::getline(names, name, ',');) {
+        if (dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr) {
+            report({"driver", name});
+        }
     }
     for (auto* driver :
          enumerate<ze_driver_handle_t>(find<decltype(zeDriverGet)>(library, "zeDriverGet"))) {

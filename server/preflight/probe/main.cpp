@@ -1,5 +1,6 @@
-// usage: gdb-offload-probe opencl LOADER LAYER [LIBRARY...] | level-zero
-// Drivers read their variables once, and may crash or hang, so each probe is a process.
+// usage: gdb-offload-probe opencl LOADER LAYER [LIBRARY...] | level-zero LOADER DRIVERS
+// [LIBRARY...] Drivers read their variables once, and may crash or hang, so each probe is a
+// process.
 #include "server/preflight/probe/probe.h"
 
 #include <algorithm>
@@ -33,12 +34,10 @@ void* open_loader(const char* name) {
 
 int main(int argc, char** argv) {
     const std::string_view what = argc > 1 ? argv[1] : "";
-    if (what == "opencl" && argc >= 4) {
+    if ((what == "opencl" || what == "level-zero") && argc >= 4) {
         std::for_each(argv + 4, argv + argc,
                       [](const char* library) { dlopen(library, RTLD_LAZY | RTLD_GLOBAL); });
-        offload::probe::opencl(argv[2], argv[3]);
-    } else if (what == "level-zero") {
-        offload::probe::level_zero();
+        (what == "opencl" ? offload::probe::opencl : offload::probe::level_zero)(argv[2], argv[3]);
     } else {
         std::fputs("gdb-offload-probe: this program is started by gdb-offload\n", stderr);
         return 2;

@@ -20,6 +20,8 @@ template <typename Function> Function* find(void* library, const char* name) {
 }
 
 void opencl(const char* loader, const char* layer);
-void level_zero();
+/// `drivers` is a list of drivers with commas between them. Those that the loader loads are
+/// reported.
+void level_zero(const char* loader, const char* drivers);
 
 } // namespace offload::probe

@@ -160,8 +160,39 @@ Check check_backend(const Facts& facts, const Checks& earlier) {
 
 } // namespace
 
+Check check_loader_for_sycl(const Facts& facts) {
+    // DPC++ 2025.3 has a copy of the loader's front end, which calls the installed loader's private
+    // functions. It calls them in their present form from this version on.
+    constexpr LevelZeroProbe::Version oldest{1, 18, 0};
+    const LevelZeroProbe& probe = facts.level_zero;
+    Check check{"ze-loader-version", Status::warn,
+                "Level Zero's loader, libze_loader.so.1, was not found or cannot be loaded",
+                fmt::format("version {}.{} or newer, for SYCL on Level Zero", oldest[0], oldest[1]),
+                "micromamba create -p ~/level-zero -c conda-forge level-zero, and add "
+                "~/level-zero/lib to LD_LIBRARY_PATH"};
+    if (probe.loader.empty()) {
+        return check;
+    }
+    const bool known = probe.version > LevelZeroProbe::Version{1, 0, 0};
+    const std::string found =
+        fmt::format("Level Zero's loader {} is {}", probe.loader,
+                    known ? fmt::format("version {}.{}", probe.version[0], probe.version[1])
+                          : "of an unknown version");
+    if (probe.version >= oldest) {
+        return passed(check.id, found);
+    }
+    check.found =
+        found + (known ? ", which is too old for DPC++" : ", which may be too old for DPC++");
+    return check;
+}
+
 void check_level_zero(const Facts& facts, Checks& checks) {
     checks.push_back(check_loader(facts));
+    const bool wanted = has_intel_gpu(facts) || facts.program.level_zero ||
+                        DeviceSelector(facts).asks_for_level_zero();
+    checks.push_back(facts.program.sycl && wanted
+                         ? check_loader_for_sycl(facts)
+                         : skipped("ze-loader-version", "it matters only to SYCL on Level Zero"));
     for (const auto rule : {check_init, check_debug_init, check_attach, check_backend}) {
         checks.push_back(rule(facts, checks));
     }

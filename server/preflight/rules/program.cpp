@@ -52,7 +52,7 @@ Check check_model(const Program& program) {
     }
     if (models.empty()) {
         return {id, Status::warn, "the program is not linked with an offload runtime",
-                "nothing, if it loads OpenCL at run time",
+                "nothing, if it loads OpenCL or Level Zero at run time",
                 "if it starts another program that does, debug that one"};
     }
     if (program.ahead_of_time && program.kernel_debug_info == Answer::unknown) {
@@ -66,7 +66,7 @@ Check check_model(const Program& program) {
     Check check = passed(id, "the program uses " + join(models, " and "));
     if (program.needs_no_opencl()) {
         check.blocks = {Route::intel};
-    } else if (!program.needs_spirv() && !program.opencl) {
+    } else if (!program.needs_spirv() && !program.opencl && !program.level_zero) {
         check.found += ", which the executor does not run";
         check.blocks = {Route::cpu, Route::host};
     }

@@ -22,6 +22,13 @@ inline Check skipped(std::string id, std::string why, std::set<Route> blocks = {
     return {std::move(id), Status::skip, std::move(why), {}, {}, std::move(blocks)};
 }
 
+inline bool is_about_opencl(const Check& check) {
+    return check.id.starts_with("opencl-");
+}
+
+/// Checks that DPC++ can use the Level Zero loader that the program would load.
+Check check_loader_for_sycl(const Facts& facts);
+
 constexpr const char* adaptive_cpp_limit =
     "the program uses AdaptiveCpp, which gdb-offload does not support: kernels on its OpenMP, "
     "CUDA, HIP and Level Zero backends are not seen, and its OpenCL backend is untested";

@@ -115,7 +115,7 @@ Check check_llvm_spirv(const Facts& facts) {
     if (!facts.llvm_spirv.empty()) {
         return passed("llvm-spirv", facts.llvm_spirv);
     }
-    const bool needed = facts.program.needs_spirv();
+    const bool needed = facts.program.needs_spirv() || facts.program.uses_only_level_zero();
     return {"llvm-spirv",
             needed ? Status::fail : Status::warn,
             "llvm-spirv-19 was not found",
@@ -131,9 +131,9 @@ void check_tools(const Facts& facts, Checks& checks) {
                                     "sudo apt install gdb, or name one with --gdb", engine_routes));
     for (const Check& check :
          {check_platforms(facts), check_layers(facts.opencl), check_llvm_spirv(facts)}) {
-        checks.push_back(facts.program.needs_no_opencl()
-                             ? skipped(check.id, "the program needs no OpenCL")
-                             : check);
+        const bool needless = facts.program.needs_no_opencl() ||
+                              (facts.program.uses_only_level_zero() && is_about_opencl(check));
+        checks.push_back(needless ? skipped(check.id, "the program needs no OpenCL") : check);
     }
 }
 
