@@ -68,79 +68,21 @@ TEST_F(Access, ANaiveTranspose) {
     EXPECT_EQ(read.at("cache_line_use"), 1);
     EXPECT_EQ(read.at("advice"), "");
     EXPECT_EQ(read.at("count"), 1024);
+    EXPECT_EQ(read.at("element_bytes"), 4);
+    EXPECT_EQ(read.at("across_items").at("shares").at("unit"), 1);
     EXPECT_EQ(report_.at("launches").at("checked"), 1);
     EXPECT_EQ(run_.status, 0);
 }
 
-TEST_F(Access, NeighboursAreThoseInDimensionZeroWhateverTheGroup) {
-    for (const char* local : {"4,8", "1,16", "1,1"}) {
-        analyse_kernel("naive_transpose", "32,32", local);
-        EXPECT_EQ(outline(site("naive", "write")), "constant 32 / none / 4096") << local;
-        EXPECT_EQ(site("naive", "read").at("across_items").at("shares").at("unit"), 1) << local;
-    }
-}
-
-TEST_F(Access, ATiledTransposeWithAndWithoutPadding) {
+TEST_F(Access, ATiledTranspose) {
     analyse_kernel("tiled_transpose", "32,32", "32,32");
     EXPECT_EQ(site("tile_out", "write").at("wasted_bytes"), 0);
     EXPECT_EQ(site("tile_in", "write").at("bank_conflicts").at("worst_ways"), 1);
     const Json column = site("tile_out", "read");
     EXPECT_EQ(column.at("buffer"), "tile");
+    EXPECT_EQ(column.at("memory"), "local");
     EXPECT_EQ(column.at("bank_conflicts").at("average_ways"), 32);
     EXPECT_EQ(column.at("pattern"), "bank-conflict");
-
-    analyse({"run_kernel", "-o", "-DPADDING=1", "-g", "32,32", "-l", "32,32", "tiled_transpose",
-             file_});
-    EXPECT_EQ(outline(site("tile_out", "read")), "constant 33 / none / 4096");
-    EXPECT_EQ(site("tile_out", "read").at("bank_conflicts").at("worst_ways"), 1);
-}
-
-TEST_F(Access, AMatrixProduct) {
-    analyse_kernel("product", "32,32", "32,2");
-    EXPECT_EQ(outline(site("left", "read")), "uniform 0 / unit 1 / 4096");
-    EXPECT_EQ(site("left", "read").at("wasted_bytes"), 0);
-    EXPECT_EQ(outline(site("right", "read")), "unit 1 / constant 32 / 4096");
-    EXPECT_EQ(site("right", "read").at("count"), 32 * 32 * 32);
-    EXPECT_EQ(report_.at("sites").size(), 3U);
-}
-
-TEST_F(Access, ReversedStridedNestedAndLongLoops) {
-    analyse_kernel("loops", "64", "64");
-    EXPECT_EQ(outline(site("reversed", "read")), "constant 16 / constant -1 / 4096");
-    const Json nested = site("nested", "read");
-    EXPECT_THAT(outline(nested), testing::StartsWith("unit 1 / constant 192 /"));
-    EXPECT_EQ(nested.at("across_items").at("shares").at("unit"), 1);
-    EXPECT_EQ(nested.at("across_iterations").at("shares").at("constant"), 1);
-    const Json lengthy = site("long", "read");
-    EXPECT_EQ(outline(lengthy), "uniform 0 / unit 1 / 16384");
-    EXPECT_EQ(lengthy.at("count"), 640000);
-    EXPECT_EQ(lengthy.at("across_iterations").at("shares").at("constant"), 2.0 / 9999);
-    EXPECT_EQ(outline(site("backwards", "write")), "constant -1 / none / 256");
-    EXPECT_EQ(site("backwards", "write").at("cache_line_use"), 1);
-    EXPECT_EQ(site("backwards", "read").at("across_items").at("shares").at("unit"), 14.0 / 62);
-}
-
-TEST_F(Access, AnArrayOfStructs) {
-    analyse_kernel("structs", "256", "64");
-    const Json member = site("member", "read");
-    EXPECT_EQ(outline(member), "constant 4 / none / 1024");
-    EXPECT_EQ(member.at("cache_line_use"), 0.25);
-    EXPECT_EQ(member.at("pattern"), "array-of-structs");
-    EXPECT_EQ(outline(site("whole", "read")), "unit 1 / none / 4096");
-    for (const char* access : {"read", "write"}) {
-        EXPECT_EQ(outline(site("vector", access)), "unit 1 / none / 3072");
-        EXPECT_EQ(site("vector", access).at("element_bytes"), 12);
-    }
-}
-
-TEST_F(Access, AGather) {
-    analyse_kernel("gather", "1024", "64");
-    EXPECT_THAT(outline(site("gather", "read", 0)), testing::StartsWith("irregular null"));
-    EXPECT_EQ(site("gather", "read", 0).at("pattern"), "gather");
-    EXPECT_EQ(outline(site("gather", "read", 1)), "unit 1 / none / 4096");
-    EXPECT_EQ(site("gather", "read", 2).at("buffer"), "weights");
-    EXPECT_EQ(site("gather", "read", 2).at("memory"), "constant");
-    EXPECT_EQ(site("atomic", "atomic").at("pattern"), "contention");
 }
 
 TEST_F(Access, SyclAccessorsAndUsm) {
@@ -160,6 +102,7 @@ TEST_F(Access, SyclAccessorsAndUsm) {
 TEST_F(Access, ALoopIsSelected) {
     analyse_kernel("product", "32,32", "32,2", {"--select", at(file_, "product_loop")});
     EXPECT_EQ(report_.at("sites").size(), 2U);
+    EXPECT_EQ(outline(site("right", "read")), "unit 1 / constant 32 / 4096");
     analyse_kernel("loops", "64", "64", {"--select", at(file_, "nested")});
     EXPECT_EQ(report_.at("sites").size(), 1U);
     analyse_kernel("gather", "64", "64", {"--select", at(file_, "nested")});

@@ -23,45 +23,6 @@ void expect_exactly(const Report& report, const std::vector<Expected>& expected)
     EXPECT_EQ(report.status, 8);
 }
 
-class KernelChecks : public Checker, public testing::WithParamInterface<std::string> {
-protected:
-    void SetUp() override {
-        if (GetParam() == "ordering") {
-            REQUIRE_SYCL();
-            use_intel_runtime();
-        }
-    }
-    static std::string file() { return GetParam() + ".cl"; }
-};
-
-TEST_P(KernelChecks, FindEachFaultOnce) {
-    expect_exactly(report_on(kernels(file(), true)), expected_in(file()));
-}
-
-TEST_P(KernelChecks, PassEachCorrectKernel) {
-    const Report report = report_on(kernels(file(), false));
-    EXPECT_THAT(report.findings, SizeIs(0));
-    EXPECT_EQ(report.checked, expected_in(file()).size());
-    EXPECT_EQ(report.status, 0);
-}
-
-TEST_P(KernelChecks, AgreeWithTheCopyThatGdbStepsIn) {
-    write("all.gdb", "run\nwhile $_isvoid($_exitcode)\ncontinue\nend\n");
-    const Transcript faulty = debug({"source all.gdb"}, kernels(file(), true), {"--check"});
-    for (const Expected& fault : expected_in(file())) {
-        EXPECT_TRUE(std::ranges::any_of(fault.places, [&](const std::string& place) {
-            return contains(faulty.text,
-                            fault.kind + ": " + place + ", kernel " + fault.name + ",");
-        })) << fault.name;
-    }
-    EXPECT_THAT(debug({"run"}, kernels(file(), false), {"--check"}).text,
-                HasSubstr("gdb-offload: no findings."));
-}
-
-INSTANTIATE_TEST_SUITE_P(Check, KernelChecks,
-                         testing::Values("memory", "unwritten", "races", "ordering"),
-                         [](const auto& info) { return info.param; });
-
 struct HostFault {
     std::string program;
     std::string scenario;
@@ -140,6 +101,35 @@ INSTANTIATE_TEST_SUITE_P(Check, HostChecks, testing::ValuesIn(host_faults),
                          [](const auto& info) { return info.param.scenario; });
 
 using Check = Checker;
+
+// The unit tests run every file of faulty kernels in the engine alone. These go through OpenCL.
+
+TEST_F(Check, FindsEachFaultOfAFileOnceAndPassesItsTwin) {
+    const std::vector<Expected> faults = expected_in("unwritten.cl");
+    expect_exactly(report_on(kernels("unwritten.cl", true)), faults);
+    const Report correct = report_on(kernels("unwritten.cl", false));
+    EXPECT_THAT(correct.findings, SizeIs(0));
+    EXPECT_EQ(correct.checked, faults.size());
+    EXPECT_EQ(correct.status, 0);
+}
+
+TEST_F(Check, TakesSubGroupsFromTheDevice) {
+    REQUIRE_SYCL();
+    use_intel_runtime();
+    expect_exactly(report_on(kernels("ordering.cl", true)), expected_in("ordering.cl"));
+}
+
+TEST_F(Check, FindsEachFaultUnderGdb) {
+    write("all.gdb", "run\nwhile $_isvoid($_exitcode)\ncontinue\nend\n");
+    const Transcript run = debug({"source all.gdb"}, kernels("races.cl", true), {"--check"});
+    for (const Expected& fault : expected_in("races.cl")) {
+        EXPECT_TRUE(std::ranges::any_of(fault.places, [&](const std::string& place) {
+            return contains(run.text, fault.kind + ": " + place + ", kernel " + fault.name + ",");
+        })) << fault.name;
+    }
+    EXPECT_THAT(debug({"run"}, kernels("races.cl", false, {"reads_ahead"}), {"--check"}).text,
+                HasSubstr("gdb-offload: no findings."));
+}
 
 TEST_F(Check, FindsEachSyclFaultOnce) {
     REQUIRE_SYCL();

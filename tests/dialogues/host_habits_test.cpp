@@ -67,6 +67,16 @@ TEST_F(HostHabits, SignalsReachTheProgramsOwnHandlers) {
     expect_only_twin_races("child_stops_us", "beside_futex");
 }
 
+TEST_F(HostHabits, ASignalHandlerMayExitInTheMiddleOfALaunch) {
+    for (const char* jobs : {"1", "2"}) {
+        const Transcript run =
+            check({"host_habits", "host.cl", "exit_in_handler"}, {"--jobs", jobs});
+        EXPECT_THAT(run.text, HasSubstr("released at exit\n")) << jobs;
+        EXPECT_THAT(run.text, HasSubstr("exited with status 3")) << jobs;
+        EXPECT_THAT(run.text, Not(HasSubstr("called again"))) << jobs;
+    }
+}
+
 TEST_F(HostHabits, OtherThreadsAreLeftAlone) {
     expect_pass("thread_with_signals_blocked");
     expect_race("thread_with_signals_blocked", at("host.cl", "consume"));

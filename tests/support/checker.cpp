@@ -2,27 +2,8 @@
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 namespace offload::test {
-
-std::vector<Expected> expected_in(const std::string& file) {
-    std::vector<Expected> all;
-    std::istringstream text(read_file(source(file)));
-    int number = 0;
-    for (std::string line; std::getline(text, line);) {
-        ++number;
-        const Strings words = split(line.substr(std::min(line.find("// "), line.size())));
-        if (words.size() != 4 || words[2] != "in") {
-            continue;
-        }
-        if (all.empty() || all.back().name != words[3]) {
-            all.push_back({words[1], words[3]});
-        }
-        all.back().places.push_back(fmt::format("{}:{}", file, number));
-    }
-    return all;
-}
 
 Checker::Checker() {
     for (const Path& file : list_directory(source("host.cl").parent_path())) {

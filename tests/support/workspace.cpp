@@ -13,24 +13,6 @@ Path built(const std::string& name) {
     return Path(OFFLOAD_BUILD_DIR) / (name == "gdb-offload" ? "bin" : "tests/bin") / name;
 }
 
-Path source(const std::string& name) {
-    for (const Path& folder : list_directory(Path(OFFLOAD_SOURCE_DIR) / "tests/programs")) {
-        if (file_exists(folder / name)) {
-            return folder / name;
-        }
-    }
-    throw Error("no test program is called " + name);
-}
-
-int line_of(const std::string& file, const std::string& marker) {
-    const std::string text = read_file(source(file));
-    const size_t found = text.find("@" + marker + "\n");
-    if (found == std::string::npos) {
-        throw Error(file + " has no marker " + marker);
-    }
-    return 1 + static_cast<int>(std::ranges::count(text.substr(0, found), '\n'));
-}
-
 std::string at(const std::string& file, const std::string& marker) {
     return fmt::format("{}:{}", file, line_of(file, marker));
 }

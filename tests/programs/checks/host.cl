@@ -17,3 +17,10 @@ __kernel void share(__local int* scratch) {
 __kernel void paint(__write_only image2d_t image) {
     write_imagei(image, (int2)(get_global_id(0), 0), (int4)(1)); // @paint
 }
+
+// This takes hours.
+__kernel void toil(__global uint* out) {
+    for (ulong round = 0; round < 1UL << 44; ++round) {
+        out[get_global_id(0)] = out[get_global_id(0)] * 3 + 1;
+    }
+}

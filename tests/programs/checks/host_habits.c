@@ -14,6 +14,7 @@
 #include <sys/time.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { page = 4096, page_ints = page / sizeof(int) };
@@ -65,6 +66,34 @@ static void timer(void) {
         data[2] = 7;
     }
     CHECK(clFinish(queue)); // @after_timer
+}
+
+static clock_t launched_at;
+
+/// Only the launch uses this much CPU time, so it is running however busy the machine is.
+static void exit_once_running(int signal) {
+    if (signal == SIGALRM && clock() - launched_at > CLOCKS_PER_SEC / 5) {
+        setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+        exit(3);
+    }
+}
+
+static void release_buffers(void) {
+    while (made_count > 0) {
+        CHECK(clReleaseMemObject(made[--made_count]));
+    }
+    printf("released at exit\n");
+}
+
+static void exit_in_handler(void) {
+    cl_kernel kernel = make_kernel(program, "toil");
+    SET_ARGUMENT(kernel, 0, cl_mem, buffer(0, 1));
+    atexit(release_buffers);
+    launched_at = clock();
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = exit_once_running}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 100000}, {0, 100000}}, NULL);
+    const size_t sizes[] = {items, 1};
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &sizes[0], &sizes[1], 0, NULL, NULL));
 }
 
 static void interrupted_sleep(void) {
@@ -350,6 +379,7 @@ static void command_buffer(void) {
 
 int main(int argc, char** argv) {
     const Scenario scenarios[] = {SCENARIO(timer),
+                                  SCENARIO(exit_in_handler),
                                   SCENARIO(interrupted_sleep),
                                   SCENARIO(read_beside_kernel),
                                   SCENARIO(gathered_write),
