@@ -72,7 +72,7 @@ stage() {
 # usage: build [CMAKE_OPTIONS...]
 build() {
     local spirv options=(-DOFFLOAD_SYCL_PREFIX="$(sycl_prefix)" -DOFFLOAD_ITT_PREFIX="$tools/ittapi"
-        -DOFFLOAD_INTEL_GPU="$tools/intel-gpu")
+        -DOFFLOAD_INTEL_GPU="$tools/intel-gpu" -DOFFLOAD_LEVEL_ZERO_PREFIX="$tools/level-zero")
     spirv=$(llvm_spirv)
     [[ -z $spirv ]] || options+=(-DOFFLOAD_LLVM_SPIRV="$spirv")
     [[ -z ${CI:-} ]] || options+=(-DOFFLOAD_WERROR=ON)

@@ -3,6 +3,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 include(GoogleTest)
 set(OFFLOAD_INTEL_GPU "" CACHE PATH "Where scripts/unpack-intel-gpu has put Intel's GPU driver")
+set(OFFLOAD_LEVEL_ZERO_PREFIX "" CACHE PATH "An install of a Level Zero loader that DPC++ accepts")
 add_subdirectory(programs)
 add_subdirectory(fuzz)
 
@@ -18,9 +19,8 @@ file(GLOB dialogue_sources CONFIGURE_DEPENDS support/*.cpp dialogues/*.cpp)
 add_executable(dialogues ${dialogue_sources})
 target_compile_definitions(dialogues PRIVATE
   OFFLOAD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" OFFLOAD_BUILD_DIR="${PROJECT_BINARY_DIR}"
-  OFFLOAD_INTEL_RUNTIME="${OFFLOAD_INTEL_RUNTIME}" OFFLOAD_ITT_PREFIX="${OFFLOAD_ITT_PREFIX}")
-set_source_files_properties(dialogues/intel_driver_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS OFFLOAD_INTEL_GPU="${OFFLOAD_INTEL_GPU}")
+  OFFLOAD_INTEL_RUNTIME="${OFFLOAD_INTEL_RUNTIME}" OFFLOAD_ITT_PREFIX="${OFFLOAD_ITT_PREFIX}"
+  OFFLOAD_INTEL_GPU="${OFFLOAD_INTEL_GPU}" OFFLOAD_LEVEL_ZERO_PREFIX="${OFFLOAD_LEVEL_ZERO_PREFIX}")
 target_link_libraries(dialogues PRIVATE offload_results fmt::fmt nlohmann_json::nlohmann_json pugixml GTest::gmock_main)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 target_link_libraries(dialogues PRIVATE ${MPFR_LIBRARY})

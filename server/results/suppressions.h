@@ -7,7 +7,7 @@
 
 namespace offload {
 
-/// Rules that silence findings. docs/checking.md has the format.
+/// Rules that silence findings. docs/reports.md has the format.
 class Suppressions {
 public:
     static constexpr size_t max_file_bytes = size_t{4} << 20;

@@ -1,7 +1,7 @@
-// Intel's real GPU driver, with no GPU behind it. It builds kernels, orders commands and migrates
-// shared memory, but runs nothing. So a layer does its copies, and only the executor's launches
-// have an effect.
+// Intel's real OpenCL driver, with no GPU behind it. A layer does its copies, and only the
+// executor's launches have an effect.
 #include "tests/support/checker.h"
+#include "tests/support/intel_gpu.h"
 
 namespace offload::test {
 namespace {
@@ -26,12 +26,7 @@ protected:
         environment_["OCL_ICD_VENDORS"] = path("vendors");
         environment_["LD_LIBRARY_PATH"] = driver / "lib";
         environment_["OPENCL_LAYERS"] = built("libusm_copies.so");
-        // These make the driver simulate a discrete Arc card.
-        environment_["NEOReadDebugKeys"] = "1";
-        environment_["SetCommandStreamReceiver"] = "1";
-        environment_["AUBDumpCaptureFileName"] = "/dev/null";
-        environment_["ProductFamilyOverride"] = "dg2";
-        environment_["HardwareInfoOverride"] = "2x4x16";
+        simulate_arc_card(environment_);
     }
 
     void expect_stop_with_right_values(const std::string& route) const {

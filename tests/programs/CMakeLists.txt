@@ -65,6 +65,7 @@ foreach(api ze zet zes)
   endforeach()
 endforeach()
 
+add_subdirectory(level_zero)
 add_subdirectory(openmp)
 add_subdirectory(../standins standins)
 

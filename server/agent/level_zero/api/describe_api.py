@@ -34,8 +34,8 @@ def parameters_in(declaration: str) -> str:
 
 def calls_in(headers: Path, api: str) -> list[Call]:
     tables = (headers / f"{api}_ddi.h").read_text()
-    declarations = dict(re.findall(r"^(ze\w+)\(\n(.*?)^ +\);", (headers / f"{api}_api.h").read_text(),
-                                   re.M | re.S))
+    header = (headers / f"{api}_api.h").read_text()
+    declarations = dict(re.findall(r"^(ze\w+)\(\n(.*?)^ +\);", header, re.M | re.S))
     calls = []
     for members, getter in re.findall(r"typedef struct _\w+_dditable_t\s*\{([^}]*)\}[^}]*?"
                                       r"^(\w+ProcAddrTable)\(", tables, re.M):
@@ -49,18 +49,21 @@ def calls_in(headers: Path, api: str) -> list[Call]:
 def main() -> None:
     headers, newer_file, output = map(Path, sys.argv[1:])
     rows = [line.split() for line in newer_file.read_text().splitlines() if line and line[0] != "#"]
-    newer = [Call(row[0], f"{row[1]}ProcAddrTable", int(row[2]), int(row[3]), " ".join(row[5:]), row[4])
-             for row in rows if len(row) > 1]
+    newer = [Call(row[0], f"{row[1]}ProcAddrTable", int(row[2]), int(row[3]), " ".join(row[5:]),
+                  row[4]) for row in rows if len(row) > 1]
     calls = [call for api in ("ze", "zet", "zes") for call in calls_in(headers, api)
              if all(call.name != other.name for other in newer)] + newer
-    getters = {call.getter for call in calls} | {f"{row[0]}ProcAddrTable" for row in rows if len(row) == 1}
+    getters = {call.getter for call in calls}
+    getters |= {f"{row[0]}ProcAddrTable" for row in rows if len(row) == 1}
     results = set(re.findall(r"^ +(ZE_RESULT_\w+) = ", (headers / "ze_api.h").read_text(), re.M))
 
     (output / "ze_calls.def").write_text("".join(
-        f'OFFLOAD_ZE_CALL({call.name}, {call.signature}, "{call.getter}", {call.slot}, {call.since}, '
-        f'"{call.parameters}")\n' for call in calls))
-    (output / "ze_tables.def").write_text("".join(f"OFFLOAD_ZE_TABLE({name})\n" for name in sorted(getters)))
-    (output / "ze_results.def").write_text("".join(f"OFFLOAD_ZE_RESULT({name})\n" for name in sorted(results)))
+        f'OFFLOAD_ZE_CALL({call.name}, {call.signature}, "{call.getter}", {call.slot}, '
+        f'{call.since}, "{call.parameters}")\n' for call in calls))
+    (output / "ze_tables.def").write_text(
+        "".join(f"OFFLOAD_ZE_TABLE({name})\n" for name in sorted(getters)))
+    (output / "ze_results.def").write_text(
+        "".join(f"OFFLOAD_ZE_RESULT({name})\n" for name in sorted(results)))
 
 
 if __name__ == "__main__":

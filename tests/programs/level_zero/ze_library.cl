@@ -1,0 +1,3 @@
+int triple(int value) {
+    return 3 * value; // @triple
+}
