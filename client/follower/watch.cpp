@@ -138,13 +138,16 @@ bool is_in_library(const void* address, const char* name) {
 }
 
 /// Level Zero's loader reads its list of drivers at the program's first call, and Intel's driver
-/// reads its affinity mask when it starts. Libraries such as MPI call the loader only to look for
-/// devices, so a loader that is left to find its own drivers is no sign of offloading.
+/// reads the settings of its cache once it has found a GPU. Libraries such as MPI call the loader
+/// only to look for devices, so a loader that is left to find its own drivers is no sign of
+/// offloading.
 void notice_level_zero(const char* name, const void* caller) {
     const char* list = "ZE_ENABLE_ALT_DRIVERS";
+    const bool is_for_cache =
+        std::strcmp(name, "l0_cache_dir") == 0 || std::strcmp(name, "NEO_CACHE_PERSISTENT") == 0;
     if ((std::strcmp(name, list) == 0 && is_in_library(caller, "libze_loader") &&
          find_value(environ, list) != nullptr) ||
-        (std::strcmp(name, "ZE_AFFINITY_MASK") == 0 && is_in_library(caller, "libze_intel_gpu"))) {
+        (is_for_cache && is_in_library(caller, "libze_intel_gpu"))) {
         find_run();
         if (value_has(environ, list, adapter_name)) {
             leave_mark(Cause::level_zero_loader);

@@ -3,6 +3,7 @@
 #include <level_zero/loader/ze_loader.h>
 #include <level_zero/zet_api.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <sstream>
 #include <vector>
@@ -29,8 +30,11 @@ void report_device(void* library, ze_device_handle_t device) {
         return;
     }
     zet_device_debug_properties_t debug{.stype = ZET_STRUCTURE_TYPE_DEVICE_DEBUG_PROPERTIES};
+    // A driver may crash on this question, so we ask it only when the answer is needed.
+    const bool debugging = std::getenv("ZET_ENABLE_PROGRAM_DEBUGGING") != nullptr;
     if (auto* query =
-            find<decltype(zetDeviceGetDebugProperties)>(library, "zetDeviceGetDebugProperties")) {
+            find<decltype(zetDeviceGetDebugProperties)>(library, "zetDeviceGetDebugProperties");
+        debugging && query != nullptr) {
         query(device, &debug);
     }
     report({"device",
