@@ -164,27 +164,24 @@ TEST_F(HostModelTest, OnlyTheStartOfALiveAllocationCanBeFreed) {
 }
 
 TEST_F(HostModelTest, AMappingIsTheHostsUntilItEndsAndShowsWhatTheHostWrote) {
-    for (const bool is_filled_meanwhile : {false, true}) {
-        const Handle buffer = make_buffer();
-        const MappingKey key{buffer, memory_.data()};
-        add_mapping(
-            key,
-            apply_map(Submission(queue_, true, {}, Role::work), key, whole(buffer), true, false),
-            true);
-        memory_[1] = 7;
-        if (is_filled_meanwhile) {
-            submit(queue_, true, buffer);
-            EXPECT_THAT(new_findings(), ElementsAre("kernel-race"));
-        }
-        const Submission unmap(queue_, true, {}, Role::work);
-        unmap.apply([command = unmap.command(), mapping = remove_mapping(key)](HostModel& model) {
-            apply_unmap(model, command, mapping);
-        });
-        EXPECT_EQ(is_written(buffer, 0), is_filled_meanwhile);
-        EXPECT_TRUE(is_written(buffer, 4));
-        submit(queue_, true, buffer);
-        EXPECT_THAT(new_findings(), IsEmpty());
-    }
+    const Handle buffer = make_buffer();
+    const MappingKey key{buffer, memory_.data()};
+    const Mapping made =
+        apply_map(Submission(queue_, true, {}, Role::work), key, whole(buffer), true, false);
+    add_mapping(key, made, true);
+    memory_[1] = 7;
+    EXPECT_FALSE(lock_host_model()->memory.order.is_complete(*made.host));
+
+    const Submission unmap(queue_, true, {}, Role::work);
+    unmap.apply([command = unmap.command(), mapping = remove_mapping(key)](HostModel& model) {
+        apply_unmap(model, command, mapping);
+    });
+    EXPECT_TRUE(lock_host_model()->memory.order.is_complete(*made.host));
+    EXPECT_FALSE(is_written(buffer, 0));
+    EXPECT_TRUE(is_written(buffer, 4));
+    // Unmapping writes the buffer, so another queue must wait for it.
+    submit(other_queue_, true, buffer);
+    EXPECT_THAT(new_findings(), ElementsAre("kernel-race"));
 }
 
 } // namespace

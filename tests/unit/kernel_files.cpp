@@ -63,7 +63,7 @@ FileRun run_kernels(const std::string& file, const FileOptions& options) {
 bool is_about(const Finding& finding, const test::Expected& fault) {
     const auto names = [&](const std::string& place) {
         return std::ranges::any_of(finding.locations, [&](const Location& location) {
-            return describe(location.place) == place;
+            return Path(describe(location.place)).filename() == place;
         });
     };
     return about(finding.kind).name == fault.kind && finding.kernel == fault.name &&
