@@ -103,7 +103,9 @@ TEST_F(LevelZeroOnCpu, ConstantsAndLinkedModulesAreFollowed) {
 }
 
 TEST_F(LevelZeroOnCpu, MemoryIsChecked) {
-    expect_clean("copies", "result: 7 1 7 3 7\n");
+    const Report copies = report_on({"ze_scenarios", "copies"});
+    EXPECT_THAT(copies.output, HasSubstr("result: 7 1 7 3 7\n"));
+    EXPECT_THAT(copies.findings, IsEmpty());
     expect_finding("copies", "out-of-bounds", at(host, "long_copy"));
     expect_finding("leak", "leak", at("ze_harness.h", "shared"));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tests/support/markers.h"
 #include "tests/support/workspace.h"
 
 #include <set>
@@ -22,14 +23,6 @@ struct Report {
     uint64_t skipped = 0;
     std::vector<Found> findings;
 };
-
-/// The lines of a file that carry a comment of the form "KIND in NAME".
-struct Expected {
-    std::string kind;
-    std::string name;
-    Strings places;
-};
-std::vector<Expected> expected_in(const std::string& file);
 
 /// A workspace with the checker's programs in it.
 class Checker : public Workspace {
