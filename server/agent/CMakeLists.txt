@@ -3,7 +3,7 @@ find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)
 add_library(offload_session STATIC
   session/analysis.cpp session/choice.cpp session/debugger.cpp session/hand_over.cpp
   session/host_frame.cpp session/host_lines.cpp session/log.cpp session/program.cpp
-  session/sycl_images.cpp session/worker.cpp)
+  session/sycl_runtime.cpp session/worker.cpp)
 target_link_libraries(offload_session PUBLIC offload_engine)
 
 add_subdirectory(page_watch)

@@ -6,7 +6,7 @@
 #include "server/agent/level_zero/lists.h"
 #include "server/agent/session/hand_over.h"
 #include "server/agent/session/log.h"
-#include "server/agent/session/sycl_images.h"
+#include "server/agent/session/sycl_runtime.h"
 #include "server/agent/session/track.h"
 #include "server/base/process.h"
 #include "server/base/tell.h"

@@ -2,9 +2,12 @@
 // because the host cannot reach that, and the engine has to.
 #include "server/agent/host_model/allocations.h"
 #include "server/agent/host_model/buffers.h"
+#include "server/agent/host_model/call.h"
 #include "server/agent/host_model/quarantine.h"
 #include "server/agent/host_model/runtime_allocations.h"
 #include "server/agent/level_zero/streams.h"
+#include "server/agent/session/sycl_runtime.h"
+#include "server/agent/session/track.h"
 
 namespace offload::agent::level_zero {
 
@@ -149,9 +152,26 @@ ze_result_t get_extent(Context context, const void* pointer, void** base, size_t
     return result;
 }
 
+int (*real_sycl_free)(void* context, void* pointer) = nullptr;
+
+/// DPC++ refuses a wrong pointer before Level Zero sees it, with an exception that does not say
+/// why.
+int free_for_sycl(void* context, void* pointer) noexcept {
+    int result = real_sycl_free(context, pointer);
+    if (result != 0 && mode.checked) {
+        track([&] {
+            const Call call("sycl::free", Call::Weight::light, nullptr);
+            result = pointer_to_free(pointer) == nullptr ? 0 : result;
+        });
+    }
+    return result;
+}
+
 } // namespace
 
 void intercept_memory(Functions& table) {
+    sycl::replace_function("urUSMFree", reinterpret_cast<const void*>(&free_for_sycl),
+                           reinterpret_cast<void**>(&real_sycl_free));
     table.zeMemAllocHost = allocate_on_host;
     table.zeMemAllocShared = allocate_shared;
     table.zeMemAllocDevice = allocate_on_device;

@@ -1,7 +1,7 @@
 #include "server/agent/opencl/programs.h"
 
 #include "server/agent/opencl/device_traits.h"
-#include "server/agent/session/sycl_images.h"
+#include "server/agent/session/sycl_runtime.h"
 #include "server/base/hash.h"
 #include "server/base/shared.h"
 #include "server/contracts/spirv.h"

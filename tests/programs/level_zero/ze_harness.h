@@ -114,6 +114,6 @@ static inline void set_pointer(ze_kernel_handle_t kernel, uint32_t index, const 
 }
 
 static inline void show(const int* data) {
-    printf("result: %d %d %d %d %d\n", data[0], data[1], data[2], data[3],
-           data[items - 1]); // @show
+    const int last = data[items - 1]; // @show
+    printf("result: %d %d %d %d %d\n", data[0], data[1], data[2], data[3], last);
 }

@@ -81,8 +81,7 @@ static void in_one_list(size_t between_count, bool has_barrier) {
     ze_command_list_handle_t list = make_list();
     CHECK(zeCommandListAppendLaunchKernel(list, pipeline.produce, &groups, NULL, 0, NULL));
     CHECK(has_barrier ? zeCommandListAppendBarrier(list, NULL, 0, NULL) : ZE_RESULT_SUCCESS);
-    CHECK(zeCommandListAppendLaunchKernel(list, pipeline.consume, &groups, NULL, 0,
-                                          NULL)); // @append_consume
+    CHECK(zeCommandListAppendLaunchKernel(list, pipeline.consume, &groups, NULL, 0, NULL));
     run_and_wait(list);
     end_pipeline(pipeline);
 }
@@ -144,8 +143,8 @@ static void copies(void) {
     CHECK(zeCommandListAppendMemoryCopyRegion(list, first, &to, 8, 0, square, &from, 8, 0, NULL, 0,
                                               NULL));
     CHECK(zeCommandListAppendBarrier(list, NULL, 0, NULL));
-    CHECK(zeCommandListAppendMemoryCopy(list, second, first, bytes + bug, NULL, 0,
-                                        NULL)); // @long_copy
+    const size_t size = bytes + bug;
+    CHECK(zeCommandListAppendMemoryCopy(list, second, first, size, NULL, 0, NULL)); // @long_copy
     CHECK(zeCommandListAppendBarrier(list, NULL, 0, NULL));
     CHECK(zeCommandListAppendMemoryCopy(list, result, second, bytes, NULL, 0, NULL));
     run_and_wait(list);

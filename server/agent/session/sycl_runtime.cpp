@@ -1,4 +1,4 @@
-#include "server/agent/session/sycl_images.h"
+#include "server/agent/session/sycl_runtime.h"
 
 #include "server/base/files.h"
 #include "server/base/imports.h"
@@ -17,7 +17,6 @@ struct Image {
     const char* target;
 };
 
-constexpr const char* chooser_name = "urDeviceSelectBinary";
 constexpr int success = 0;
 int (*real_chooser)(void* device, const Image* images, uint32_t count, uint32_t* chosen) = nullptr;
 
@@ -35,7 +34,7 @@ int choose_image(void* device, const Image* images, uint32_t count, uint32_t* ch
 
 } // namespace
 
-void prefer_spirv() {
+void replace_function(const char* name, const void* replacement, void** real) {
     static std::mutex mutex;
     const std::scoped_lock lock(mutex);
     std::string path;
@@ -48,16 +47,20 @@ void prefer_spirv() {
         },
         &path);
     // The handle is never closed, so the library cannot be unloaded and lose the redirection.
-    void* library = real_chooser == nullptr && !path.empty()
-                        ? dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD)
-                        : nullptr;
+    void* library =
+        *real == nullptr && !path.empty() ? dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD) : nullptr;
     const link_map* map = nullptr;
     if (library != nullptr && dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0) {
-        real_chooser = reinterpret_cast<decltype(real_chooser)>(dlsym(library, chooser_name));
-        if (real_chooser != nullptr) {
-            redirect_import(*map, chooser_name, reinterpret_cast<const void*>(&choose_image));
+        *real = dlsym(library, name);
+        if (*real != nullptr) {
+            redirect_import(*map, name, replacement);
         }
     }
+}
+
+void prefer_spirv() {
+    replace_function("urDeviceSelectBinary", reinterpret_cast<const void*>(&choose_image),
+                     reinterpret_cast<void**>(&real_chooser));
 }
 
 } // namespace offload::agent::sycl
