@@ -23,14 +23,6 @@ struct Report {
     std::vector<Found> findings;
 };
 
-/// The lines of a file that carry a comment of the form "KIND in NAME".
-struct Expected {
-    std::string kind;
-    std::string name;
-    Strings places;
-};
-std::vector<Expected> expected_in(const std::string& file);
-
 /// A workspace with the checker's programs in it.
 class Checker : public Workspace {
 protected:

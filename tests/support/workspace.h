@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/base/process.h"
+#include "tests/support/markers.h"
 
 #include <gmock/gmock.h>
 
@@ -13,10 +14,6 @@ using testing::Not;
 
 /// A test program or stand-in that the build made.
 Path built(const std::string& name);
-/// A file under tests/programs.
-Path source(const std::string& name);
-/// The number of the line that carries the comment "@marker".
-int line_of(const std::string& file, const std::string& marker);
 /// The line that carries "@marker", as a location for `break`.
 std::string at(const std::string& file, const std::string& marker);
 
