@@ -71,8 +71,8 @@ protected:
         expect_clean("constants", "result: 500 501 502 503 515\n");
         for (const char* scenario : {"linked_later", "linked_at_once"}) {
             const Transcript run =
-                debug({"break " + at("ze_library.cl", "triple") + " if value == 2", "run",
-                       "finish", "continue"},
+                debug({"break " + at("ze_library.cl", "triple") + " if value == 2", "run", "finish",
+                       "continue"},
                       {"ze_scenarios", scenario});
             EXPECT_THAT(run.stops(), Contains(stop("ze_library.cl", "triple", 2))) << scenario;
             EXPECT_THAT(run.values(), ElementsAre("6"));
@@ -162,7 +162,8 @@ protected:
             ASSERT_FALSE(environment_value("CI")) << "CI needs Intel's GPU driver";
             GTEST_SKIP() << "no copy of Intel's GPU driver; scripts/setup unpacks one";
         }
-        environment_["LD_LIBRARY_PATH"] = (driver / "lib").string() + ":" + (driver / "ze").string();
+        environment_["LD_LIBRARY_PATH"] =
+            (driver / "lib").string() + ":" + (driver / "ze").string();
         simulate_arc_card(environment_);
     }
 };

@@ -81,16 +81,17 @@ TEST(Spirv, OnlyUnoptimisedFunctionsLoseTheirMarks) {
 TEST(Spirv, ConstantsHaveTheSizeOfTheirType) {
     // Constant 7 is a 64-bit integer, and constant 8 a Boolean.
     const std::string module =
-        module_of({op(71, 4), 10, 1, 7, op(71, 4), 11, 1, 8, op(21, 4), 2, 64, 0, op(20, 2), 3,
-                   op(50, 5), 2, 10, 0, 0, op(48, 3), 3, 11});
+        module_of({op(71, 4), 10,        1, 7,         op(71, 4), 11, 1, 8, op(21, 4), 2, 64,
+                   0,         op(20, 2), 3, op(50, 5), 2,         10, 0, 0, op(48, 3), 3, 11});
     EXPECT_EQ(spirv::constant_sizes(module), (std::map<uint32_t, size_t>{{7, 8}, {8, 1}}));
 }
 
 TEST(Spirv, AnEntryPointHasItsOwnParametersAndRequiredSizes) {
     // Function 5 is the kernel "k", and function 9 is none.
     const auto entries = spirv::entry_points(module_of(
-        {op(15, 4), 6, 5, 'k', op(16, 6), 5, 17, 8, 2, 1, op(16, 4), 5, 35, 16, op(54, 5), 1, 5, 0,
-         3, op(55, 3), 2, 6, op(56, 1), op(54, 5), 1, 9, 0, 3, op(55, 3), 2, 7, op(56, 1)}));
+        {op(15, 4), 6,  5,         'k', op(16, 6), 5, 17, 8,         2, 1, op(16, 4), 5,
+         35,        16, op(54, 5), 1,   5,         0, 3,  op(55, 3), 2, 6, op(56, 1), op(54, 5),
+         1,         9,  0,         3,   op(55, 3), 2, 7,  op(56, 1)}));
     ASSERT_EQ(entries.size(), 1U);
     EXPECT_EQ(entries[0].name, "k");
     EXPECT_EQ(entries[0].parameters, 1U);
