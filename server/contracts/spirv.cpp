@@ -131,6 +131,26 @@ std::map<uint32_t, size_t> constant_sizes(std::string_view module) {
     return sizes;
 }
 
+Linkage linkage_of(std::string_view module) {
+    constexpr uint32_t linkage_decoration = 41;
+    constexpr uint32_t import_linkage = 1;
+    Linkage linkage;
+    for_each_instruction(module, [&](Op op, size_t at, size_t length) {
+        if (op != Op::decorate || length < 5 || word(module, at + 2) != linkage_decoration) {
+            return;
+        }
+        std::string_view name = module.substr((at + 3) * word_bytes, (length - 4) * word_bytes);
+        name = name.substr(0, name.find('\0'));
+        if (word(module, at + length - 1) != import_linkage) {
+            linkage.exports.emplace(name);
+        } else if (!name.starts_with('_') && !name.starts_with("llvm.") &&
+                   !name.starts_with("intel_") && name != "printf") {
+            linkage.imports.emplace(name);
+        }
+    });
+    return linkage;
+}
+
 std::vector<EntryPoint> entry_points(std::string_view module) {
     constexpr uint32_t local_size_mode = 17;
     constexpr uint32_t sub_group_size_mode = 35;

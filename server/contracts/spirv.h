@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,14 @@ std::string allow_optimisation(std::string module);
 std::string specialise(std::string module, const std::map<uint32_t, std::string>& values);
 /// How many bytes each specialisation constant takes, by its id.
 std::map<uint32_t, size_t> constant_sizes(std::string_view module);
+
+/// The names that a module takes from other modules, and those that it gives them.
+struct Linkage {
+    std::set<std::string> imports;
+    std::set<std::string> exports;
+};
+/// Imports that may be the device's built-ins are left out, which includes all mangled names.
+Linkage linkage_of(std::string_view module);
 
 struct EntryPoint {
     std::string name;

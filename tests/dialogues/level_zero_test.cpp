@@ -61,6 +61,8 @@ protected:
         expect_clean("barrier", doubled);
         expect_clean("two_lists", doubled);
         expect_clean("host_event", "ready early: 0\n" + doubled);
+        expect_clean("reset", "result: 100 101 102 103 115\n");
+        expect_finding("reset", "host-race", at(host, "reset"));
         expect_finding("recorded", "host-race", at("ze_harness.h", "show"));
         expect_finding("barrier", "kernel-race", at(kernels_file, "consume"));
         expect_finding("two_lists", "kernel-race", at(kernels_file, "consume"));
@@ -71,9 +73,11 @@ protected:
         expect_clean("constants", "result: 500 501 502 503 515\n");
         for (const char* scenario : {"linked_later", "linked_at_once"}) {
             const Transcript run =
-                debug({"break " + at("ze_library.cl", "triple") + " if value == 2", "run", "finish",
-                       "continue"},
+                debug({"break " + at("ze_library.cl", "triple") + " if value == 2", "run",
+                       "backtrace", "finish", "continue"},
                       {"ze_scenarios", scenario});
+            EXPECT_THAT(run.lines_starting("#1"),
+                        ElementsAre(HasSubstr(at("ze_caller.cl", "call"))));
             EXPECT_THAT(run.stops(), Contains(stop("ze_library.cl", "triple", 2))) << scenario;
             EXPECT_THAT(run.values(), ElementsAre("6"));
             EXPECT_THAT(run.text, HasSubstr("result: 0 3 6 9 45\n"));
@@ -110,6 +114,13 @@ TEST_F(LevelZeroOnCpu, MemoryIsChecked) {
     expect_finding("leak", "leak", at("ze_harness.h", "shared"));
 }
 
+TEST_F(LevelZeroOnCpu, AnUncheckedOverrunStopsOnTheKernelsLine) {
+    const Transcript run =
+        debug({"run"}, {"ze_scenarios", "wild"}, {"--all-launches", "--no-rerun"});
+    EXPECT_THAT(run.text, HasSubstr("SIGSEGV"));
+    EXPECT_THAT(run.stops(), ElementsAre(stop(kernels_file, "produce", 1024)));
+}
+
 TEST_F(LevelZeroOnCpu, StepEntersTheLaunchThatAListRuns) {
     const Transcript run = debug({"tbreak " + at(host, "execute_reverse"), "run", "step", "next",
                                   "print id", "finish", "backtrace", "continue"},
@@ -136,6 +147,7 @@ TEST_F(LevelZeroOnCpu, CallsLaunchesAndErrorsAreCaught) {
 TEST_F(LevelZeroOnCpu, WrongCallsGetErrors) {
     const Transcript run = debug({"run"}, {"ze_scenarios", "misuse"});
     EXPECT_THAT(run.text, HasSubstr("sampler: 0x78000003\ndone\n"));
+    EXPECT_THAT(run.text, HasSubstr("unlinked: 0x78000018\nhalf a link: 0x70000005\n"));
     EXPECT_THAT(run.text, Not(HasSubstr(": 0\n")));
     EXPECT_EQ(run.count("zeSamplerCreate is not supported"), 1U);
 

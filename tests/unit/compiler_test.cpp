@@ -247,6 +247,7 @@ TEST_F(CompilerPass, TracingDescribesEachAccessThatIsNotPrivate) {
         })");
     add_tracing(*module, Selection(*module, {}, {}, manifest), manifest);
     std::vector<std::tuple<AccessKind, uint32_t, bool, bool>> accesses;
+    accesses.reserve(manifest.accesses.size());
     for (const TracedAccess& access : manifest.accesses) {
         accesses.emplace_back(access.kind, access.bytes, access.is_indirect, access.in_loop);
     }

@@ -48,8 +48,8 @@ void explain(Finding& finding, const BadAccess& bad_access) {
         finding.message += " that " + title_of(*command) +
                            (bad_access.conflict.kind == AccessKind::read ? " reads" : " writes") +
                            ", without having waited for it";
-        finding.advice = "Wait for the command first: for its event, or for the queue to finish. A "
-                         "flush does not wait.";
+        finding.advice = "Wait for the command first: for its event, or for the queue to finish. "
+                         "Submitting or flushing does not wait.";
         finding.locations.push_back(location_of(*command, bad_access.conflict, reporter()));
         if (command->kernel != nullptr) {
             finding.locations.push_back(host_location(command->stack, "enqueued"));
@@ -62,7 +62,7 @@ void explain(Finding& finding, const BadAccess& bad_access) {
         finding.kind = FindingKind::device_pointer_on_host;
         const bool device = bad_access.buffer->kind == Buffer::Kind::device;
         finding.message += device ? ", which only the device can reach" : " without mapping it";
-        finding.advice = device ? "Copy it with the queue's memcpy, or allocate shared memory."
+        finding.advice = device ? "Fetch it with a copy command, or allocate shared memory."
                                 : "Call clEnqueueSVMMap first, or allocate fine-grained SVM.";
     }
 }
@@ -106,7 +106,7 @@ void report_bad_access(const BadAccess& bad_access, const HostStack& stack, Evid
         .message = std::string("the host ") + engine::verb(bad_access.writes) + " byte " +
                    std::to_string(bad_access.offset) + " of " + what,
         .locations = {host_location(stack, evidence == Evidence::change
-                                               ? "the host's write came before the API call"
+                                               ? "the host's write came before the program arrived"
                                                : role)}};
     explain(finding, bad_access);
     if (buffer && buffer->storage && bad_access.writes) {

@@ -36,9 +36,11 @@ void end_life(HostModel& model, BufferRecord& record) {
     record.buffer->freed = HostStack::capture();
     record.buffer->storage = nullptr;
     if (BufferRecord* parent = record_of(model, record.parent);
-        parent != nullptr && parent->children > 0 && --parent->children == 0 &&
-        parent->references == 0) {
-        end_life(model, *parent);
+        parent != nullptr && parent->children > 0) {
+        --parent->children;
+        if (parent->children == 0 && parent->references == 0) {
+            end_life(model, *parent);
+        }
     }
 }
 

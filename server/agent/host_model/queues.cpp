@@ -129,6 +129,10 @@ void mark_complete(const Commands& commands) {
     }
 }
 
+bool is_in_flight(const Command& command) {
+    return !lock_host_model()->memory.order.is_complete(command);
+}
+
 bool can_run(const Command& command) {
     const auto model = lock_host_model();
     return command.can_run();

@@ -40,6 +40,7 @@ void forget_event(Handle event);
 Commands commands_of(const std::vector<Handle>& events);
 /// The host has seen these commands end.
 void mark_complete(const Commands& commands);
+bool is_in_flight(const Command& command);
 /// Whether no unset host event holds the command up.
 bool can_run(const Command& command);
 

@@ -41,8 +41,8 @@ void report_race(const HostModel& model, const Command& command, const Buffer& b
         .message = command.name + " " + verb(writes) + " byte " + std::to_string(offset) + " of " +
                    buffer.noun() + ", which " + title_of(*other) + " " +
                    verb(conflict.kind != AccessKind::read) + ", and no event orders the two",
-        .advice =
-            "Make this command wait for the other's event, or put both in one in-order queue.",
+        .advice = "Make this command wait for the other's event, put a barrier command between "
+                  "them, or use one in-order queue.",
         .locations = {location_of(command, {.kind = writes ? AccessKind::write : AccessKind::read},
                                   reporter()),
                       location_of(*other, conflict, reporter())}};

@@ -19,7 +19,7 @@ constexpr const char* unreachable_memory =
 const void* pointer_in(const Given& given) {
     const void* pointer = nullptr;
     if (given.bytes) {
-        given.bytes->copy(reinterpret_cast<char*>(static_cast<void*>(&pointer)), sizeof pointer);
+        given.bytes->copy(reinterpret_cast<char*>(&pointer), sizeof pointer);
     }
     return pointer;
 }

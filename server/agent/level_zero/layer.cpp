@@ -106,13 +106,16 @@ ze_result_t handle(size_t index, const Words& arguments) noexcept {
 }
 
 /// What the loader calls, for each of the API's functions.
+template <size_t Index>
+ze_result_t entry(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f,
+                  uint64_t g, uint64_t h, uint64_t i, uint64_t j, uint64_t k, uint64_t l,
+                  uint64_t m, uint64_t n, uint64_t o, uint64_t p) {
+    return handle(Index, {a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p});
+}
+
 template <size_t... Index>
 constexpr std::array<Untyped, call_count> entries_for(std::index_sequence<Index...> /*indices*/) {
-    return {[](uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f, uint64_t g,
-               uint64_t h, uint64_t i, uint64_t j, uint64_t k, uint64_t l, uint64_t m, uint64_t n,
-               uint64_t o, uint64_t p) {
-        return handle(Index, {a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p});
-    }...};
+    return {entry<Index>...};
 }
 constexpr auto entries = entries_for(std::make_index_sequence<call_count>());
 

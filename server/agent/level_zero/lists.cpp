@@ -84,6 +84,34 @@ StepPointer as_a_whole(Streams& streams, const Recording& recording, const std::
         Step{.call = "zeCommandQueueExecuteCommandLists", .kind = Step::Kind::barrier, .run = run});
 }
 
+/// A copy of the list's last step, which leaves its command in the recording when it runs.
+StepPointer noting_command(Step step, Recording& recording) {
+    recording.last_command = std::make_shared<CommandPointer>();
+    step.run = [run = step.run, noted = recording.last_command](const Step& own, Stream& stream,
+                                                                const Submission* submission) {
+        *noted = submission->command();
+        return run(own, stream, submission);
+    };
+    return std::make_shared<Step>(std::move(step));
+}
+
+/// A list must not be reset or destroyed while the device may be using it.
+void check_list_is_idle(List list) {
+    const auto streams = lock_streams();
+    const auto found = streams->recordings.find(list);
+    if (found == streams->recordings.end() || !found->second.last_command) {
+        return;
+    }
+    if (const CommandPointer& last = *found->second.last_command; !last || is_in_flight(*last)) {
+        Call::current().blame(
+            {.kind = FindingKind::host_race,
+             .message =
+                 Call::current().name() +
+                 std::string(" was given a list that was executed, without having waited for it"),
+             .advice = "Wait for the list first: for its queue, its fence or its last event."});
+    }
+}
+
 /// Submits the commands of closed lists to a queue, or to an immediate list.
 ze_result_t submit_lists(Streams& streams, Handle target, std::span<List> lists, bool to_queue) {
     Stream* stream = streams.find(target);
@@ -91,17 +119,22 @@ ze_result_t submit_lists(Streams& streams, Handle target, std::span<List> lists,
         return streams.recordings.contains(list) && streams.recordings[list].is_closed;
     };
     if (stream == nullptr || !std::ranges::all_of(lists, is_closed)) {
+        if (mode.checked && stream != nullptr) {
+            Call::current().add_detail("a list is not closed, or is immediate or destroyed");
+        }
         return ZE_RESULT_ERROR_INVALID_ARGUMENT;
     }
     for (List list : lists) {
-        const Recording& recording = streams.recordings[list];
+        Recording& recording = streams.recordings[list];
         const std::string& unseen = recording.unrepeatable_call.empty()
                                         ? streams.distrusted_call
                                         : recording.unrepeatable_call;
         auto* queue = static_cast<Queue>(const_cast<void*>(target));
         if (unseen.empty()) {
             for (const StepPointer& step : recording.steps) {
-                Streams::hold(*stream, step);
+                const bool is_last = &step == &recording.steps.back();
+                Streams::hold(*stream,
+                              is_last && mode.checked ? noting_command(*step, recording) : step);
             }
         } else if (to_queue) {
             Streams::hold(*stream, as_a_whole(
@@ -232,6 +265,7 @@ void intercept_creation(Functions& table) {
                                                      : ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE;
     };
     table.zeCommandListDestroy = [](List list) {
+        check_list_is_idle(list);
         lock_streams()->recordings.erase(list);
         return remove_stream(*lock_streams(), list) ? next.zeCommandListDestroy(list)
                                                     : ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE;
@@ -329,6 +363,7 @@ void intercept_lists(Functions& table) {
         return result;
     };
     table.zeCommandListReset = [](List list) {
+        check_list_is_idle(list);
         if (const auto streams = lock_streams(); streams->recordings.contains(list)) {
             streams->recordings[list] = {.in_order = streams->recordings[list].in_order};
         }

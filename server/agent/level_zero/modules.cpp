@@ -1,5 +1,6 @@
 #include "server/agent/level_zero/modules.h"
 
+#include "server/agent/host_model/call.h"
 #include "server/agent/level_zero/api/module_input.h"
 #include "server/agent/session/track.h"
 #include "server/base/hash.h"
@@ -47,8 +48,7 @@ auto records() {
     return all.lock();
 }
 
-template <typename Map>
-typename Map::mapped_type look_up(const Map& map, typename Map::key_type handle) {
+template <typename Map> auto look_up(const Map& map, typename Map::key_type handle) {
     const auto found = map.find(handle);
     return found != map.end() ? found->second : nullptr;
 }
@@ -192,9 +192,15 @@ bool has_wrong_size(ze_kernel_handle_t handle, uint32_t index, size_t size, cons
         return false;
     }
     const Parameter& parameter = kernel->copy->kernel->parameters[index];
-    return parameter.kind == ParameterKind::value ? size != parameter.size
-                                                  : parameter.kind == ParameterKind::buffer &&
-                                                        value != nullptr && size != sizeof(void*);
+    const bool is_pointer = parameter.kind == ParameterKind::buffer && value != nullptr;
+    const size_t taken = is_pointer ? sizeof(void*) : parameter.size;
+    const bool is_wrong = (is_pointer || parameter.kind == ParameterKind::value) && size != taken;
+    if (is_wrong && mode.checked) {
+        Call::current().add_detail("argument " + std::to_string(index) + " was given " +
+                                   count_of(size, "byte") + ", but the kernel takes " +
+                                   std::to_string(taken));
+    }
+    return is_wrong;
 }
 
 ze_result_t set_argument(ze_kernel_handle_t kernel, uint32_t index, size_t size,

@@ -17,6 +17,8 @@ struct Recording {
     bool in_order = false;
     bool is_closed = false;
     std::string unrepeatable_call;
+    /// In a checked run, the last command of its latest execution, once the device has that.
+    std::shared_ptr<CommandPointer> last_command;
 };
 
 struct FenceState {

@@ -39,7 +39,7 @@ template <Service> struct ServiceRow;
 #include "server/contracts/services.def"
 #undef OFFLOAD_SERVICE
 
-template <Service Called> using ServiceArguments = typename ServiceRow<Called>::Arguments;
+template <Service Called> using ServiceArguments = ServiceRow<Called>::Arguments;
 
 /// The symbol by which a module imports `service`.
 std::string service_symbol(Service service);

@@ -156,8 +156,8 @@ void report_race(Findings& findings, const Order& order, const Command& launch, 
                     ", which " + title_of(other) + " " + did + ", and no event orders the two";
                 finding.locations.push_back(findings.reporter().locate(
                     launch.stack, "launch " + std::to_string(launch.number) + " enqueued"));
-                finding.advice = "Make this launch wait for the other's event, or put both in one "
-                                 "in-order queue.";
+                finding.advice = "Make this launch wait for the other's event, put a barrier "
+                                 "command between them, or use one in-order queue.";
             } else {
                 finding.message += ", which " +
                                    (theirs.work_item ? "work-item " + format_id(*theirs.work_item)

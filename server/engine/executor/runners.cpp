@@ -8,6 +8,7 @@
 #include <condition_variable>
 #include <csignal>
 #include <latch>
+#include <mutex>
 #include <thread>
 #include <unistd.h>
 

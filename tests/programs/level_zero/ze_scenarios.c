@@ -169,6 +169,30 @@ static void leak(void) {
     CHECK(bug ? ZE_RESULT_SUCCESS : zeMemFree(context, data));
 }
 
+/// A wait for the list's last event is enough before the list is reset.
+static void reset(void) {
+    int* data = shared_ints(items);
+    ze_kernel_handle_t kernel = make_kernel(module, "produce");
+    ze_command_list_handle_t list = make_list();
+    ze_event_handle_t done = make_event();
+    set_pointer(kernel, 0, data);
+    CHECK(zeCommandListAppendLaunchKernel(list, kernel, &groups, done, 0, NULL));
+    CHECK(zeCommandListClose(list));
+    CHECK(zeCommandQueueExecuteCommandLists(make_queue(), 1, &list, NULL));
+    CHECK(bug ? ZE_RESULT_SUCCESS : zeEventHostSynchronize(done, UINT64_MAX));
+    CHECK(zeCommandListReset(list)); // @reset
+    CHECK(zeEventHostSynchronize(done, UINT64_MAX));
+    finish(data);
+}
+
+/// The launch runs far past the end of its memory.
+static void wild(void) {
+    const ze_group_count_t many = {1000, 1, 1};
+    ze_kernel_handle_t kernel = make_kernel(module, "produce");
+    set_pointer(kernel, 0, device_ints(items));
+    CHECK(zeCommandListAppendLaunchKernel(make_immediate_list(), kernel, &many, NULL, 0, NULL));
+}
+
 static void constants(void) {
     const uint32_t id = 7;
     const int value = 500;
@@ -242,6 +266,11 @@ static void misuse(void) {
     cut.inputSize /= 2;
     TRY("cut module", zeModuleCreate(context, device, &cut, &unused, NULL));
     TRY("null description", zeModuleCreate(context, device, NULL, &unused, NULL));
+    ze_module_handle_t caller = make_module(read_module("ze_caller.spv"));
+    const ze_kernel_desc_t unlinked = {ZE_STRUCTURE_TYPE_KERNEL_DESC, NULL, 0, "call_library"};
+    ze_kernel_handle_t none = NULL;
+    TRY("unlinked", zeKernelCreate(caller, &unlinked, &none));
+    TRY("half a link", zeModuleDynamicLink(1, &caller, NULL));
     TRY("index", zeKernelSetArgumentValue(kernel, 2, sizeof data, (const void*)&data));
     TRY("size", zeKernelSetArgumentValue(kernel, 0, 2, (const void*)&data));
     TRY("group", zeKernelSetGroupSize(kernel, 0, 1, 1));
@@ -278,6 +307,8 @@ int main(int argc, char** argv) {
                      {"host_event", host_event},
                      {"copies", copies},
                      {"leak", leak},
+                     {"reset", reset},
+                     {"wild", wild},
                      {"constants", constants},
                      {"linked_later", linked_later},
                      {"linked_at_once", linked_at_once},

@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <map>
+#include <sys/mman.h>
 
 namespace offload::agent::level_zero::driver {
 
@@ -14,6 +15,7 @@ struct Allocated {
     Span bytes;
     ze_memory_type_t type = ZE_MEMORY_TYPE_UNKNOWN;
     uint64_t id = 0;
+    Span pages;
 };
 
 auto allocated() {
@@ -31,29 +33,44 @@ Allocated find(const void* pointer) {
 }
 
 ze_result_t allocate(ze_memory_type_t type, size_t size, size_t alignment, void** pointer) {
-    // The widest vector, double16, needs this much.
-    constexpr size_t least_alignment = 128;
+    // Each page that faults takes one of the mappings that Linux allows a process.
+    constexpr size_t max_with_gap = 8192;
     static std::atomic<uint64_t> last_id = 0;
-    if (size == 0 || size > SIZE_MAX / 2) {
+    if (size == 0 || size > SIZE_MAX / 4) {
         return ZE_RESULT_ERROR_UNSUPPORTED_SIZE;
     }
     if (alignment != 0 && !std::has_single_bit(alignment)) {
         return ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT;
     }
-    if (posix_memalign(pointer, std::max(alignment, least_alignment), size) != 0) {
+    // It has pages of its own between two that fault, so that an overrun in an unchecked launch
+    // stops on the kernel's line, and does not damage the heap.
+    constexpr size_t page = page_watch::page_size;
+    const size_t step = std::max(alignment, page);
+    const size_t used = (size + page - 1) / page * page;
+    const size_t length = step + used + page;
+    const auto all = allocated();
+    const bool has_gap = all->size() < max_with_gap;
+    void* base = mmap(nullptr, length, has_gap ? PROT_NONE : PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const auto start = reinterpret_cast<uintptr_t>(base);
+    const uintptr_t address = (start + step) / step * step;
+    *pointer = reinterpret_cast<void*>(address);
+    if (base == MAP_FAILED || mprotect(*pointer, used, PROT_READ | PROT_WRITE) != 0) {
+        munmap(base, length);
+        *pointer = nullptr;
         return type == ZE_MEMORY_TYPE_HOST ? ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY
                                            : ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
     }
-    const auto address = reinterpret_cast<uintptr_t>(*pointer);
-    (*allocated())[address] = {{address, address + size}, type, ++last_id};
+    (*all)[address] = {{address, address + size}, type, ++last_id, {start, start + length}};
     return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t release(ze_context_handle_t /*context*/, void* pointer) {
-    if (allocated()->erase(reinterpret_cast<uintptr_t>(pointer)) == 0) {
+    const auto entry = allocated()->extract(reinterpret_cast<uintptr_t>(pointer));
+    if (!entry) {
         return ZE_RESULT_ERROR_INVALID_ARGUMENT;
     }
-    std::free(pointer);
+    munmap(reinterpret_cast<void*>(entry.mapped().pages.begin), entry.mapped().pages.size());
     return ZE_RESULT_SUCCESS;
 }
 

@@ -12,8 +12,14 @@ using KernelHandle = ze_kernel_handle_t;
 
 struct ModuleState {
     std::vector<spirv::EntryPoint> kernels;
-    std::string
-        binary; ///< Its SPIR-V, which also serves as a native binary; empty if it has several.
+    /// Its SPIR-V, which also serves as a native binary; empty if it has several.
+    std::string binary;
+    spirv::Linkage linkage; ///< Its imports are only those that no link has resolved.
+
+    void resolve_with(const ModuleState& other) {
+        std::erase_if(linkage.imports,
+                      [&](const auto& name) { return other.linkage.exports.contains(name); });
+    }
 };
 
 struct KernelState {
@@ -66,15 +72,36 @@ ze_result_t create_module(ze_context_handle_t /*context*/, ze_device_handle_t /*
         }
         std::ranges::move(spirv::entry_points(input.bytes), std::back_inserter(state.kernels));
         state.binary = inputs.size() == 1 ? input.specialised() : "";
+        spirv::Linkage linkage = spirv::linkage_of(input.bytes);
+        state.linkage.imports.merge(linkage.imports);
+        state.linkage.exports.merge(linkage.exports);
     }
+    state.resolve_with(state);
     give_log("", log);
     return create(std::move(state), "ze_module_handle_t", module);
+}
+
+ze_result_t link_modules(uint32_t count, ModuleHandle* handles, ze_module_build_log_handle_t* log) {
+    std::string missing;
+    for (ModuleHandle module : std::span(handles, count)) {
+        for (ModuleHandle other : std::span(handles, count)) {
+            state_of(module).resolve_with(state_of(other));
+        }
+        for (const std::string& name : state_of(module).linkage.imports) {
+            missing += "None of the modules defines " + name + ".\n";
+        }
+    }
+    give_log(missing, log);
+    return missing.empty() ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_MODULE_LINK_FAILURE;
 }
 
 ze_result_t create_kernel(ModuleHandle module, const ze_kernel_desc_t* description,
                           KernelHandle* kernel) {
     if (description->pKernelName == nullptr) {
         return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
+    }
+    if (!state_of(module).linkage.imports.empty()) {
+        return ZE_RESULT_ERROR_INVALID_MODULE_UNLINKED;
     }
     const auto& kernels = state_of(module).kernels;
     const auto found =
@@ -162,8 +189,12 @@ void add_modules(Functions& table) {
     add_kernels(table);
     table.zeModuleCreate = create_module;
     table.zeModuleDestroy = destroy_any;
-    table.zeModuleDynamicLink = [](auto, auto, auto* log) { return give_log("", log); };
-    table.zeModuleGetProperties = [](auto, auto* properties) { return answer(properties, {}); };
+    table.zeModuleDynamicLink = link_modules;
+    table.zeModuleGetProperties = [](ModuleHandle module, auto* properties) {
+        const bool imports = !state_of(module).linkage.imports.empty();
+        return answer(properties,
+                      {.flags = imports ? uint32_t{ZE_MODULE_PROPERTY_FLAG_IMPORTS} : 0U});
+    };
     table.zeModuleGetKernelNames = [](ModuleHandle module, uint32_t* count, const char** names) {
         const auto& kernels = state_of(module).kernels;
         return enumerate(count, names, kernels.size(), [&](const char*& name, uint32_t index) {

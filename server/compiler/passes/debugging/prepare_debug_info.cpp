@@ -47,21 +47,25 @@ void prepare_globals(llvm::Module& module) {
 
 /// SPIR-V's older form of debug info names its language as C++17, which gdb 13 does not know. gdb
 /// would then not look for names in `this`, and would show a global in place of a lambda's capture.
-/// So this names C++14 instead.
-void name_language_for_gdb(llvm::Module& module) {
+/// So this names C++14 instead. It also drops the index of names, with which gdb 13 finds no lines
+/// in a module that was linked from several units.
+void adapt_units_to_gdb(llvm::Module& module) {
+    constexpr auto no_index = llvm::DICompileUnit::DebugNameTableKind::None;
     llvm::ValueToValueMapTy replaced;
     for (llvm::DICompileUnit* unit : module.debug_compile_units()) {
-        if (unit->getSourceLanguage() != llvm::dwarf::DW_LANG_C_plus_plus_17) {
+        const bool is_cpp17 = unit->getSourceLanguage() == llvm::dwarf::DW_LANG_C_plus_plus_17;
+        if (!is_cpp17 && unit->getNameTableKind() == no_index) {
             continue;
         }
-        // A unit's language cannot be changed, so a new unit takes its place.
+        // A unit cannot be changed, so a new unit takes its place.
         replaced.MD()[unit].reset(llvm::DICompileUnit::getDistinct(
-            module.getContext(), llvm::dwarf::DW_LANG_C_plus_plus_14, unit->getFile(),
-            unit->getProducer(), unit->isOptimized(), unit->getFlags(), unit->getRuntimeVersion(),
-            unit->getSplitDebugFilename(), unit->getEmissionKind(), unit->getEnumTypes(),
-            unit->getRetainedTypes(), unit->getGlobalVariables(), unit->getImportedEntities(),
-            unit->getMacros(), unit->getDWOId(), unit->getSplitDebugInlining(),
-            unit->getDebugInfoForProfiling(), unit->getNameTableKind(),
+            module.getContext(),
+            is_cpp17 ? unsigned{llvm::dwarf::DW_LANG_C_plus_plus_14} : unit->getSourceLanguage(),
+            unit->getFile(), unit->getProducer(), unit->isOptimized(), unit->getFlags(),
+            unit->getRuntimeVersion(), unit->getSplitDebugFilename(), unit->getEmissionKind(),
+            unit->getEnumTypes(), unit->getRetainedTypes(), unit->getGlobalVariables(),
+            unit->getImportedEntities(), unit->getMacros(), unit->getDWOId(),
+            unit->getSplitDebugInlining(), unit->getDebugInfoForProfiling(), no_index,
             unit->getRangesBaseAddress(), unit->getSysRoot(), unit->getSDK()));
     }
     if (!replaced.hasMD()) {
@@ -135,7 +139,7 @@ void rebuild_macro_table(llvm::DICompileUnit& unit, const std::set<llvm::DIFile*
 
 void prepare_debug_info(llvm::Module& module, Manifest& manifest) {
     module.setIsNewDbgInfoFormat(true);
-    name_language_for_gdb(module);
+    adapt_units_to_gdb(module);
     prepare_globals(module);
     std::set<std::string> files;
     std::map<llvm::DICompileUnit*, std::set<llvm::DIFile*>> files_by_unit;
