@@ -7,6 +7,8 @@ option(OFFLOAD_TESTS "Build the tests" ON)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/scripts/cmake)
 include(Conventions)
 
+find_path(LEVEL_ZERO_INCLUDE_DIR level_zero/zet_api.h REQUIRED)
+
 add_subdirectory(server/base)
 add_subdirectory(server/contracts)
 add_subdirectory(server/results)

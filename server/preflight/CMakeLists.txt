@@ -1,7 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 find_library(LIBELF elf REQUIRED)
 find_library(LIBDW dw REQUIRED)
-find_path(LEVEL_ZERO_INCLUDE_DIR level_zero/zet_api.h REQUIRED)
 
 add_library(offload_preflight STATIC
   facts/selector.cpp

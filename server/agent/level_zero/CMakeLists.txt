@@ -1,4 +1,3 @@
-find_path(LEVEL_ZERO_INCLUDE_DIR level_zero/zet_api.h REQUIRED)
 find_program(OFFLOAD_PYTHON python3 REQUIRED)
 
 # This runs while CMake does, so that the linter finds the lists without a build.
