@@ -68,7 +68,7 @@ set(CPACK_INSTALL_CMAKE_PROJECTS
   ${PROJECT_BINARY_DIR} ${PROJECT_NAME} deb /)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS ${CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS})
 set(CPACK_PACKAGE_CONTACT ${PROJECT_NAME})
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "debugger and checker for OpenCL, SYCL and OpenMP kernels")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "debugger and checker for OpenCL, SYCL, Level Zero and OpenMP kernels")
 set(CPACK_PACKAGE_DESCRIPTION
 "Stops gdb on kernel lines, with the right values, on a CPU or on a GPU's data.
 Finds memory errors and races in kernels, and shows how they access memory.")
