@@ -14,8 +14,11 @@ Strings summary(const FileRun& run) {
         for (const Location& location : finding.locations) {
             words.push_back(describe(location.place));
         }
-        // The distance between two buffers differs from run to run.
-        words.push_back(finding.kernel.ends_with("another_buffer") ? "" : finding.message);
+        // The distance between two buffers differs from run to run, and so may the work-item that
+        // runs when a deadlock's time is up.
+        const bool varies =
+            finding.kernel.ends_with("another_buffer") || finding.kind == FindingKind::deadlock;
+        words.push_back(varies ? "" : finding.message);
         lines.push_back(join(words, " "));
     }
     return lines;
@@ -41,8 +44,9 @@ protected:
     static std::string file() { return GetParam() + ".cl"; }
 
     static FileRun on_threads(uint64_t jobs, bool faulty) {
-        return run_kernels(file(),
-                           {.faulty = faulty, .settings = {.checks = Checks::all, .jobs = jobs}});
+        FileOptions options{.faulty = faulty};
+        options.settings.jobs = jobs;
+        return run_kernels(file(), options);
     }
 };
 

@@ -20,7 +20,9 @@ struct FileOptions {
     bool faulty = false;
     bool optimised = true;
     bool has_debugger = false;
-    Settings settings{.checks = Checks::all, .jobs = 1};
+    /// Under ASan a waiting work-item's stack never repeats, so only the limit ends a deadlock.
+    Settings settings{
+        .checks = Checks::all, .jobs = 1, .deadlock_after = std::chrono::milliseconds(200)};
 };
 
 /// Launches each kernel on 64 work-items in groups of 16. A kernel takes three buffers of 64 ints:
