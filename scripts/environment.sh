@@ -77,6 +77,6 @@ build() {
     [[ -z $spirv ]] || options+=(-DOFFLOAD_LLVM_SPIRV="$spirv")
     [[ -z ${CI:-} ]] || options+=(-DOFFLOAD_WERROR=ON)
     [[ -f $root/build/CMakeCache.txt ]] || options+=(-G Ninja)
-    cmake -S "$root" -B "$root/build" --log-level=WARNING "${options[@]}" "$@"
+    cmake -S "$root" -B "$root/build" --log-level=WARNING --no-warn-unused-cli "${options[@]}" "$@"
     cmake --build "$root/build" --parallel "$(nproc)"
 }
