@@ -29,8 +29,7 @@ ze_result_t append_command(const char* call, Kind kind, List list, const Events&
         {.call = call,
          .kind = kind,
          .signals = events.signals,
-         .awaited = {events.awaited,
-                     events.awaited + (events.awaited != nullptr ? events.count : 0)},
+         .awaited = copy_events(events.awaited, events.count),
          .run =
              [real, effect](const Step& step, Stream& stream, const Submission* submission) {
                  Real safe = real;
@@ -178,8 +177,7 @@ ze_result_t launch(const char* call, List list, ze_kernel_handle_t handle,
         list,
         {.call = call,
          .signals = events.signals,
-         .awaited = {events.awaited,
-                     events.awaited + (events.awaited != nullptr ? events.count : 0)},
+         .awaited = copy_events(events.awaited, events.count),
          .run =
              [recorded, &streams](const Step& step, Stream& stream, const Submission* submission) {
                  return recorded->run(streams, step, stream, submission, false);

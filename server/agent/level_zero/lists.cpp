@@ -201,8 +201,7 @@ ze_result_t append_lists(List target, uint32_t count, List* lists, Event signals
         if (stream == nullptr || lists == nullptr) {
             return ZE_RESULT_ERROR_INVALID_ARGUMENT;
         }
-        Streams::hold(*stream, barrier(call, nullptr,
-                                       {awaited, awaited + (awaited != nullptr ? wait_count : 0)}));
+        Streams::hold(*stream, barrier(call, nullptr, copy_events(awaited, wait_count)));
         if (const ze_result_t result = submit_lists(*streams, target, {lists, count}, false);
             result != ZE_RESULT_SUCCESS) {
             return result;
@@ -298,15 +297,14 @@ ze_result_t append_unrepeatable(const CallInfo& call, const Words& arguments,
                                 const std::function<ze_result_t()>& as_given) {
     auto* list = reinterpret_cast<List>(arguments[0]);
     const auto* events = reinterpret_cast<Event*>(call.argument("phWaitEvents", arguments));
-    const auto step = std::make_shared<Step>(Step{
-        .call = call.name,
-        .signals = reinterpret_cast<Event>(call.argument("hSignalEvent", arguments)),
-        .awaited = {events,
-                    events + (events != nullptr ? call.argument("numWaitEvents", arguments) : 0)},
-        .run = [&](const Step&, Stream& stream, const Submission*) {
-            stream.list();
-            return as_given();
-        }});
+    const auto step = std::make_shared<Step>(
+        Step{.call = call.name,
+             .signals = reinterpret_cast<Event>(call.argument("hSignalEvent", arguments)),
+             .awaited = copy_events(events, call.argument("numWaitEvents", arguments)),
+             .run = [&](const Step&, Stream& stream, const Submission*) {
+                 stream.list();
+                 return as_given();
+             }});
     {
         const auto streams = lock_streams();
         Stream* stream = streams->find(list);

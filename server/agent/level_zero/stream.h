@@ -46,6 +46,11 @@ struct Step {
 
 using StepPointer = std::shared_ptr<const Step>;
 
+/// A copy of the list of events that a call was given. A null list is an empty one.
+inline std::vector<Event> copy_events(const Event* events, uint64_t count) {
+    return {events, events + (events != nullptr ? count : 0)};
+}
+
 class Stream {
 public:
     /// An immediate list gives its commands to itself. For a queue, `list` is null, and the stream

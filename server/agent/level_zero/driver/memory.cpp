@@ -46,16 +46,16 @@ ze_result_t allocate(ze_memory_type_t type, size_t size, size_t alignment, void*
     // stops on the kernel's line, and does not damage the heap.
     constexpr size_t page = page_watch::page_size;
     const size_t step = std::max(alignment, page);
-    const size_t used = (size + page - 1) / page * page;
+    const size_t used = page_watch::pages_of({0, size}).size();
     const size_t length = step + used + page;
     const auto all = allocated();
     const bool has_gap = all->size() < max_with_gap;
-    void* base = mmap(nullptr, length, has_gap ? PROT_NONE : PROT_READ | PROT_WRITE,
+    void* base = mmap(nullptr, length, has_gap ? PROT_NONE : page_watch::all_rights,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     const auto start = reinterpret_cast<uintptr_t>(base);
     const uintptr_t address = (start + step) / step * step;
     *pointer = reinterpret_cast<void*>(address);
-    if (base == MAP_FAILED || mprotect(*pointer, used, PROT_READ | PROT_WRITE) != 0) {
+    if (base == MAP_FAILED || mprotect(*pointer, used, page_watch::all_rights) != 0) {
         munmap(base, length);
         *pointer = nullptr;
         return type == ZE_MEMORY_TYPE_HOST ? ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY
