@@ -95,6 +95,8 @@ void Executor::on_signal() {
         return stop_in_hook_ ? void() : focus_.on_item_ends();
     case Signal::sought_starts:
         return group_.on_sought_start();
+    case Signal::arrives:
+        return;
     case Signal::stepped_into_launch:
         return step_in_.on_launch(agent_.kernel(first, second));
     case Signal::stepped_into_region:

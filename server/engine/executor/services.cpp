@@ -53,6 +53,8 @@ void gdb_offload_collective(const CollectiveCall* call, std::byte* data,
     asm volatile("");
 }
 
+void gdb_offload_keep(const void* /*address*/, uint64_t /*size*/) noexcept {}
+
 void gdb_offload_body_ends(uint32_t kernel) noexcept {
     WorkGroup::running().leave_body(kernel);
 }

@@ -74,8 +74,6 @@ private:
 
     struct Item : ItemRecord {
         Size3 local_id{};
-        uint32_t sub_group = 0;
-        uint32_t lane = 0;
         std::byte* stack = nullptr;
         Fiber fiber;
         const CollectiveCall* call = nullptr;
