@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/contracts/debugger_interface.h"
+#include "server/contracts/gate_table.h"
 
 #include <functional>
 #include <optional>

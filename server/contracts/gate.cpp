@@ -1,4 +1,4 @@
-#include "server/contracts/gate.h"
+#include "server/contracts/gate_table.h"
 
 #include <bit>
 #include <optional>

@@ -1,5 +1,6 @@
 #include "server/engine/executor/interrupts.h"
 
+#include "server/contracts/gate_table.h"
 #include "server/engine/executor/work_group.h"
 
 namespace {
