@@ -10,6 +10,7 @@
 #include "server/compiler/passes/debugging/gates.h"
 #include "server/compiler/passes/debugging/gdb_convention.h"
 #include "server/compiler/passes/debugging/prepare_debug_info.h"
+#include "server/compiler/passes/kernels/generated_files.h"
 #include "server/compiler/passes/kernels/kernels.h"
 #include "server/compiler/passes/kernels/sycl_names.h"
 #include "server/compiler/passes/optimising/optimise.h"
@@ -80,6 +81,7 @@ Manifest compile(const CompileJob& job, const Path& directory) {
     }
     const Emitter emitter(job.variant.fast);
     emitter.adopt(*module);
+    name_generated_files(*module, job);
     prepare_debug_info(*module, manifest);
 
     const std::vector<llvm::Function*> kernels = find_kernels(*module);

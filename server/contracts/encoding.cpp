@@ -54,7 +54,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, display_name, file, line, param
                                    local_bytes, uses_atomic_or_volatile_result, selected)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, kernels, function_count, has_debug_info, optimised,
                                    flushes_denormals, files, includes, sites, variables, accesses,
-                                   selected_lines)
+                                   selected_lines, build_options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, recipe, binary, command_line, executable,
                                    variant)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateRequest::Address, object, address)
@@ -62,8 +62,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateRequest, stack)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateReply::Frame, place, object)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateReply, frames)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RememberRequest, recipe, binaries)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecallRequest, binary)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileReply, problem, module, manifest, sources)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, recipe, include_directories, variant)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, recipe, include_directories, variant,
+                                   generated_files, breakpoint_files)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CachedModule, manifest, module_hash, stamps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramBuilt, id, compiled, rejected, functions, kernel_states)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelLaunched, program, kernel, fate, reason)

@@ -111,6 +111,8 @@ struct Manifest {
     bool flushes_denormals = false;
     Strings files;    ///< The user's files that hold code.
     Strings includes; ///< The headers that were read.
+    /// What the program built its OpenCL C with. The server fills this in.
+    std::string build_options;
     // Only a checked or traced copy has these. Its code passes indices in them to the engine.
     std::vector<Site> sites;
     std::vector<Variable> variables;

@@ -64,6 +64,19 @@ bool is_opencl_header(std::string_view file) {
                                [&](const char* header) { return path_ends_with(file, header); });
 }
 
+bool is_saved_source(std::string_view file) {
+    const std::string folder = std::string("/") + saved_source::folder + "/";
+    for (size_t at = file.find(folder); at != std::string_view::npos;
+         at = file.find(folder, at + 1)) {
+        const std::string_view rest = file.substr(at + folder.size());
+        if (rest.find_first_not_of("0123456789abcdef") == saved_source::hash_length &&
+            rest[saved_source::hash_length] == '/') {
+            return true;
+        }
+    }
+    return false;
+}
+
 Path helper_path(const std::string& name) {
     return install_prefix() / "lib" / "gdb-offload" / name;
 }

@@ -24,6 +24,9 @@ constexpr const char* all_launches = "GDB_OFFLOAD_ALL_LAUNCHES";
 constexpr const char* collector = "GDB_OFFLOAD_COLLECTOR";
 /// Is 1 if the program offloads only through OpenMP's target regions.
 constexpr const char* openmp = "GDB_OFFLOAD_OPENMP";
+/// If the user sets this to 1, binaries whose source is unknown are refused, so that the program
+/// builds them again.
+constexpr const char* rebuild = "GDB_OFFLOAD_REBUILD";
 constexpr const char* no_rerun = "GDB_OFFLOAD_NO_RERUN";
 /// Set when gdb starts without a program, as under an editor. It holds the options with which the
 /// plugin chooses the program's environment later.
@@ -49,6 +52,14 @@ constexpr const char* agent_prefix = "agent-";
 /// Exists if a process could not start its log in the result directory.
 constexpr const char* lost_log = "lost-log";
 } // namespace run_file
+
+/// Kernel text that is in no file of the user's is saved in the cache, as sources/HASH/NAME.
+namespace saved_source {
+constexpr const char* folder = "sources";
+constexpr size_t hash_length = 12;
+} // namespace saved_source
+/// Whether the file is such a copy, in any cache.
+bool is_saved_source(std::string_view file);
 
 /// The file name of every compiled kernel module starts with this.
 constexpr const char* module_prefix = "kernels-";

@@ -27,6 +27,12 @@ struct RememberRequest {
     Strings binaries;
 };
 
+/// Asks whether the server knows what the binary with this hash was built from. If not, the reply
+/// has a problem.
+struct RecallRequest {
+    std::string binary;
+};
+
 /// Asks where in the host's source some code is.
 struct LocateRequest {
     struct Address {
@@ -50,7 +56,8 @@ struct DeviceImage {
     std::string bytes;
 };
 
-using Request = std::variant<CompileRequest, RememberRequest, LocateRequest, DeviceImage>;
+using Request =
+    std::variant<CompileRequest, RememberRequest, LocateRequest, DeviceImage, RecallRequest>;
 
 struct CompileReply {
     std::string problem; ///< Why there is no module; empty if there is one.
@@ -65,6 +72,9 @@ struct CompileJob {
     Recipe recipe; ///< Its text names the user's files in #line directives.
     Strings include_directories;
     Variant variant;
+    /// Saved copies of text that is in no file. Each kernel in one is to get a file of its own.
+    Strings generated_files;
+    Strings breakpoint_files; ///< Which of those kernels' files the user has named.
 };
 
 struct CachedModule {

@@ -120,13 +120,23 @@ Cache::Module Cache::add_module(const std::string& key, const std::string& code,
 }
 
 Path Cache::save_source(const std::string& name, const std::string& text) const {
-    const Path file = Path("sources") / content_hash(text).substr(0, 12) / name;
+    const Path file =
+        Path(saved_source::folder) / content_hash(text).substr(0, saved_source::hash_length) / name;
     for (const Path& path : places_of(file)) {
         if (try_read_file(path) == text) {
             return path;
         }
     }
     return store(file, text);
+}
+
+void Cache::add_name(const Path& saved, const Path& other) {
+    const std::string text = read_file(saved);
+    if (try_read_file(other) != text) {
+        write_file(other, text);
+        // gdb would warn about a source that is newer than its code.
+        fs::last_write_time(other, fs::last_write_time(saved));
+    }
 }
 
 void Cache::remember(const std::string& binary, const Recipe& recipe) const {

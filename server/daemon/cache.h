@@ -26,6 +26,8 @@ public:
     /// Saves kernel text that is in no file of the user's. The same text and name always give the
     /// same path.
     [[nodiscard]] Path save_source(const std::string& name, const std::string& text) const;
+    /// Makes saved text readable under another name in its folder.
+    static void add_name(const Path& saved, const Path& other);
 
     struct Remembered {
         Recipe recipe;

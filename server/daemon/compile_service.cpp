@@ -16,7 +16,9 @@ namespace {
 constexpr auto compile_time_limit = std::chrono::minutes(5);
 constexpr const char* binary_fix =
     "delete the program's cached kernel binaries, or switch its cache off, and run it again under "
-    "gdb-offload";
+    "gdb-offload. If the program rebuilds a binary that fails to load, set GDB_OFFLOAD_REBUILD=1";
+constexpr const char* unseen_binary =
+    "it was loaded from a binary that gdb-offload did not see being built; ";
 
 Path compiler_path() {
     return helper_path("gdb-offload-compiler");
@@ -54,6 +56,47 @@ std::string why_it_failed(const Outcome& compiler) {
            (lacks_library ? "; name that library's folder in GDB_OFFLOAD_LIBRARY_PATH" : "");
 }
 
+/// The directories that the units' -I options name.
+std::vector<Path> include_directories_of(const Recipe& recipe) {
+    std::vector<Path> directories;
+    for (const Unit& unit : recipe.units) {
+        const Strings words = split_quoted(unit.options);
+        for (size_t index = 0; index < words.size(); ++index) {
+            if (words[index].starts_with("-I")) {
+                const bool is_apart = words[index] == "-I" && index + 1 < words.size();
+                const std::string name = is_apart ? words[++index] : words[index].substr(2);
+                directories.push_back((Path(recipe.directory) / name).lexically_normal());
+            }
+        }
+    }
+    return directories;
+}
+
+/// A SYCL runtime adds options of its own to SPIR-V's, and none of them changes the source.
+std::string build_options_of(const Recipe& recipe) {
+    Strings all;
+    for (const Unit& unit : recipe.units) {
+        const std::string options = join(split(unit.options), " ");
+        if (unit.language == Language::opencl_c && !options.empty() && !contains(all, options)) {
+            all.push_back(options);
+        }
+    }
+    return join(all, "; ");
+}
+
+/// The compiler has given the kernels in generated text files of their own. This creates those.
+void add_kernel_files(const Strings& generated, CompileReply& reply) {
+    for (const Path saved : generated) {
+        for (const Path file : reply.manifest.files) {
+            if (file.parent_path() == saved.parent_path().lexically_normal() &&
+                !contains(reply.sources, file.native())) {
+                Cache::add_name(saved, file);
+                reply.sources.push_back(file);
+            }
+        }
+    }
+}
+
 } // namespace
 
 CompileService::CompileService(Path run_directory, const Path& cache_directory,
@@ -73,7 +116,9 @@ std::string CompileService::respond(const std::string& request) const {
         if (const auto* image = std::get_if<DeviceImage>(&decoded)) {
             return encode(DeviceImage{tidy_device_image(image->bytes)});
         }
-        if (const auto* remember = std::get_if<RememberRequest>(&decoded)) {
+        if (const auto* recall = std::get_if<RecallRequest>(&decoded)) {
+            reply.problem = cache_.recall(recall->binary) ? "" : unseen_binary;
+        } else if (const auto* remember = std::get_if<RememberRequest>(&decoded)) {
             for (const std::string& binary : remember->binaries) {
                 cache_.remember(binary, remember->recipe);
             }
@@ -86,10 +131,14 @@ std::string CompileService::respond(const std::string& request) const {
     return encode(reply);
 }
 
-SearchPlaces CompileService::places_for(const CompileRequest& request) const {
-    SearchPlaces places;
-    places.named =
+SearchPlaces CompileService::places_for(const CompileRequest& request, const Recipe& recipe) const {
+    SearchPlaces places{.working_directory = request.recipe.directory};
+    places.breakpoint_files =
         split(try_read_file(run_directory_ / run_file::breakpoint_files).value_or(""), "\n");
+    for (const Place& selection : request.variant.selections) {
+        places.breakpoint_files.push_back(selection.file);
+    }
+    places.named = places.breakpoint_files;
     places.directories = source_directories_;
     places.directories.emplace_back(request.recipe.directory);
     places.directories.push_back(Path(request.executable).parent_path());
@@ -102,6 +151,7 @@ SearchPlaces CompileService::places_for(const CompileRequest& request) const {
             places.directories.push_back(file.parent_path());
         }
     }
+    std::ranges::copy(include_directories_of(recipe), std::back_inserter(places.directories));
     return places;
 }
 
@@ -111,24 +161,28 @@ void CompileService::compile(const CompileRequest& request, CompileReply& reply)
     if (!request.binary.empty()) {
         remembered = cache_.recall(request.binary);
         if (!remembered) {
-            throw Error(std::string("it was loaded from a binary that gdb-offload did not see "
-                                    "being built; ") +
-                        binary_fix);
+            throw Error(std::string(unseen_binary) + binary_fix);
         }
         job.recipe = remembered->recipe;
     }
 
-    const SearchPlaces places = places_for(request);
-    const auto map = [&](std::string& text) {
-        MappedSource mapped = map_source(text, places, cache_);
+    const SearchPlaces places = places_for(request, job.recipe);
+    const auto map = [&](std::string& text, const std::string& header_name) {
+        MappedSource mapped = map_source(text, places, cache_, header_name);
+        if (!mapped.generated.empty()) {
+            job.generated_files.push_back(mapped.generated);
+            std::ranges::copy_if(
+                places.breakpoint_files, std::back_inserter(job.breakpoint_files),
+                [&](const std::string& name) { return names_a_kernel({name}, text); });
+        }
         text = std::move(mapped.text);
         reply.sources.insert(reply.sources.end(), mapped.files.begin(), mapped.files.end());
     };
     for (Unit& unit : job.recipe.units) {
         if (unit.language == Language::opencl_c) {
-            map(unit.text);
+            map(unit.text, "");
             for (auto& [name, text] : unit.headers) {
-                map(text);
+                map(text, name);
             }
         }
     }
@@ -145,6 +199,8 @@ void CompileService::compile(const CompileRequest& request, CompileReply& reply)
     }
     reply.module = module.path;
     reply.manifest = std::move(module.manifest);
+    reply.manifest.build_options = build_options_of(job.recipe);
+    add_kernel_files(job.generated_files, reply);
 }
 
 Cache::Module CompileService::build(const CompileJob& job, Strings inputs) const {

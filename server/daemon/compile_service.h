@@ -18,7 +18,8 @@ public:
 
 private:
     void compile(const CompileRequest& request, CompileReply& reply) const;
-    [[nodiscard]] SearchPlaces places_for(const CompileRequest& request) const;
+    [[nodiscard]] SearchPlaces places_for(const CompileRequest& request,
+                                          const Recipe& recipe) const;
     [[nodiscard]] Cache::Module build(const CompileJob& job, Strings inputs) const;
 
     Path run_directory_;

@@ -1,139 +1,111 @@
 #include "server/daemon/generated_source.h"
 
 #include "server/base/text.h"
+#include "server/daemon/kernel_text.h"
 
 #include <algorithm>
-#include <cctype>
+#include <map>
 
 namespace offload::server {
 
 namespace {
 
-/// The length of the comment or literal at the start of `rest`; 1 for anything else.
-size_t token_length(std::string_view rest) {
-    const auto through = [&](std::string_view end) {
-        const size_t found = rest.find(end, 2);
-        return found == std::string_view::npos ? rest.size() : found + end.size();
-    };
-    if (rest.starts_with("//")) {
-        return through("\n");
-    }
-    if (rest.starts_with("/*")) {
-        return through("*/");
-    }
-    if (rest[0] != '"' && rest[0] != '\'') {
-        return 1;
-    }
-    size_t at = 1;
-    while (at < rest.size() && rest[at] != rest[0]) {
-        at += rest[at] == '\\' ? 2 : 1;
-    }
-    return std::min(at + 1, rest.size());
+bool is_code(const KernelText& code, size_t token) {
+    return code.tokens()[token].role == KernelText::Token::Role::code;
 }
 
-/// Puts each statement on a line of its own.
-std::string reflow(std::string_view line) {
-    std::string result;
-    std::string statement;
-    size_t depth = 0;
-    int parentheses = 0;
-    int initialisers = 0;
-    const auto end_statement = [&] {
-        if (!trim(statement).empty()) {
-            result.append(4 * depth, ' ').append(trim(statement)).append("\n");
-        }
-        statement.clear();
-    };
-    while (!line.empty()) {
-        const std::string_view token = line.substr(0, token_length(line));
-        line.remove_prefix(token.size());
-        parentheses += static_cast<int>(token == "(") - static_cast<int>(token == ")");
-        const bool in_expression = parentheses > 0 || initialisers > 0;
-        if (token == "{" && (in_expression || trim(statement).ends_with('='))) {
-            ++initialisers;
-            statement += token;
-        } else if (token == "}" && initialisers > 0) {
-            --initialisers;
-            statement += token;
-        } else if (token == "}") {
-            end_statement();
-            depth -= std::min<size_t>(depth, 1);
-            statement = token;
-            if (!trim(line).starts_with(';')) {
-                end_statement();
-            }
-        } else {
-            statement += token;
-            if (token == "{" || (token == ";" && !in_expression)) {
-                end_statement();
-                depth += token == "{" ? 1 : 0;
-            }
-        }
-    }
-    end_statement();
-    return result;
+/// Whether the token is this punctuation, and is part of no expression or directive.
+bool is_structure(const KernelText& code, size_t token, std::string_view mark) {
+    return code.spelling(token) == mark && is_code(code, token) &&
+           !code.tokens()[token].in_expression;
 }
 
-/// Splits the text into identifiers and single other characters. Comments and literals are left
-/// out.
-Strings tokens_of(std::string_view text) {
-    Strings tokens;
-    bool in_word = false;
-    while (!text.empty()) {
-        const size_t length = token_length(text);
-        const auto letter = static_cast<unsigned char>(text[0]);
-        const bool word = std::isalnum(letter) != 0 || letter == '_';
-        if (word && in_word) {
-            tokens.back() += text[0];
-        } else if (length == 1 && std::isspace(letter) == 0) {
-            tokens.emplace_back(1, text[0]);
-        }
-        in_word = word;
-        text.remove_prefix(length);
+/// For each line, the number of statements that end on it. Where a function's body starts, every
+/// semicolon counts, so that a loop there is broken up too.
+std::map<uint32_t, size_t> count_statements(const KernelText& code) {
+    std::map<uint32_t, size_t> counts;
+    for (const KernelText::Function& function : code.functions()) {
+        counts[code.tokens()[function.body].line] = 0;
     }
-    return tokens;
+    const std::map<uint32_t, size_t> openings = counts;
+    auto function = code.functions().begin();
+    for (size_t index = 0; index < code.tokens().size(); ++index) {
+        while (function != code.functions().end() && function->end <= index) {
+            ++function;
+        }
+        if (code.spelling(index) != ";" || !is_code(code, index)) {
+            continue;
+        }
+        const uint32_t line = code.tokens()[index].line;
+        const bool in_body = function != code.functions().end() && function->body < index;
+        if (openings.contains(line) ||
+            (in_body && is_structure(code, index, ";") && code.spelling(index - 1) != "break")) {
+            ++counts[line];
+        }
+    }
+    return counts;
+}
+
+bool starts_statement(const KernelText& code, size_t token) {
+    return is_structure(code, token - 1, ";") || is_structure(code, token - 1, "{") ||
+           is_structure(code, token, "}") ||
+           (is_structure(code, token - 1, "}") && code.spelling(token) != ";");
 }
 
 /// Whether the token can come just before a kernel's name. That is `void`, or the end of an
 /// attribute that follows it.
-bool is_return_type(const std::string& token) {
+bool is_return_type(std::string_view token) {
     return token == "void" || token == ")";
 }
 
 } // namespace
 
 std::string make_readable(const std::string& text) {
+    constexpr size_t max_indents = 20;
+    const KernelText code(text);
+    const std::map<uint32_t, size_t> statements = count_statements(code);
+    const bool is_flat = !contains(text, "\n ") && !contains(text, "\n\t");
     std::string result;
-    bool continued = false;
-    for (size_t start = 0; start < text.size();) {
-        const size_t end = std::min(text.find('\n', start), text.size());
-        const std::string_view line = std::string_view(text).substr(start, end - start);
-        const bool directive = continued || trim(line).starts_with('#');
-        continued = line.ends_with('\\');
-        const bool crowded =
-            contains(line, "kernel") && contains(line, "{") && std::ranges::count(line, ';') > 1;
-        if (crowded && !directive && !continued) {
-            result += reflow(line);
-        } else {
-            result.append(line).append("\n");
+    size_t copied = 0;
+    for (size_t index = 0; index < code.tokens().size(); ++index) {
+        const KernelText::Token& token = code.tokens()[index];
+        const auto count = statements.find(token.line);
+        const bool crowded = count != statements.end() && count->second > 1;
+        if (!is_code(code, index) || !(crowded || is_flat)) {
+            continue;
         }
-        start = end + 1;
+        const size_t start = code.start_of_indentation(index);
+        if (code.is_first_on_line(index)) {
+            if (start > 0 && (text[start - 1] != '\n' || (start > 1 && text[start - 2] == '\\'))) {
+                continue;
+            }
+            result.append(text, copied, start - copied);
+        } else if (crowded && starts_statement(code, index)) {
+            result.append(text, copied, token.begin - copied);
+            result.erase(result.find_last_not_of(" \t") + 1).append("\n");
+        } else {
+            continue;
+        }
+        result.append(4 * std::min<size_t>(token.depth, max_indents), ' ');
+        copied = token.begin;
     }
-    return result;
+    result.append(text, copied);
+    result.erase(result.find_last_not_of(" \t") + 1);
+    return result.empty() || result.ends_with('\n') ? result : result + "\n";
 }
 
 std::string generated_name(const std::string& text) {
-    const Strings tokens = tokens_of(text);
+    const KernelText code(text);
     bool in_kernel = false;
-    for (size_t at = 0; at + 1 < tokens.size(); ++at) {
-        const std::string& token = tokens[at];
+    for (size_t at = 0; at < code.tokens().size(); ++at) {
+        const std::string_view token = code.spelling(at);
         if (token == "kernel" || token == "__kernel" || token == "KERNEL") {
             in_kernel = true;
         } else if (token == ";" || token == "{" || token == "#") {
             in_kernel = false;
-        } else if (in_kernel && tokens[at + 1] == "(" && token != "__attribute__" &&
-                   is_return_type(tokens[at - 1])) {
-            return token.substr(0, 100) + ".cl";
+        } else if (in_kernel && code.spelling(at + 1) == "(" && token != "__attribute__" &&
+                   is_word(token) && is_return_type(code.spelling(at - 1))) {
+            return std::string(token.substr(0, 100)) + ".cl";
         }
     }
     return "generated.cl";

@@ -1,6 +1,6 @@
 #include "server/daemon/source_finder.h"
 
-#include "server/daemon/generated_source.h"
+#include "server/contracts/locations.h"
 
 #include <algorithm>
 #include <deque>
@@ -15,14 +15,26 @@ namespace {
 // These limit the search, so that a program that is run from a home directory does not stall.
 constexpr size_t max_entries = 20'000;
 constexpr int max_depth = 6;
-/// PoCL's cache is skipped, because it holds temporary copies of the text that we are looking for.
 constexpr const char* pocl_cache = "kcache";
 constexpr uintmax_t max_host_bytes = 1 << 20;
+constexpr uintmax_t max_source_bytes = 4 << 20;
 
 bool looks_like_kernel_source(const Path& file) {
-    static const Strings endings{".cl",    ".clh", ".ocl", ".opencl",
-                                 ".clcpp", ".h",   ".inc", ".kernel"};
-    return contains(endings, file.extension().string());
+    return is_opencl_file(file) || file.extension() == ".h" || file.extension() == ".inc";
+}
+
+/// Copies of the text that we or PoCL have saved must not pass for the user's files.
+bool is_searched(const Path& directory) {
+    return !directory.filename().string().starts_with('.') && directory.filename() != pocl_cache &&
+           !is_saved_source((directory / "").native());
+}
+
+bool means_file(const Path& name, const Path& file) {
+    std::string tail = name.lexically_normal();
+    while (tail.starts_with("../")) {
+        tail.erase(0, 3);
+    }
+    return path_ends_with(file.native(), tail);
 }
 
 /// Adds every file directly in `root`, and the deeper files whose names suggest kernels. The
@@ -38,42 +50,11 @@ void add_files_below(const Path& root, std::vector<Path>& files) {
                 if (depth == 0 || looks_like_kernel_source(entry)) {
                     files.push_back(entry);
                 }
-            } else if (depth < max_depth && !entry.filename().string().starts_with('.') &&
-                       entry.filename() != pocl_cache) {
+            } else if (depth < max_depth && is_searched(entry)) {
                 pending.emplace_back(entry, depth + 1);
             }
         }
     }
-}
-
-std::vector<Path> candidates(const SearchPlaces& places) {
-    std::vector<Path> files;
-    std::set<Path> searched;
-    for (const Path& directory : places.directories) {
-        if (searched.insert(directory).second) {
-            add_files_below(directory, files);
-            for (const std::string& name : places.named) {
-                files.push_back((directory / name).lexically_normal());
-            }
-        }
-    }
-    const auto rank = [&](const Path& file) {
-        return std::ranges::find_if(places.named, [&](const Path& name) {
-            std::string tail = name.lexically_normal();
-            while (tail.starts_with("../")) {
-                tail.erase(0, 3);
-            }
-            return path_ends_with(file.native(), tail);
-        });
-    };
-    std::vector<std::pair<Strings::const_iterator, Path>> ranked;
-    ranked.reserve(files.size());
-    for (Path& file : files) {
-        ranked.emplace_back(rank(file), std::move(file));
-    }
-    std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
-    std::ranges::transform(ranked, files.begin(), [](auto& entry) { return entry.second; });
-    return files;
 }
 
 void add_matches(const std::string& text, const Path& file, std::vector<Match>& matches) {
@@ -100,11 +81,10 @@ void add_matches(const std::string& text, const Path& file, std::vector<Match>& 
 
 /// Finds all of `text` in a host's source, where it would be a raw string literal.
 std::optional<Match> find_literal(const std::string& text, const Path& file) {
-    static const Strings endings = split(".py .cs .cpp .cc .cxx .hpp .h .rs .go .java .jl");
     const std::string_view core = trim(text);
     std::error_code error;
     // A kernel on one or two lines reads better in a file of its own.
-    if (!contains(endings, file.extension().string()) || std::ranges::count(core, '\n') < 2 ||
+    if (!is_source_file(file) || is_opencl_file(file) || std::ranges::count(core, '\n') < 2 ||
         fs::file_size(file, error) > max_host_bytes) {
         return std::nullopt;
     }
@@ -131,16 +111,75 @@ std::string normalise(std::string text) {
     return replace_all(std::move(text), "\n" + std::string(mark), "\n");
 }
 
-std::vector<Match> find_sources(const std::string& text, const SearchPlaces& places) {
+std::string read_source(const Path& file) {
+    std::error_code error;
+    const bool readable =
+        fs::is_regular_file(file, error) && fs::file_size(file, error) <= max_source_bytes;
+    return readable ? normalise(try_read_file(file).value_or("")) : "";
+}
+
+bool is_opencl_file(const Path& file) {
+    static const Strings endings = split(".cl .clh .ocl .opencl .clcpp .kernel");
+    return contains(endings, file.extension().string());
+}
+
+bool is_host_file(const Path& file) {
+    static const Strings endings = split(".c .py .cs .cpp .cc .cxx .hpp .rs .go .java .jl");
+    return contains(endings, file.extension().string());
+}
+
+bool is_source_file(const Path& file) {
+    return looks_like_kernel_source(file) || is_host_file(file);
+}
+
+bool is_named(const Path& file, const Strings& names) {
+    return std::ranges::any_of(names, [&](const Path& name) { return means_file(name, file); });
+}
+
+bool names_a_kernel(const Strings& names, std::string_view text) {
+    return std::ranges::any_of(names, [&](const Path& name) {
+        const std::string kernel = name.stem();
+        return name.extension() == ".cl" &&
+               (contains(text, " " + kernel + "(") || contains(text, " " + kernel + " ("));
+    });
+}
+
+std::vector<Path> candidate_files(const SearchPlaces& places) {
+    std::vector<Path> files;
+    std::set<Path> searched;
+    for (const Path& directory : places.directories) {
+        if (searched.insert(directory).second) {
+            add_files_below(directory, files);
+            for (const std::string& name : places.named) {
+                files.push_back((directory / name).lexically_normal());
+            }
+        }
+    }
+    std::set<std::string> seen;
+    std::vector<std::pair<Strings::const_iterator, Path>> ranked;
+    for (Path& file : files) {
+        if (seen.insert(file).second && !is_saved_source(file.native())) {
+            const auto rank = std::ranges::find_if(
+                places.named, [&](const Path& name) { return means_file(name, file); });
+            ranked.emplace_back(rank, std::move(file));
+        }
+    }
+    std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
+    files.resize(ranked.size());
+    std::ranges::transform(ranked, files.begin(), [](auto& entry) { return entry.second; });
+    return files;
+}
+
+std::vector<Match> find_sources(const std::string& text, const SearchPlaces& places,
+                                const std::vector<Path>& candidates) {
     std::vector<Match> found;
-    const std::vector<Path> files = candidates(places);
-    for (const Path& file : files) {
+    for (const Path& file : candidates) {
         add_matches(text, file, found);
     }
     // If a breakpoint names the file that the text would be saved in, that file is preferred to a
     // literal in the host's source.
-    if (found.empty() && !contains(places.named, generated_name(text))) {
-        for (const Path& file : files) {
+    if (found.empty() && !names_a_kernel(places.named, text)) {
+        for (const Path& file : candidates) {
             if (const std::optional<Match> literal = find_literal(text, file)) {
                 return {*literal};
             }

@@ -156,7 +156,8 @@ void sources(const std::string& input, const Path& scratch) {
         server::map_source(parts[0], {{}, {scratch}}, server::Cache(cache.path()));
     Strings lines = split(mapped.text, "\n");
     std::erase_if(lines, [&](const std::string& line) {
-        return line.starts_with("#line ") && contains(line, scratch.native());
+        return (line.starts_with("#line ") && contains(line, scratch.native())) ||
+               line == "#undef __LINE__" || line.starts_with("#define __LINE__ ");
     });
     const auto letters = [](const std::string& text) {
         return join(split(text, " \t\r\n\f\v"), "");
