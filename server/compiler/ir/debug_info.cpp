@@ -36,12 +36,19 @@ Place place_of(const llvm::DILocation& at) {
 
 const llvm::DILocalVariable* parameter_info(const llvm::Argument& argument) {
     const llvm::Function& function = *argument.getParent();
+    // An optimised SYCL kernel loses its unused parameters, but the debug info keeps their numbers.
+    const llvm::DISubprogram* owner = function.getSubprogram();
+    const bool is_renumbered = owner != nullptr && owner->getType() != nullptr &&
+                               owner->getType()->getTypeArray().size() > function.arg_size() + 1;
     for (const llvm::Instruction& instruction : function.getEntryBlock()) {
         for (const llvm::DbgVariableRecord& record :
              llvm::filterDbgVars(instruction.getDbgRecordRange())) {
             const llvm::DILocalVariable* info = record.getVariable();
-            if (info->getArg() == argument.getArgNo() + 1 &&
-                info->getScope() == function.getSubprogram()) {
+            const bool describes_it =
+                is_renumbered
+                    ? info->isParameter() && llvm::is_contained(record.location_ops(), &argument)
+                    : info->getArg() == argument.getArgNo() + 1;
+            if (describes_it && info->getScope() == owner) {
                 return info;
             }
         }

@@ -40,26 +40,53 @@ std::string without_long_arguments(const std::string& name) {
     return name.size() > max_name_length ? name.substr(0, name.find('<')) : name;
 }
 
+/// The name of a type that is local to a function template starts with that template's return
+/// type. This drops it.
+std::string without_return_type(const std::string& name) {
+    Strings words = split_outside_brackets(replace_all(name, "(anonymous namespace)::", ""), " ");
+    const auto function = std::ranges::find_if(words, [](const std::string& word) {
+        int depth = 0;
+        return !word.starts_with("decltype") && std::ranges::any_of(word, [&](char letter) {
+            depth += static_cast<int>(letter == '<') - static_cast<int>(letter == '>');
+            return letter == '(' && depth == 0;
+        });
+    });
+    if (function != words.end()) {
+        words.erase(words.begin(), function);
+    }
+    return join(words, " ");
+}
+
+/// The type that a kernel is named after, from inside any of the library's wrappers.
+std::string naming_type(const std::string& name) {
+    const std::string type = without_return_type(name);
+    const std::string last = split_outside_brackets(type, "::").back();
+    const size_t open = last.find('<');
+    if (!type.starts_with("sycl::") || open == std::string::npos || last.starts_with("'")) {
+        return type;
+    }
+    // Most wrappers take the user's type first. Those that round a range up take it last.
+    const Strings arguments =
+        split_outside_brackets(last.substr(open + 1, last.size() - open - 2), ", ");
+    return naming_type(last.starts_with("RoundedRange") ? arguments.back() : arguments.front());
+}
+
+std::string type_of(const Kernel& kernel) {
+    return naming_type(replace_all(llvm::demangle(kernel.name), "typeinfo name for ", ""));
+}
+
 /// The class that the user named a kernel with; empty for a bare lambda.
 std::string given_name(const std::string& type) {
     const std::string last = split_outside_brackets(type, "::").back();
-    if (type.starts_with("sycl::") && contains(last, "<")) {
-        // The library's wrappers take the user's name as their first argument.
-        const size_t open = last.find('<');
-        const std::string arguments = last.substr(open + 1, last.size() - open - 2);
-        return given_name(split_outside_brackets(arguments, ", ").front());
-    }
     const bool unnamed =
         type.starts_with("sycl::") || last.starts_with("'") || last.starts_with("$");
     return unnamed ? "" : without_long_arguments(last);
 }
 
-/// The named function in which a local symbol was written, read from its mangled name.
-std::string enclosing_function(llvm::StringRef symbol) {
-    std::string name = llvm::demangle(symbol);
-    name = replace_all(replace_all(name, "(anonymous namespace)::", ""), "typeinfo name for ", "");
+/// The named function in which a local type or function was written, read from its full name.
+std::string enclosing_function(const std::string& name) {
     std::string found;
-    for (const std::string& part : split_outside_brackets(name, "::")) {
+    for (const std::string& part : split_outside_brackets(without_return_type(name), "::")) {
         if (part.starts_with("'") || part.starts_with("$")) {
             break;
         }
@@ -114,7 +141,7 @@ void shorten_function_names(llvm::Module& module) {
             continue;
         }
         if (is_lambda(*info)) {
-            rename(*info, enclosing_function(function.getName()) + "_lambda_" +
+            rename(*info, enclosing_function(llvm::demangle(function.getName())) + "_lambda_" +
                               std::to_string(info->getLine()));
         } else if (info->getName().contains('<') && info->getName().size() > max_name_length) {
             rename(*info, without_long_arguments(info->getName().str()));
@@ -156,9 +183,7 @@ void name_sycl_kernels(llvm::Module& module, const std::vector<llvm::Function*>&
         if (!is_sycl_kernel(kernels[index])) {
             continue;
         }
-        const std::string type =
-            replace_all(llvm::demangle(kernels[index].name), "typeinfo name for ", "");
-        const std::string name = kernels[index].display_name = given_name(type);
+        const std::string name = kernels[index].display_name = given_name(type_of(kernels[index]));
         if (const auto found = sycl_bodies(*functions[index]); !found.empty()) {
             bodies[index] = found.front()->getSubprogram();
             if (!name.empty() && is_lambda(*bodies[index])) {
@@ -180,10 +205,9 @@ void name_sycl_kernels(llvm::Module& module, const std::vector<llvm::Function*>&
                     (functor ? body->getScope()->getName() : body->getName()).str());
             }
         } else if (kernel.display_name.empty()) {
-            const bool library =
-                kernel.name.starts_with("_ZTSN4sycl") || kernel.name.starts_with("_ZTSZN4sycl");
+            const std::string type = type_of(kernel);
             kernel.display_name =
-                library ? "sycl_library" : enclosing_function(kernel.name) + "_lambda";
+                type.starts_with("sycl::") ? "sycl_library" : enclosing_function(type) + "_lambda";
         }
     }
 }
