@@ -18,6 +18,7 @@ add_library(gdb-offload-plugin SHARED
   executor/openmp/stepping.cpp
   executor/reports/diagnosis.cpp executor/reports/findings.cpp executor/reports/info.cpp
   executor/reports/misses.cpp
+  executor/reports/source_files.cpp
   executor/state/agent.cpp executor/state/regions.cpp
   executor/stepping/backtrace.cpp executor/stepping/focus.cpp executor/stepping/lifted_traps.cpp
   executor/stepping/step_in.cpp

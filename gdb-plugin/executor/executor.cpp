@@ -134,6 +134,7 @@ void Executor::receive(ProgramBuilt program) {
         gdb::say("these kernels were optimised, so some lines and variables are gone; build with "
                  "-g -O0.");
     }
+    source_files_.on_build(compiled);
     agent_.add(std::move(program));
     synchronise();
 }

@@ -10,6 +10,7 @@
 #include "gdb-plugin/executor/openmp/stepping.h"
 #include "gdb-plugin/executor/reports/findings.h"
 #include "gdb-plugin/executor/reports/misses.h"
+#include "gdb-plugin/executor/reports/source_files.h"
 #include "gdb-plugin/executor/stepping/backtrace.h"
 #include "gdb-plugin/executor/stepping/focus.h"
 #include "gdb-plugin/executor/stepping/step_in.h"
@@ -53,6 +54,7 @@ private:
     DirectiveBreakpoints directives_{agent_};
     Focus focus_{agent_};
     Backtrace backtrace_{agent_, regions_};
+    SourceFiles source_files_{agent_};
     Misses misses_;
     Libraries libraries_;
     Findings findings_;

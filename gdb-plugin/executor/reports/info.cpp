@@ -41,6 +41,10 @@ void list_kernels(const Agent& agent) {
     for (const KernelRecord* record : kernels) {
         gdb::print(fmt::format("{:{}}  {}  {}\n", record->kernel->display_name, width,
                                place_of(*record), launches_of(agent, *record)));
+        if (const std::string& options = record->program->compiled.manifest.build_options;
+            !options.empty()) {
+            gdb::print(fmt::format("{:{}}  built with {}\n", "", width, printable(options)));
+        }
         const std::string& obstacle = record->program->compiled.problem.empty()
                                           ? record->kernel->unsupported
                                           : record->program->compiled.problem;

@@ -1,0 +1,127 @@
+#include "gdb-plugin/executor/reports/source_files.h"
+
+#include "gdb-plugin/gdb/breakpoints.h"
+#include "gdb-plugin/logic/location.h"
+#include "server/base/hash.h"
+#include "server/contracts/locations.h"
+
+#include <algorithm>
+#include <chrono>
+#include <fmt/core.h>
+
+namespace offload::plugin {
+
+namespace {
+
+std::string hash_of_file(const std::string& file) {
+    return content_hash(try_read_file(file).value_or(""));
+}
+
+std::optional<gdb::Frame> selected_frame() {
+    return gdb::find_frame(
+        [level = gdb::selected_level()](const gdb::Frame& frame) { return frame.level == level; });
+}
+
+} // namespace
+
+SourceFiles::SourceFiles(const Agent& agent)
+    : agent_(agent),
+      started_(
+          std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count()) {
+    gdb::on_stop([this](const gdb::Stop&) { warn_if_edited_since_build(); });
+    gdb::on_breakpoint_created([this](int number) { point_to_other_kernels_file(number); });
+}
+
+void SourceFiles::on_build(const CompileReply& compiled) {
+    bool changed = false;
+    for (const std::string& file : compiled.manifest.files) {
+        if (is_saved_source(file)) {
+            continue;
+        }
+        const Version now{modification_time(file), hash_of_file(file)};
+        const auto [entry, fresh] = built_.try_emplace(file, now);
+        const bool edited =
+            std::exchange(entry->second, now).hash != now.hash || (fresh && now.time > started_);
+        changed |= edited || (!compiled.sources.empty() && warned_.contains(file));
+        if (edited || !compiled.sources.empty()) {
+            warned_.erase(file);
+        }
+    }
+    if (changed) {
+        gdb::capture("maintenance flush source-cache");
+    }
+    warn_if_newer_than_program(compiled.manifest);
+}
+
+void SourceFiles::warn_if_edited_since_build() {
+    for (auto& [file, version] : built_) {
+        const int64_t time = modification_time(file);
+        if (time == version.time || warned_.contains(file) || !gdb::program_is_selected() ||
+            !agent_.work_item()) {
+            continue;
+        }
+        if (hash_of_file(file) == version.hash) {
+            version.time = time;
+        } else if (const auto frame = selected_frame();
+                   frame && Path(frame->place.file).filename() == Path(file).filename()) {
+            warned_.insert(file);
+            gdb::say(file + " has changed since the program built its kernels, so the lines shown "
+                            "may not be the ones that run. Run the program again.");
+        }
+    }
+}
+
+/// gdb makes this test itself for the host's code. A SYCL kernel always passes it there, because
+/// our module of it is new.
+void SourceFiles::warn_if_newer_than_program(const Manifest& manifest) {
+    if (manifest.kernels.empty() || !manifest.kernels[0].name.starts_with("_ZTS")) {
+        return;
+    }
+    int64_t newest = 0;
+    for (const Path object : gdb::object_files()) {
+        if (!object.filename().string().starts_with(module_prefix)) {
+            newest = std::max(newest, modification_time(object));
+        }
+    }
+    for (const std::string& file : manifest.files) {
+        if (modification_time(file) > newest && warned_.insert(file).second) {
+            gdb::say(file + " is newer than the program, so the lines shown may not be the ones "
+                            "that run. Build the program again.");
+        }
+    }
+}
+
+/// Each kernel's file lists the whole of the generated text, but has code only for its own part.
+void SourceFiles::point_to_other_kernels_file(int breakpoint) const {
+    const std::optional<gdb::Breakpoint> made = gdb::find_breakpoint(breakpoint);
+    if (!made || !made->is_code() || made->scripted || !agent_.is_live() ||
+        gdb::thread_is_running()) {
+        return;
+    }
+    const std::optional<uint64_t> line = line_in_spec(made->spec);
+    const auto is_on_line = [&](const gdb::Place& place) {
+        return std::cmp_equal(place.line, *line);
+    };
+    if (!line || std::ranges::any_of(made->locations, is_on_line, &gdb::Location::place)) {
+        return;
+    }
+    std::string named = file_in_spec(made->spec);
+    named = named.empty() ? selected_frame().value_or(gdb::Frame{}).place.file : named;
+    for (const auto& [id, program] : agent_.programs()) {
+        const Strings& files = program.compiled.sources;
+        const auto own = std::ranges::find_if(files, [&](const std::string& file) {
+            return !named.empty() && is_saved_source(file) && path_ends_with(file, named);
+        });
+        for (const Path other : own != files.end() ? program.compiled.manifest.files : Strings()) {
+            if (other.parent_path() == Path(*own).parent_path() && other != *own &&
+                std::ranges::any_of(gdb::addresses_of(other, static_cast<int>(*line)), is_on_line,
+                                    gdb::place_of)) {
+                return gdb::say(
+                    fmt::format("line {0} of this text belongs to {1}; use `break {1}:{0}`.", *line,
+                                other.filename().string()));
+            }
+        }
+    }
+}
+
+} // namespace offload::plugin
