@@ -7,6 +7,7 @@ add_library(offload_client STATIC
   command_files.cpp descendants.cpp
   patterns/advice.cpp patterns/documents.cpp patterns/html.cpp patterns/text.cpp
   reports/html.cpp reports/json.cpp reports/markup.cpp reports/sarif.cpp reports/text.cpp reports/xml.cpp
+  results/baseline.cpp
   results/collector.cpp results/directory.cpp results/escapes.cpp results/results.cpp)
 configure_file(reports/report.html ${OFFLOAD_HELPER_DIR}/report.html COPYONLY)
 configure_file(include/gdb-offload.h ${PROJECT_BINARY_DIR}/include/gdb-offload.h COPYONLY)

@@ -49,6 +49,19 @@ void set_up_cpu(const Facts& facts, const preflight::Decision& decision, Setup& 
     }
 }
 
+/// A cache that a run without gdb-offload has filled would hand the runtime a binary, and we would
+/// never see the source. The agent deals with some caches that have no switch.
+void switch_off_binary_caches(Setup& setup) {
+    setup.environment["SYCL_CACHE_PERSISTENT"] = "0";
+    setup.environment["PYOPENCL_NO_CACHE"] = "1";
+    setup.environment["OPENCV_OPENCL_CACHE_ENABLE"] = "0";
+    // These caches are on only if their variable is set.
+    for (const char* name :
+         {"CLBLAS_CACHE_PATH", "CLFFT_CACHE_PATH", "GMX_OCL_GENCACHE", "VIENNACL_CACHE_PATH"}) {
+        setup.environment[name] = std::nullopt;
+    }
+}
+
 void set_up_agent(const Facts& facts, Setup& setup) {
     setup.environment["OPENCL_LAYERS"] = with_agent_layer(facts.variable("OPENCL_LAYERS"));
     if (facts.request.purpose != preflight::Purpose::debug) {
@@ -56,10 +69,7 @@ void set_up_agent(const Facts& facts, Setup& setup) {
         setup.environment["INTEL_LIBITTNOTIFY64"] = helper_path(agent_library);
         setup.environment["INTEL_ITTNOTIFY_GROUPS"] = "control,model";
     }
-    // SYCL's disk cache would hand the runtime a binary, and we would never see the SPIR-V.
-    setup.environment["SYCL_CACHE_PERSISTENT"] = "0";
-    // PyOpenCL's cache would hide the source too, if a run without gdb-offload had filled it.
-    setup.environment["PYOPENCL_NO_CACHE"] = "1";
+    switch_off_binary_caches(setup);
     // Mono normally detects null references through SIGSEGV, which we would take for a crash.
     if (const std::string options = facts.variable("MONO_DEBUG");
         !contains(options, "explicit-null-checks")) {

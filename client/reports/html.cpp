@@ -27,6 +27,20 @@ void add_location(pugi::xml_node card, const Location& at, const Finding& findin
     }
 }
 
+void add_circumstances(pugi::xml_node card, const Finding& finding) {
+    if (!finding.build_options.empty()) {
+        add(card, "h3", {}, "built with");
+        add(card, "p", {{"class", "command"}}, finding.build_options);
+    }
+    if (!finding.host_stack.empty()) {
+        add(card, "h3", {}, "the host's call stack");
+        const pugi::xml_node list = add(card, "ol", {{"class", "command"}});
+        for (const Place& call : finding.host_stack) {
+            add(list, "li", {}, describe_call(call));
+        }
+    }
+}
+
 void add_finding(pugi::xml_node parent, const Finding& finding, const char* state) {
     const pugi::xml_node card =
         add(parent, "article",
@@ -46,6 +60,7 @@ void add_finding(pugi::xml_node parent, const Finding& finding, const char* stat
     for (const Location& at : finding.locations) {
         add_location(card, at, finding);
     }
+    add_circumstances(card, finding);
     add(card, "p", {{"class", "advice"}}, finding.advice);
 }
 

@@ -116,8 +116,35 @@ Json message_of(const Finding& finding) {
         links.push_back(fmt::format(
             "[{}]({})", replace_all(replace_all(label, "[", "\\["), "]", "\\]"), index));
     }
-    const std::string text = sarif_message(finding.message + ". " + finding.advice).at("text");
+    const std::string build =
+        finding.build_options.empty() ? "" : " Built with " + finding.build_options + ".";
+    const std::string text =
+        sarif_message(finding.message + ". " + finding.advice + build).at("text");
     return {{"text", text + (links.empty() ? "" : " See: " + join(links, ", ") + ".")}};
+}
+
+/// GitHub ignores `stacks`, so the calls that have a line are also given as a path to the finding.
+void add_host_stack(Json& result, const Finding& finding, const Roots& roots) {
+    Json frames = Json::array();
+    Json path = Json::array();
+    for (const Place& call : finding.host_stack) {
+        Json frame{{"location", sarif_location({call, describe_call(call)}, roots)}};
+        if (frame["location"].contains("physicalLocation")) {
+            frame["location"]["physicalLocation"]["region"].erase("snippet");
+            path.insert(path.begin(), frame);
+        }
+        frames.push_back(std::move(frame));
+    }
+    if (!frames.empty()) {
+        result["stacks"].push_back(
+            {{"message", sarif_message("The host's call stack")}, {"frames", frames}});
+    }
+    if (!path.empty() && !finding.locations.empty()) {
+        if (const Location& at = finding.locations[0]; !at.kernel.empty() && at.place.line != 0) {
+            path.push_back({{"location", sarif_location(at, roots)}});
+        }
+        result["codeFlows"][0]["threadFlows"][0]["locations"] = path;
+    }
 }
 
 /// `repeat` is this finding's number, from 1, among those that have the same fingerprint.
@@ -143,6 +170,10 @@ Json sarif_result(const Finding& finding, const std::string& state, size_t repea
         location["id"] = index;
         result[index == 0 ? "locations" : "relatedLocations"].push_back(std::move(location));
     }
+    if (!finding.build_options.empty()) {
+        result["properties"]["buildOptions"] = finding.build_options;
+    }
+    add_host_stack(result, finding, roots);
     return result;
 }
 

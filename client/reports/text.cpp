@@ -92,7 +92,8 @@ std::string text_report(const Results& results, bool colour) {
 std::string csv_report(const Results& results) {
     std::string text =
         "id,kind,state,count,file,line,function,kernel,launch,work_item,buffer,"
-        "buffer_size,index,other_file,other_line,message,advice,source,annotation,ranks\r\n";
+        "buffer_size,index,other_file,other_line,message,advice,source,annotation,ranks,"
+        "build_options,host_stack\r\n";
     for (const auto& [state, findings] : lists_of(results)) {
         for (const Finding& finding : *findings) {
             const Location first = finding.locations.empty() ? Location{} : finding.locations[0];
@@ -101,6 +102,8 @@ std::string csv_report(const Results& results) {
             const auto number = [](bool present, auto value) {
                 return present ? std::to_string(value) : "";
             };
+            Strings calls;
+            std::ranges::transform(finding.host_stack, std::back_inserter(calls), describe_call);
             text += join({finding.id,
                           about(finding.kind).name,
                           state,
@@ -120,7 +123,9 @@ std::string csv_report(const Results& results) {
                           csv_field(finding.advice),
                           csv_field(first.source()),
                           csv_field(finding.annotation),
-                          csv_field(format_ranks(finding.ranks))},
+                          csv_field(format_ranks(finding.ranks)),
+                          csv_field(finding.build_options),
+                          csv_field(join(calls, "; "))},
                          ",") +
                     "\r\n";
         }

@@ -37,6 +37,14 @@ void add_finding(pugi::xml_node parent, const Finding& finding, const char* stat
             location.append_attribute("work_item") = format_id(*at.work_item).c_str();
         }
     }
+    if (!finding.build_options.empty()) {
+        add(node, "build_options", {}, finding.build_options);
+    }
+    const pugi::xml_node stack = finding.host_stack.empty() ? node : add(node, "host_stack");
+    for (const Place& call : finding.host_stack) {
+        add(stack, "call",
+            {{"file", call.file}, {"line", to_string(call.line)}, {"function", call.function}});
+    }
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "client/results/results.h"
 
+#include "client/results/baseline.h"
 #include "client/results/escapes.h"
 #include "server/base/error.h"
 #include "server/contracts/json.h"
@@ -264,8 +265,8 @@ Results read_results(const Path& run, const Filters& filters,
     files.insert(files.end(), filters.suppression_files.begin(), filters.suppression_files.end());
     const Suppressions suppressions(files);
     for (Finding& finding : all) {
-        const bool known = results.record.baseline.contains(finding.fingerprint()) ||
-                           filters.baseline.contains(finding.fingerprint());
+        const bool known = is_in_baseline(results.record.baseline, finding) ||
+                           is_in_baseline(filters.baseline, finding);
         std::vector<Finding>& unsuppressed = known ? results.known : results.findings;
         (suppressions.silence(finding) ? results.suppressed : unsuppressed)
             .push_back(std::move(finding));
@@ -293,8 +294,9 @@ std::set<std::string> read_baseline(const Path& path) {
         }
     }
     std::set<std::string> fingerprints;
-    std::ranges::transform(findings, std::inserter(fingerprints, fingerprints.end()),
-                           &Finding::fingerprint);
+    for (const Finding& finding : findings) {
+        add_to_baseline(fingerprints, finding);
+    }
     return fingerprints;
 }
 

@@ -2,6 +2,7 @@ find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)
 
 add_library(offload_session STATIC
   session/analysis.cpp session/choice.cpp session/debugger.cpp session/hand_over.cpp
+  session/host_python.cpp
   session/host_frame.cpp session/host_lines.cpp session/log.cpp session/program.cpp
   session/sycl_runtime.cpp session/worker.cpp)
 target_link_libraries(offload_session PUBLIC offload_engine)
@@ -10,6 +11,7 @@ add_subdirectory(page_watch)
 
 add_library(offload_host_model STATIC
   host_model/allocations.cpp host_model/buffers.cpp host_model/call.cpp host_model/in_flight.cpp
+  host_model/exceptions.cpp
   host_model/leaks.cpp host_model/mappings.cpp host_model/quarantine.cpp host_model/queues.cpp
   host_model/runtime_allocations.cpp host_model/snapshot.cpp host_model/threads.cpp
   host_model/transfers.cpp host_model/bad_access.cpp host_model/watch.cpp)
@@ -25,6 +27,7 @@ add_subdirectory(openmp)
 
 add_library(gdb-offload-agent SHARED
   session/annotations.cpp
+  opencl/cached_binaries.cpp
   opencl/catches.cpp opencl/device_memory.cpp opencl/device_traits.cpp opencl/device_turn.cpp
   opencl/device_usm.cpp opencl/errors.cpp opencl/events.cpp opencl/extensions.cpp
   opencl/kernels.cpp opencl/launches.cpp opencl/layer.cpp opencl/posing.cpp opencl/programs.cpp

@@ -1,9 +1,18 @@
 #include "server/base/host_stack.h"
 
+#include <atomic>
 #include <string_view>
 #include <unwind.h>
 
 namespace offload {
+
+namespace {
+std::atomic<HostStack::ScriptReader> script_reader = nullptr;
+} // namespace
+
+void HostStack::read_scripts_with(ScriptReader reader) {
+    script_reader = reader;
+}
 
 HostStack HostStack::capture() {
     HostStack stack;
@@ -17,6 +26,9 @@ HostStack HostStack::capture() {
             return stack.depth_ < stack.addresses_.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
         },
         &stack);
+    if (const ScriptReader reader = script_reader) {
+        stack.script_depth_ = static_cast<uint32_t>(reader(stack.script_calls_));
+    }
     return stack;
 }
 

@@ -9,17 +9,33 @@ namespace offload {
 /// The calls that led here, to be looked up if a finding needs them.
 class HostStack {
 public:
+    /// A call in a script. The reader of scripts knows the function by this number.
+    struct ScriptCall {
+        uint32_t function = 0;
+        uint32_t line = 0;
+    };
+    /// Fills in this thread's calls, innermost first, and returns their number. It must allocate
+    /// nothing.
+    using ScriptReader = size_t (*)(std::span<ScriptCall>);
+    /// From now on, stacks also hold what an interpreter was running.
+    static void read_scripts_with(ScriptReader reader);
+
     /// Allocates nothing, so a signal handler may call it.
     static HostStack capture();
     /// Innermost first, and each inside its instruction.
     [[nodiscard]] std::span<const uintptr_t> addresses() const {
         return {addresses_.data(), depth_};
     }
+    [[nodiscard]] std::span<const ScriptCall> script_calls() const {
+        return {script_calls_.data(), script_depth_};
+    }
     [[nodiscard]] uint64_t hash() const;
 
 private:
-    std::array<uintptr_t, 47> addresses_{};
-    size_t depth_ = 0;
+    std::array<uintptr_t, 63> addresses_{};
+    std::array<ScriptCall, 24> script_calls_{};
+    uint32_t depth_ = 0;
+    uint32_t script_depth_ = 0;
 };
 
 } // namespace offload

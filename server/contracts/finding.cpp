@@ -37,6 +37,54 @@ std::string short_path(const std::string& file) {
     return here.size() > 2 && file.starts_with(here) ? file.substr(here.size()) : file;
 }
 
+/// Drops a C++ name's return type, template arguments and parameters, which can fill a screen.
+std::string bare_function_name(const std::string& function) {
+    if (function.find_first_of("<(") == std::string::npos || function.starts_with('<')) {
+        return function;
+    }
+    std::string name;
+    int depth = 0;
+    for (const char letter : replace_all(function, "(anonymous namespace)::", "")) {
+        const bool is_operator =
+            depth == 0 && contains(name.substr(name.rfind(':') + 1), "operator");
+        if (letter == '(' || (letter == '<' && !is_operator)) {
+            ++depth;
+        } else if (depth > 0) {
+            depth -= letter == ')' || letter == '>' ? 1 : 0;
+        } else {
+            name += letter;
+        }
+    }
+    name = replace_all(name, " const", "");
+    name += name.ends_with("operator") ? "()" : "";
+    const size_t library = std::min(name.find(" in "), name.size());
+    return name.substr(name.substr(0, library).rfind(' ') + 1);
+}
+
+/// The build's options, and the host's stack unless the first location already shows all of it.
+std::string describe_circumstances(const Finding& finding) {
+    constexpr size_t max_calls = 12;
+    std::string text;
+    if (!finding.build_options.empty()) {
+        text += "  built with " + printable(finding.build_options) + "\n";
+    }
+    const std::vector<Place>& stack = finding.host_stack;
+    const bool on_host = !finding.locations.empty() && finding.locations[0].kernel.empty();
+    if (on_host && stack.size() <= 1 + finding.locations[0].callers.size() +
+                                       (finding.locations[0].callee.empty() ? 0 : 1)) {
+        return text;
+    }
+    for (size_t index = 0; index < std::min(stack.size(), max_calls); ++index) {
+        const char* first = on_host ? "  in " : "  launched by ";
+        text +=
+            (index == 0 ? first : "    called by ") + printable(describe_call(stack[index])) + "\n";
+    }
+    if (stack.size() > max_calls) {
+        text += "    and " + count_of(stack.size() - max_calls, "more call") + "\n";
+    }
+    return text;
+}
+
 } // namespace
 
 const KindInfo& about(FindingKind kind) {
@@ -112,6 +160,14 @@ std::string describe(const Place& place) {
     return short_path(place.file) + ":" + std::to_string(place.line);
 }
 
+std::string describe_call(const Place& place) {
+    const std::string name = bare_function_name(place.function);
+    if (place.file.empty()) {
+        return describe(Place{.function = name});
+    }
+    return (name.empty() ? "" : name + " at ") + describe(place);
+}
+
 std::string format_id(const std::array<uint64_t, 3>& id) {
     return "(" + std::to_string(id[0]) + "," + std::to_string(id[1]) + "," + std::to_string(id[2]) +
            ")";
@@ -165,6 +221,7 @@ std::string describe(const Finding& finding, bool colour) {
             text += "      " + paint("36", source) + "\n";
         }
     }
+    text += describe_circumstances(finding);
     if (finding.count > 1) {
         text += "  It happened " + std::to_string(finding.count) + " times.\n";
     }

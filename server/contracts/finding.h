@@ -43,6 +43,10 @@ struct Location {
     uint32_t context_line = 0; ///< The line number of `context[0]`.
     bool is_creation = false;  ///< This line created the finding's buffer.
     bool is_read = false;      ///< This line read memory, and wrote none.
+    /// For a script's line, the compiled function that it called, if that has no debug info.
+    std::string callee;
+    /// For a line of the host's, its whole stack. Only the finding's `host_stack` is stored.
+    std::vector<Place> stack;
 
     /// The line's text without its indentation, or an empty string if it is not known.
     [[nodiscard]] std::string source() const;
@@ -70,6 +74,9 @@ struct Finding {
     std::optional<BufferFacts> buffer;
     std::string annotation;      ///< The name of the annotation that the host was in.
     std::vector<uint32_t> ranks; ///< The ranks of a parallel job that had this finding.
+    std::string build_options;   ///< What the kernel of the first launch was built with.
+    /// The calls that made that launch, or that led to the fault in the host; innermost first.
+    std::vector<Place> host_stack;
 
     /// A key that is equal for repeats of one fault, so that they are merged.
     [[nodiscard]] std::string identity() const;
@@ -88,6 +95,8 @@ enum class NoteKind : uint8_t {
 
 /// Returns "k.cl:12", or the function's name if there is no debug info.
 std::string describe(const Place& place);
+/// Returns text such as "solve at main.c:12", without the function's parameters.
+std::string describe_call(const Place& place);
 /// Returns text such as "(5,0,0)".
 std::string format_id(const std::array<uint64_t, 3>& id);
 /// Returns text such as "0-2, 5". The ranks must be sorted.

@@ -41,6 +41,9 @@ void to_json(Json& json, const Location& location) {
     json["context"] = {{"line", location.context_line}, {"text", location.context}};
     json["is_creation"] = location.is_creation;
     json["is_read"] = location.is_read;
+    if (!location.callee.empty()) {
+        json["callee"] = location.callee;
+    }
 }
 
 void from_json(const Json& json, Location& location) {
@@ -55,6 +58,7 @@ void from_json(const Json& json, Location& location) {
     location.is_creation = json.contains("is_creation") ? json.at("is_creation").get<bool>()
                                                         : location.role.ends_with(" created");
     location.is_read = json.value("is_read", location.role == "read");
+    location.callee = json.value("callee", "");
 }
 
 void to_json(Json& json, const BufferFacts& buffer) {
@@ -75,6 +79,12 @@ void to_json(Json& json, const Finding& finding) {
             {"kernel", finding.kernel},   {"launch", finding.launch},
             {"count", finding.count},     {"locations", finding.locations}};
     put(json, "buffer", finding.buffer);
+    if (!finding.build_options.empty()) {
+        json["build_options"] = finding.build_options;
+    }
+    if (!finding.host_stack.empty()) {
+        json["host_stack"] = finding.host_stack;
+    }
     if (!finding.annotation.empty()) {
         json["annotation"] = finding.annotation;
     }
@@ -92,6 +102,8 @@ void from_json(const Json& json, Finding& finding) {
                json.at("kernel"), json.at("launch"), json.at("count")};
     json.at("locations").get_to(finding.locations);
     take(json, "buffer", finding.buffer);
+    finding.build_options = json.value("build_options", "");
+    finding.host_stack = json.value("host_stack", std::vector<Place>());
     finding.annotation = json.value("annotation", "");
 }
 

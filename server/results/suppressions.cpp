@@ -2,6 +2,7 @@
 
 #include "server/base/error.h"
 #include "server/base/text_file.h"
+#include "server/contracts/locations.h"
 
 #include <algorithm>
 #include <sstream>
@@ -35,10 +36,14 @@ bool matches(const std::string& key, const std::string& value, const Finding& fi
         return matches_glob(value, at.kernel.empty() ? finding.kernel : at.kernel);
     }
     if (key == "file") {
-        return matches_glob(value, at.place.file) || matches_glob("*/" + value, at.place.file);
+        // Generated text is saved under the name of each of its kernels, and any of them will do.
+        return matches_glob(value, at.place.file) || matches_glob("*/" + value, at.place.file) ||
+               (is_saved_source(at.place.file) && !contains(value, "/") &&
+                file_exists(Path(at.place.file).replace_filename(value)));
     }
     if (key == "function") {
-        return matches_glob(value, at.place.function);
+        return matches_glob(value, at.place.function) ||
+               (!at.callee.empty() && matches_glob(value, at.callee));
     }
     if (key == "buffer") {
         return finding.buffer && matches_glob(value, finding.buffer->name);

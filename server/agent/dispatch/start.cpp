@@ -1,6 +1,8 @@
 #include "server/agent/dispatch/start.h"
 
+#include "server/agent/host_model/exceptions.h"
 #include "server/agent/host_model/leaks.h"
+#include "server/agent/session/host_python.h"
 #include "server/agent/session/log.h"
 #include "server/agent/session/track.h"
 #include "server/contracts/escapes.h"
@@ -15,6 +17,8 @@ bool start_adapter() {
     }
     if (checked) {
         report_leaks_at_exit();
+        trace_uncaught_exceptions();
+        python::follow_scripts();
     }
     debugger::attached();
     // The follower has marked this process as one that may be offloading unseen.

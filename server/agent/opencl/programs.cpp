@@ -1,5 +1,6 @@
 #include "server/agent/opencl/programs.h"
 
+#include "server/agent/opencl/cached_binaries.h"
 #include "server/agent/opencl/device_traits.h"
 #include "server/agent/session/sycl_runtime.h"
 #include "server/base/hash.h"
@@ -102,6 +103,7 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
                               cl_int* binary_status, cl_int* status) {
     cl_program program = next.clCreateProgramWithBinary(context, count, devices, lengths, binaries,
                                                         binary_status, status);
+    bool refused = false;
     track([&] {
         Origin origin;
         for (cl_uint index = 0; program != nullptr && index < count; ++index) {
@@ -113,9 +115,21 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
                 origin.binaries[devices[index]] = content_hash(binary);
             }
         }
-        add(program, std::move(origin));
+        add(program, origin);
+        refused = std::ranges::any_of(
+            origin.binaries, [](const auto& entry) { return should_be_rebuilt(entry.second); });
     });
-    return program;
+    if (!refused) {
+        return program;
+    }
+    next.clReleaseProgram(program);
+    if (binary_status != nullptr) {
+        std::fill_n(binary_status, count, CL_INVALID_BINARY);
+    }
+    if (status != nullptr) {
+        *status = CL_INVALID_BINARY;
+    }
+    return nullptr;
 }
 
 cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devices,

@@ -1,5 +1,6 @@
 #include "server/agent/session/host_lines.h"
 
+#include "server/agent/session/host_python.h"
 #include "server/agent/session/program.h"
 #include "server/base/shared.h"
 #include "server/contracts/locations.h"
@@ -53,26 +54,77 @@ bool is_system_code(const LocateReply::Frame& frame) {
            (file.empty() && frame.place.function.starts_with("sycl::"));
 }
 
+/// Names the library of a frame that has no debug info.
+Place place_in(const LocateReply::Frame& frame) {
+    Place place = frame.place;
+    if (place.file.empty()) {
+        place.function +=
+            (place.function.empty() ? "" : " in ") + Path(frame.object).filename().string();
+    }
+    return place;
+}
+
+/// The program's calls. A script's calls take the place of its interpreter's.
+std::vector<Place> calls_in(const HostStack& stack) {
+    const std::vector<Place> script = python::places_of(stack);
+    std::vector<Place> calls;
+    const std::string* last_object = nullptr;
+    for (const LocateReply::Frame& frame : frames_of(stack.addresses())) {
+        if (!script.empty() && frame.object == python::interpreter()) {
+            break;
+        }
+        const bool is_nameless = frame.place.file.empty() && frame.place.function.empty();
+        const bool adds_nothing =
+            is_nameless && last_object != nullptr && *last_object == frame.object;
+        if (!is_system_code(frame) && !adds_nothing && frame.place.function != "_start") {
+            calls.push_back(place_in(frame));
+            last_object = &frame.object;
+        }
+    }
+    calls.insert(calls.end(), script.begin(), script.end());
+    return calls;
+}
+
+/// Moves a location that has no line to the line of the user's script that led to it, if any.
+void move_to_script(Location& location, const HostStack& stack) {
+    std::vector<Place> script = python::places_of(stack);
+    if (!std::ranges::all_of(script, python::is_installed)) {
+        std::erase_if(script, python::is_installed);
+    }
+    if (!script.empty()) {
+        location.callee = std::exchange(location.place, script[0]).function;
+        script.resize(std::min(script.size(), 1 + max_callers));
+        location.callers.assign(script.begin() + 1, script.end());
+    }
+}
+
 } // namespace
 
 Location host_location(const HostStack& stack, std::string role) {
-    Location location{.role = std::move(role)};
+    Location location{.role = std::move(role), .stack = calls_in(stack)};
     bool found = false;
     for (const LocateReply::Frame& frame : frames_of(stack.addresses())) {
         if (is_system_code(frame)) {
             continue;
         }
         if (!std::exchange(found, true)) {
-            location.place = frame.place;
-            if (frame.place.file.empty()) {
-                location.place.function += (frame.place.function.empty() ? "" : " in ") +
-                                           Path(frame.object).filename().string();
-            }
+            location.place = place_in(frame);
         } else if (!frame.place.file.empty() && location.callers.size() < max_callers) {
             location.callers.push_back(frame.place);
         }
     }
+    if (location.place.file.empty() && location.callers.empty()) {
+        move_to_script(location, stack);
+    }
     return location;
+}
+
+std::vector<Place> all_calls(const HostStack& stack) {
+    std::vector<Place> calls;
+    for (const LocateReply::Frame& frame : frames_of(stack.addresses())) {
+        calls.push_back(frame.place);
+    }
+    return calls;
 }
 
 Place place_at(uintptr_t address) {

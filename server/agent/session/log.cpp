@@ -156,6 +156,9 @@ uint64_t& report(Finding finding, bool can_stop) {
             return *tally += finding.count;
         }
         std::ranges::for_each(finding.locations, add_context);
+        if (finding.host_stack.empty() && !finding.locations.empty()) {
+            finding.host_stack = finding.locations[0].stack;
+        }
         finding.id = "P" + std::to_string(++log.findings);
         const uint64_t lost = log.writer->counters().lost;
         tally = &log.writer->add(finding);

@@ -28,6 +28,8 @@ bool Findings::is_selected(const Finding& finding) const {
 }
 
 void Findings::file(const Key& key, Finding finding, const Storage* origin) {
+    finding.build_options = launch_.manifest->build_options;
+    finding.host_stack = reporter().locate(launch_.stack, "").stack;
     const bool may_follow =
         finding.kind == FindingKind::data_race || finding.kind == FindingKind::uninitialized_read;
     const bool follows = may_follow && (site(std::get<1>(key)).in_library || control_flow_broken_ ||
