@@ -28,6 +28,12 @@ void recall_finding(DebugOptions& options) {
     const RunRecord record = read_run(run);
     Analysis& analysis = options.analysis;
     analysis.stop_at = {results.finding(options.finding)};
+    if (const Finding& finding = analysis.stop_at[0];
+        finding.kind == FindingKind::device_mismatch) {
+        throw Error(finding.id +
+                    " is found only by `gdb-offload compare`. To see the executor write "
+                    "that value, use `offload break` on the line and work-item that it names");
+    }
     analysis.checks = record.checks;
     analysis.executable = record.executable;
     analysis.host_traps = record.always_traps_host ? HostTraps::always : analysis.host_traps;

@@ -24,7 +24,8 @@ Other commands:
   gdb-offload preflight [PROGRAM]   check what kernel debugging needs on this machine
   gdb-offload check -- PROGRAM      find bugs in its kernels, unattended
   gdb-offload access -- PROGRAM     show how its kernels use memory
-  gdb-offload control pause|resume|status|stop    steer either of those from elsewhere
+  gdb-offload compare -- PROGRAM    compare its kernels' results with the device's
+  gdb-offload control pause|resume|status|stop    steer any of those from elsewhere
   gdb-offload report                show their results again, in any format
   gdb-offload suppress [ID...]      write rules that silence a check's findings)";
 
@@ -305,7 +306,23 @@ Options parse_preflight(const Strings& words) {
     return options;
 }
 
-Options parse_analysis(const Strings& words, bool traces) {
+void add_comparing(CLI::App& app, Analysis& analysis) {
+    analysis.compares = true;
+    app.name("gdb-offload compare");
+    app.description(
+        "Runs each launch on the device and in the executor, and compares the results.");
+    // A comparison needs every write of the launch to be checked.
+    for (const char* name : {"--checks", "--select", "--sample-groups"}) {
+        app.remove_option(app.get_option(name));
+    }
+    app.add_option_function<uint64_t>(
+           "--ulps", [&analysis](uint64_t ulps) { analysis.ulps = ulps; },
+           "Let floats differ by N ULPs (default: as far as rounding can move each)")
+        ->type_name("N")
+        ->check(CLI::NonNegativeNumber.description(""));
+}
+
+Options parse_analysis(const Strings& words, bool traces, bool compares = false) {
     CheckOptions options{
         .analysis = {.checks = traces ? Checks::none : Checks::all, .traces = traces}};
     options.launch.request.purpose = preflight::Purpose::check;
@@ -324,6 +341,9 @@ Options parse_analysis(const Strings& words, bool traces) {
             ->check(CLI::Range(1, 1024).description(""));
     }
     add_report_options(app, options.report, !traces);
+    if (compares) {
+        add_comparing(app, options.analysis);
+    }
     // The plugin passes this hidden option when it runs a program again to explain a crash or a
     // hang.
     add_choice(app, "--diagnose", options.analysis.diagnoses,
@@ -409,6 +429,9 @@ Options parse_options(const Strings& words) {
     }
     if (!words.empty() && words[0] == "access") {
         return parse_analysis(rest, true);
+    }
+    if (!words.empty() && words[0] == "compare") {
+        return parse_analysis(rest, false, true);
     }
     if (!words.empty() && words[0] == "control") {
         return parse_control(rest);

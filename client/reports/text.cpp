@@ -80,7 +80,8 @@ std::string text_report(const Results& results, bool colour) {
     for (const std::string& line : summary_of(results)) {
         text += printable(line) + "\n";
     }
-    if (!results.findings.empty()) {
+    // Under gdb no launch runs on the device as well, so a mismatch is not found there.
+    if (!results.findings.empty() && results.findings[0].kind != FindingKind::device_mismatch) {
         std::error_code ignored;
         text += fmt::format("To stop there in gdb: gdb-offload --finding {} --result-dir {}\n",
                             results.findings[0].id,

@@ -95,6 +95,7 @@ void write_run(const Path& run, const RunRecord& record, const Strings& suppress
     std::ranges::transform(record.command, std::back_inserter(command), lossless_json);
     write_file(run / record_file, json_text({{"schema", result_format},
                                              {"analysis", record.traces ? "access" : "check"},
+                                             {"compares", record.compares},
                                              {"command", command},
                                              {"directory", lossless_json(record.directory)},
                                              {"checks", name_of(record.checks)},
@@ -157,6 +158,7 @@ RunRecord read_run(const Path& run) {
                          json.value("job", ""),
                          json.value("ranks_known", true)};
         record.always_traps_host = json.value("always_traps_host", false);
+        record.compares = json.value("compares", false);
         std::ranges::transform(json.at("command"), std::back_inserter(record.command),
                                from_lossless_json);
         return record.command.empty() ? throw Error(file.string() + " is damaged") : record;

@@ -28,7 +28,9 @@ struct Results {
     [[nodiscard]] bool is_complete() const {
         return checked > 0 && skipped == 0 && !damaged && ending;
     }
-    [[nodiscard]] const char* verb() const { return record.traces ? "analysed" : "checked"; }
+    [[nodiscard]] const char* verb() const {
+        return record.traces ? "analysed" : record.compares ? "compared" : "checked";
+    }
     [[nodiscard]] int exit_status() const;
     /// Throws Error if there is none.
     [[nodiscard]] const Finding& finding(const std::string& id) const;

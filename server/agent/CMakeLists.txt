@@ -16,9 +16,10 @@ add_library(offload_host_model STATIC
 target_link_libraries(offload_host_model PUBLIC offload_page_watch)
 
 add_library(offload_dispatch STATIC
+  dispatch/comparing.cpp
   dispatch/diagnosis.cpp dispatch/dispatch.cpp dispatch/history.cpp dispatch/job.cpp
   dispatch/start.cpp)
-target_link_libraries(offload_dispatch PUBLIC offload_host_model)
+target_link_libraries(offload_dispatch PUBLIC offload_host_model offload_compare)
 
 add_subdirectory(level_zero)
 add_subdirectory(openmp)

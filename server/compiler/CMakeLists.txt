@@ -3,7 +3,7 @@ find_program(OFFLOAD_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH 
 find_file(OFFLOAD_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc /usr/lib64/clc REQUIRED)
 
 add_library(offload_compiler STATIC compile.cpp
-  ir/builtin_name.cpp ir/debug_info.cpp ir/llvm_tool.cpp ir/memory.cpp ir/services.cpp
+  ir/builtin_name.cpp ir/debug_info.cpp ir/element_parts.cpp ir/llvm_tool.cpp ir/memory.cpp ir/services.cpp
   frontends/build_options.cpp frontends/reader.cpp frontends/translate.cpp
   builtins/atomics.cpp builtins/collectives.cpp builtins/conversions.cpp builtins/images.cpp
   builtins/linker.cpp builtins/maths.cpp builtins/printf.cpp
@@ -12,6 +12,7 @@ add_library(offload_compiler STATIC compile.cpp
   passes/debugging/gates.cpp passes/debugging/gdb_convention.cpp passes/debugging/prepare_debug_info.cpp
   passes/kernels/kernels.cpp passes/kernels/sycl_names.cpp
   passes/optimising/optimise.cpp passes/optimising/phases.cpp
+  passes/comparing/variation.cpp
   passes/tracing/selection.cpp passes/tracing/tracing.cpp
   targets/emit.cpp targets/host_target.cpp)
 target_include_directories(offload_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})

@@ -7,6 +7,7 @@
 #include "server/compiler/ir/reach.h"
 #include "server/compiler/ir/services.h"
 #include "server/compiler/passes/checks/checks.h"
+#include "server/compiler/passes/comparing/variation.h"
 #include "server/compiler/passes/debugging/gates.h"
 #include "server/compiler/passes/debugging/gdb_convention.h"
 #include "server/compiler/passes/debugging/prepare_debug_info.h"
@@ -93,6 +94,9 @@ Manifest compile(const CompileJob& job, const Path& directory) {
     name_sycl_kernels(*module, kernels, manifest.kernels);
     if (!job.variant.fast) {
         use_gdb_calling_convention(*module, kernels);
+    }
+    if (job.variant.varies) {
+        add_variation(*module);
     }
     const Selection selection(*module, kernels, job.variant.selections, manifest);
     if (job.variant.checks != Checks::none || job.variant.traces) {

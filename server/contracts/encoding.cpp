@@ -41,9 +41,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Block, size, writable, address, image)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, kind, bytes, block, offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, program, kernel, range, blocks, arguments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scalar, kind, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ElementPart, offset, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, size, writable, element_type,
-                                   element_bytes, number)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, fast, traces, selections)
+                                   element_bytes, number, element_parts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, fast, traces, selections, varies)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedAccess, place, column, kind, bytes, grain, parameter,
                                    is_member, is_indirect, in_loop)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, place, element_bytes, in_library)
@@ -73,8 +74,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remark, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingMade, finding, can_stop)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Analysis, checks, result_directory, kernels, launch_skip,
                                    launch_count, executable, suppression_files, stop_at, diagnoses,
-                                   traces, selections, sample_groups, start_paused, jobs,
-                                   host_traps)
+                                   compares, ulps, traces, selections, sample_groups, start_paused,
+                                   jobs, host_traps)
 
 namespace {
 

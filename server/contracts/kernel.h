@@ -11,6 +11,12 @@ namespace offload {
 
 enum class ParameterKind : uint8_t { value, buffer, local, image, sampler };
 
+/// One number in an array's element, such as a member of a struct or a lane of a vector.
+struct ElementPart {
+    uint32_t offset = 0;
+    Scalar number;
+};
+
 struct Parameter {
     std::string name;
     ParameterKind kind = ParameterKind::value;
@@ -20,6 +26,8 @@ struct Parameter {
     uint32_t element_bytes = 0;
     /// The element's type, if the parameter is a number or a vector of numbers.
     std::optional<Scalar> number;
+    /// All the numbers in what a pointer points to. It is empty if they are not all known.
+    std::vector<ElementPart> element_parts;
 };
 
 /// The choice of --checks, as a set of bits.
@@ -44,6 +52,7 @@ struct Variant {
     bool traces = false; ///< The copy records its accesses, for `gdb-offload access`.
     /// The loops that --select names. If there are none, everything is analysed.
     std::vector<Place> selections;
+    bool varies = false; ///< The copy rounds as other devices might, for `gdb-offload compare`.
 };
 
 enum class AccessKind : uint8_t { read, write, atomic };

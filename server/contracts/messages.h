@@ -131,7 +131,9 @@ struct Analysis {
     /// The symptom that this run is to explain, if any. Such a run ends after the selected
     /// launches.
     Symptom diagnoses = Symptom::none;
-    bool traces = false; ///< The run collects access patterns.
+    bool compares = false;        ///< Each selected launch runs on the device too.
+    std::optional<uint64_t> ulps; ///< How far compared floats may differ, if the user has said.
+    bool traces = false;          ///< The run collects access patterns.
     std::vector<Place> selections;
     uint64_t sample_groups = 0; ///< How many work-groups of each launch to analyse; 0 for all.
     bool start_paused = false;

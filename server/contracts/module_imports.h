@@ -4,6 +4,7 @@
 
 #include "server/contracts/check_interface.h"
 #include "server/contracts/kernel_interface.h"
+#include "server/contracts/rounding.h"
 
 #include <cstddef>
 

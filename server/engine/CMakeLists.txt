@@ -5,7 +5,7 @@ add_library(offload_engine STATIC
   executor/arguments.cpp executor/collectives.cpp executor/executor.cpp executor/fiber.cpp
   executor/image.cpp executor/interrupts.S executor/interrupts.cpp executor/pixel.cpp
   executor/printf.cpp executor/runners.cpp executor/schedule.cpp executor/services.cpp
-  executor/switch.S executor/work_group.cpp
+  executor/switch.S executor/variation.cpp executor/work_group.cpp
   checks/accesses.cpp checks/areas.cpp checks/checker.cpp checks/faults.cpp checks/findings.cpp
   checks/parallel_run.cpp checks/services.cpp checks/thread_checks.cpp checks/unwritten.cpp
   checks/waits.cpp checks/wording.cpp

@@ -10,6 +10,10 @@ target_link_libraries(devices_with_rpath PRIVATE ${OPENCL_LIBRARY})
 target_link_options(devices_with_rpath PRIVATE -Wl,--disable-new-dtags)
 set_target_properties(devices_with_rpath PROPERTIES BUILD_RPATH "$ORIGIN/own")
 
+add_library(altering_layer MODULE altering_layer.c)
+add_executable(compared ../programs/checks/compared.c)
+target_link_libraries(compared PRIVATE ${OPENCL_LIBRARY})
+
 add_executable(launcher launcher.c)
 add_executable(static_launcher launcher.c)
 target_link_options(static_launcher PRIVATE -static)

@@ -14,7 +14,7 @@ Checker::Checker() {
 }
 
 Transcript Checker::check(const Strings& program, const Strings& options) const {
-    Strings words{"check"};
+    Strings words{command_};
     words.insert(words.end(), options.begin(), options.end());
     words.insert(words.end(),
                  {"--", contains(program[0], "/") ? program[0] : built(program[0]).string()});

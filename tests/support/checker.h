@@ -32,6 +32,8 @@ protected:
     /// Runs `gdb-offload check` on a test program.
     [[nodiscard]] Transcript check(const Strings& program, const Strings& options = {}) const;
     [[nodiscard]] Report report_on(const Strings& program, Strings options = {}) const;
+
+    std::string command_ = "check"; ///< `compare` takes the same options.
 };
 
 /// The command that runs the named kernels of a file. With no names, it runs them all.

@@ -1,5 +1,6 @@
 #include "server/agent/dispatch/dispatch.h"
 
+#include "server/agent/dispatch/comparing.h"
 #include "server/agent/dispatch/diagnosis.h"
 #include "server/agent/dispatch/history.h"
 #include "server/agent/dispatch/job.h"
@@ -23,7 +24,8 @@ struct Decision {
     Choice choice = Choice::unselected; ///< How an analysis counts the launch.
     std::string reason;                 ///< Why a launch that was wanted is declined.
     bool exceeds_limit = false;
-    PendingLaunch::Work work; ///< It is set if the launch is taken over.
+    PendingLaunch::Work work;           ///< It is set if the launch is taken over.
+    std::function<Status()> comparison; ///< It is set instead if the launch is compared.
 };
 
 std::string name_of(const PendingLaunch& pending) {
@@ -62,6 +64,11 @@ Decision decide(PendingLaunch& pending, const ModelledLaunch* modelled) {
             throw Error(kernel->obstacle());
         }
         page_watch::expect_driver_faults();
+        if (modelled != nullptr && analysis().compares) {
+            decision.comparison = prepare_comparison(pending, *modelled);
+            decision.fate = Fate::taken_over;
+            return decision;
+        }
         PendingLaunch::Work work = prepare_job(pending.describe(), modelled);
         pending.take_place();
         decision.work = std::move(work);
@@ -124,6 +131,9 @@ Status dispatch(PendingLaunch& pending, const ModelledLaunch* modelled) {
             record_fate(*pending.kernel(), decision.fate, decision.reason);
         }
     });
+    if (decision.comparison) {
+        return decision.comparison();
+    }
     if (decision.work) {
         const auto run = [&] { pending.with_memory(std::move(decision.work)); };
         // A checked call turns a failure into an error status by itself.

@@ -39,6 +39,15 @@ public:
     /// Calls `work` once the host can reach the launch's blocks: now, or later on another thread.
     virtual void with_memory(Work work) = 0;
 
+    // A comparison takes a launch over, runs it on the device, and takes it over again for the
+    // result.
+
+    /// Whether something other than the engine would run the launch.
+    [[nodiscard]] virtual bool has_device() const { return true; }
+    /// Makes the next of those steps follow the one before. Only the last signals the program's
+    /// event.
+    virtual void begin_step(bool /*is_last*/) {}
+
     // Only a checked run calls these.
 
     /// Says which limit the launch exceeds, of those that a GPU enforces and a CPU's runtime may

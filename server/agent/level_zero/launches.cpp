@@ -72,6 +72,8 @@ public:
     [[nodiscard]] Status status_for_excess() const override {
         return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
     }
+    [[nodiscard]] bool has_device() const override { return !mode.on_cpu; }
+    void begin_step(bool is_last) override { signals_ = is_last ? step_.signals : nullptr; }
     /// The driver's answer to the signal that ends a takeover.
     [[nodiscard]] ze_result_t result() const { return result_; }
 
@@ -166,7 +168,7 @@ public:
         if (!mode.on_cpu) {
             return launch_.kernel->with_settings(launch_.settings, [&] {
                 return launch_.append(stream_.list(), launch_.kernel->handle, &launch_.groups,
-                                      step_.signals, step_.count(), step_.events());
+                                      signals_, step_.count(), step_.events());
             });
         }
         try {
@@ -183,7 +185,7 @@ public:
     /// Signals the launch's event, in the kernel's place.
     ze_result_t end(ze_result_t result) {
         const ze_result_t signalled =
-            next.zeCommandListAppendBarrier(stream_.list(), step_.signals, 0, nullptr);
+            next.zeCommandListAppendBarrier(stream_.list(), signals_, 0, nullptr);
         return result != ZE_RESULT_SUCCESS ? result : signalled;
     }
 
@@ -200,6 +202,7 @@ private:
     const Step& step_;
     Stream& stream_;
     bool is_on_device_;
+    Event signals_ = step_.signals;
     Range range_ = range_of(launch_);
     std::vector<std::byte*> contents_;
     ze_result_t result_ = ZE_RESULT_SUCCESS;

@@ -86,6 +86,7 @@ PendingLaunch::Status PendingKernel::run_on_device() {
 Launch PendingKernel::describe_with(KernelSettings settings) {
     const Kernel& kernel = *kernel_->kernel;
     const Range range = plan_range(request_, kernel);
+    local_size_ = range.local;
     takeover_ = std::make_unique<Takeover>(request_, kernel, std::move(settings));
     return {kernel_->module->compiled()->recipe, kernel.name, range, takeover_->memory().blocks(),
             takeover_->memory().arguments()};
@@ -99,6 +100,19 @@ void PendingKernel::take_place() {
 
 void PendingKernel::with_memory(Work work) {
     Takeover::complete(std::move(takeover_), request_, std::move(work));
+}
+
+void PendingKernel::begin_step(bool is_last) {
+    programs_event_ = programs_event_.value_or(request_.event);
+    if (this_step_.get() != nullptr) {
+        earlier_step_ = std::exchange(this_step_, Event());
+        request_.wait_count = 1;
+        request_.wait_list = earlier_step_.address();
+        // If the program left the work-group size open, the device must choose as we did.
+        request_.local = local_size_.data();
+    }
+    request_.event = is_last ? *programs_event_ : this_step_.address();
+    request_.is_inner_step = !is_last;
 }
 
 void intercept_launches(cl_icd_dispatch& table) {

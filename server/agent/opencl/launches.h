@@ -18,6 +18,7 @@ public:
     Launch describe() override { return describe_with(settings_of(request_.kernel)); }
     void take_place() override;
     void with_memory(Work work) override;
+    void begin_step(bool is_last) override;
     [[nodiscard]] Status status_for_excess() const override { return CL_OUT_OF_RESOURCES; }
 
 protected:
@@ -31,6 +32,10 @@ private:
     LaunchRequest request_;
     const LoadedKernel* kernel_ = nullptr;
     std::unique_ptr<Takeover> takeover_;
+    Size3 local_size_{};
+    std::optional<cl_event*> programs_event_;
+    Event earlier_step_;
+    Event this_step_;
 };
 
 /// Sends both of OpenCL's ways to launch a kernel to `Launcher`.

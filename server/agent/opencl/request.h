@@ -18,6 +18,7 @@ struct LaunchRequest {
     const cl_event* wait_list = nullptr;
     cl_event* event = nullptr;
     cl_command_type type = CL_COMMAND_NDRANGE_KERNEL;
+    bool is_inner_step = false; ///< `event` is our own, and the program never sees it.
 
     [[nodiscard]] bool is_empty() const {
         return global == nullptr || std::count(global, global + std::min(dimensions, 3U), 0) > 0;

@@ -91,7 +91,9 @@ void Takeover::enqueue(const LaunchRequest& request) {
 }
 
 void Takeover::give_event(const LaunchRequest& request) {
-    if (request.event != nullptr) {
+    if (request.is_inner_step) {
+        *request.event = done_.release();
+    } else if (request.event != nullptr) {
         next.clRetainEvent(ready_.get());
         disguise(done_.get(), Event(ready_.get()), request.type);
         *request.event = done_.release();

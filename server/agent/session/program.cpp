@@ -11,19 +11,30 @@ namespace offload::agent {
 
 namespace {
 
-CompileReply compile_fast_copy(CompileRequest request) try {
-    request.variant = {.fast = true};
+CompileReply compile_copy(CompileRequest request, Variant variant) try {
+    request.variant = std::move(variant);
     return decode<CompileReply>(ask_server(request).await_reply());
 } catch (const Error& error) {
     return {.problem = error.what()};
+}
+
+struct Varied {
+    std::shared_ptr<const CompileRequest> request;
+    std::shared_ptr<const Recipe> recipe; ///< Null until the copy is loaded.
+};
+
+auto varied_copies() {
+    static auto& all = lasting<Shared<std::map<const Recipe*, Varied>>>();
+    return all.lock();
 }
 
 const Module& load(uint32_t id, CompileRequest asked, CompileReply reply, bool rejected) {
     const auto request = std::make_shared<const CompileRequest>(std::move(asked));
     const Module& module =
         process_engine().load({{request, &request->recipe}, reply, id, [request] {
-                                   return compile_fast_copy(*request);
+                                   return compile_copy(*request, {.fast = true});
                                }});
+    varied_copies()->try_emplace(&request->recipe, Varied{request});
     if (!request->variant.fast) {
         reply.problem = module.problem();
         debugger::notify(ProgramBuilt{id,
@@ -86,6 +97,22 @@ const Module& PendingProgram::finish(const Strings& vendor_kernels, bool rejecte
                                   std::move(reply), rejected));
     }
     return *known->at(key);
+}
+
+std::shared_ptr<const Recipe> load_varied_copy(const std::shared_ptr<const Recipe>& program) {
+    Varied varied = varied_copies()->at(program.get());
+    if (!varied.recipe) {
+        varied.recipe = std::make_shared<const Recipe>(*program);
+        Variant variant = varied.request->variant;
+        variant.varies = true;
+        const CompileReply reply = compile_copy(*varied.request, variant);
+        if (!reply.problem.empty()) {
+            throw Error(reply.problem);
+        }
+        process_engine().load({varied.recipe, reply});
+        varied_copies()->at(program.get()) = varied;
+    }
+    return varied.recipe;
 }
 
 void remember_binaries(const Recipe& recipe, const Strings& binaries) {

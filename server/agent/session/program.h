@@ -25,6 +25,10 @@ private:
     std::string problem_;
 };
 
+/// Builds the program's varied copy when it is first asked for, and returns the recipe by which the
+/// engine knows that copy. Throws Error if it cannot be built.
+std::shared_ptr<const Recipe> load_varied_copy(const std::shared_ptr<const Recipe>& program);
+
 Exchange ask_server(const Request& request);
 void remember_binaries(const Recipe& recipe, const Strings& binaries);
 

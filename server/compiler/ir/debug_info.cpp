@@ -1,5 +1,7 @@
 #include "server/compiler/ir/debug_info.h"
 
+#include "server/compiler/ir/element_parts.h"
+
 #include "server/base/files.h"
 
 #include <llvm/BinaryFormat/Dwarf.h>
@@ -58,6 +60,7 @@ void describe_pointee(const llvm::DIType* type, Parameter& parameter) {
         }
         if (pointer && type->getSizeInBits() != 0) {
             parameter.element_bytes = static_cast<uint32_t>(type->getSizeInBits() / 8);
+            parameter.element_parts = parts_of(*type);
             return;
         }
         pointer |= type->getTag() == llvm::dwarf::DW_TAG_pointer_type;

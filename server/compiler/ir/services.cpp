@@ -16,6 +16,8 @@ template <typename Native> llvm::Type* llvm_type(llvm::LLVMContext& context) {
         return area_pointer_type(context);
     } else if constexpr (std::is_pointer_v<Native>) {
         return llvm::PointerType::get(context, 0);
+    } else if constexpr (std::is_same_v<Native, double>) {
+        return llvm::Type::getDoubleTy(context);
     } else {
         // A narrower integer would need an attribute that says how the caller extends it.
         static_assert((std::is_integral_v<Native> || std::is_enum_v<Native>) &&

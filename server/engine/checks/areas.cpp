@@ -83,6 +83,9 @@ Area& Areas::add_buffer(const BufferPointer& buffer, uintptr_t base) {
     if (area.defect != Area::Defect::none) {
         return area;
     }
+    if (bindings_.before_use) {
+        bindings_.before_use(buffer, base);
+    }
     area.storage = buffer->storage;
     area.storage_offset = buffer->offset;
     area.readable = buffer->readable ? area.size : 0;

@@ -38,6 +38,8 @@ struct HostFrame {
     std::array<uint64_t, 6> saved{}; ///< rbx, rbp, and r12 to r15.
 };
 
+struct Variation;
+
 /// All that a run may use besides the launch and its memory. A test builds one on its stack.
 struct RunContext {
     Settings settings;
@@ -49,7 +51,9 @@ struct RunContext {
     bool host_has_moved_on = false; ///< The call has returned, so only `host.pc` is still valid.
     /// All work-groups run in the optimised copy that analyses nothing, which is compiled for that.
     bool in_fast_copy = false;
-    std::string annotation; ///< The annotated part of the host's code that made the launch.
+    bool prints = true;             ///< If not, the kernel's printf writes nothing.
+    Variation* variation = nullptr; ///< A varied copy needs this.
+    std::string annotation;         ///< The annotated part of the host's code that made the launch.
     /// Gives the whole of the allocation that holds an address, for one that is not among the
     /// launch's blocks.
     std::function<MemoryExtent(uint64_t)> find_allocation = [](uint64_t) { return MemoryExtent{}; };

@@ -63,6 +63,9 @@ uint32_t gdb_offload_memory_kind(const void* address) noexcept {
 
 int gdb_offload_printf(const char* format, const PrintArgument* arguments,
                        uint32_t count) noexcept {
+    if (!WorkGroup::running().context().prints) {
+        return 0;
+    }
     announce_side_effect();
     // The text bypasses the host's stdio buffer, as it does with the vendors. It is written at
     // once, for the sake of a user who is stepping.
@@ -72,6 +75,10 @@ int gdb_offload_printf(const char* format, const PrintArgument* arguments,
 void gdb_offload_assert_fail(const char* expression, const char* file, uint32_t line,
                              const char* function) noexcept {
     announce_side_effect();
+    // Varied rounding may fail an assertion that holds on the device.
+    if (WorkGroup::running().context().variation != nullptr) {
+        WorkGroup::running().abandon();
+    }
     write_all(STDERR_FILENO, std::string(file) + ":" + std::to_string(line) + ": " + function +
                                  ": global id: " + triple(running_ids().global_id) +
                                  ", local id: " + triple(running_ids().local_id) + " Assertion `" +

@@ -46,6 +46,7 @@ public:
     // The functions below are for the running work-item to call.
     static WorkGroup& running() { return *running_; }
     [[nodiscard]] const WorkItemIds& ids() const { return ids_; }
+    [[nodiscard]] const RunContext& context() const { return run_.context; }
     [[nodiscard]] CheckState& state() const { return state_; }
     [[nodiscard]] MemoryKind memory_kind(const void* pointer) const;
     /// Returns when the rest of its group or sub-group has arrived.

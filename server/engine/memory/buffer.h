@@ -72,8 +72,11 @@ struct Buffer {
     uint32_t maps = 0;
     bool host_atomics = false; ///< The host may share it with a running kernel, through atomics.
     bool migrates = false;     ///< The driver moves it between the host and the device on demand.
-    uint64_t serial = 0;       ///< Buffers are numbered in order of creation.
-    bool may_leak = false;     ///< A bad free has been reported, so a leak of it is not.
+    /// It is made of memory that a sycl::buffer owns, and has to write back before the host may use
+    /// it.
+    bool is_owned_by_sycl = false;
+    uint64_t serial = 0;   ///< Buffers are numbered in order of creation.
+    bool may_leak = false; ///< A bad free has been reported, so a leak of it is not.
     HostStack created;
     std::optional<HostStack> freed;
 

@@ -24,6 +24,8 @@ struct Bindings {
     bool shares_host_memory = true;
     bool reaches_any_device_memory = false;
     std::vector<uintptr_t> declared; ///< Allocations that it may reach through stored pointers.
+    /// If set, each thread of the launch calls this before it first uses a buffer at an address.
+    std::function<void(const BufferPointer& buffer, uintptr_t address)> before_use;
 };
 
 /// Ties a launch to what the checker knows from the commands before it.

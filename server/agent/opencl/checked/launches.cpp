@@ -131,9 +131,12 @@ public:
     [[nodiscard]] std::string find_excess() const override {
         return describe_excess(request(), *kernel()->kernel, settings_, bindings_);
     }
-    Launch describe() override { return describe_with(std::move(settings_)); }
+    Launch describe() override {
+        // A comparison describes the launch twice.
+        return describe_with(analysis().compares ? settings_ : std::move(settings_));
+    }
     void with_memory(Work work) override {
-        if (holds_queue()) {
+        if (holds_queue() && !request().is_inner_step) {
             submission_->let_others_in();
         }
         PendingKernel::with_memory(std::move(work));
