@@ -12,6 +12,7 @@ add_library(offload_host_model STATIC
   host_model/allocations.cpp host_model/buffers.cpp host_model/call.cpp host_model/in_flight.cpp
   host_model/leaks.cpp host_model/mappings.cpp host_model/quarantine.cpp host_model/queues.cpp
   host_model/runtime_allocations.cpp host_model/snapshot.cpp host_model/threads.cpp
+  host_model/host_accessors.cpp host_model/objects.cpp
   host_model/transfers.cpp host_model/bad_access.cpp host_model/watch.cpp)
 target_link_libraries(offload_host_model PUBLIC offload_page_watch)
 
@@ -26,13 +27,14 @@ add_subdirectory(openmp)
 
 add_library(gdb-offload-agent SHARED
   session/annotations.cpp
+  opencl/command_buffers.cpp opencl/recorded_command.cpp
   opencl/catches.cpp opencl/device_memory.cpp opencl/device_traits.cpp opencl/device_turn.cpp
   opencl/device_usm.cpp opencl/errors.cpp opencl/events.cpp opencl/extensions.cpp
   opencl/kernels.cpp opencl/launches.cpp opencl/layer.cpp opencl/posing.cpp opencl/programs.cpp
   opencl/range.cpp opencl/svm.cpp opencl/takeover.cpp opencl/unseen_calls.cpp
   opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
   opencl/checked/maps.cpp opencl/checked/memory.cpp opencl/checked/queues.cpp
-  opencl/checked/transfers.cpp)
+  opencl/checked/objects.cpp opencl/checked/transfers.cpp)
 target_link_libraries(gdb-offload-agent PRIVATE offload_level_zero offload_openmp offload_dispatch)
 # A vendor's runtime may need a newer libstdc++ than the system's, so the agent loads none.
 target_link_options(gdb-offload-agent PRIVATE -static-libstdc++ -Wl,-z,defs

@@ -32,4 +32,18 @@ bool redirect_import(const link_map& library, std::string_view symbol, const voi
     return found;
 }
 
+bool needs_library(const link_map& object, std::string_view prefix) {
+    const char* names = nullptr;
+    for (const Elf64_Dyn* tag = object.l_ld; tag->d_tag != DT_NULL; ++tag) {
+        names = tag->d_tag == DT_STRTAB ? reinterpret_cast<const char*>(tag->d_un.d_ptr) : names;
+    }
+    for (const Elf64_Dyn* tag = object.l_ld; tag->d_tag != DT_NULL; ++tag) {
+        if (tag->d_tag == DT_NEEDED &&
+            std::string_view(names + tag->d_un.d_val).starts_with(prefix)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 } // namespace offload

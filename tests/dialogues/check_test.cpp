@@ -136,6 +136,16 @@ TEST_F(Check, FindsEachSyclFaultOnce) {
     expect_exactly(report_on({"sycl_faults", "bug"}), expected_in("sycl_faults.cpp"));
 }
 
+TEST_F(Check, AWaitThatAHostAccessorBlocksIsADeadlockUnlessAThreadEndsIt) {
+    REQUIRE_SYCL();
+    const Report report = report_on({"sycl_faults", "bug", "blocked_by_host_accessor"});
+    ASSERT_THAT(report.findings, SizeIs(1));
+    EXPECT_EQ(report.findings[0].kind, "deadlock");
+    EXPECT_EQ(report.findings[0].places[0], at("sycl_faults.cpp", "blocked"));
+    EXPECT_EQ(report.findings[0].places[1], at("sycl_faults.cpp", "held"));
+    EXPECT_EQ(report_on({"sycl_faults", "blocked_by_host_accessor"}).status, 0);
+}
+
 TEST_F(Check, PassesCorrectSyclPrograms) {
     REQUIRE_SYCL();
     EXPECT_EQ(report_on({"sycl_faults"}).status, 0);

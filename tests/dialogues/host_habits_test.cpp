@@ -120,13 +120,36 @@ TEST_F(HostHabits, CallsThatCannotSucceedFailWithoutACrash) {
     EXPECT_EQ(report.status, 16);
 }
 
-TEST_F(HostHabits, ACommandBufferMakesTheRunIncompleteAndDrawsNoFinding) {
+TEST_F(HostHabits, ACommandBuffersLaunchesAreCheckedAndStop) {
     const Report report = run("command_buffer", false);
     EXPECT_THAT(report.output, HasSubstr("doubled: 14 14\n"));
-    EXPECT_THAT(report.output, HasSubstr("clEnqueueCommandBufferKHR"));
-    EXPECT_THAT(report.findings, IsEmpty());
-    EXPECT_EQ(report.skipped, 1U);
-    EXPECT_EQ(report.status, 16);
+    EXPECT_EQ(report.checked, 3U);
+    EXPECT_EQ(report.status, 0);
+    const Report faulty = run("command_buffer", true);
+    ASSERT_THAT(faulty.findings, SizeIs(1));
+    EXPECT_EQ(faulty.findings[0].kind, "uninitialized-read");
+
+    const Transcript session = debug({"offload break " + at("host.cl", "consume") + " item 5",
+                                      "run", "print in[5]", "continue", "continue"},
+                                     {"host_habits", "host.cl", "command_buffer"});
+    EXPECT_THAT(session.stops(),
+                ElementsAre(stop("host.cl", "consume", 5), stop("host.cl", "consume", 5)));
+    EXPECT_THAT(session.values(), ElementsAre("7"));
+    EXPECT_THAT(session.text, HasSubstr("doubled: 14 14\n"));
+}
+
+TEST_F(HostHabits, OnlyAGrowingNumberOfEventsOrKernelsIsALeak) {
+    expect_pass("event_each_round");
+    const Report events = run("event_each_round", true);
+    ASSERT_THAT(events.findings, SizeIs(1));
+    EXPECT_THAT(events.findings[0].message, HasSubstr("150 of the 150 events"));
+    EXPECT_THAT(events.findings[0].places, ElementsAre(at("host.h", "launch")));
+
+    expect_pass("kernel_each_round");
+    const Report kernels = run("kernel_each_round", true);
+    ASSERT_THAT(kernels.findings, SizeIs(1));
+    EXPECT_EQ(kernels.findings[0].kind, "leak");
+    EXPECT_THAT(kernels.findings[0].places, ElementsAre(at(file, "kernel_each_round")));
 }
 
 TEST_F(HostHabits, PoclsSingleThreadedDeviceRunsLaunches) {

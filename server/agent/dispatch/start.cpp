@@ -1,5 +1,6 @@
 #include "server/agent/dispatch/start.h"
 
+#include "server/agent/host_model/host_accessors.h"
 #include "server/agent/host_model/leaks.h"
 #include "server/agent/session/log.h"
 #include "server/agent/session/track.h"
@@ -15,6 +16,7 @@ bool start_adapter() {
     }
     if (checked) {
         report_leaks_at_exit();
+        watch_host_accessors();
     }
     debugger::attached();
     // The follower has marked this process as one that may be offloading unseen.

@@ -30,6 +30,25 @@ std::optional<BadAccess> against_launch(const HostModel& model, const WatchedSpa
                      watched.origin};
 }
 
+std::optional<BadAccess> before_write_back(const WatchedSpan& watched, Span bytes, bool writes) {
+    const Buffer& buffer = *watched.buffer;
+    const uint64_t shift = buffer.offset - buffer.address;
+    const auto access = buffer.storage->history().find_conflict(
+        {bytes.begin + shift, bytes.end + shift}, writes, [&watched](engine::Stamp stamp) {
+            return stamp >= watched.command->first_epoch && stamp < watched.until;
+        });
+    if (!access) {
+        return std::nullopt;
+    }
+    return BadAccess{access->offset - buffer.offset,
+                     writes,
+                     watched.buffer,
+                     watched.command,
+                     *access,
+                     watched.origin,
+                     true};
+}
+
 std::optional<BadAccess> against_transfer(const WatchedSpan& watched, Span bytes, bool writes) {
     if (!writes && !watched.writes) {
         return std::nullopt;
@@ -45,11 +64,17 @@ std::optional<BadAccess> against_transfer(const WatchedSpan& watched, Span bytes
 void explain(Finding& finding, const BadAccess& bad_access) {
     if (const Command* command = bad_access.command.get()) {
         finding.kind = FindingKind::host_race;
-        finding.message += " that " + title_of(*command) +
-                           (bad_access.conflict.kind == AccessKind::read ? " reads" : " writes") +
-                           ", without having waited for it";
+        finding.message +=
+            " that " + title_of(*command) +
+            (bad_access.conflict.kind == AccessKind::read ? " reads" : " writes") +
+            (bad_access.is_before_write_back ? ", while a sycl::buffer still owns the memory"
+                                             : ", without having waited for it");
         finding.advice = "Wait for the command first: for its event, or for the queue to finish. "
                          "Submitting or flushing does not wait.";
+        if (bad_access.is_before_write_back) {
+            finding.advice = "Use a host_accessor, or destroy the buffer first. Waiting for the "
+                             "queue moves no data between the device and this memory.";
+        }
         finding.locations.push_back(location_of(*command, bad_access.conflict, reporter()));
         if (command->kernel != nullptr) {
             finding.locations.push_back(host_location(command->stack, "enqueued"));
@@ -86,10 +111,12 @@ std::optional<BadAccess> find_bad_access(const HostModel& model, Span bytes, boo
     }
     for (const WatchedSpan& watched : model.watch.in_flight.spans()) {
         const Span common = bytes.within(watched.span);
-        if (common.size() == 0 || model.memory.order.is_complete(*watched.command)) {
+        const bool is_complete = model.memory.order.is_complete(*watched.command);
+        if (common.size() == 0 || (is_complete && !watched.awaits_write_back)) {
             continue;
         }
-        if (auto found = watched.command->kernel != nullptr
+        if (auto found = is_complete ? before_write_back(watched, common, writes)
+                         : watched.command->kernel != nullptr
                              ? against_launch(model, watched, common, writes)
                              : against_transfer(watched, common, writes)) {
             return found;

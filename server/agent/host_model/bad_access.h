@@ -13,6 +13,8 @@ struct BadAccess {
     CommandPointer command;
     Conflict conflict;
     uint64_t origin = 0; ///< The origin of the watched span.
+    bool is_before_write_back =
+        false; ///< The command is complete, but a sycl::buffer owns the memory.
 };
 
 /// Whether the host may not touch the allocation at all, whatever is in flight.

@@ -2,6 +2,8 @@
 
 #include "server/agent/host_model/model.h"
 #include "server/agent/host_model/quarantine.h"
+#include "server/base/loaded_object.h"
+#include "server/contracts/locations.h"
 
 namespace offload::agent {
 
@@ -54,6 +56,7 @@ uint64_t drop_reference(HostModel& model, Handle handle) {
     // A release is not put off if the program may be waiting to have its own memory back.
     record->held_back = !record->has_callback && record->parent == nullptr &&
                         buffer->address == 0 && (buffer->size <= max_held_on_gpu || record->on_cpu);
+    model.watch.in_flight.expect_write_back(*buffer);
     if (record->has_callback && buffer->address != 0) {
         stop_watching(model, {buffer->address, buffer->address + buffer->size});
     }
@@ -73,6 +76,12 @@ BufferPointer new_buffer(Buffer::Kind kind, Handle context, uint64_t size) {
 }
 
 void add_buffer(Handle handle, const BufferPointer& buffer, const BufferOrigin& origin) {
+    // A sub-buffer is left out, since DPC++ maps only its parent for the host.
+    buffer->is_owned_by_sycl =
+        buffer->address != 0 && origin.parent == nullptr &&
+        std::ranges::any_of(buffer->created.addresses(), [](uintptr_t address) {
+            return is_sycl_library(object_at(address).name);
+        });
     const auto model = lock_host_model();
     BufferRecord* parent = record_of(*model, origin.parent);
     if (buffer->kind != Buffer::Kind::image) {

@@ -79,6 +79,13 @@ void InFlight::forget(Span span) {
     std::erase_if(spans_, [&](const WatchedSpan& watched) { return watched.span.overlaps(span); });
 }
 
+void InFlight::expect_write_back(const Buffer& buffer) {
+    for (WatchedSpan& watched : spans_) {
+        watched.awaits_write_back =
+            watched.awaits_write_back && watched.buffer->storage != buffer.storage;
+    }
+}
+
 WatchedSpan InFlight::start(const HostModel& model, const CommandPointer& command, Span span,
                             const BufferPointer& buffer) {
     WatchedSpan watched{.command = command,
@@ -127,8 +134,14 @@ void InFlight::add_launch(const HostModel& model, const CommandPointer& command,
         if (buffer->address == 0 || !buffer->storage || buffer->kind == Buffer::Kind::device) {
             continue;
         }
+        for (WatchedSpan& older : spans_) {
+            if (older.buffer && older.buffer->storage == buffer->storage) {
+                older.until = std::min(older.until, command->first_epoch);
+            }
+        }
         WatchedSpan& watched = made.emplace_back(
             start(model, command, {buffer->address, buffer->address + buffer->size}, buffer));
+        watched.awaits_write_back = buffer->is_owned_by_sycl && watched.is_thorough;
         const uint64_t shift = buffer->offset - buffer->address;
         atomics |= is_examined(watched) && sort_pages(watched, [&](Span bytes) {
                        return buffer->storage->history().coverage(
@@ -148,7 +161,7 @@ void InFlight::add_launch(const HostModel& model, const CommandPointer& command,
 void InFlight::end_call(const engine::Order& order) {
     std::erase_if(spans_, [&](WatchedSpan& watched) {
         if (order.is_complete(*watched.command)) {
-            return true;
+            return !watched.awaits_write_back || watched.calls_left-- == 0;
         }
         if (!watched.is_thorough) {
             note("the host's races with commands in flight were fully watched only for the first " +

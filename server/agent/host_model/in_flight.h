@@ -29,6 +29,10 @@ struct WatchedSpan {
     bool is_thorough = false;
     /// For how many more API calls it is watched.
     int calls_left = 0;
+    /// The span stays forbidden after its launch is complete, until SYCL fetches the buffer's data.
+    bool awaits_write_back = false;
+    /// The first epoch of the next launch that used the buffer.
+    engine::Stamp until = UINT64_MAX;
 };
 
 class InFlight {
@@ -41,6 +45,8 @@ public:
                     const std::set<BufferPointer>& reached);
     /// Stops watching memory that may be put to another use, although the program has not waited.
     void forget(Span span);
+    /// The runtime is copying or mapping the buffer, so the host may be about to get its data.
+    void expect_write_back(const Buffer& buffer);
     /// Counts one more command from this call stack, and returns whether it is among the first few,
     /// which are watched thoroughly.
     bool is_due(uint64_t origin);

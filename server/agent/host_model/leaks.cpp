@@ -39,12 +39,29 @@ void report_leaks(const HostModel& model) {
     }
 }
 
+void report_growing_counts(const HostModel& model) {
+    for (const ObjectCounts::Source* source : model.objects.growing()) {
+        if (!is_runtimes_own(source->stack)) {
+            report({.kind = FindingKind::leak,
+                    .message =
+                        std::to_string(source->live) + " of the " +
+                        count_of(source->made, source->kind.noun) +
+                        " that this call made were never released, and their number kept growing",
+                    .advice = "Call " + std::string(source->kind.release) +
+                              " for each, when it is no longer needed.",
+                    .locations = {host_location(source->stack, "created")}},
+                   false);
+        }
+    }
+}
+
 void conclude(void* /*unused*/) try {
     stop_watching();
     // A program that fails need not release anything, and a forked child owns nothing.
     const bool clean = getpid() == owner && exit_status == 0;
     if (clean && reports_buffers) {
         report_leaks(*lock_host_model());
+        report_growing_counts(*lock_host_model());
     }
     if (other_search != nullptr) {
         other_search(clean);

@@ -8,6 +8,7 @@
 
 #include "server/agent/host_model/buffers.h"
 #include "server/agent/host_model/mappings.h"
+#include "server/agent/host_model/objects.h"
 #include "server/agent/host_model/watch.h"
 #include "server/base/shared.h"
 
@@ -51,6 +52,7 @@ struct HostModel {
     std::map<uintptr_t, BufferPointer> with_own_pages;
     std::deque<uintptr_t> recently_freed; ///< Their pages are still sealed.
 
+    ObjectCounts objects;
     WatchState watch;
 };
 

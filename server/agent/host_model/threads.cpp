@@ -47,8 +47,11 @@ RuntimeMark::~RuntimeMark() {
     }
 }
 
-bool other_threads_are_blocked() {
-    return std::ranges::all_of(other_program_threads(), [](const Path& thread) {
+bool other_threads_are_blocked(pid_t except) {
+    return std::ranges::all_of(other_program_threads(), [&](const Path& thread) {
+        if (thread.filename() == std::to_string(except)) {
+            return true;
+        }
         // The file has the system call's number and then its arguments. A futex's fourth is its
         // time limit.
         const Strings call = split(try_read_file(thread / "syscall").value_or(""));

@@ -17,7 +17,8 @@ private:
     sigset_t mask_{};
 };
 
-/// Whether each of the program's other threads is blocked until some thread wakes it.
-bool other_threads_are_blocked();
+/// Whether each of the program's other threads is blocked until some thread wakes it. The
+/// thread with the id `except` is left out too.
+bool other_threads_are_blocked(pid_t except = 0);
 
 } // namespace offload::agent

@@ -137,6 +137,7 @@ void apply_use(HostModel& model, const CommandPointer& command, const Operand& o
         watch_transfer(model, command, {buffer.address + first.begin, buffer.address + first.end},
                        writes, operand.buffer);
     }
+    model.watch.in_flight.expect_write_back(*operand.buffer);
     Storage& storage = *operand.buffer->storage;
     Use use{command, command->first_epoch, in_storage(operand), writes};
     for (size_t index = 0;

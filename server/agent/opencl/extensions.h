@@ -9,6 +9,13 @@
 
 namespace offload::agent::opencl {
 
+/// OpenCL's functions take only integers and pointers, so one signature can pass any of them on.
+/// The words beyond a function's own are whatever its caller has on the stack.
+using Word = uintptr_t;
+using Words = std::array<Word, 16>;
+using AnyFunction = Word (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word,
+                             Word, Word, Word, Word);
+
 /// Returns a wrapper for the vendor's `function`, whose type is `Hook::Function`. The wrapper calls
 /// `Hook::call` with that function and then its own arguments. A function pointer cannot carry
 /// state, so each vendor's function gets its own instance of this template.

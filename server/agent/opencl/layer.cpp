@@ -63,9 +63,11 @@ cl_int install(const void* loader_code, cl_uint num_entries, const cl_icd_dispat
     intercept_launches(table);
     intercept_svm(table);
     intercept_extensions(table);
+    const cl_icd_dispatch plain = table;
     if (start_adapter()) {
         add_checks(table);
     }
+    follow_command_buffers(table, plain);
     watch_calls(table);
     // Creating a context is the first sign that a process means to use a device, and not only to
     // list some.

@@ -55,6 +55,12 @@ inline bool is_cpu(cl_device_id device) {
             CL_DEVICE_TYPE_CPU) != 0;
 }
 
+inline bool is_in_order(cl_command_queue queue) {
+    return (info<cl_command_queue_properties>(next.clGetCommandQueueInfo, queue,
+                                              CL_QUEUE_PROPERTIES) &
+            CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+}
+
 inline bool is_cpu_context(cl_context context) {
     return std::ranges::all_of(
         info_list<cl_device_id>(next.clGetContextInfo, context, CL_CONTEXT_DEVICES), is_cpu);
@@ -99,6 +105,8 @@ void intercept_svm(cl_icd_dispatch& table);
 void intercept_extensions(cl_icd_dispatch& table);
 // These wrap what is in the table by then.
 void add_checks(cl_icd_dispatch& table);
+/// `plain` is the table as it was before the checks were added.
+void follow_command_buffers(cl_icd_dispatch& table, const cl_icd_dispatch& plain);
 void watch_calls(cl_icd_dispatch& table);
 
 } // namespace offload::agent::opencl

@@ -1,5 +1,6 @@
 #include "server/agent/opencl/unseen_calls.h"
 
+#include "server/agent/opencl/extensions.h"
 #include "server/agent/opencl/kernels.h"
 #include "server/agent/session/choice.h"
 #include "server/agent/session/log.h"
@@ -10,12 +11,6 @@
 namespace offload::agent::opencl {
 
 namespace {
-
-/// OpenCL's functions take only integers and pointers, so one signature can pass any of them on.
-/// The words beyond a function's own are whatever its caller has on the stack.
-using Word = uintptr_t;
-using AnyFunction = Word (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word,
-                             Word, Word, Word, Word);
 
 constexpr size_t max_functions = 64;
 
@@ -55,7 +50,8 @@ void note_call(const std::string& name, Word first, Word second) {
     if (name == "clEnqueueNDCountKernelINTEL") {
         note_launch(name_of_kernel(reinterpret_cast<cl_kernel>(second)), reason);
     } else if (name == "clEnqueueCommandBufferKHR") {
-        note_launch("a command buffer", reason);
+        note_launch("a command buffer",
+                    "gdb-offload does not know all of its commands; enqueue them one by one");
     } else {
         note_gap("the program called " + name +
                  ", which gdb-offload does not know, so what that did was not seen.");

@@ -32,11 +32,8 @@ int choose_image(void* device, const Image* images, uint32_t count, uint32_t* ch
     return real_chooser(device, images, count, chosen);
 }
 
-} // namespace
-
-void replace_function(const char* name, const void* replacement, void** real) {
-    static std::mutex mutex;
-    const std::scoped_lock lock(mutex);
+/// The handle is never closed, so the library cannot be unloaded and lose a redirection.
+void* open_library() {
     std::string path;
     dl_iterate_phdr(
         [](dl_phdr_info* object, size_t, void* found) {
@@ -46,13 +43,40 @@ void replace_function(const char* name, const void* replacement, void** real) {
             return 0;
         },
         &path);
-    // The handle is never closed, so the library cannot be unloaded and lose the redirection.
-    void* library =
-        *real == nullptr && !path.empty() ? dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+    return path.empty() ? nullptr : dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+}
+
+const link_map* map_of(void* library) {
     const link_map* map = nullptr;
-    if (library != nullptr && dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0) {
+    return library != nullptr && dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0
+               ? map
+               : nullptr;
+}
+
+} // namespace
+
+void replace_function(const char* name, const void* replacement, void** real) {
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    void* library = *real == nullptr ? open_library() : nullptr;
+    if (const link_map* map = map_of(library)) {
         *real = dlsym(library, name);
         if (*real != nullptr) {
+            redirect_import(*map, name, replacement);
+        }
+    }
+}
+
+void replace_in_callers(const char* name, const void* replacement, void** real) {
+    void* library = open_library();
+    const link_map* own = map_of(library);
+    void* function = own != nullptr ? dlsym(library, name) : nullptr;
+    if (function == nullptr) {
+        return;
+    }
+    *real = function;
+    for (const link_map* map = _r_debug.r_map; map != nullptr; map = map->l_next) {
+        if (map != own && needs_library(*map, "libsycl.")) {
             redirect_import(*map, name, replacement);
         }
     }

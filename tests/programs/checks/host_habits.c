@@ -369,12 +369,54 @@ static void command_buffer(void) {
 #define EXTENSION(name) ((name##_fn)clGetExtensionFunctionAddressForPlatform(platform, #name))
     cl_mem middle = buffer(0, 0);
     cl_command_buffer_khr commands = EXTENSION(clCreateCommandBufferKHR)(1, &queue, NULL, NULL);
+    cl_mem out = buffer(0, 0);
     const int seven = 7;
-    CHECK(EXTENSION(clCommandFillBufferKHR)(commands, NULL, middle, &seven, sizeof seven, 0, bytes, 0, NULL, NULL, NULL));
+    const size_t count = items;
+    cl_kernel kernel = make_kernel(program, "consume");
+    SET_ARGUMENT(kernel, 0, cl_mem, middle);
+    SET_ARGUMENT(kernel, 1, cl_mem, out);
+    cl_sync_point_khr filled = 0;
+    cl_sync_point_khr doubled = 0;
+    CHECK(EXTENSION(clCommandFillBufferKHR)(commands, NULL, middle, &seven, sizeof seven, 0, bug ? bytes / 2 : bytes, 0, NULL, &filled,
+                                            NULL));
+    CHECK(EXTENSION(clCommandNDRangeKernelKHR)(commands, NULL, NULL, kernel, 1, NULL, &count, NULL, 1, &filled, &doubled, NULL));
+    // The buffer keeps the arguments that the kernel had when it was recorded.
+    SET_ARGUMENT(kernel, 1, cl_mem, middle);
+    cl_mem copy = buffer(0, 0);
+    CHECK(EXTENSION(clCommandCopyBufferKHR)(commands, NULL, out, copy, 0, 0, bytes, 1, &doubled, NULL, NULL));
     CHECK(EXTENSION(clFinalizeCommandBufferKHR)(commands));
-    CHECK(EXTENSION(clEnqueueCommandBufferKHR)(0, NULL, commands, 0, NULL, NULL));
-    consume(queue, middle, NULL);
-    show(queue, "doubled", made[made_count - 1], 2);
+    for (int round = 0; round < 2; ++round) {
+        cl_event done = NULL;
+        cl_command_type type = 0;
+        CHECK(EXTENSION(clEnqueueCommandBufferKHR)(0, NULL, commands, 0, NULL, &done));
+        CHECK(clWaitForEvents(1, &done));
+        CHECK(clGetEventInfo(done, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL));
+        CHECK(type != CL_COMMAND_COMMAND_BUFFER_KHR);
+    }
+    CHECK(EXTENSION(clReleaseCommandBufferKHR)(commands));
+    show(queue, "doubled", copy, 2);
+}
+
+/// The correct twin keeps a ring of events, and one kernel, until it ends.
+static void event_each_round(void) {
+    static cl_event ring[50];
+    cl_kernel kernel = consumer(buffer(0, 1));
+    for (int round = 0; round < 150; ++round) {
+        if (!bug && ring[round % 50] != NULL) {
+            clReleaseEvent(ring[round % 50]);
+        }
+        ring[round % 50] = launch(queue, kernel, items, NULL);
+    }
+}
+
+static void kernel_each_round(void) {
+    for (int round = 0; round < 50; ++round) {
+        cl_kernel kernel = clCreateKernel(program, "produce", NULL); // @kernel_each_round
+        clRetainKernel(kernel);
+        for (int reference = bug; reference < 2; ++reference) {
+            clReleaseKernel(kernel);
+        }
+    }
 }
 
 int main(int argc, char** argv) {
@@ -399,6 +441,8 @@ int main(int argc, char** argv) {
                                   SCENARIO(impossible_size),
                                   SCENARIO(out_of_memory),
                                   SCENARIO(command_buffer),
+                                  SCENARIO(event_each_round),
+                                  SCENARIO(kernel_each_round),
                                   {NULL, NULL}};
     return argc > 2 ? run_scenario(argv, scenarios) : 2;
 }

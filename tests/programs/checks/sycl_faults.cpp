@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <string>
+#include <thread>
 #include <vector>
 
 namespace {
@@ -227,6 +228,53 @@ void host_task(sycl::queue& queue, int bug) {
     queue.wait(); // host-race in host_task
 }
 
+void add_one(sycl::queue& queue, sycl::buffer<int>& counts) {
+    queue.submit([&](sycl::handler& handler) {
+        sycl::accessor count(counts, handler);
+        handler.parallel_for(items, [=](sycl::id<1> id) { ++count[id]; });
+    });
+}
+
+void before_write_back(sycl::queue& queue, int bug) {
+    std::vector<int> values(items, 1);
+    {
+        sycl::buffer<int> counts(values);
+        add_one(queue, counts);
+        queue.wait();
+        std::printf("%d\n", bug ? values[9] : sycl::host_accessor(counts)[9]); // host-race in before_write_back
+        add_one(queue, counts);
+        queue.wait();
+    }
+    std::printf("%d\n", values[9]);
+}
+
+void graph(sycl::queue& queue, int bug) {
+    const Ints cells(queue);
+    sycl::ext::oneapi::experimental::command_graph recorded(queue.get_context(), queue.get_device());
+    recorded.begin_recording(queue);
+    queue.parallel_for(items, [=, data = cells.data](sycl::id<1> id) {
+        data[id + bug] += 1; // out-of-bounds in graph
+    });
+    recorded.end_recording();
+    queue.ext_oneapi_graph(recorded.finalize()).wait();
+}
+
+/// The faulty twin never ends by itself, so this runs only when it is named.
+void blocked_by_host_accessor(sycl::queue& queue, int bug) {
+    std::vector<int> values(items, 1);
+    sycl::buffer<int> counts(values);
+    auto held = std::make_unique<sycl::host_accessor<int>>(counts); // @held
+    add_one(queue, counts);
+    std::thread releaser([&] {
+        if (!bug) {
+            std::this_thread::sleep_for(std::chrono::milliseconds(1500));
+            held.reset();
+        }
+    });
+    queue.wait(); // @blocked
+    releaser.join();
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
@@ -234,14 +282,33 @@ int main(int argc, char** argv) {
     std::vector<std::string> chosen(argv + 1, argv + argc);
     const int bug = static_cast<int>(std::count(chosen.begin(), chosen.end(), "bug"));
     sycl::queue queue;
-    for (const auto& [name, run] :
-         {SCENARIO(accessor), SCENARIO(local_accessor), SCENARIO(atomic_in_header), SCENARIO(pointer_in_capture), SCENARIO(copy_too_long),
-          SCENARIO(device_memory_on_host), SCENARIO(other_context), SCENARIO(stack_pointer), SCENARIO(freed_twice), SCENARIO(leaked),
-          SCENARIO(unwritten_buffer), SCENARIO(fields), SCENARIO(message), SCENARIO(sub_group_only), SCENARIO(local_fence_only),
-          SCENARIO(divergent), SCENARIO(missing_dependency), SCENARIO(copy_not_awaited), SCENARIO(host_task)}) {
+    for (const auto& [name, run] : {SCENARIO(accessor),
+                                    SCENARIO(local_accessor),
+                                    SCENARIO(atomic_in_header),
+                                    SCENARIO(pointer_in_capture),
+                                    SCENARIO(copy_too_long),
+                                    SCENARIO(device_memory_on_host),
+                                    SCENARIO(other_context),
+                                    SCENARIO(stack_pointer),
+                                    SCENARIO(freed_twice),
+                                    SCENARIO(leaked),
+                                    SCENARIO(unwritten_buffer),
+                                    SCENARIO(fields),
+                                    SCENARIO(message),
+                                    SCENARIO(sub_group_only),
+                                    SCENARIO(local_fence_only),
+                                    SCENARIO(divergent),
+                                    SCENARIO(missing_dependency),
+                                    SCENARIO(copy_not_awaited),
+                                    SCENARIO(host_task),
+                                    SCENARIO(before_write_back),
+                                    SCENARIO(graph)}) {
         if (argc == 1 + bug || std::count(chosen.begin(), chosen.end(), name) > 0) {
             run(queue, bug);
         }
+    }
+    if (std::count(chosen.begin(), chosen.end(), "blocked_by_host_accessor") > 0) {
+        blocked_by_host_accessor(queue, bug);
     }
     std::puts("done");
 }

@@ -1,5 +1,6 @@
 #include "server/agent/opencl/checked/calls.h"
 
+#include "server/agent/opencl/checked/objects.h"
 #include "server/agent/opencl/checked/queues.h"
 #include "server/agent/opencl/errors.h"
 #include "server/agent/opencl/unseen_calls.h"
@@ -100,6 +101,7 @@ void add_checks(cl_icd_dispatch& table) {
     check_transfers(table);
     check_maps(table);
     check_launches(table);
+    count_objects(table);
 
     static const cl_icd_dispatch with_checks = table;
 #define WRAP(name, parameters)                                                                     \

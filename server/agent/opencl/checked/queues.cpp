@@ -1,6 +1,7 @@
 #include "server/agent/opencl/checked/queues.h"
 
 #include "server/agent/opencl/checked/calls.h"
+#include "server/agent/opencl/checked/objects.h"
 #include "server/agent/opencl/events.h"
 #include "server/agent/session/host_lines.h"
 #include "server/base/shared.h"
@@ -23,12 +24,6 @@ auto state() {
 std::vector<Handle> handles_in(cl_uint count, const cl_event* list) {
     const std::span events(list, list != nullptr ? count : 0);
     return {events.begin(), events.end()};
-}
-
-bool is_in_order(cl_command_queue queue) {
-    return (info<cl_command_queue_properties>(next.clGetCommandQueueInfo, queue,
-                                              CL_QUEUE_PROPERTIES) &
-            CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
 }
 
 cl_int set_user_event(cl_event event, cl_int status) {
@@ -78,6 +73,7 @@ cl_event create_user_event(cl_context context, cl_int* status) {
     cl_event event = inner.clCreateUserEvent(context, status);
     if (event != nullptr) {
         add_host_event(event);
+        count_event(event, HostStack::capture());
         state()->forced.erase(event);
     }
     return event;
@@ -170,6 +166,7 @@ cl_int Enqueue::finish(cl_int status, bool blocking) {
     }
     if (waiting_.event != nullptr) {
         name_event(event_.get());
+        count_event(event_.get(), command()->stack);
         *waiting_.event = event_.release();
     } else {
         inner.clReleaseEvent(event_.release());
