@@ -7,9 +7,11 @@
 #include "server/compiler/ir/reach.h"
 #include "server/compiler/ir/services.h"
 #include "server/compiler/passes/checks/checks.h"
+#include "server/compiler/passes/comparing/variation.h"
 #include "server/compiler/passes/debugging/gates.h"
 #include "server/compiler/passes/debugging/gdb_convention.h"
 #include "server/compiler/passes/debugging/prepare_debug_info.h"
+#include "server/compiler/passes/kernels/generated_files.h"
 #include "server/compiler/passes/kernels/kernels.h"
 #include "server/compiler/passes/kernels/sycl_names.h"
 #include "server/compiler/passes/optimising/optimise.h"
@@ -80,6 +82,7 @@ Manifest compile(const CompileJob& job, const Path& directory) {
     }
     const Emitter emitter(job.variant.fast);
     emitter.adopt(*module);
+    name_generated_files(*module, job);
     prepare_debug_info(*module, manifest);
 
     const std::vector<llvm::Function*> kernels = find_kernels(*module);
@@ -93,6 +96,9 @@ Manifest compile(const CompileJob& job, const Path& directory) {
     name_sycl_kernels(*module, kernels, manifest.kernels);
     if (!job.variant.fast) {
         use_gdb_calling_convention(*module, kernels);
+    }
+    if (job.variant.varies) {
+        add_variation(*module);
     }
     const Selection selection(*module, kernels, job.variant.selections, manifest);
     if (job.variant.checks != Checks::none || job.variant.traces) {

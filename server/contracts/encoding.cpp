@@ -41,9 +41,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Block, size, writable, address, image)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, kind, bytes, block, offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, program, kernel, range, blocks, arguments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scalar, kind, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ElementPart, offset, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, size, writable, element_type,
-                                   element_bytes, number, is_only_read)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, fast, traces, selections)
+                                   element_bytes, number, element_parts, is_only_read)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, fast, traces, selections, varies)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedAccess, place, column, kind, bytes, grain, parameter,
                                    is_member, is_indirect, in_loop)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, place, element_bytes, in_library)
@@ -54,7 +55,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, display_name, file, line, param
                                    local_bytes, uses_atomic_or_volatile_result, selected)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, kernels, function_count, has_debug_info, optimised,
                                    flushes_denormals, files, includes, sites, variables, accesses,
-                                   selected_lines)
+                                   selected_lines, build_options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, recipe, binary, command_line, executable,
                                    variant)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateRequest::Address, object, address)
@@ -62,8 +63,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateRequest, stack)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateReply::Frame, place, object)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateReply, frames)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RememberRequest, recipe, binaries)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecallRequest, binary)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileReply, problem, module, manifest, sources)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, recipe, include_directories, variant)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, recipe, include_directories, variant,
+                                   generated_files, breakpoint_files)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CachedModule, manifest, module_hash, stamps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramBuilt, id, compiled, rejected, functions, kernel_states)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelLaunched, program, kernel, fate, reason)
@@ -73,8 +76,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remark, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingMade, finding, can_stop)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Analysis, checks, result_directory, kernels, launch_skip,
                                    launch_count, executable, suppression_files, stop_at, diagnoses,
-                                   traces, selections, sample_groups, start_paused, jobs,
-                                   host_traps)
+                                   compares, ulps, traces, selections, sample_groups, start_paused,
+                                   jobs, host_traps)
 
 namespace {
 
