@@ -68,6 +68,7 @@ RunRecord record_of(const CheckOptions& options, const Filters& filters) {
         .start_paused = analysis.start_paused,
         .sample_groups = analysis.sample_groups,
         .always_traps_host = analysis.host_traps == HostTraps::always};
+    record.sub_group_size = analysis.sub_group_size;
     record.command.insert(record.command.end(), launch.arguments.begin(), launch.arguments.end());
     for (const Place& place : analysis.selections) {
         record.selections.push_back(describe(place));

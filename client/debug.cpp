@@ -31,6 +31,9 @@ void recall_finding(DebugOptions& options) {
     analysis.checks = record.checks;
     analysis.executable = record.executable;
     analysis.host_traps = record.always_traps_host ? HostTraps::always : analysis.host_traps;
+    if (analysis.sub_group_size == 0) {
+        analysis.sub_group_size = record.sub_group_size;
+    }
     LaunchOptions& launch = options.launch;
     std::error_code error;
     if (launch.request.program.empty()) {

@@ -140,6 +140,10 @@ void add_selection(CLI::App& app, Analysis& analysis) {
                    "Analyse only N work-groups of each launch")
         ->type_name("N")
         ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""));
+    app.add_option("--sub-group-size", analysis.sub_group_size,
+                   "Run kernels with sub-groups of N work-items, unless they require a size")
+        ->type_name("N")
+        ->check(CLI::IsMember(split("1 2 4 8 16 32 64 128")).description(""));
     app.add_flag("--start-paused", analysis.start_paused,
                  "Wait for the program or `gdb-offload control` to resume");
     app.add_option("--executable-of-interest", analysis.executable,

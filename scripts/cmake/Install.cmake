@@ -26,7 +26,7 @@ endif()
 
 install(TARGETS gdb-offload DESTINATION bin)
 install(TARGETS ${helpers} ${gdb_modules} DESTINATION ${helper_directory})
-foreach(file builtins.bc describe_gdb.py gdb-offload.py gdb_module.py libclc.bc report.html)
+foreach(file builtins.bc describe_gdb.py gdb-offload.py gdb_module.py libclc.bc opencl-c-extensions.cl report.html)
   install(FILES ${OFFLOAD_HELPER_DIR}/${file} DESTINATION ${helper_directory})
 endforeach()
 install(DIRECTORY ${OFFLOAD_HELPER_DIR}/module-source DESTINATION ${helper_directory})

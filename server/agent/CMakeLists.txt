@@ -17,7 +17,8 @@ target_link_libraries(offload_host_model PUBLIC offload_page_watch)
 
 add_library(offload_dispatch STATIC
   dispatch/diagnosis.cpp dispatch/dispatch.cpp dispatch/history.cpp dispatch/job.cpp
-  dispatch/start.cpp)
+  dispatch/start.cpp
+  dispatch/sub_group_size.cpp dispatch/variables.cpp)
 target_link_libraries(offload_dispatch PUBLIC offload_host_model)
 
 add_subdirectory(level_zero)
@@ -29,6 +30,7 @@ add_library(gdb-offload-agent SHARED
   opencl/device_usm.cpp opencl/errors.cpp opencl/events.cpp opencl/extensions.cpp
   opencl/kernels.cpp opencl/launches.cpp opencl/layer.cpp opencl/posing.cpp opencl/programs.cpp
   opencl/range.cpp opencl/svm.cpp opencl/takeover.cpp opencl/unseen_calls.cpp
+  opencl/sub_groups.cpp opencl/variables.cpp
   opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
   opencl/checked/maps.cpp opencl/checked/memory.cpp opencl/checked/queues.cpp
   opencl/checked/transfers.cpp)

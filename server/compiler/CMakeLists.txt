@@ -6,10 +6,11 @@ add_library(offload_compiler STATIC compile.cpp
   ir/builtin_name.cpp ir/debug_info.cpp ir/llvm_tool.cpp ir/memory.cpp ir/services.cpp
   frontends/build_options.cpp frontends/reader.cpp frontends/translate.cpp
   builtins/atomics.cpp builtins/collectives.cpp builtins/conversions.cpp builtins/images.cpp
-  builtins/linker.cpp builtins/maths.cpp builtins/printf.cpp
+  builtins/blocks.cpp builtins/left_out.cpp builtins/linker.cpp builtins/maths.cpp builtins/printf.cpp
   passes/checks/accesses.cpp passes/checks/instrument.cpp passes/checks/prepare.cpp
   passes/checks/provenance.cpp passes/checks/shadows.cpp passes/checks/tables.cpp passes/checks/waits.cpp
   passes/debugging/gates.cpp passes/debugging/gdb_convention.cpp passes/debugging/prepare_debug_info.cpp
+  passes/kernels/divergence.cpp passes/kernels/variables.cpp
   passes/kernels/kernels.cpp passes/kernels/sycl_names.cpp
   passes/optimising/optimise.cpp passes/optimising/phases.cpp
   passes/tracing/selection.cpp passes/tracing/tracing.cpp
@@ -26,6 +27,7 @@ offload_helper(gdb-offload-compiler)
 
 # libclc's build for plain nvptx64 is portable IR, with no intrinsic of that target.
 configure_file(${OFFLOAD_LIBCLC} ${OFFLOAD_HELPER_DIR}/libclc.bc COPYONLY)
+configure_file(frontends/opencl-c-extensions.cl ${OFFLOAD_HELPER_DIR}/opencl-c-extensions.cl COPYONLY)
 
 set(library ${CMAKE_CURRENT_SOURCE_DIR}/builtins/library)
 file(GLOB library_sources CONFIGURE_DEPENDS ${library}/*)

@@ -10,8 +10,10 @@
 #include "server/compiler/passes/debugging/gates.h"
 #include "server/compiler/passes/debugging/gdb_convention.h"
 #include "server/compiler/passes/debugging/prepare_debug_info.h"
+#include "server/compiler/passes/kernels/divergence.h"
 #include "server/compiler/passes/kernels/kernels.h"
 #include "server/compiler/passes/kernels/sycl_names.h"
+#include "server/compiler/passes/kernels/variables.h"
 #include "server/compiler/passes/optimising/optimise.h"
 #include "server/compiler/passes/optimising/phases.h"
 #include "server/compiler/passes/tracing/tracing.h"
@@ -101,9 +103,12 @@ Manifest compile(const CompileJob& job, const Path& directory) {
     if (job.variant.checks != Checks::none) {
         mark_for_checks(*module, manifest);
     }
+    lift_variables(*module, kernels, job.recipe, manifest);
+    follow_divergence(*module);
     const std::set<std::string> missing = link_builtins(*module, job.recipe.device.processor);
-    make_variant(*module, add_entries(*module, kernels, missing, manifest), job.variant, selection,
-                 emitter, manifest);
+    const std::vector<llvm::Function*> entries = add_entries(*module, kernels, missing, manifest);
+    fill_in_slots(entries, manifest, !job.variant.fast);
+    make_variant(*module, entries, job.variant, selection, emitter, manifest);
     emitter.write_shared_object(*module, directory / "module.so");
     return manifest;
 }

@@ -20,6 +20,9 @@ struct Parameter {
     uint32_t element_bytes = 0;
     /// The element's type, if the parameter is a number or a vector of numbers.
     std::optional<Scalar> number;
+    /// An index in the manifest's `program_variables`. The compiler adds a buffer parameter for
+    /// each of those that a kernel uses, after the parameters that the source declares.
+    std::optional<uint32_t> variable;
 };
 
 /// The choice of --checks, as a set of bits.
@@ -82,6 +85,25 @@ struct Variable {
     bool is_identifier = true;  ///< If not, the name is a description, such as "the result of f".
 };
 
+/// A variable in global memory that outlasts a launch: one at program scope, a function's static
+/// variable, or a SYCL device_global.
+struct ProgramVariable {
+    /// A pointer in the initial value, which leads to `target_offset` in another variable.
+    struct Link {
+        uint64_t offset = 0;
+        uint32_t target = 0;
+        int64_t target_offset = 0;
+    };
+
+    Variable declared;
+    std::string symbol;    ///< Empty if the program does not export it.
+    std::string host_name; ///< The name by which the host copies a device_global.
+    std::string initial;   ///< The first bytes of its initial value. The rest are zeroes.
+    std::vector<Link> links;
+    bool may_be_written = true;  ///< Some kernel may change it.
+    bool may_hold_links = false; ///< Its type has room for another variable's address.
+};
+
 struct Kernel {
     std::string name;         ///< The name that the runtime uses.
     std::string display_name; ///< The name that is shown to the user.
@@ -100,6 +122,16 @@ struct Kernel {
     bool uses_atomic_or_volatile_result = false;
     /// The kernel reaches one of the variant's selections, or there are none.
     bool selected = true;
+    uint32_t required_sub_group_size = 0; ///< 0 if any size will do.
+
+    /// How many parameters the program gives arguments for.
+    [[nodiscard]] size_t declared_parameters() const {
+        size_t count = 0;
+        while (count < parameters.size() && !parameters[count].variable) {
+            ++count;
+        }
+        return count;
+    }
 };
 
 /// Describes a module, which is the shared object that the compiler makes from a program.
@@ -116,6 +148,8 @@ struct Manifest {
     std::vector<Variable> variables;
     std::vector<TracedAccess> accesses;
     std::vector<Place> selected_lines;
+
+    std::vector<ProgramVariable> program_variables;
 };
 
 /// Whether a source file is part of the SYCL implementation.

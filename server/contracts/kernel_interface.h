@@ -47,6 +47,8 @@ enum class Collective : uint32_t {
     shuffle_xor,
     shuffle_up,
     shuffle_down,
+    broadcast_first,
+    rotate,
 };
 
 enum class Combiner : uint32_t { add, multiply, min, max, bit_and, bit_or, bit_xor };
@@ -62,6 +64,10 @@ struct CollectiveCall {
     uint32_t bytes;
     /// Intel's shuffles up and down take a second value, for lanes past the sub-group's edge.
     uint32_t has_spare;
+    /// It may be called in divergent code, and concerns only the lanes that arrive together.
+    uint32_t among_active;
+    /// It works in clusters of neighbouring lanes. The operand's last part is their size.
+    uint32_t is_clustered;
 };
 
 enum class ImageQuery : uint32_t { width, height, depth, layers, channel_type, channel_order };

@@ -13,6 +13,7 @@ constexpr size_t header_words = 5;
 constexpr uint32_t spec_id_decoration = 1;
 
 enum class Op : uint16_t {
+    name = 5,
     entry_point = 15,
     execution_mode = 16,
     type_int = 21,
@@ -149,6 +150,33 @@ Linkage linkage_of(std::string_view module) {
         }
     });
     return linkage;
+}
+
+std::map<std::string, std::string> host_names(std::string_view module) {
+    constexpr uint32_t linkage_decoration = 41;
+    constexpr std::array host_access_decorations{6147U, 6188U};
+    std::map<uint32_t, std::string> names;
+    std::map<uint32_t, std::string> for_host;
+    for_each_instruction(module, [&](Op op, size_t at, size_t length) {
+        const auto text_from = [&](size_t first) {
+            const std::string_view rest =
+                module.substr((at + first) * word_bytes, (length - first) * word_bytes);
+            return rest.substr(0, rest.find('\0'));
+        };
+        const uint32_t decoration = op == Op::decorate && length > 4 ? word(module, at + 2) : 0;
+        if (op == Op::name && length > 2) {
+            names[word(module, at + 1)] = text_from(2);
+        } else if (decoration == linkage_decoration) {
+            names[word(module, at + 1)] = text_from(3);
+        } else if (std::ranges::count(host_access_decorations, decoration) != 0) {
+            for_host[word(module, at + 1)] = text_from(4);
+        }
+    });
+    std::map<std::string, std::string> found;
+    for (const auto& [id, name] : for_host) {
+        found[names[id]] = name;
+    }
+    return found;
 }
 
 std::vector<EntryPoint> entry_points(std::string_view module) {

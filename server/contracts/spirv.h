@@ -29,6 +29,9 @@ struct Linkage {
 /// Imports that may be the device's built-ins are left out, which includes all mangled names.
 Linkage linkage_of(std::string_view module);
 
+/// The names by which the host knows SYCL's device_globals, by their names in the module.
+std::map<std::string, std::string> host_names(std::string_view module);
+
 struct EntryPoint {
     std::string name;
     uint32_t parameters = 0;

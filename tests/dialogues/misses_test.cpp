@@ -62,11 +62,11 @@ TEST_F(Misses, TheKernelsRanInAnotherChildProcess) {
 TEST_F(Misses, ALaunchThatIsLeftToTheVendor) {
     REQUIRE_SYCL();
     use_intel_runtime();
-    write("k.cl", "__global int counter = 4;\n__kernel void k(__global int* out) {\n    "
-                  "out[get_global_id(0)] = counter;\n}\n");
+    write("k.cl", "__kernel void k(__global int* out) {\n    release_event(create_user_event());\n"
+                  "    out[get_global_id(0)] = 4;\n}\n");
     const Transcript run =
         debug({"break k.cl:3", "run"}, split("run_kernel -r 2 -o -cl-std=CL2.0 k k.cl"));
-    EXPECT_EQ(run.count("so it will not stop: it uses the program-scope variable counter"), 1U);
+    EXPECT_EQ(run.count("so it will not stop: it enqueues work from the device"), 1U);
     EXPECT_THAT(run.text, HasSubstr("never stopped: the launch of k was left to the vendor"));
     EXPECT_EQ(run.count("out: 4 4 4 4"), 2U);
 }

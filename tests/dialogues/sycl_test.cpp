@@ -87,10 +87,10 @@ TEST_F(Sycl, AFailedAssertStopsInItsWorkItem) {
                 testing::Contains(HasSubstr(at("features.cpp", "assert"))));
 }
 
-TEST_F(Sycl, ADeviceGlobalFallsBackWithTheReason) {
-    const Transcript run = debug({"break touch", "run"}, {"features", "device_global"});
-    EXPECT_THAT(run.text, HasSubstr("never stopped: the launch of device_variable_lambda"));
-    EXPECT_THAT(run.text, HasSubstr("program-scope variable"));
+TEST_F(Sycl, AKernelWithADeviceGlobalStops) {
+    const Transcript run = debug({"break touch", "run", "print *counter.usmptr", "continue"},
+                                 {"features", "device_global"});
+    EXPECT_THAT(run.values(), ElementsAre("5"));
     EXPECT_THAT(run.text, HasSubstr("device_global: 6 "));
 }
 

@@ -25,6 +25,9 @@ if(EXISTS ${OFFLOAD_ITT_PREFIX}/include/ittnotify.h)
   target_link_libraries(phases PRIVATE ${OFFLOAD_ITT_PREFIX}/lib/libittnotify.a)
 endif()
 
+add_executable(launches language/launches.c)
+target_link_libraries(launches PRIVATE ${OPENCL_LIBRARY})
+
 add_executable(late_loader hosts/late_loader.c)
 add_library(late_reduce MODULE opencl/reduce.c)
 target_link_libraries(late_reduce PRIVATE ${OPENCL_LIBRARY})
@@ -93,6 +96,7 @@ endfunction()
 sycl_program(transform transform.cpp -g -O0)
 sycl_program(sycl_faults ../checks/sycl_faults.cpp -g -O0)
 sycl_program(features features.cpp -g -O0)
+sycl_program(language language.cpp -g -O0 -Wno-deprecated-declarations)
 sycl_program(device_memory device_memory.cpp -g -O0)
 sycl_program(device_memory_release device_memory.cpp -O2)
 

@@ -116,7 +116,7 @@ std::string Launches::describe(uint64_t number) const {
         agent_.state().history + (number % DebuggerState::history_length * sizeof(LaunchRecord)));
     const Kernel& kernel = *agent_.kernel(launch.program, launch.kernel).kernel;
     Strings arguments;
-    for (size_t index = 0; index < std::min(kernel.parameters.size(), launch.arguments.size());
+    for (size_t index = 0; index < std::min(kernel.declared_parameters(), launch.arguments.size());
          ++index) {
         const Parameter& parameter = kernel.parameters[index];
         // SYCL passes an accessor's ranges as further arguments of the same name.
@@ -128,7 +128,7 @@ std::string Launches::describe(uint64_t number) const {
     }
     return fmt::format(
                "{}({}{}), global {}, local {}{}", kernel.display_name, join(arguments, ", "),
-               kernel.parameters.size() > launch.arguments.size() ? ", ..." : "",
+               kernel.declared_parameters() > launch.arguments.size() ? ", ..." : "",
                sizes(launch.global, launch.dimensions),
                launch.local[0] == 0 ? "left open" : sizes(launch.local, launch.dimensions),
                launch.offset == Size3{} ? ""

@@ -54,6 +54,13 @@ Command rerun_command(const Agent& agent, bool hang, const Path& results) {
                               environment_value(variable::route) == "cpu" ? "cpu" : "gpu", "--",
                               std::filesystem::read_symlink(about_process("exe"))},
                     .time_limit = time_limit};
+    const Path asked =
+        Path(environment_value(variable::run_directory).value_or("")) / run_file::analysis;
+    if (const uint32_t width =
+            file_exists(asked) ? decode<Analysis>(read_file(asked)).sub_group_size : 0) {
+        command.words.insert(command.words.begin() + 2,
+                             "--sub-group-size=" + std::to_string(width));
+    }
     const std::string arguments = read_file(about_process("cmdline"));
     for (size_t start = arguments.find('\0') + 1; start < arguments.size();
          start = arguments.find('\0', start) + 1) {

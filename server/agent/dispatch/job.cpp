@@ -83,4 +83,21 @@ void run_unanalysed(const Launch& launch, engine::Contents contents) {
                           .in_fast_copy = needs_fast_copy});
 }
 
+PendingLaunch::Work prepare_unanalysed(Launch launch) {
+    if (!engine_settings().analyses()) {
+        return prepare_job(std::move(launch), nullptr);
+    }
+    process_engine().prepare(launch);
+    return [launch = std::move(launch)](std::optional<engine::Contents> contents, bool) {
+        bool has_run = false;
+        track([&] {
+            if (contents) {
+                run_unanalysed(launch, *contents);
+                has_run = true;
+            }
+        });
+        return has_run;
+    };
+}
+
 } // namespace offload::agent

@@ -10,5 +10,7 @@ PendingLaunch::Work prepare_job(Launch launch, const ModelledLaunch* modelled);
 /// For an adapter whose device is the engine itself: runs a launch that nobody wants to analyse.
 /// Throws Error if it cannot.
 void run_unanalysed(const Launch& launch, engine::Contents contents);
+/// As `prepare_job`, for a launch that nobody wants to analyse, but that the vendor must not run.
+PendingLaunch::Work prepare_unanalysed(Launch launch);
 
 } // namespace offload::agent

@@ -1,6 +1,7 @@
 #include "server/agent/level_zero/launches.h"
 
 #include "server/agent/dispatch/job.h"
+#include "server/agent/dispatch/sub_group_size.h"
 #include "server/agent/host_model/runtime_allocations.h"
 #include "server/agent/session/log.h"
 #include "server/base/error.h"
@@ -124,7 +125,7 @@ public:
             throw Error(unreachable_memory);
         }
         Launch launch{kernel()->module->compiled()->recipe, launch_.kernel->name, range_};
-        for (size_t index = 0; index < parameters().size(); ++index) {
+        for (size_t index = 0; index < kernel()->kernel->declared_parameters(); ++index) {
             const Parameter& parameter = parameters()[index];
             const Given& argument = *given()[index];
             // A null value is local memory, a null pointer or a zero, as the parameter has it.
@@ -139,6 +140,7 @@ public:
         for (const Block& block : launch.blocks) {
             contents_.push_back(reinterpret_cast<std::byte*>(block.address));
         }
+        add_variables(launch);
         return launch;
     }
 
@@ -151,23 +153,22 @@ public:
                          : stream_.drain(UINT64_MAX) != ZE_RESULT_SUCCESS) {
             throw Error("the device has commands that gdb-offload cannot wait for");
         }
+        if (variables_ != nullptr) {
+            copy_variables(true);
+            variables_->note_executor_launch(*kernel()->kernel);
+        }
     }
 
     void with_memory(Work work) override {
         migrate_to_host(stream_.context);
-        result_ =
-            end(work(contents_, false) ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY);
+        const bool has_run = work(contents_, false);
+        copy_variables(false);
+        result_ = end(has_run ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY);
     }
 
     Status run_on_device() override {
-        if (is_on_device_) {
-            return ZE_RESULT_SUCCESS;
-        }
-        if (!mode.on_cpu) {
-            return launch_.kernel->with_settings(launch_.settings, [&] {
-                return launch_.append(stream_.list(), launch_.kernel->handle, &launch_.groups,
-                                      step_.signals, step_.count(), step_.events());
-            });
+        if (is_on_device_ || !mode.on_cpu) {
+            return run_for_vendor();
         }
         try {
             const Launch launch = describe();
@@ -188,6 +189,69 @@ public:
     }
 
 private:
+    /// The executor takes the vendor's place if the device lacks the values of the kernel's
+    /// variables, or the chosen sub-groups.
+    Status run_for_vendor() {
+        std::string reason = "the driver had its whole command list";
+        try {
+            if (!is_on_device_ && has_work_items() &&
+                (needs_chosen_sub_groups(kernel()) ||
+                 (variables_ != nullptr && variables_->need_executor(*kernel()->kernel)))) {
+                Work work = prepare_unanalysed(describe());
+                take_place();
+                with_memory(std::move(work));
+                return result_;
+            }
+        } catch (const Error& error) {
+            reason = error.what();
+        }
+        if (variables_ != nullptr && has_work_items()) {
+            variables_->note_vendor_launch(*kernel()->kernel);
+        }
+        if (needs_chosen_sub_groups(kernel()) && has_work_items()) {
+            note_device_sub_groups(*kernel()->kernel, reason);
+        }
+        return is_on_device_ ? ZE_RESULT_SUCCESS
+                             : launch_.kernel->with_settings(launch_.settings, [&] {
+                                   return launch_.append(stream_.list(), launch_.kernel->handle,
+                                                         &launch_.groups, step_.signals,
+                                                         step_.count(), step_.events());
+                               });
+    }
+
+    void add_variables(Launch& launch) {
+        if (variables_ == nullptr) {
+            return;
+        }
+        variables_->check_reach(*kernel()->kernel);
+        for (const Parameter& parameter : parameters()) {
+            if (parameter.variable) {
+                const Block block = variables_->block(*parameter.variable, *kernel()->kernel);
+                launch.arguments.push_back(Argument::in_block(launch.blocks.size(), 0, block.size));
+                launch.blocks.push_back(block);
+                contents_.push_back(variables_->storage(*parameter.variable).host);
+            }
+        }
+    }
+
+    /// Copies the variables that are in a GPU's memory, and waits for that.
+    void copy_variables(bool to_host) {
+        for (const Parameter& parameter : parameters()) {
+            if (!parameter.variable || variables_->storage(*parameter.variable).device == nullptr) {
+                continue;
+            }
+            const ProgramVariables::Storage& storage = variables_->storage(*parameter.variable);
+            const uint64_t size = variables_->block(*parameter.variable, *kernel()->kernel).size;
+            if (next.zeCommandListAppendMemoryCopy(stream_.list(),
+                                                   to_host ? storage.host : storage.device,
+                                                   to_host ? storage.device : storage.host, size,
+                                                   nullptr, 0, nullptr) != ZE_RESULT_SUCCESS ||
+                stream_.drain(UINT64_MAX) != ZE_RESULT_SUCCESS) {
+                throw Error("the driver cannot copy the program-scope variable " + parameter.name);
+            }
+        }
+    }
+
     [[nodiscard]] const std::vector<Parameter>& parameters() const {
         return kernel()->kernel->parameters;
     }
@@ -201,6 +265,7 @@ private:
     Stream& stream_;
     bool is_on_device_;
     Range range_ = range_of(launch_);
+    ProgramVariables* variables_ = launch_.kernel->variables();
     std::vector<std::byte*> contents_;
     ze_result_t result_ = ZE_RESULT_SUCCESS;
 };
@@ -224,7 +289,7 @@ std::string RecordedLaunch::obstacle() const {
         return kernel->copy->obstacle();
     }
     const std::vector<Parameter>& parameters = kernel->copy->kernel->parameters;
-    for (size_t index = 0; index < parameters.size(); ++index) {
+    for (size_t index = 0; index < kernel->copy->kernel->declared_parameters(); ++index) {
         const Parameter& parameter = parameters[index];
         const std::string name = "argument " + std::to_string(index) +
                                  (parameter.name.empty() ? "" : " (" + parameter.name + ")");
@@ -247,7 +312,10 @@ std::string RecordedLaunch::obstacle() const {
 ze_result_t RecordedLaunch::run(Streams& streams, const Step& step, Stream& stream,
                                 const Submission* submission, bool is_on_device) const {
     PendingKernel pending(*this, streams, step, stream, is_on_device);
-    const Bindings bindings{.context = stream.context};
+    Bindings bindings{.context = stream.context};
+    if (const ProgramVariables* variables = kernel->variables()) {
+        variables->bind(*kernel->copy->kernel, bindings);
+    }
     const auto modelled = submission != nullptr
                               ? std::optional<ModelledLaunch>({*submission, bindings})
                               : std::nullopt;

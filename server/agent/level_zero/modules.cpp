@@ -1,5 +1,6 @@
 #include "server/agent/level_zero/modules.h"
 
+#include "server/agent/dispatch/sub_group_size.h"
 #include "server/agent/host_model/call.h"
 #include "server/agent/level_zero/api/module_input.h"
 #include "server/agent/session/track.h"
@@ -17,6 +18,8 @@ struct ModuleRecord {
         std::string binary; ///< The hash of a native binary, which has no recipe.
         std::optional<PendingProgram> pending;
         const Module* copy = nullptr;
+        /// Linking starts a new set. The program may still have pointers into the earlier ones.
+        std::vector<std::shared_ptr<ModuleVariables>> variables;
 
         void start() {
             pending.emplace(recipe, binary);
@@ -115,6 +118,7 @@ ze_result_t create_module(Context context, Device device, const ze_module_desc_t
     if (result == ZE_RESULT_SUCCESS) {
         const auto record = std::make_shared<ModuleRecord>(*module);
         record->own_units = build.recipe.units;
+        build.variables = {std::make_shared<ModuleVariables>(context, std::vector{*module})};
         *record->build.lock() = std::move(build);
         records()->modules[*module] = record;
     }
@@ -135,8 +139,14 @@ ze_result_t link_modules(uint32_t count, ze_module_handle_t* handles,
             std::ranges::copy(module->own_units, std::back_inserter(units));
         }
     }
+    std::shared_ptr<ModuleVariables> variables;
     for (const ModulePointer& module : modules) {
         const auto build = module->build.lock();
+        if (!variables) {
+            variables = std::make_shared<ModuleVariables>(build->variables.back()->context(),
+                                                          std::vector(handles, handles + count));
+        }
+        build->variables.push_back(variables);
         build->recipe.units = units;
         build->start();
     }
@@ -154,6 +164,35 @@ ze_result_t get_binary(ze_module_handle_t handle, size_t* size, uint8_t* binary)
             remember_binaries(module->build.lock()->recipe,
                               {content_hash({reinterpret_cast<const char*>(binary), *size})});
         });
+    }
+    return result;
+}
+
+ze_result_t get_global_pointer(ze_module_handle_t handle, const char* name, size_t* size,
+                               void** pointer) {
+    const ModulePointer module = look_up(records()->modules, handle);
+    if (!module) {
+        return next.zeModuleGetGlobalPointer(handle, name, size, pointer);
+    }
+    const Module& copy = copy_of(*module);
+    const auto variables = module->build.lock()->variables.back();
+    return variables->give_pointer(handle, copy, name, size, pointer);
+}
+
+/// Changes the driver's answer to agree with --sub-group-size.
+void use_chosen_sub_groups(const LoadedKernel* copy, ze_kernel_properties_t& properties) {
+    if (const uint32_t width = chosen_sub_group_size(copy)) {
+        properties.maxNumSubgroups =
+            properties.maxNumSubgroups * properties.maxSubgroupSize / width;
+        properties.maxSubgroupSize = width;
+    }
+}
+
+ze_result_t describe_kernel_for_program(ze_kernel_handle_t handle,
+                                        ze_kernel_properties_t* properties) {
+    const ze_result_t result = next.zeKernelGetProperties(handle, properties);
+    if (const auto kernel = find_kernel(handle); kernel && result == ZE_RESULT_SUCCESS) {
+        use_chosen_sub_groups(kernel->copy, *properties);
     }
     return result;
 }
@@ -188,7 +227,8 @@ ze_result_t set(ze_kernel_handle_t handle, const Real& real, const Change& chang
 /// Our driver does not know the sizes of parameters, so this tests them in its place.
 bool has_wrong_size(ze_kernel_handle_t handle, uint32_t index, size_t size, const void* value) {
     const auto kernel = mode.on_cpu ? find_kernel(handle) : nullptr;
-    if (!kernel || kernel->copy == nullptr || index >= kernel->copy->kernel->parameters.size()) {
+    if (!kernel || kernel->copy == nullptr ||
+        index >= kernel->copy->kernel->declared_parameters()) {
         return false;
     }
     const Parameter& parameter = kernel->copy->kernel->parameters[index];
@@ -250,8 +290,13 @@ void apply(ze_kernel_handle_t kernel, const KernelSettings& wanted, const Kernel
 KernelRecord::KernelRecord(ze_kernel_handle_t made, std::string kernel_name,
                            std::shared_ptr<ModuleRecord> module)
     : handle(made), name(std::move(kernel_name)), copy(copy_of(*module).find(name)),
-      module_(std::move(module)) {
+      module_(std::move(module)), variables_(module_->build.lock()->variables.back()) {
     next.zeKernelGetProperties(handle, &properties);
+    use_chosen_sub_groups(copy, properties);
+}
+
+ProgramVariables* KernelRecord::variables() const {
+    return uses_variables(copy) ? &variables_->of(*copy->module) : nullptr;
 }
 
 KernelRecord::~KernelRecord() {
@@ -279,6 +324,8 @@ void intercept_modules(Functions& table) {
         const auto record = records()->modules.extract(module);
         return record ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_INVALID_ARGUMENT;
     };
+    table.zeModuleGetGlobalPointer = get_global_pointer;
+    table.zeKernelGetProperties = describe_kernel_for_program;
     table.zeKernelCreate = create_kernel;
     table.zeKernelDestroy = [](ze_kernel_handle_t kernel) {
         const auto record = records()->kernels.extract(kernel);

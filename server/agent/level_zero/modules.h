@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/agent/level_zero/runtime.h"
+#include "server/agent/level_zero/variables.h"
 #include "server/agent/session/program.h"
 
 namespace offload::agent::level_zero {
@@ -35,6 +36,9 @@ public:
     ze_result_t with_settings(const KernelSettings& then,
                               const std::function<ze_result_t()>& append);
 
+    /// Null if the kernel uses no program-scope variable.
+    [[nodiscard]] ProgramVariables* variables() const;
+
     ze_kernel_handle_t handle;
     std::string name;
     const LoadedKernel* copy; ///< Ours; null if there is none.
@@ -43,6 +47,7 @@ public:
 
 private:
     std::shared_ptr<ModuleRecord> module_;
+    std::shared_ptr<ModuleVariables> variables_;
 };
 
 /// Null for a handle that is not a live kernel's.

@@ -51,13 +51,20 @@ ImageShape describe_image(cl_mem handle) {
 DeviceMemory::DeviceMemory(const LaunchRequest& request, const Kernel& kernel,
                            KernelSettings settings)
     : queue_(request.queue), context_(request.context()),
-      shares_host_memory_(is_cpu(request.device())) {
-    if (settings.arguments.size() > kernel.parameters.size()) {
+      shares_host_memory_(is_cpu(request.device())), kernel_(kernel),
+      variables_(variables_for(request, find_kernel(request.kernel, request.queue))) {
+    if (settings.arguments.size() > kernel.declared_parameters()) {
         throw Error("the vendor's copy of it has more parameters than gdb-offload's");
+    }
+    if (variables_) {
+        variables_->check_reach(kernel);
+        owner_ = retain(request.kernel);
     }
     settings.arguments.resize(kernel.parameters.size());
     for (size_t index = 0; index < kernel.parameters.size(); ++index) {
-        arguments_.push_back(plan(kernel.parameters[index], settings.arguments[index]));
+        const Parameter& parameter = kernel.parameters[index];
+        arguments_.push_back(parameter.variable ? plan_variable(*parameter.variable)
+                                                : plan(parameter, settings.arguments[index]));
     }
     // Only now is it known where the mapped part of each buffer begins.
     for (Argument& argument : arguments_) {
@@ -172,9 +179,33 @@ Argument DeviceMemory::plan_pointer(const void* pointer) {
     return Argument::in_block(index, offset, allocation->size - offset);
 }
 
+Argument DeviceMemory::plan_variable(uint32_t variable) {
+    const uint64_t size = variables_->block(variable, kernel_).size;
+    pieces_.push_back({.begin = 0,
+                       .end = size,
+                       .host = variables_->storage(variable).host,
+                       .needs_map = false,
+                       .variable = variable});
+    return Argument::in_block(pieces_.size() - 1, 0, size);
+}
+
+void DeviceMemory::copy_variables(bool to_host, cl_event after, std::vector<Event>& events) const {
+    for (const Piece& piece : pieces_) {
+        if (void* device = piece.variable ? variables_->storage(*piece.variable).device : nullptr) {
+            events.push_back(copy_variable(queue_, owner_.get(), variables_,
+                                           to_host ? piece.host : device,
+                                           to_host ? device : piece.host, piece.end, after));
+        }
+    }
+}
+
 std::vector<Block> DeviceMemory::blocks() const {
     std::vector<Block> blocks;
     for (const Piece& piece : pieces_) {
+        if (piece.variable) {
+            blocks.push_back(variables_->block(*piece.variable, kernel_));
+            continue;
+        }
         const bool is_allocation = piece.memory.get() == nullptr;
         blocks.push_back({piece.end - piece.begin, piece.writable,
                           is_allocation ? reinterpret_cast<uintptr_t>(piece.host) : 0,
@@ -242,9 +273,14 @@ void DeviceMemory::acquire(cl_event start, std::vector<Event>& events) {
         }
         contents_.push_back(piece.host);
     }
+    copy_variables(true, start, events);
+    has_variables_ = true;
 }
 
 void DeviceMemory::release(cl_event ran, std::vector<Event>& events) {
+    if (std::exchange(has_variables_, false)) {
+        copy_variables(false, ran, events);
+    }
     for (Piece& piece : pieces_) {
         if (!std::exchange(piece.mapped, false)) {
             continue;

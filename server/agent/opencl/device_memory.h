@@ -2,6 +2,7 @@
 
 #include "server/agent/opencl/kernels.h"
 #include "server/agent/opencl/request.h"
+#include "server/agent/opencl/variables.h"
 
 namespace offload::agent::opencl {
 
@@ -37,12 +38,15 @@ private:
         bool staged = false; ///< It cannot be mapped itself, so it is copied through `staging`.
         Memory staging;
         bool mapped = false;
+        std::optional<uint32_t> variable; ///< Set if it is a program-scope variable.
     };
 
     Argument plan(const Parameter& parameter, const KernelArgument& given);
     Argument plan_buffer(cl_mem buffer, bool writable);
     Argument plan_image(cl_mem image, bool writable);
     Argument plan_pointer(const void* pointer);
+    Argument plan_variable(uint32_t variable);
+    void copy_variables(bool to_host, cl_event after, std::vector<Event>& events) const;
     uint32_t piece_for(cl_mem memory);
     void map(Piece& piece, cl_event start, std::vector<Event>& events) const;
     Event copy(const Piece& piece, bool to_staging, cl_event after) const;
@@ -54,6 +58,10 @@ private:
     std::vector<Piece> pieces_;
     std::vector<Argument> arguments_;
     std::vector<std::byte*> contents_;
+    const Kernel& kernel_;
+    std::shared_ptr<ProgramVariables> variables_;
+    bool has_variables_ = false; ///< They have been acquired, and not yet released.
+    KernelReference owner_;      ///< It keeps the vendor's variables alive.
 };
 
 } // namespace offload::agent::opencl

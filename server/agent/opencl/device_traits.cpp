@@ -123,6 +123,35 @@ Processor processor_of(cl_device_id device) {
     return Processor::other;
 }
 
+/// Some extensions have their features' macros in the compiler, but not in the device's list.
+void add_unlisted_features(cl_device_id device, Strings& extensions) {
+    const auto add_by_bit = [&](cl_device_info query, unsigned first, const std::string& prefix,
+                                const Strings& names) {
+        const auto bits = info<cl_bitfield>(next.clGetDeviceInfo, device, query) >> first;
+        for (size_t bit = 0; bit < names.size(); ++bit) {
+            if ((bits >> bit & 1) != 0 && !contains(extensions, prefix + names[bit])) {
+                extensions.push_back(prefix + names[bit]);
+            }
+        }
+    };
+    // Debian 12's headers lack the names of these queries.
+    constexpr cl_device_info kernel_clocks = 0x1076;
+    constexpr std::array<std::pair<cl_device_info, const char*>, 3> float_atomics{
+        {{0x4231, "fp32"}, {0x4232, "fp64"}, {0x4233, "fp16"}}};
+    if (contains(extensions, "cl_khr_kernel_clock")) {
+        add_by_bit(kernel_clocks, 0, "__opencl_c_kernel_clock_scope_",
+                   {"device", "work_group", "sub_group"});
+    }
+    if (contains(extensions, "cl_ext_float_atomics")) {
+        const Strings operations{"load_store", "add", "min_max"};
+        for (const auto& [query, type] : float_atomics) {
+            const std::string prefix = std::string("__opencl_c_ext_") + type;
+            add_by_bit(query, 0, prefix + "_global_atomic_", operations);
+            add_by_bit(query, 16, prefix + "_local_atomic_", operations);
+        }
+    }
+}
+
 std::string platform_name(cl_device_id device) {
     return info_text(next.clGetPlatformInfo,
                      info<cl_platform_id>(next.clGetDeviceInfo, device, CL_DEVICE_PLATFORM),
@@ -149,6 +178,7 @@ DeviceTraits describe_device(cl_context context, cl_device_id device,
          info_list<cl_name_version>(next.clGetDeviceInfo, device, CL_DEVICE_OPENCL_C_FEATURES)) {
         traits.extensions.emplace_back(feature.name);
     }
+    add_unlisted_features(device, traits.extensions);
     // The specification's default is 1.2, but these two take their newest version.
     const std::string version = info_text(next.clGetDeviceInfo, device, CL_DEVICE_VERSION);
     if (traits.version >= 300 && (contains(version, "PoCL") || contains(version, "CUDA"))) {

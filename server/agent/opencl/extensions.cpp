@@ -4,7 +4,9 @@
 #include "server/agent/opencl/device_turn.h"
 #include "server/agent/opencl/device_usm.h"
 #include "server/agent/opencl/kernels.h"
+#include "server/agent/opencl/sub_groups.h"
 #include "server/agent/opencl/unseen_calls.h"
+#include "server/agent/opencl/variables.h"
 
 namespace offload::agent::opencl {
 
@@ -82,6 +84,8 @@ cl_int copy_in_turn(clEnqueueMemcpyINTEL_fn real, cl_command_queue queue, cl_boo
     return status;
 }
 
+constexpr auto unchanged = [](auto real, auto... arguments) { return real(arguments...); };
+
 constexpr auto create_queue = [](auto real, auto... arguments) {
     return note_queue(real(arguments...));
 };
@@ -105,6 +109,9 @@ void* intercept(const char* name, void* function) {
         OFFLOAD_FORWARD(clEnqueueMemsetINTEL, in_turn),
         OFFLOAD_FORWARD(clEnqueueMemAdviseINTEL, in_turn),
         OFFLOAD_FORWARD(clEnqueueMigrateMemINTEL, in_turn),
+        OFFLOAD_FORWARD(clEnqueueReadGlobalVariableINTEL, unchanged),
+        OFFLOAD_FORWARD(clEnqueueWriteGlobalVariableINTEL, unchanged),
+        OFFLOAD_FORWARD(clGetKernelSubGroupInfoKHR, get_sub_group_info),
     });
     void* hooked = apply_hooks(hooks, name, function);
     return hooked != function || function == nullptr ? hooked

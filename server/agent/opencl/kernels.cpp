@@ -1,5 +1,6 @@
 #include "server/agent/opencl/kernels.h"
 
+#include "server/agent/opencl/sub_groups.h"
 #include "server/base/shared.h"
 
 #include <CL/cl_ext.h>
@@ -129,7 +130,15 @@ cl_int set_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size, co
 } // namespace
 
 const LoadedKernel* find_kernel(cl_kernel kernel, cl_command_queue queue) {
-    auto* device = info<cl_device_id>(next.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+    return find_kernel(kernel,
+                       info<cl_device_id>(next.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE));
+}
+
+std::shared_ptr<Build> build_of(cl_kernel kernel) {
+    return (*records())[kernel].build;
+}
+
+const LoadedKernel* find_kernel(cl_kernel kernel, cl_device_id device) {
     std::shared_ptr<Build> build;
     {
         const auto all = records();
@@ -205,6 +214,12 @@ void intercept_kernels(cl_icd_dispatch& table) {
     table.clSetKernelArg = set_argument;
     table.clSetKernelArgSVMPointer = set_svm_argument;
     table.clSetKernelExecInfo = set_exec_info;
+    table.clGetKernelSubGroupInfo = [](auto... arguments) {
+        return get_sub_group_info(next.clGetKernelSubGroupInfo, arguments...);
+    };
+    table.clGetKernelSubGroupInfoKHR = [](auto... arguments) {
+        return get_sub_group_info(next.clGetKernelSubGroupInfoKHR, arguments...);
+    };
 }
 
 } // namespace offload::agent::opencl

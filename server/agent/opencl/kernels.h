@@ -33,8 +33,17 @@ struct KernelSettings {
     bool reaches_any_device_memory = false;
 };
 
+using KernelReference = Reference<cl_kernel, &cl_icd_dispatch::clReleaseKernel>;
+
+inline KernelReference retain(cl_kernel kernel) {
+    next.clRetainKernel(kernel);
+    return KernelReference(kernel);
+}
+
 /// Our copy of the kernel for the queue's device; null if there is none.
 const LoadedKernel* find_kernel(cl_kernel kernel, cl_command_queue queue);
+const LoadedKernel* find_kernel(cl_kernel kernel, cl_device_id device);
+std::shared_ptr<Build> build_of(cl_kernel kernel);
 KernelSettings settings_of(cl_kernel kernel);
 void look_at_arguments(cl_kernel kernel,
                        const std::function<void(std::span<KernelArgument>)>& look);

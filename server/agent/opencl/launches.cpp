@@ -1,6 +1,8 @@
 #include "server/agent/opencl/launches.h"
 
 #include "server/agent/dispatch/dispatch.h"
+#include "server/agent/dispatch/job.h"
+#include "server/agent/dispatch/sub_group_size.h"
 #include "server/agent/host_model/runtime_allocations.h"
 #include "server/agent/opencl/range.h"
 
@@ -72,6 +74,39 @@ void PendingKernel::show(LaunchRecord& record) const {
 
 PendingLaunch::Status PendingKernel::run_on_device() {
     takeover_.reset();
+    if (!uses_variables(kernel_) && analysis().sub_group_size == 0) {
+        return enqueue_for_vendor();
+    }
+    // The device may lack the values of the kernel's variables, or the chosen sub-groups.
+    const auto variables = variables_for(request_, kernel_);
+    std::string reason;
+    try {
+        if (needs_chosen_sub_groups(kernel_) ||
+            (variables && variables->need_executor(*kernel_->kernel))) {
+            run_unwanted();
+            return CL_SUCCESS;
+        }
+    } catch (const Error& error) {
+        takeover_.reset();
+        reason = error.what();
+    }
+    const Status status = enqueue_for_vendor();
+    if (status == CL_SUCCESS && has_work_items() && variables) {
+        variables->note_vendor_launch(*kernel_->kernel);
+    }
+    if (status == CL_SUCCESS && has_work_items() && needs_chosen_sub_groups(kernel_)) {
+        note_device_sub_groups(*kernel_->kernel, reason);
+    }
+    return status;
+}
+
+void PendingKernel::run_unwanted() {
+    Work work = prepare_unanalysed(describe_with(settings_of(request_.kernel)));
+    PendingKernel::take_place();
+    PendingKernel::with_memory(std::move(work));
+}
+
+PendingLaunch::Status PendingKernel::enqueue_for_vendor() {
     const auto turn = take_shared_turn();
     const std::shared_lock lock(enqueue_order());
     const LaunchRequest& call = request_;
@@ -95,6 +130,9 @@ void PendingKernel::take_place() {
     takeover_->await_device(request_);
     const std::unique_lock lock(enqueue_order());
     takeover_->enqueue(request_);
+    if (const auto variables = variables_for(request_, kernel_)) {
+        variables->note_executor_launch(*kernel_->kernel);
+    }
 }
 
 void PendingKernel::with_memory(Work work) {

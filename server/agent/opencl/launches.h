@@ -28,6 +28,10 @@ protected:
     [[nodiscard]] const LaunchRequest& request() const { return request_; }
 
 private:
+    Status enqueue_for_vendor();
+    /// Runs a launch that nobody wants in the executor. Throws Error if it cannot.
+    void run_unwanted();
+
     LaunchRequest request_;
     const LoadedKernel* kernel_ = nullptr;
     std::unique_ptr<Takeover> takeover_;

@@ -1,6 +1,8 @@
 #include "server/agent/opencl/range.h"
 
+#include "server/agent/dispatch/sub_group_size.h"
 #include "server/agent/opencl/device_traits.h"
+#include "server/agent/opencl/kernels.h"
 
 #include <CL/cl_ext.h>
 
@@ -113,7 +115,8 @@ Range plan_range(const LaunchRequest& request, const Kernel& kernel) {
     if (!fits) {
         throw Error("its work-group size is not one that the device allows");
     }
-    if (kernel.uses_sub_groups) {
+    range.sub_group_size = chosen_sub_group_size(find_kernel(request.kernel, device));
+    if (kernel.uses_sub_groups && range.sub_group_size == 0) {
         plan_sub_groups(request, range);
     }
     return range;

@@ -3,6 +3,9 @@
 #pragma once
 
 #include "server/compiler/ir/builtin_name.h"
+#include "server/contracts/kernel_interface.h"
+
+#include <optional>
 
 namespace llvm {
 class Function;
@@ -14,6 +17,10 @@ namespace offload::compiler {
 bool define_atomic(llvm::Function& function, const BuiltinName& name);
 bool define_collective(llvm::Function& function, const BuiltinName& name);
 bool is_collective(const BuiltinName& name);
+/// All that a collective's name says about it, which leaves out its types.
+std::optional<CollectiveCall> collective_named(const BuiltinName& name);
+/// Intel's block reads and writes, of memory or of an image.
+bool define_block_access(llvm::Function& function, const BuiltinName& name);
 /// `library` provides each maths function for a single lane.
 bool define_maths(llvm::Function& function, const BuiltinName& name, const llvm::Module& library);
 bool define_image_function(llvm::Function& function, const BuiltinName& name);

@@ -12,6 +12,8 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/SourceMgr.h>
 
+#include <map>
+
 namespace offload::compiler {
 
 namespace {
@@ -84,7 +86,7 @@ public:
     Resolver(const llvm::Module& own, const llvm::Module& libclc) : libraries_{&own, &libclc} {}
 
     /// If neither library has this exact overload, makes `function` call an equivalent one.
-    void adapt(Function& function) const {
+    void adapt(Function& function) {
         if (find(function.getName()) != nullptr) {
             return;
         }
@@ -107,21 +109,23 @@ private:
         return nullptr;
     }
 
-    [[nodiscard]] const Function* find_overload(llvm::StringRef symbol,
-                                                const BuiltinName& name) const {
+    const Function* find_overload(llvm::StringRef symbol, const BuiltinName& name) {
         const llvm::StringRef stem = symbol.drop_back(name.parameters.size());
-        const std::string signature = signature_without_qualifiers(symbol);
-        for (const llvm::Module* library : libraries_) {
-            for (const Function& candidate : *library) {
-                if (candidate.getName().starts_with(stem) && !candidate.isDeclaration() &&
-                    signature_without_qualifiers(candidate.getName()) == signature) {
-                    return &candidate;
+        const auto [entry, fresh] = overloads_.try_emplace(stem.str());
+        for (size_t index = 0; fresh && index < libraries_.size(); ++index) {
+            for (const Function& candidate : *libraries_.at(index)) {
+                if (candidate.getName().starts_with(stem) && !candidate.isDeclaration()) {
+                    entry->second.try_emplace(signature_without_qualifiers(candidate.getName()),
+                                              &candidate);
                 }
             }
         }
-        return nullptr;
+        const auto found = entry->second.find(signature_without_qualifiers(symbol));
+        return found != entry->second.end() ? found->second : nullptr;
     }
 
+    /// The overloads of each name that was looked for, by their signatures.
+    std::map<std::string, std::map<std::string, const Function*>> overloads_;
     std::array<const llvm::Module*, 2> libraries_;
 };
 
@@ -138,7 +142,8 @@ std::vector<Function*> wanted_functions(llvm::Module& module) {
 void generate(llvm::Module& module) {
     for (Function* function : wanted_functions(module)) {
         const BuiltinName name(function->getName());
-        if (!define_atomic(*function, name) && !define_collective(*function, name)) {
+        if (!define_atomic(*function, name) && !define_collective(*function, name) &&
+            !define_block_access(*function, name)) {
             define_image_function(*function, name);
         }
     }
@@ -181,7 +186,7 @@ std::set<std::string> link_builtins(llvm::Module& module, Processor processor) {
     Library libclc = open_library("libclc.bc", module);
     const std::set<std::string> from_libm = libm_functions(*own);
     rename_libm_namesakes(module, from_libm);
-    const Resolver resolver(*own, *libclc);
+    Resolver resolver(*own, *libclc);
     for (Function* function : wanted_functions(module)) {
         const BuiltinName name(function->getName());
         if (!define_maths(*function, name, *own) &&

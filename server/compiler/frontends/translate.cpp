@@ -3,6 +3,7 @@
 #include "server/base/error.h"
 #include "server/base/process.h"
 #include "server/compiler/frontends/build_options.h"
+#include "server/compiler/ir/builtin_name.h"
 #include "server/compiler/ir/llvm_tool.h"
 #include "server/contracts/locations.h"
 #include "server/contracts/spirv.h"
@@ -17,6 +18,12 @@ void append(Strings& words, const Strings& more) {
     words.insert(words.end(), more.begin(), more.end());
 }
 
+/// The features of extensions have macros in every version of the language.
+bool is_feature_of_version_3(std::string_view name) {
+    return take_prefix(name, "__opencl_c_") && !name.starts_with("ext_") &&
+           !name.starts_with("integer_dot_product") && !name.starts_with("kernel_clock");
+}
+
 /// The options that give clang the real device's predefined macros and extensions.
 Strings device_options(const DeviceTraits& device, bool optional_features) {
     Strings words{"-U__SPIR__",
@@ -27,7 +34,7 @@ Strings device_options(const DeviceTraits& device, bool optional_features) {
                   device.images ? "-D__IMAGE_SUPPORT__=1" : "-U__IMAGE_SUPPORT__"};
     std::string extensions = "-cl-ext=-all";
     for (const std::string& extension : device.extensions) {
-        if (optional_features || !extension.starts_with("__opencl_c_")) {
+        if (optional_features || !is_feature_of_version_3(extension)) {
             extensions += ",+" + extension;
             words.push_back("-D" + extension + "=1");
         }
@@ -106,14 +113,15 @@ void compile_source(const CompileJob& job, const Unit& unit, const Path& output,
     Outcome outcome = run(clang);
     if (contains(outcome.errors, "undeclared")) {
         // Vendors' built-ins are declared only in the full header, which takes longer to read.
-        append(clang.words, {"-cl-no-stdinc", "-Xclang", "-finclude-default-header"});
+        append(clang.words, {"-cl-no-stdinc", "-Xclang", "-finclude-default-header", "-include",
+                             helper_path("opencl-c-extensions.cl")});
         outcome = run(clang);
     }
     if (!outcome.succeeded()) {
         throw Error(first_error(outcome, "clang"));
     }
     for (const std::string& file : read_dependencies(scratch / "rule")) {
-        if (!file.starts_with(scratch.native())) {
+        if (!file.starts_with(scratch.native()) && !file.ends_with("/opencl-c-extensions.cl")) {
             manifest.includes.push_back(Path(job.recipe.directory) / file);
         }
     }

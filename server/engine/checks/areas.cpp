@@ -30,6 +30,9 @@ Areas::Areas(const Run& run, const void* const* arguments, const TrackedLaunch& 
                           run.launch.arguments[index].size);
         area.parameter =
             area.parameter < 0 && &area != &trusted_ ? static_cast<int>(index) : area.parameter;
+        if (const auto variable = parameters[index].variable) {
+            area.variable = &command_->manifest->program_variables[*variable].declared;
+        }
         arguments_.push_back(&area);
     }
 }

@@ -85,6 +85,9 @@ std::string Findings::who() {
 
 std::vector<Location> Findings::life_of(const Area& area) const {
     std::string name = areas_.name_of(area);
+    if (area.buffer && area.variable != nullptr) {
+        return {{area.variable->place, name + " declared"}};
+    }
     if (area.parameter >= 0 && has_identifier(area) && !launch_.kernel->name.starts_with("_ZTS")) {
         name += " (argument " + std::to_string(area.parameter) + ")";
     }

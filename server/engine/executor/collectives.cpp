@@ -1,5 +1,6 @@
 #include "server/engine/executor/collectives.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -8,6 +9,10 @@
 namespace offload::engine {
 
 namespace {
+
+bool is_present(const Contribution& member) {
+    return member.data != nullptr;
+}
 
 template <typename Number> Number identity(Combiner combiner) {
     using Limits = std::numeric_limits<Number>;
@@ -111,6 +116,15 @@ void accumulate_by_type(const CollectiveCall& call, std::span<const Contribution
     }
 }
 
+/// Each cluster is reduced by itself. All members name the same size for them.
+void accumulate_clusters(const CollectiveCall& call, std::span<const Contribution> members) {
+    const auto first = std::ranges::find_if(members, is_present);
+    const uint64_t size = first != members.end() ? std::max<uint64_t>(first->operand, 1) : 1;
+    for (size_t at = 0; at < members.size(); at += size) {
+        accumulate_by_type(call, members.subspan(at, std::min(size, members.size() - at)));
+    }
+}
+
 /// Returns the value that the member at `position` receives. Reading from an absent member is
 /// undefined, and the reader then keeps its own value.
 const std::byte* source_for(const CollectiveCall& call, std::span<const Contribution> members,
@@ -120,6 +134,12 @@ const std::byte* source_for(const CollectiveCall& call, std::span<const Contribu
     bool spare = false;
     if (call.operation == Collective::shuffle_xor) {
         from = position ^ operand;
+    } else if (call.operation == Collective::broadcast_first) {
+        from = std::ranges::find_if(members, is_present) - members.begin();
+    } else if (call.operation == Collective::rotate) {
+        // Sizes are powers of two, so the remainder is right for a negative distance too.
+        const uint64_t size = call.is_clustered != 0 ? std::max<uint64_t>(operand >> 20, 1) : width;
+        from = (position / size * size) + ((position + operand) % size);
     } else if (call.operation == Collective::shuffle_up) {
         spare = call.has_spare != 0 && operand > position;
         from = position - operand + (spare ? width : 0);
@@ -158,7 +178,8 @@ void resolve_collective(const CollectiveCall& call, std::span<const Contribution
     case Collective::reduce:
     case Collective::inclusive_scan:
     case Collective::exclusive_scan:
-        return accumulate_by_type(call, members);
+        return call.is_clustered != 0 ? accumulate_clusters(call, members)
+                                      : accumulate_by_type(call, members);
     default:
         return exchange(call, members, width);
     }

@@ -102,4 +102,23 @@ void Image::write(const Position& position, const Colour& colour) const {
     }
 }
 
+void Image::read_bytes(int64_t x, int64_t y, std::span<std::byte> bytes) const {
+    const int64_t row = size[0] * static_cast<int64_t>(format.bytes());
+    const std::byte* start = data + (std::clamp<int64_t>(y, 0, size[1] - 1) * row);
+    for (std::byte& byte : bytes) {
+        const int64_t word = std::clamp<int64_t>(x >> 2, 0, (row - 1) / 4);
+        byte = start[std::min((4 * word) + (x++ & 3), row - 1)];
+    }
+}
+
+void Image::write_bytes(int64_t x, int64_t y, std::span<const std::byte> bytes) const {
+    const int64_t row = size[0] * static_cast<int64_t>(format.bytes());
+    for (const std::byte byte : bytes) {
+        if (x >= 0 && x < row && y >= 0 && y < size[1]) {
+            data[(y * row) + x] = byte;
+        }
+        ++x;
+    }
+}
+
 } // namespace offload::engine

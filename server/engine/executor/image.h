@@ -3,6 +3,8 @@
 #include "server/contracts/launch.h"
 #include "server/engine/executor/pixel.h"
 
+#include <span>
+
 namespace offload::engine {
 
 /// A sampler's bits, as OpenCL C defines them.
@@ -41,6 +43,10 @@ struct Image {
     [[nodiscard]] Colour read(uint32_t sampler, const Point& point) const;
     /// A write outside the image is dropped.
     void write(const Position& position, const Colour& colour) const;
+    /// These move raw bytes of a row, from its byte `x` on. A read outside the image repeats the
+    /// four bytes at the edge, and a write there is dropped.
+    void read_bytes(int64_t x, int64_t y, std::span<std::byte> bytes) const;
+    void write_bytes(int64_t x, int64_t y, std::span<const std::byte> bytes) const;
 };
 
 } // namespace offload::engine

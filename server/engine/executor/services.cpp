@@ -53,6 +53,14 @@ void gdb_offload_collective(const CollectiveCall* call, std::byte* data,
     asm volatile("");
 }
 
+uint32_t gdb_offload_path_length() noexcept {
+    return WorkGroup::running().path().length();
+}
+
+void gdb_offload_pass_point(uint32_t level, uint32_t point) noexcept {
+    WorkGroup::running().path().pass(level, point);
+}
+
 void gdb_offload_body_ends(uint32_t kernel) noexcept {
     WorkGroup::running().leave_body(kernel);
 }
@@ -107,6 +115,17 @@ void gdb_offload_write_image(const void* handle, const void* coordinate,
     }
     check_position(*image, load_four<int32_t>(coordinate), true);
     image->write(load_four<int32_t>(coordinate), colour);
+}
+
+void gdb_offload_move_image_bytes(const void* handle, uint32_t x, uint32_t y, std::byte* bytes,
+                                  uint32_t size, uint32_t writes) noexcept {
+    const auto* image = static_cast<const Image*>(handle);
+    if (writes != 0) {
+        announce_side_effect();
+        image->write_bytes(static_cast<int32_t>(x), static_cast<int32_t>(y), {bytes, size});
+    } else {
+        image->read_bytes(static_cast<int32_t>(x), static_cast<int32_t>(y), {bytes, size});
+    }
 }
 
 uint32_t gdb_offload_query_image(const void* handle, ImageQuery query) noexcept {

@@ -173,6 +173,7 @@ void WorkGroup::run_sub_group(std::span<Item> items) {
 [[gnu::always_inline]] inline void WorkGroup::resume(Item& item) {
     if (item.state == State::fresh) {
         item.stack = stacks_.take();
+        item.path.clear();
         const RunContext& context = run_.context;
         const bool host_waits = !context.host_has_moved_on && context.host.pc != 0;
         item.fiber.start(item.stack, item_main, this, host_waits ? &context.host : nullptr);
@@ -326,7 +327,8 @@ uint64_t WorkGroup::position_of(uint64_t packed_id) const {
 
 void WorkGroup::announce(std::span<Item> items, Scope scope, Item& first, size_t present) {
     const bool barrier = first.call->operation == Collective::barrier;
-    const bool diverged = present < items.size() && (first.fence & fence::optional_meeting) == 0;
+    const bool diverged = present < items.size() && first.call->among_active == 0 &&
+                          (first.fence & fence::optional_meeting) == 0;
     tell(&Observer::meet, scope, first.sub_group, first.fence);
     if (std::ranges::any_of(observers_, &Observer::reports_divergence)) {
         first.diverged_count = diverged ? present : 0;
@@ -341,11 +343,19 @@ void WorkGroup::announce(std::span<Item> items, Scope scope, Item& first, size_t
 
 bool WorkGroup::release(std::span<Item> items, Scope scope) {
     // Items at a barrier are waiting for any that are still exchanging values, so those go first.
+    // Among lanes that have diverged, those that are furthest behind go first.
+    const auto is_for_all = [](const Item& item) {
+        return item.call->operation == Collective::barrier && item.call->among_active == 0;
+    };
+    const auto goes_before = [&](const Item& one, const Item& other) {
+        return is_for_all(one) != is_for_all(other)
+                   ? is_for_all(other)
+                   : scope == Scope::sub_group && one.path < other.path;
+    };
     Item* first = nullptr;
     for (Item& item : items) {
         if (item.state == State::waiting && item.call->scope == scope &&
-            (first == nullptr || (first->call->operation == Collective::barrier &&
-                                  item.call->operation != Collective::barrier))) {
+            (first == nullptr || goes_before(item, *first))) {
             first = &item;
         }
     }
@@ -357,7 +367,8 @@ bool WorkGroup::release(std::span<Item> items, Scope scope) {
     members_.clear();
     for (Item& item : items) {
         const bool joins = item.state == State::waiting && item.call->scope == scope &&
-                           (item.call == first->call || barrier);
+                           (item.call == first->call || is_for_all(*first)) &&
+                           (first->call->among_active == 0 || item.path == first->path);
         if (joins) {
             item.state = State::ready;
             present += item.meeting == first->meeting ? 1 : 0;

@@ -5,6 +5,7 @@
 #include "server/engine/executor/collectives.h"
 #include "server/engine/executor/fiber.h"
 #include "server/engine/executor/floating_point.h"
+#include "server/engine/executor/lane_path.h"
 
 namespace offload::engine {
 
@@ -48,6 +49,7 @@ public:
     [[nodiscard]] const WorkItemIds& ids() const { return ids_; }
     [[nodiscard]] CheckState& state() const { return state_; }
     [[nodiscard]] MemoryKind memory_kind(const void* pointer) const;
+    [[nodiscard]] LanePath& path() const { return current_->path; }
     /// Returns when the rest of its group or sub-group has arrived.
     /// `frame` is as in ItemRecord.
     void meet(const CollectiveCall& call, Contribution contribution, uint64_t frame);
@@ -80,6 +82,7 @@ private:
         Fiber fiber;
         const CollectiveCall* call = nullptr;
         Contribution contribution;
+        LanePath path;
         uint64_t meeting = 0; ///< Which call it waits in; always 0 in unchecked code.
         uint32_t fence = 0;
         /// If its collective diverged, how many work-items came; otherwise 0.

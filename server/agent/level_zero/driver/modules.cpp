@@ -190,6 +190,8 @@ void add_modules(Functions& table) {
     table.zeModuleCreate = create_module;
     table.zeModuleDestroy = destroy_any;
     table.zeModuleDynamicLink = link_modules;
+    // The adapter keeps the variables, and answers for those that exist.
+    table.zeModuleGetGlobalPointer = [](auto...) { return ZE_RESULT_ERROR_INVALID_GLOBAL_NAME; };
     table.zeModuleGetProperties = [](ModuleHandle module, auto* properties) {
         const bool imports = !state_of(module).linkage.imports.empty();
         return answer(properties,

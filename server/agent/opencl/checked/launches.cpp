@@ -59,6 +59,9 @@ Bindings bind(const LaunchRequest& request, const LoadedKernel* copy, KernelSett
     for (const void* pointer : settings.indirect_pointers) {
         bindings.declared.push_back(reinterpret_cast<uintptr_t>(pointer));
     }
+    if (const auto variables = variables_for(request, copy)) {
+        variables->bind(*copy->kernel, bindings);
+    }
     return bindings;
 }
 

@@ -3,6 +3,7 @@
 #include "server/agent/host_model/model.h"
 #include "server/agent/opencl/checked/calls.h"
 #include "server/agent/opencl/checked/queues.h"
+#include "server/agent/opencl/variables.h"
 
 namespace offload::agent::opencl::checked {
 
@@ -206,6 +207,18 @@ cl_int set_memory(clEnqueueMemsetINTEL_fn real, Queue queue, void* to, cl_int va
                     [&](auto... rest) { return real(queue, to, value, size, rest...); });
 }
 
+/// Only the host's side of a copy from or to a program-scope variable is followed.
+template <bool Uploads>
+cl_int copy_by_name(clEnqueueReadGlobalVariableINTEL_fn real, Queue queue, cl_program program,
+                    const char* name, cl_bool blocking, size_t size, size_t offset, void* data,
+                    cl_uint count, Events list, cl_event* event) {
+    const Operand host = pointed_to(queue, data, size);
+    return transfer({queue, count, list, event}, blocking, Uploads ? Operand{} : host,
+                    Uploads ? host : Operand{}, [&](auto... rest) {
+                        return real(queue, program, name, CL_FALSE, size, offset, data, rest...);
+                    });
+}
+
 /// Submits a command whose accesses are not followed, but which still orders other commands.
 constexpr auto keep_order = [](auto real, auto... arguments) {
     std::tuple all(arguments...);
@@ -230,6 +243,8 @@ void* check_transfer_extension(const char* name, void* function) {
         OFFLOAD_EXTENSION(clEnqueueMemsetINTEL, set_memory),
         OFFLOAD_EXTENSION(clEnqueueMemAdviseINTEL, keep_order),
         OFFLOAD_EXTENSION(clEnqueueMigrateMemINTEL, keep_order),
+        OFFLOAD_EXTENSION(clEnqueueReadGlobalVariableINTEL, copy_by_name<false>),
+        OFFLOAD_EXTENSION(clEnqueueWriteGlobalVariableINTEL, copy_by_name<true>),
     });
     return apply_hooks(hooks, name, function);
 }

@@ -20,10 +20,21 @@
     DEFINE(long)                                                                                   \
     DEFINE(ulong)
 
+/// The body of a function that returns a vector, given the value of each `lane`.
+#define BY_LANE(n, T, value)                                                                       \
+    T##n lanes = 0;                                                                                \
+    for (int lane = 0; lane < n; ++lane) {                                                         \
+        lanes[lane] = value;                                                                       \
+    }                                                                                              \
+    return lanes;
+
 #include "work_items.cl"
 
 #include "arithmetic.cl"
+#include "bfloat16.cl"
+#include "bits.cl"
 #include "checks.cl"
 #include "maths.cl"
 #include "memory.cl"
+#include "sub_groups.cl"
 #include "traces.cl"

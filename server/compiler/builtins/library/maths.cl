@@ -249,3 +249,19 @@ RELAXED_FORMS(tan, (float x), libm_tanf(x))
 
 HALF_CHOICES(, int)
 FOR_VECTORS(HALF_VECTOR_CHOICES, short)
+
+#define HALF_SHUFFLES(from, to)                                                                    \
+    OVERLOAD half##to shuffle(half##from x, ushort##to mask) {                                     \
+        BY_LANE(to, half, x[mask[lane] % from])                                                    \
+    }                                                                                              \
+    OVERLOAD half##to shuffle2(half##from x, half##from y, ushort##to mask) {                      \
+        BY_LANE(to, half, ((mask[lane] & from) == 0 ? x : y)[mask[lane] % from])                   \
+    }
+
+#define HALF_SHUFFLES_FROM(n)                                                                      \
+    HALF_SHUFFLES(n, 2) HALF_SHUFFLES(n, 4) HALF_SHUFFLES(n, 8) HALF_SHUFFLES(n, 16)
+
+HALF_SHUFFLES_FROM(2)
+HALF_SHUFFLES_FROM(4)
+HALF_SHUFFLES_FROM(8)
+HALF_SHUFFLES_FROM(16)

@@ -40,6 +40,30 @@ ALL_TRANSFERS(half)
 ALL_TRANSFERS(float)
 ALL_TRANSFERS(double)
 
+#define BLOCK_COPY(To, From)                                                                       \
+    OVERLOAD event_t async_work_group_copy_3D3D(                                                   \
+        To void* to, size_t to_offset, const From void* from, size_t from_offset, size_t bytes,    \
+        size_t width, size_t lines, size_t planes, size_t from_line, size_t from_plane,            \
+        size_t to_line, size_t to_plane, event_t event) {                                          \
+        const size_t items = get_local_size(0) * get_local_size(1) * get_local_size(2);            \
+        for (size_t at = get_local_linear_id(); at < lines * planes; at += items) {                \
+            const size_t target = to_offset + at % lines * to_line + at / lines * to_plane;        \
+            const size_t source = from_offset + at % lines * from_line + at / lines * from_plane;  \
+            __builtin_memcpy((To char*)to + target * bytes,                                        \
+                             (const From char*)from + source * bytes, width * bytes);              \
+        }                                                                                          \
+        return event;                                                                              \
+    }                                                                                              \
+    OVERLOAD event_t async_work_group_copy_2D2D(                                                   \
+        To void* to, size_t to_offset, const From void* from, size_t from_offset, size_t bytes,    \
+        size_t width, size_t lines, size_t from_line, size_t to_line, event_t event) {             \
+        return async_work_group_copy_3D3D(to, to_offset, from, from_offset, bytes, width, lines,   \
+                                          1, from_line, 0, to_line, 0, event);                     \
+    }
+
+BLOCK_COPY(__local, __global)
+BLOCK_COPY(__global, __local)
+
 // This service gives the fence flag that covers an address, or 0 for private memory.
 cl_mem_fence_flags gdb_offload_memory_kind(const void*);
 

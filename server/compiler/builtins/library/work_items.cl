@@ -39,3 +39,11 @@ OVERLOAD size_t get_global_linear_id(void) {
 OVERLOAD size_t get_local_linear_id(void) {
     return gdb_offload_ids.local_index;
 }
+
+#define CLOCK(scope)                                                                               \
+    OVERLOAD ulong clock_read_##scope(void) { return __builtin_readcyclecounter(); }               \
+    OVERLOAD uint2 clock_read_hilo_##scope(void) { return as_uint2(clock_read_##scope()); }
+
+CLOCK(device)
+CLOCK(work_group)
+CLOCK(sub_group)

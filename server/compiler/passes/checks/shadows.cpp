@@ -75,7 +75,8 @@ bool is_copy(const Instruction& instruction) {
 /// Whether the built-in may take its result from other work-items, or from only some lanes. An
 /// unwritten operand then need not make the result unwritten.
 bool picks_values(const std::string& builtin) {
-    return contains(builtin, "shuffle") || contains(builtin, "broadcast") || builtin == "bitselect";
+    return contains(builtin, "shuffle") || contains(builtin, "broadcast") ||
+           builtin.ends_with("_rotate") || builtin == "bitselect" || builtin == "bitfield_insert";
 }
 
 } // namespace

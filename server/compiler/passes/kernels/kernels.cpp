@@ -1,5 +1,6 @@
 #include "server/compiler/passes/kernels/kernels.h"
 
+#include "server/compiler/builtins/left_out.h"
 #include "server/compiler/ir/builder.h"
 #include "server/compiler/ir/debug_info.h"
 #include "server/compiler/ir/marks.h"
@@ -60,16 +61,20 @@ Parameter describe_parameter(const llvm::Argument& argument, Kernel& kernel) {
     }
     const std::string declared = note("kernel_arg_base_type");
     const unsigned space = type->getPointerAddressSpace();
-    if (space != 0) {
-        parameter.kind = space == local_space ? ParameterKind::local : ParameterKind::buffer;
-        parameter.writable = space != constant_space;
-    } else if (declared.starts_with("image")) {
+    // Images and samplers that come from SPIR-V have address spaces, as pointers do.
+    const bool is_handle = !declared.ends_with('*');
+    if (is_handle && declared.starts_with("image")) {
         parameter.kind = ParameterKind::image;
         parameter.writable = note("kernel_arg_access_qual") != "read_only";
     } else if (declared == "sampler_t") {
         parameter.kind = ParameterKind::sampler;
+    } else if (contains(note("kernel_arg_type_qual"), "pipe")) {
+        kernel.unsupported = "it takes a pipe, which only the device can use";
+    } else if (space != 0) {
+        parameter.kind = space == local_space ? ParameterKind::local : ParameterKind::buffer;
+        parameter.writable = space != constant_space;
     } else {
-        kernel.unsupported = "it takes a pipe or a device queue";
+        kernel.unsupported = "it takes a " + declared + ", which only the device can use";
     }
     return parameter;
 }
@@ -93,14 +98,16 @@ std::string obstacle(const llvm::GlobalValue& global, const std::set<std::string
         }
         return variable->isConstant() || variable->getAddressSpace() == local_space
                    ? ""
-                   : "it uses the program-scope variable " + name() + ", which lives on the device";
+                   : "it uses the program-scope variable " + name() +
+                         ", in a program whose variables and constants hold each other's addresses";
     }
     const auto* function = llvm::dyn_cast<Function>(&global);
     if (function == nullptr) {
         return {};
     }
     if (missing.contains(global.getName().str())) {
-        return "it calls " + name() + ", which the executor does not provide";
+        return why_left_out(global.getName())
+            .value_or("it calls " + name() + ", which the executor does not provide");
     }
     if (has_call(*function, &llvm::CallBase::isInlineAsm)) {
         return "it uses inline assembly";
@@ -207,6 +214,10 @@ Kernel describe_kernel(const Function& function) {
     }
     kernel.needs_uniform_groups =
         function.getFnAttribute("uniform-work-group-size").getValueAsString() == "true";
+    if (const llvm::MDNode* width = function.getMetadata("intel_reqd_sub_group_size")) {
+        const auto* size = llvm::mdconst::dyn_extract<llvm::ConstantInt>(width->getOperand(0));
+        kernel.required_sub_group_size = size != nullptr ? size->getZExtValue() : 0;
+    }
     return kernel;
 }
 
