@@ -49,8 +49,9 @@ TEST_F(LanguageFeatures, OnAGpuAVariableIsCopiedOrTheReasonIsGiven) {
 TEST_F(LanguageFeatures, TheChosenSubGroupSizeHoldsForKernelsAndQueries) {
     const Transcript run =
         debug({"run"}, split("launches widths required"), {"--sub-group-size", "2"});
-    EXPECT_THAT(run.text, HasSubstr("widths: 0 0 0 2\nsub-groups: 32"));
-    EXPECT_THAT(run.text, HasSubstr("required: 0 0 0 16\nsub-groups: 4"));
+    EXPECT_THAT(run.text, HasSubstr("widths: 0 0 0 2\n"));
+    EXPECT_THAT(run.text, HasSubstr("required: 0 0 0 16\n"));
+    EXPECT_THAT(run.lines_starting("sub-groups"), ElementsAre("sub-groups: 32", "sub-groups: 4"));
     EXPECT_THAT(run.text, HasSubstr("kernel required requires a size"));
     EXPECT_THAT(offload({"--sub-group-size", "24", "true"}).text, HasSubstr("24 not in {1,2,4,"));
 }

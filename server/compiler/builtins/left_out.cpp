@@ -21,7 +21,7 @@ std::optional<std::string> why_left_out(std::string_view symbol) {
         {"*__spirv_*Matrix* *intel_sub_group_*_matrix_mad* *__spirv_RoundFToTF32*",
          "it uses the device's matrix hardware"},
         {"llvm.genx.*", "it uses ESIMD, which is written for the device's own instructions"},
-        {"*intel_sub_group_avc_*", "it uses the device's hardware for motion estimation"},
+        {"*intel_sub_group_avc_* *intel_sub_group_ime_*", "it uses the device's hardware for motion estimation"},
         {"*ocl_image*msaa*", "it uses a multisampled image, which the host cannot read"},
         {"_Z*get_image_num_mip_levels* _Z1?read_image* _Z1?write_image*",
          "it uses the levels of a mipmap, and the executor has only an image's first level"},

@@ -55,8 +55,6 @@ __global_blocks(16, _us, ushort)
 
 #ifdef cl_intel_subgroups_long
 __for_widths(__global_blocks, _ul, ulong)
-__all_shuffles(long)
-__all_shuffles(ulong)
 #endif
 
 #ifdef cl_intel_subgroup_local_block_io

@@ -20,6 +20,7 @@ int main(int argc, char** argv) {
         CHECK(clGetKernelSubGroupInfo(kernel, device, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE,
                                       sizeof items, &items, sizeof count, &count, NULL));
         printf("sub-groups: %zu\n", count);
+        fflush(stdout);
         clReleaseKernel(kernel);
     }
     clReleaseMemObject(out);

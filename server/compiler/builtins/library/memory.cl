@@ -40,6 +40,19 @@ ALL_TRANSFERS(half)
 ALL_TRANSFERS(float)
 ALL_TRANSFERS(double)
 
+// libclc has no loads and stores of vectors of halves.
+#define HALF_VECTORS(n, unused)                                                                    \
+    OVERLOAD half##n vload##n(size_t index, const half* data) {                                    \
+        BY_LANE(n, half, data[index * n + lane])                                                   \
+    }                                                                                              \
+    OVERLOAD void vstore##n(half##n value, size_t index, half* data) {                             \
+        for (int lane = 0; lane < n; ++lane) {                                                     \
+            data[index * n + lane] = value[lane];                                                  \
+        }                                                                                          \
+    }
+
+FOR_VECTORS(HALF_VECTORS, )
+
 #define BLOCK_COPY(To, From)                                                                       \
     OVERLOAD event_t async_work_group_copy_3D3D(                                                   \
         To void* to, size_t to_offset, const From void* from, size_t from_offset, size_t bytes,    \
