@@ -1,5 +1,6 @@
 #include "client/analyse.h"
 
+#include "client/captures.h"
 #include "client/patterns/reports.h"
 #include "client/results/collector.h"
 #include "client/session.h"
@@ -109,12 +110,17 @@ Filters filters_of(const ReportOptions& options) {
 int perform(const CheckOptions& options) {
     const Filters filters = filters_of(options.report);
     open_output(options.report.output);
+    const bool captures = !options.capture_directory.empty();
+    if (captures) {
+        make_output_directory(options.capture_directory);
+    }
     Session session(options.launch);
     RunRecord record = record_of(options, filters);
     const Collector collector(options.report.result_directory, record, filters.suppression_files);
 
     Analysis analysis = options.analysis;
     analysis.result_directory = collector.run();
+    analysis.capturing.saves_findings = captures;
     session.ask_for(analysis);
     session.follow_children(collector.run());
     record.command[0] = session.facts().program.path;
@@ -142,7 +148,10 @@ int perform(const CheckOptions& options) {
         results.damaged |= collector.is_rank_of_job();
         results.ending = ending;
     }
+    const Strings captured =
+        captures ? deliver_captures(results, options.capture_directory) : Strings();
     deliver(results, options.report, STDERR_FILENO);
+    std::ranges::for_each(captured, tell_user);
     return results.exit_status();
 }
 

@@ -1,5 +1,6 @@
 #include "client/debug.h"
 
+#include "client/captures.h"
 #include "client/command_files.h"
 #include "client/session.h"
 #include "server/base/error.h"
@@ -83,6 +84,7 @@ void debug(DebugOptions options) {
     }
     gdb.environment[variable::no_rerun] = options.no_rerun ? "1" : "";
     gdb.environment[variable::all_launches] = options.all_launches ? "1" : "";
+    prepare_gdb_for_captures(gdb, session, options.launch);
 
     const auto append = [&](const Strings& words) {
         gdb.words.insert(gdb.words.end(), words.begin(), words.end());

@@ -1,4 +1,5 @@
 #include "client/analyse.h"
+#include "client/captures.h"
 #include "client/control.h"
 #include "client/debug.h"
 #include "client/environment.h"

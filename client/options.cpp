@@ -1,6 +1,7 @@
 #include "client/options.h"
 
 #include "client/inspector.h"
+#include "client/parsing.h"
 #include "server/base/error.h"
 
 #include <CLI/App.hpp>
@@ -24,8 +25,10 @@ Other commands:
   gdb-offload preflight [PROGRAM]   check what kernel debugging needs on this machine
   gdb-offload check -- PROGRAM      find bugs in its kernels, unattended
   gdb-offload access -- PROGRAM     show how its kernels use memory
-  gdb-offload control pause|resume|status|stop    steer either of those from elsewhere
-  gdb-offload report                show their results again, in any format
+  gdb-offload capture --output FILE -- PROGRAM    save one launch, for --replay on any machine
+  gdb-offload replay FILE           run it, perhaps edited, and say what changed
+  gdb-offload control pause|resume|status|stop    steer a check or analysis from elsewhere
+  gdb-offload report                show its results again, in any format
   gdb-offload suppress [ID...]      write rules that silence a check's findings)";
 
 constexpr const char* check_footer =
@@ -64,6 +67,8 @@ void add_route_options(CLI::App& app, preflight::Request& request) {
         ->type_name("DIR");
 }
 
+} // namespace
+
 CLI::Option* add_path(CLI::App& app, const char* name, Path& path, const char* type,
                       const char* help) {
     return app
@@ -94,8 +99,11 @@ void add_launch_options(CLI::App& app, LaunchOptions& launch) {
         ->disable_flag_override();
     app.add_flag("--openmp", launch.request.openmp,
                  "The program starts another that has target regions");
+    add_replay_options(app, launch);
     app.add_option("PROGRAM", "The program and its arguments")->type_name("")->expected(0, -1);
 }
+
+namespace {
 
 void add_suppressions(CLI::App& app, Strings& files) {
     add_list(app, "--suppressions", "FILE",
@@ -114,6 +122,8 @@ Place parse_place(const std::string& text) {
                                             : file,
             static_cast<uint32_t>(line)};
 }
+
+} // namespace
 
 void add_selection(CLI::App& app, Analysis& analysis) {
     if (!analysis.traces) {
@@ -147,6 +157,8 @@ void add_selection(CLI::App& app, Analysis& analysis) {
         ->type_name("NAME");
 }
 
+namespace {
+
 void add_result_directory(CLI::App& app, Path& directory) {
     add_path(app, "--result-dir", directory, "DIR",
              "Where results are kept (default: gdb-offload-results)");
@@ -170,7 +182,8 @@ void add_report_options(CLI::App& app, ReportOptions& options, bool has_findings
     add_path(app, "--output", options.output, "FILE", "Write the report here");
 }
 
-/// Returns the text to print if the words ask for help or the version.
+} // namespace
+
 std::optional<Text> parse(CLI::App& app, Strings words) {
     try {
         std::ranges::reverse(words);
@@ -232,6 +245,8 @@ Strings separate(const CLI::App& app, const Strings& words, LaunchOptions& launc
     }
     return ours;
 }
+
+namespace {
 
 Options parse_debug(const Strings& words) {
     DebugOptions options;
@@ -322,6 +337,8 @@ Options parse_analysis(const Strings& words, bool traces) {
                        "Run work-groups on N threads (default: as many cores as are of use)")
             ->type_name("N")
             ->check(CLI::Range(1, 1024).description(""));
+        add_path(app, "--capture", options.capture_directory, "DIR",
+                 "Save the launch of each new finding here, as P1.launch and so on");
     }
     add_report_options(app, options.report, !traces);
     // The plugin passes this hidden option when it runs a program again to explain a crash or a
@@ -409,6 +426,9 @@ Options parse_options(const Strings& words) {
     }
     if (!words.empty() && words[0] == "access") {
         return parse_analysis(rest, true);
+    }
+    if (!words.empty() && (words[0] == "capture" || words[0] == "replay")) {
+        return words[0] == "capture" ? parse_capture(rest) : parse_replay(rest);
     }
     if (!words.empty() && words[0] == "control") {
         return parse_control(rest);

@@ -38,6 +38,20 @@ struct CheckOptions {
     LaunchOptions launch;
     Analysis analysis;
     ReportOptions report;
+    Path capture_directory; ///< If not empty, the launch of each new finding is saved there.
+};
+
+struct CaptureOptions {
+    LaunchOptions launch;
+    Analysis analysis;
+    Path output;
+    Path result_directory; ///< If it is empty, no results are kept.
+};
+
+struct ReplayOptions {
+    LaunchOptions launch;
+    Path save_directory;
+    Path extract_directory;
 };
 
 struct SuppressOptions {
@@ -63,7 +77,7 @@ struct Text {
 };
 
 using Options = std::variant<DebugOptions, PreflightOptions, CheckOptions, ReportOptions,
-                             SuppressOptions, ControlOptions, Text>;
+                             SuppressOptions, ControlOptions, CaptureOptions, ReplayOptions, Text>;
 
 const std::map<std::string, preflight::DeviceChoice>& device_choices();
 std::string name_of(preflight::DeviceChoice choice);

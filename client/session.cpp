@@ -72,6 +72,13 @@ void Session::ask_for(const Analysis& analysis) {
         environment_["TSAN_OPTIONS"] = sanitizer_options(analysis);
     }
     write_file(server_.directory() / run_file::analysis, encode(analysis));
+    if (analysis.capturing.saves_any()) {
+        keep_programs();
+    }
+}
+
+void Session::keep_programs() const {
+    make_private_directory(server_.directory() / run_file::programs);
 }
 
 void Session::follow_children(const Path& run) {

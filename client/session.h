@@ -19,6 +19,8 @@ public:
     [[nodiscard]] const EnvironmentChanges& environment() const { return environment_; }
     /// Writes the analysis's settings where the agent and the plugin look for them.
     void ask_for(const Analysis& analysis);
+    /// Has the server keep each program's files, so that a launch can be captured.
+    void keep_programs() const;
     /// Preloads the follower, so that each process leaves a mark in the run's folder if it offloads
     /// without the agent.
     void follow_children(const Path& run);

@@ -10,7 +10,7 @@ set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(helper_directory lib/gdb-offload)
 set(doc_directory share/doc/gdb-offload)
 set(helpers gdb-offload-agent gdb-offload-compiler gdb-offload-probe gdb-offload-selector
-  gdb-offload-follower gdb-offload-level-zero gdb-offload-server gdb-offload-plugin)
+  gdb-offload-follower gdb-offload-level-zero gdb-offload-server gdb-offload-plugin gdb-offload-replay)
 get_property(gdb_modules GLOBAL PROPERTY OFFLOAD_GDB_MODULES)
 
 # Installed files keep their search paths for libraries outside the system's folders. The build uses
@@ -51,6 +51,7 @@ install_notice(opencl-headers /usr/share/doc/opencl-c-headers/copyright)
 install_notice(pybind11 /usr/share/doc/pybind11-dev/copyright)
 install_notice(python /usr/share/doc/python3-dev/copyright)
 install_notice(xxhash /usr/share/doc/libxxhash-dev/copyright)
+install_notice(zstd /usr/share/doc/libzstd-dev/copyright)
 # Some notices only point to this text. Every Debian system has it, but a tree can be moved to another.
 install(FILES /usr/share/common-licenses/Apache-2.0 DESTINATION ${doc_directory} COMPONENT tree OPTIONAL)
 

@@ -3,6 +3,7 @@ find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)
 add_library(offload_session STATIC
   session/analysis.cpp session/choice.cpp session/debugger.cpp session/hand_over.cpp
   session/host_frame.cpp session/host_lines.cpp session/log.cpp session/program.cpp
+  session/known_lines.cpp
   session/sycl_runtime.cpp session/worker.cpp)
 target_link_libraries(offload_session PUBLIC offload_engine)
 
@@ -15,13 +16,17 @@ add_library(offload_host_model STATIC
   host_model/transfers.cpp host_model/bad_access.cpp host_model/watch.cpp)
 target_link_libraries(offload_host_model PUBLIC offload_page_watch)
 
+add_library(offload_capturing STATIC capturing/capturing.cpp capturing/inventory.cpp)
+target_link_libraries(offload_capturing PUBLIC offload_host_model offload_capture)
+
 add_library(offload_dispatch STATIC
   dispatch/diagnosis.cpp dispatch/dispatch.cpp dispatch/history.cpp dispatch/job.cpp
   dispatch/start.cpp)
-target_link_libraries(offload_dispatch PUBLIC offload_host_model)
+target_link_libraries(offload_dispatch PUBLIC offload_capturing)
 
 add_subdirectory(level_zero)
 add_subdirectory(openmp)
+add_subdirectory(replay)
 
 add_library(gdb-offload-agent SHARED
   session/annotations.cpp
@@ -32,7 +37,7 @@ add_library(gdb-offload-agent SHARED
   opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
   opencl/checked/maps.cpp opencl/checked/memory.cpp opencl/checked/queues.cpp
   opencl/checked/transfers.cpp)
-target_link_libraries(gdb-offload-agent PRIVATE offload_level_zero offload_openmp offload_dispatch)
+target_link_libraries(gdb-offload-agent PRIVATE offload_level_zero offload_openmp offload_replay offload_dispatch)
 # A vendor's runtime may need a newer libstdc++ than the system's, so the agent loads none.
 target_link_options(gdb-offload-agent PRIVATE -static-libstdc++ -Wl,-z,defs
   -Wl,-z,nodelete -Wl,-z,now -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

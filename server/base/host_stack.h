@@ -11,6 +11,12 @@ class HostStack {
 public:
     /// Allocates nothing, so a signal handler may call it.
     static HostStack capture();
+    /// A stack that holds only this address.
+    static HostStack of(uintptr_t address) {
+        HostStack stack;
+        stack.addresses_[stack.depth_++] = address;
+        return stack;
+    }
     /// Innermost first, and each inside its instruction.
     [[nodiscard]] std::span<const uintptr_t> addresses() const {
         return {addresses_.data(), depth_};

@@ -4,7 +4,7 @@ find_file(OFFLOAD_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc /usr/lib
 
 add_library(offload_compiler STATIC compile.cpp
   ir/builtin_name.cpp ir/debug_info.cpp ir/llvm_tool.cpp ir/memory.cpp ir/services.cpp
-  frontends/build_options.cpp frontends/reader.cpp frontends/translate.cpp
+  frontends/build_options.cpp frontends/copies.cpp frontends/reader.cpp frontends/translate.cpp
   builtins/atomics.cpp builtins/collectives.cpp builtins/conversions.cpp builtins/images.cpp
   builtins/linker.cpp builtins/maths.cpp builtins/printf.cpp
   passes/checks/accesses.cpp passes/checks/instrument.cpp passes/checks/prepare.cpp

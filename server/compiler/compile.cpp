@@ -2,6 +2,7 @@
 
 #include "server/compiler/builtins/conversions.h"
 #include "server/compiler/builtins/linker.h"
+#include "server/compiler/frontends/copies.h"
 #include "server/compiler/frontends/reader.h"
 #include "server/compiler/frontends/translate.h"
 #include "server/compiler/ir/reach.h"
@@ -80,6 +81,7 @@ Manifest compile(const CompileJob& job, const Path& directory) {
     }
     const Emitter emitter(job.variant.fast);
     emitter.adopt(*module);
+    name_copies(*module, job, manifest);
     prepare_debug_info(*module, manifest);
 
     const std::vector<llvm::Function*> kernels = find_kernels(*module);

@@ -31,8 +31,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Unit, language, text, options, h
                                                 compiled_alone)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VendorOptions, replacement, for_building, for_compiling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceTraits, version, default_standard, extensions,
-                                                images, defined, undefined, processor, options)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, units, device, directory)
+                                                images, defined, undefined, processor, options,
+                                                name, limits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CarriedFiles, texts, sources, include_directories)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, units, device, directory, carried)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Range, dimensions, global, local, offset, sub_group_size,
                                    sub_groups_by_row)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ImageShape, channel_order, channel_type, dimensions, size,
@@ -42,7 +44,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, kind, bytes, block, offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, program, kernel, range, blocks, arguments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scalar, kind, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, size, writable, element_type,
-                                   element_bytes, number)
+                                   element_bytes, number, element_number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, fast, traces, selections)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedAccess, place, column, kind, bytes, grain, parameter,
                                    is_member, is_indirect, in_loop)
@@ -63,7 +65,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateReply::Frame, place, object)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateReply, frames)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RememberRequest, recipe, binaries)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileReply, problem, module, manifest, sources)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, recipe, include_directories, variant)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, recipe, include_directories, variant, copies)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CachedModule, manifest, module_hash, stamps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramBuilt, id, compiled, rejected, functions, kernel_states)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelLaunched, program, kernel, fate, reason)
@@ -71,10 +73,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceImage, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RegionLaunched, name, place)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remark, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingMade, finding, can_stop)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Analysis, checks, result_directory, kernels, launch_skip,
-                                   launch_count, executable, suppression_files, stop_at, diagnoses,
-                                   traces, selections, sample_groups, start_paused, jobs,
-                                   host_traps)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Capturing, file, saves_findings, only_guards)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Analysis, capturing, checks, result_directory, kernels,
+                                   launch_skip, launch_count, executable, suppression_files,
+                                   stop_at, diagnoses, traces, selections, sample_groups,
+                                   start_paused, jobs, host_traps)
 
 namespace {
 

@@ -20,6 +20,8 @@ struct Parameter {
     uint32_t element_bytes = 0;
     /// The element's type, if the parameter is a number or a vector of numbers.
     std::optional<Scalar> number;
+    /// The same for what a pointer points to.
+    std::optional<Scalar> element_number;
 };
 
 /// The choice of --checks, as a set of bits.

@@ -72,6 +72,8 @@ struct Argument {
     }
 };
 
+/// A new field of this or its parts must be stored in captures too: see
+/// server/capture/description.cpp.
 struct Launch {
     std::shared_ptr<const Recipe> program;
     std::string kernel; ///< The name that the runtime knows it by.

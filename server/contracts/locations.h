@@ -28,6 +28,8 @@ constexpr const char* no_rerun = "GDB_OFFLOAD_NO_RERUN";
 /// Set when gdb starts without a program, as under an editor. It holds the options with which the
 /// plugin chooses the program's environment later.
 constexpr const char* late_options = "GDB_OFFLOAD_LATE_OPTIONS";
+/// Is 1 if gdb replays a SYCL kernel, which has no SYCL runtime beside it to tell by.
+constexpr const char* replays_sycl = "GDB_OFFLOAD_REPLAYS_SYCL";
 } // namespace variable
 
 /// Files in a run's private directory.
@@ -48,7 +50,21 @@ constexpr const char* analysis = "analysis";
 constexpr const char* agent_prefix = "agent-";
 /// Exists if a process could not start its log in the result directory.
 constexpr const char* lost_log = "lost-log";
+/// If this folder exists, the server keeps each program's recipe there for captures, with its
+/// files, under the name of its module.
+constexpr const char* programs = "programs";
+/// The process that creates this file makes the run's one capture.
+constexpr const char* capture_claim = "capture-claim";
+/// Exists once that capture has its name.
+constexpr const char* captured = "captured";
+/// Holds the exit status that a replay's comparison calls for.
+constexpr const char* replay_status = "replay-status";
 } // namespace run_file
+
+/// In a run's folder, the files that `check --capture` has yet to give their names start with this.
+constexpr const char* capture_prefix = "capture-";
+/// The program that stands in for the user's in a replay.
+constexpr const char* replay_program = "gdb-offload-replay";
 
 /// The file name of every compiled kernel module starts with this.
 constexpr const char* module_prefix = "kernels-";

@@ -65,6 +65,8 @@ struct CompileJob {
     Recipe recipe; ///< Its text names the user's files in #line directives.
     Strings include_directories;
     Variant variant;
+    /// Where the carried files of a capture are, by their paths on the machine that made it.
+    std::map<std::string, std::string> copies;
 };
 
 struct CachedModule {
@@ -118,6 +120,17 @@ enum class Symptom : uint8_t { none, crash, hang };
 /// When the checker may protect pages, to trap the host's accesses.
 enum class HostTraps : uint8_t { safe, always, never };
 
+/// Which launches a run saves as captures.
+struct Capturing {
+    std::string file;            ///< If not empty, the first selected launch is saved here.
+    bool saves_findings = false; ///< Each launch with a new finding is saved in the run's folder.
+    /// The run is no check. Its checks only make a faulty kernel harmless, and its result the same
+    /// each time.
+    bool only_guards = false;
+
+    [[nodiscard]] bool saves_any() const { return saves_findings || !file.empty(); }
+};
+
 /// What a run is to check or measure, from the command line.
 struct Analysis {
     Checks checks = Checks::none;
@@ -135,6 +148,7 @@ struct Analysis {
     std::vector<Place> selections;
     uint64_t sample_groups = 0; ///< How many work-groups of each launch to analyse; 0 for all.
     bool start_paused = false;
+    Capturing capturing;
     uint64_t jobs = 0; ///< How many threads may run a launch; 0 lets the engine choose.
     HostTraps host_traps = HostTraps::safe;
 

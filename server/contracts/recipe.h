@@ -43,13 +43,25 @@ struct DeviceTraits {
     Strings undefined;
     Processor processor = Processor::x86;
     VendorOptions options;
+    std::string name;
+    /// Its limits, by OpenCL's names for them, such as CL_DEVICE_LOCAL_MEM_SIZE.
+    std::map<std::string, uint64_t> limits;
 };
 
-/// All that it takes to build a program's kernels again.
+/// The files of a captured program, which is built where they may no longer be.
+struct CarriedFiles {
+    std::map<std::string, std::string> texts; ///< By absolute path.
+    Strings sources;                          ///< The files that the units' #line directives name.
+    Strings include_directories;
+};
+
+/// All that it takes to build a program's kernels again. A new field of this or its parts must be
+/// stored in captures too: see server/capture/description.cpp.
 struct Recipe {
     std::vector<Unit> units;
     DeviceTraits device;
-    std::string directory; ///< The program's working directory.
+    std::string directory;               ///< The program's working directory.
+    std::optional<CarriedFiles> carried; ///< Only a capture's recipe has them.
 };
 
 } // namespace offload

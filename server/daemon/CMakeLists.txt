@@ -4,8 +4,9 @@ find_library(LIBELF elf REQUIRED)
 
 add_library(offload_daemon STATIC
   cache.cpp compile_service.cpp generated_source.cpp locator.cpp source_finder.cpp source_map.cpp
+  carried_files.cpp
   openmp/counters.cpp openmp/device_image.cpp)
-target_link_libraries(offload_daemon PUBLIC offload_contracts PRIVATE ${LIBDW} ${LIBELF} ${ZYDIS_LIBRARY})
+target_link_libraries(offload_daemon PUBLIC offload_capture PRIVATE ${LIBDW} ${LIBELF} ${ZYDIS_LIBRARY})
 offload_precompile(offload_daemon)
 
 add_executable(gdb-offload-server listener.cpp main.cpp)

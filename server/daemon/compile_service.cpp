@@ -4,6 +4,7 @@
 #include "server/base/hash.h"
 #include "server/base/process.h"
 #include "server/contracts/locations.h"
+#include "server/daemon/carried_files.h"
 #include "server/daemon/openmp/device_image.h"
 #include "server/daemon/source_map.h"
 
@@ -125,7 +126,7 @@ void CompileService::compile(const CompileRequest& request, CompileReply& reply)
         reply.sources.insert(reply.sources.end(), mapped.files.begin(), mapped.files.end());
     };
     for (Unit& unit : job.recipe.units) {
-        if (unit.language == Language::opencl_c) {
+        if (unit.language == Language::opencl_c && !job.recipe.carried) {
             map(unit.text);
             for (auto& [name, text] : unit.headers) {
                 map(text);
@@ -134,6 +135,9 @@ void CompileService::compile(const CompileRequest& request, CompileReply& reply)
     }
     for (const Path source : reply.sources) {
         job.include_directories.push_back(source.parent_path());
+    }
+    if (job.recipe.carried) {
+        unpack_carried_files(job, reply, cache_);
     }
 
     Cache::Module module = build(job, reply.sources);
@@ -145,6 +149,7 @@ void CompileService::compile(const CompileRequest& request, CompileReply& reply)
     }
     reply.module = module.path;
     reply.manifest = std::move(module.manifest);
+    keep_for_capture(run_directory_, job, reply);
 }
 
 Cache::Module CompileService::build(const CompileJob& job, Strings inputs) const {

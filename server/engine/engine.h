@@ -26,6 +26,8 @@ public:
     /// Loads the kernels for launches whose `program` is `compiled.recipe`. They stay loaded as
     /// long as the engine lasts, so a breakpoint in one never loses its place.
     const Module& load(Compiled compiled);
+    /// Throws Error if the launch's kernel is not loaded, or cannot take the launch.
+    const LoadedKernel& kernel_of(const Launch& launch);
     /// Sets aside what the launch needs. Throws Error if it cannot run, while the caller still has
     /// time to leave it to the vendor.
     void prepare(const Launch& launch);
@@ -39,8 +41,6 @@ public:
 
 private:
     struct Parts;
-
-    const LoadedKernel& kernel_of(const Launch& launch);
 
     Path scratch_;
     Mutex turn_; ///< It is held for a whole launch, and protects the parts.

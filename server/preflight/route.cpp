@@ -25,6 +25,9 @@ public:
         if (checks && request_.stop_on == StopChoice::device) {
             return refuse("kernels are checked on the host, so --stop-on device cannot work");
         }
+        if (facts_.program.replays) {
+            return for_replay();
+        }
         if (facts_.program.needs_no_opencl()) {
             return with_adapter(for_regions());
         }
@@ -270,6 +273,16 @@ private:
                                   "preflight passed.",
                                   facts_.level_zero_debugging.devices.front().name),
                 {}};
+    }
+
+    [[nodiscard]] Decision for_replay() const {
+        if (request_.device == DeviceChoice::gpu || request_.stop_on == StopChoice::device) {
+            return refuse("a capture is replayed on the CPU, so it cannot use a GPU");
+        }
+        const std::string why = obstacle(Route::cpu, false);
+        return why.empty()
+                   ? Decision{Route::cpu, "the captured launch runs on the CPU, with no driver."}
+                   : refuse(why);
     }
 
     [[nodiscard]] Decision for_regions() const {

@@ -1,6 +1,8 @@
 #include "gdb-plugin/executor/host/sycl.h"
 
 #include "gdb-plugin/gdb/values.h"
+#include "server/base/process.h"
+#include "server/contracts/locations.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -129,13 +131,15 @@ void add_types(const Agent& agent) {
 } // namespace
 
 bool is_sycl_program() {
-    return std::ranges::any_of(gdb::object_files(),
+    return environment_value(variable::replays_sycl) == "1" ||
+           std::ranges::any_of(gdb::object_files(),
                                [](const auto& file) { return contains(file, "/libsycl"); });
 }
 
 void add_sycl_support(const Agent& agent) {
     gdb::on_object_loaded([&agent, added = false](const std::string& file) mutable {
-        if (contains(file, "/libsycl") && !std::exchange(added, true)) {
+        if ((contains(file, "/libsycl") || environment_value(variable::replays_sycl) == "1") &&
+            !std::exchange(added, true)) {
             skip_headers();
             add_types(agent);
         }

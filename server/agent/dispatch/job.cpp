@@ -1,5 +1,6 @@
 #include "server/agent/dispatch/job.h"
 
+#include "server/agent/capturing/capturing.h"
 #include "server/agent/dispatch/diagnosis.h"
 #include "server/agent/host_model/model.h"
 #include "server/agent/host_model/runtime_allocations.h"
@@ -39,7 +40,7 @@ struct Job {
         if (analysis().diagnoses != Symptom::none) {
             context.observers.push_back(&diagnosis.emplace());
         }
-        return process_engine().run(launch, contents, context, tracked);
+        return run_and_capture(launch, contents, context, tracked);
     } catch (const std::exception& error) {
         debugger::remark(std::string("a launch failed in the executor: ") + error.what());
         return std::nullopt;

@@ -123,6 +123,16 @@ Processor processor_of(cl_device_id device) {
     return Processor::other;
 }
 
+std::map<std::string, uint64_t> limits_of(cl_device_id device) {
+    const auto ask = [&](cl_device_info name) {
+        return info<cl_ulong>(next.clGetDeviceInfo, device, name);
+    };
+    return {{"CL_DEVICE_LOCAL_MEM_SIZE", ask(CL_DEVICE_LOCAL_MEM_SIZE)},
+            {"CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE", ask(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)},
+            {"CL_DEVICE_MAX_PARAMETER_SIZE", ask(CL_DEVICE_MAX_PARAMETER_SIZE)},
+            {"CL_DEVICE_MAX_WORK_GROUP_SIZE", ask(CL_DEVICE_MAX_WORK_GROUP_SIZE)}};
+}
+
 std::string platform_name(cl_device_id device) {
     return info_text(next.clGetPlatformInfo,
                      info<cl_platform_id>(next.clGetDeviceInfo, device, CL_DEVICE_PLATFORM),
@@ -154,6 +164,8 @@ DeviceTraits describe_device(cl_context context, cl_device_id device,
     if (traits.version >= 300 && (contains(version, "PoCL") || contains(version, "CUDA"))) {
         traits.default_standard = "CL3.0";
     }
+    traits.name = info_text(next.clGetDeviceInfo, device, CL_DEVICE_NAME);
+    traits.limits = limits_of(device);
     traits.processor = processor_of(device);
     traits.options = vendor_options(platform_name(device), environment_value);
     try {

@@ -1,5 +1,6 @@
 #include "server/agent/session/host_lines.h"
 
+#include "server/agent/session/known_lines.h"
 #include "server/agent/session/program.h"
 #include "server/base/shared.h"
 #include "server/contracts/locations.h"
@@ -56,6 +57,9 @@ bool is_system_code(const LocateReply::Frame& frame) {
 } // namespace
 
 Location host_location(const HostStack& stack, std::string role) {
+    if (std::optional<Location> known = known_line(stack, role)) {
+        return *known;
+    }
     Location location{.role = std::move(role)};
     bool found = false;
     for (const LocateReply::Frame& frame : frames_of(stack.addresses())) {

@@ -47,6 +47,8 @@ struct Log {
     }
 };
 
+thread_local const std::function<void(const Finding&)>* finding_listener = nullptr;
+
 /// Null until the log is first used. A forked child starts a log of its own.
 Shared<Log*>& current() {
     static auto& log = lasting<Shared<Log*>>();
@@ -162,6 +164,9 @@ uint64_t& report(Finding finding, bool can_stop) {
         is_stored = log.is_stored && log.writer->counters().lost == lost;
         return *tally = finding.count;
     });
+    if (is_new && finding_listener != nullptr) {
+        (*finding_listener)(finding);
+    }
     if (is_new && debugger::attached()) {
         debugger::notify(FindingMade{std::move(finding), can_stop});
     } else if (!is_stored) {
@@ -169,6 +174,10 @@ uint64_t& report(Finding finding, bool can_stop) {
                   std::string(trim(describe(finding, false))));
     }
     return count;
+}
+
+void listen_for_findings(const std::function<void(const Finding&)>* listener) {
+    finding_listener = listener;
 }
 
 void report_skipped(const std::string& kernel, const std::string& reason) {

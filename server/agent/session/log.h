@@ -5,6 +5,8 @@
 #include "server/contracts/messages.h"
 #include "server/engine/context/reporter.h"
 
+#include <functional>
+
 namespace offload::agent {
 
 /// Opens the log. Returns false if this process is not to be analysed.
@@ -18,6 +20,8 @@ bool looks_for(FindingKind kind);
 /// Records the finding, or counts it as a repeat. Returns its count, for adding further repeats.
 /// `can_stop` says that the code at fault is on this thread's stack.
 uint64_t& report(Finding finding, bool can_stop = true);
+/// Until it is called again with null, this thread's new findings go to `listener` too.
+void listen_for_findings(const std::function<void(const Finding&)>* listener);
 void report_skipped(const std::string& kernel, const std::string& reason);
 /// Says, once, what could not be checked.
 void note(const std::string& text);

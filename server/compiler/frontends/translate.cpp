@@ -3,6 +3,7 @@
 #include "server/base/error.h"
 #include "server/base/process.h"
 #include "server/compiler/frontends/build_options.h"
+#include "server/compiler/frontends/copies.h"
 #include "server/compiler/ir/llvm_tool.h"
 #include "server/contracts/locations.h"
 #include "server/contracts/spirv.h"
@@ -85,7 +86,7 @@ void compile_source(const CompileJob& job, const Unit& unit, const Path& output,
     Strings words{llvm_tool("clang")};
     append(words, split("-x cl -target spir64 -emit-llvm -c -O0 -gdwarf-4 -fdebug-macro -w "
                         "-Xclang -disable-llvm-passes -cl-kernel-arg-info -fno-color-diagnostics "
-                        "-Wno-int-conversion -Wno-implicit-int -MMD -MT unit --no-default-config"));
+                        "-Wno-int-conversion -Wno-implicit-int -MD -MT unit --no-default-config"));
     // Otherwise clang folds a cast of a constant that is out of range to an undefined value.
     words.emplace_back("-fno-strict-float-cast-overflow");
     if (!contains(standard, "++")) {
@@ -100,6 +101,7 @@ void compile_source(const CompileJob& job, const Unit& unit, const Path& output,
     for (const std::string& directory : job.include_directories) {
         append(words, {"-I", directory});
     }
+    append(words, options_for_copies(job, scratch));
     append(words, {"-MF", scratch / "rule", "-o", output, scratch / "program.cl"});
 
     Command clang{words, file_exists(job.recipe.directory) ? Path(job.recipe.directory) : scratch};
@@ -113,7 +115,7 @@ void compile_source(const CompileJob& job, const Unit& unit, const Path& output,
         throw Error(first_error(outcome, "clang"));
     }
     for (const std::string& file : read_dependencies(scratch / "rule")) {
-        if (!file.starts_with(scratch.native())) {
+        if (!file.starts_with(scratch.native()) && !contains(file, "/include/opencl-c")) {
             manifest.includes.push_back(Path(job.recipe.directory) / file);
         }
     }

@@ -9,6 +9,30 @@
 
 namespace offload::compiler {
 
+namespace {
+
+/// The type of a number, or of a vector's numbers.
+std::optional<Scalar> number_in(const llvm::DIType* type) {
+    using namespace llvm::dwarf;
+    if (const auto* vector = llvm::dyn_cast_or_null<llvm::DICompositeType>(type)) {
+        return vector->isVector() ? number_in(vector->getBaseType()) : std::nullopt;
+    }
+    if (const auto* alias = llvm::dyn_cast_or_null<llvm::DIDerivedType>(type)) {
+        return alias->getTag() == DW_TAG_typedef ? number_in(alias->getBaseType()) : std::nullopt;
+    }
+    const auto* basic = llvm::dyn_cast_or_null<llvm::DIBasicType>(type);
+    if (basic == nullptr || basic->getSizeInBits() > 64) {
+        return std::nullopt;
+    }
+    const auto integer = basic->getSignedness() == llvm::DIBasicType::Signedness::Signed
+                             ? Scalar::Kind::signed_integer
+                             : Scalar::Kind::unsigned_integer;
+    return Scalar{basic->getEncoding() == DW_ATE_float ? Scalar::Kind::floating : integer,
+                  static_cast<uint8_t>(basic->getSizeInBits() / 8)};
+}
+
+} // namespace
+
 std::string file_of(const llvm::DIScope& scope) {
     return (Path(scope.getDirectory().str()) / scope.getFilename().str()).lexically_normal();
 }
@@ -58,6 +82,7 @@ void describe_pointee(const llvm::DIType* type, Parameter& parameter) {
         }
         if (pointer && type->getSizeInBits() != 0) {
             parameter.element_bytes = static_cast<uint32_t>(type->getSizeInBits() / 8);
+            parameter.element_number = number_in(type);
             return;
         }
         pointer |= type->getTag() == llvm::dwarf::DW_TAG_pointer_type;

@@ -129,6 +129,7 @@ struct Program {
     OpenMpBuild openmp_build = OpenMpBuild::none;
     uint64_t llvm_version = 0; ///< The version of its libomptarget; 0 if that is not known.
     bool level_zero = false;
+    bool replays = false;     ///< It is our own program, which runs the launch of a capture.
     bool selects_cpu = false; ///< It uses sycl::cpu_selector_v.
     bool selects_gpu = false;
     bool ahead_of_time = false; ///< It has SYCL kernels that were compiled ahead of time.
@@ -147,13 +148,15 @@ struct Program {
     /// The folders of its DT_RPATH, which are searched for the drivers' libraries too.
     Strings rpath;
 
-    [[nodiscard]] bool offloads() const { return opencl || sycl || cuda || openmp || level_zero; }
+    [[nodiscard]] bool offloads() const {
+        return opencl || sycl || cuda || openmp || level_zero || replays;
+    }
     [[nodiscard]] bool needs_spirv() const { return sycl || openmp_build == OpenMpBuild::intel; }
     [[nodiscard]] bool uses_only_level_zero() const {
         return level_zero && !opencl && !sycl && !openmp;
     }
     [[nodiscard]] bool needs_no_opencl() const {
-        return openmp_build != OpenMpBuild::none && !opencl && !cuda && !needs_spirv();
+        return replays || (openmp_build != OpenMpBuild::none && !opencl && !cuda && !needs_spirv());
     }
 };
 

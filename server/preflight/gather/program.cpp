@@ -1,5 +1,6 @@
 #include "server/base/error.h"
 #include "server/contracts/llvm_versions.h"
+#include "server/contracts/locations.h"
 #include "server/preflight/gather/gather.h"
 #include "server/preflight/gather/sources.h"
 
@@ -238,6 +239,10 @@ bool is_offloading_program(const Path& file) {
 
 Program inspect_program(const Path& given) {
     Program program{.path = locate(given)};
+    program.replays = program.path.filename() == replay_program;
+    if (program.replays) {
+        return program;
+    }
     const Descriptor file(open(program.path.c_str(), O_RDONLY | O_CLOEXEC));
     std::string start(256, '\0');
     if (!file || pread(file.get(), start.data(), start.size(), 0) < 0) {

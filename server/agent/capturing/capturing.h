@@ -1,0 +1,13 @@
+#pragma once
+
+#include "server/engine/engine.h"
+
+namespace offload::agent {
+
+/// Runs the launch in this process's engine, and saves it if the run asks for that. A capture that
+/// fails leaves a note, and does not disturb the launch.
+engine::RunOutcome run_and_capture(const Launch& launch, engine::Contents contents,
+                                   const engine::RunContext& context,
+                                   const engine::TrackedLaunch* tracked);
+
+} // namespace offload::agent

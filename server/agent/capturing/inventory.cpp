@@ -1,0 +1,243 @@
+#include "server/agent/capturing/inventory.h"
+
+#include "server/agent/host_model/runtime_allocations.h"
+#include "server/agent/page_watch/pages.h"
+#include "server/agent/session/analysis.h"
+#include "server/agent/session/debugger.h"
+#include "server/agent/session/host_lines.h"
+#include "server/agent/session/program.h"
+#include "server/base/memory_map.h"
+#include "server/capture/pointers.h"
+#include "server/contracts/check_interface.h"
+
+#include <algorithm>
+
+namespace offload::agent {
+
+namespace {
+
+using capture::MemoryObject;
+
+MemoryObject object_for(const Buffer& buffer, const Bindings& bindings) {
+    using Kind = MemoryObject::Kind;
+    static const std::map<Buffer::Kind, Kind> kinds{{Buffer::Kind::sub_buffer, Kind::sub_buffer},
+                                                    {Buffer::Kind::device, Kind::device},
+                                                    {Buffer::Kind::coarse, Kind::coarse},
+                                                    {Buffer::Kind::shared, Kind::shared}};
+    MemoryObject object{kinds.contains(buffer.kind) ? kinds.at(buffer.kind) : Kind::buffer,
+                        buffer.size, buffer.readable, buffer.writable};
+    if (buffer.freed) {
+        object.defect = MemoryObject::Defect::freed;
+    } else if (buffer.context != bindings.context ||
+               (buffer.device != nullptr && buffer.device != bindings.device)) {
+        object.defect = MemoryObject::Defect::foreign;
+    }
+    return object;
+}
+
+/// Whether the API lets the kernel follow a stored pointer into the allocation, and the host can
+/// too.
+bool may_follow_into(const Buffer& allocation, const Bindings& bindings) {
+    const Span span{allocation.address, allocation.address + allocation.size};
+    const auto real = allocation_at(reinterpret_cast<void*>(span.begin));
+    if (real && real->kind == Allocation::Kind::device_usm) {
+        const MemoryMap map;
+        if (const auto* mapping = map.find(span); mapping == nullptr || !mapping->readable) {
+            return false;
+        }
+    }
+    return bindings.shares_host_memory || allocation.kind == Buffer::Kind::shared ||
+           (bindings.reaches_any_device_memory && allocation.kind == Buffer::Kind::device);
+}
+
+capture::HostLine host_line_of(const HostStack& stack) {
+    Location location = host_location(stack, "");
+    add_context(location);
+    return {location.place, location.source()};
+}
+
+void add_host_lines(std::optional<MemoryObject>& object, const BufferPointer& buffer) {
+    if (object && buffer) {
+        object->created = host_line_of(buffer->created);
+        object->freed = buffer->freed ? host_line_of(*buffer->freed) : capture::HostLine{};
+    }
+}
+
+/// The checker's codes also say which variable a copy came from, which only this module could tell.
+void turn_codes_into_marks(std::span<std::byte> codes) {
+    for (std::byte *at = codes.data(), *end = at + codes.size(); at != end; ++at) {
+        const auto code = static_cast<uint8_t>(*at);
+        *at = code == shadow::written || code == shadow::excused ? capture::mark::written
+              : code == shadow::unwritten                        ? capture::mark::unwritten
+                                                                 : capture::mark::copied;
+    }
+}
+
+} // namespace
+
+Inventory::Inventory(const Launch& launch, engine::Contents contents,
+                     const engine::TrackedLaunch& tracked)
+    : tracked_(tracked), kernel_(process_engine().kernel_of(launch)),
+      capture_{.launch_number = tracked.command->number,
+               .kernel = launch.kernel,
+               .display_name = kernel_.kernel->display_name,
+               .range = launch.range} {
+    for (size_t index = 0; index < launch.blocks.size(); ++index) {
+        const Block& block = launch.blocks[index];
+        // A checked run pads an allocation at its start, and the launch's block includes that.
+        const BufferPointer allocation =
+            block.address != 0 ? tracked.memory.allocation_at(block.address + block.size - 1)
+                               : nullptr;
+        if (allocation && allocation->address >= block.address) {
+            add_allocation(allocation, true);
+        } else {
+            add_block(block, contents[index]);
+        }
+    }
+    for (size_t index = 0; index < launch.arguments.size(); ++index) {
+        add_argument(launch, index);
+    }
+    follow_pointers();
+    for (size_t index = 0; index < known_.size(); ++index) {
+        engine::Storage* storage = known_[index].storage.get();
+        if (storage != nullptr && storage->host_view != nullptr) {
+            storage->shadow.detect_host_writes({0, storage->size}, storage->host_view);
+        }
+        capture_.blocks[index].unwritten_is_inferred = storage != nullptr && storage->had_pattern;
+    }
+}
+
+void Inventory::add_block(const Block& block, std::byte* bytes) {
+    capture::CapturedBlock& captured = capture_.blocks.emplace_back(
+        block, static_cast<uint32_t>(reinterpret_cast<uintptr_t>(bytes) % page_watch::page_size));
+    if (block.address != 0) {
+        captured.allocation = {MemoryObject::Kind::shared, block.size};
+    }
+    contents_.push_back(bytes);
+    known_.emplace_back();
+}
+
+void Inventory::add_allocation(const BufferPointer& allocation, bool is_declared) {
+    add_block({.size = allocation->size, .address = allocation->address},
+              reinterpret_cast<std::byte*>(allocation->address));
+    MemoryObject& object =
+        capture_.blocks.back().allocation.emplace(object_for(*allocation, tracked_.bindings));
+    if (object.defect == MemoryObject::Defect::none && !is_declared &&
+        !may_follow_into(*allocation, tracked_.bindings)) {
+        object.defect = MemoryObject::Defect::undeclared;
+    }
+    known_.back() = {allocation,
+                     capture_.blocks.back().has_contents() ? allocation->storage : nullptr};
+}
+
+void Inventory::add_argument(const Launch& launch, size_t index) {
+    const std::vector<BufferPointer>& buffers = tracked_.bindings.buffers;
+    const BufferPointer buffer = index < buffers.size() ? buffers[index] : nullptr;
+    capture::CapturedArgument& captured = capture_.arguments.emplace_back(
+        kernel_.kernel->parameters[index].name, launch.arguments[index]);
+    Argument& argument = captured.argument;
+    if (argument.kind != Argument::Kind::block) {
+        // The adapter has put a pointer to nowhere in the place of a buffer that is off limits.
+        if (buffer && object_for(*buffer, tracked_.bindings).defect != MemoryObject::Defect::none) {
+            captured.buffer = object_for(*buffer, tracked_.bindings);
+        }
+        return;
+    }
+    const Block& block = capture_.blocks[argument.block].block;
+    if (block.address != 0) {
+        const uint64_t pointer = launch.blocks[argument.block].address + argument.offset;
+        argument = pointer < block.address
+                       ? Argument::of(pointer)
+                       : Argument::in_block(argument.block, pointer - block.address,
+                                            block.address + block.size - pointer);
+    } else if (buffer && buffer->storage && buffer->size == argument.size &&
+               buffer->offset >= argument.offset) {
+        captured.buffer = object_for(*buffer, tracked_.bindings);
+        const uint64_t start = buffer->offset - argument.offset;
+        if (start + block.size <= buffer->storage->size) {
+            known_[argument.block] = {nullptr, buffer->storage, start};
+        }
+    }
+}
+
+void Inventory::follow_pointers() {
+    std::set<uint64_t> present;
+    for (const capture::CapturedBlock& captured : capture_.blocks) {
+        present.insert(captured.block.address);
+    }
+    std::vector<BufferPointer> others;
+    std::vector<Span> spans;
+    for (const auto& [address, allocation] : tracked_.memory.allocations) {
+        if (!present.contains(address)) {
+            others.push_back(allocation);
+            spans.push_back({address, address + allocation->size});
+        }
+    }
+    capture::PointerSearch search(std::move(spans));
+    const auto follow = [&](std::span<const std::byte> bytes, size_t step) {
+        for (const size_t found : search.scan(bytes, step)) {
+            add_allocation(others[found], false);
+        }
+    };
+    for (const capture::CapturedArgument& captured : capture_.arguments) {
+        follow(std::as_bytes(std::span(captured.argument.bytes)), 1);
+    }
+    // The list grows as it is searched. A packed struct may hold a pointer at any byte, but only a
+    // small block is worth such a search.
+    constexpr uint64_t small = 1 << 16;
+    for (size_t index = 0; index < capture_.blocks.size() && !search.is_over(); ++index) {
+        const capture::CapturedBlock& captured = capture_.blocks[index];
+        if (captured.has_contents() && !captured.block.image) {
+            follow({contents_[index], captured.block.size}, captured.block.size <= small ? 1 : 4);
+        }
+    }
+}
+
+std::vector<capture::BlockInput> Inventory::input() const {
+    std::vector<capture::BlockInput> input;
+    for (size_t index = 0; index < known_.size(); ++index) {
+        const Known& known = known_[index];
+        const capture::CapturedBlock& captured = capture_.blocks[index];
+        input.push_back({capture::source_at(contents_[index])});
+        if (known.storage &&
+            !known.storage->shadow.is_written({known.offset, known.offset + captured.block.size})) {
+            input.back().unwritten = [known](uint64_t offset, std::span<std::byte> into) {
+                known.storage->shadow.read(known.offset + offset, into);
+                turn_codes_into_marks(into);
+            };
+        }
+    }
+    return input;
+}
+
+bool Inventory::has_allocation(const Buffer& allocation) const {
+    return std::ranges::any_of(
+        known_, [&](const Known& known) { return known.allocation.get() == &allocation; });
+}
+
+void Inventory::forget_shadows() const {
+    for (const Known& known : known_) {
+        if (known.storage) {
+            known.storage->shadow.forget();
+        }
+    }
+}
+
+capture::Capture Inventory::describe(capture::Capture::Maker maker) const {
+    capture::Capture capture = capture_;
+    capture.made_by = maker;
+    capture.executable = process_name();
+    capture.recipe =
+        capture::kept_recipe(debugger::run_directory(), kernel_.module->compiled()->reply.module);
+    capture.launched = host_line_of(tracked_.command->stack);
+    for (size_t index = 0; index < known_.size(); ++index) {
+        add_host_lines(capture.blocks[index].allocation, known_[index].allocation);
+    }
+    const std::vector<BufferPointer>& buffers = tracked_.bindings.buffers;
+    for (size_t index = 0; index < std::min(buffers.size(), capture.arguments.size()); ++index) {
+        add_host_lines(capture.arguments[index].buffer, buffers[index]);
+    }
+    return capture;
+}
+
+} // namespace offload::agent

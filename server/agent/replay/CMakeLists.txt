@@ -1,0 +1,7 @@
+add_library(offload_replay OBJECT arrays.cpp differences.cpp memory.cpp model.cpp replay.cpp)
+offload_precompile(offload_replay)
+
+add_executable(gdb-offload-replay main.cpp)
+target_link_libraries(gdb-offload-replay PRIVATE gdb-offload-agent)
+set_target_properties(gdb-offload-replay PROPERTIES INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
+offload_helper(gdb-offload-replay)

@@ -1,0 +1,68 @@
+#include "server/daemon/carried_files.h"
+
+#include "server/base/error.h"
+#include "server/capture/draft.h"
+#include "server/contracts/locations.h"
+#include "server/contracts/size_limits.h"
+
+#include <algorithm>
+
+namespace offload::server {
+
+namespace {
+
+/// A #line directive or debug info may name anything, such as /dev/stdin.
+std::optional<std::string> read_source_file(const Path& file) {
+    std::error_code error;
+    return std::filesystem::file_size(file, error) <= max_source_bytes && !error
+               ? try_read_file(file)
+               : std::nullopt;
+}
+
+} // namespace
+
+void keep_for_capture(const Path& run_directory, const CompileJob& job, const CompileReply& reply) {
+    const Path kept = run_directory / run_file::programs / Path(reply.module).filename();
+    if (!file_exists(kept.parent_path()) || file_exists(kept)) {
+        return;
+    }
+    Recipe recipe = job.recipe;
+    if (!recipe.carried) {
+        recipe.carried = {.sources = reply.sources, .include_directories = job.include_directories};
+    }
+    for (const Strings* files : {&reply.sources, &reply.manifest.includes, &reply.manifest.files}) {
+        for (const std::string& file : *files) {
+            const bool is_copy = std::ranges::any_of(
+                job.copies, [&](const auto& copy) { return copy.second == file; });
+            const Path path = Path(recipe.directory) / file;
+            if (auto text = is_copy ? std::nullopt : read_source_file(path)) {
+                recipe.carried->texts.try_emplace(path.lexically_normal(), std::move(*text));
+            }
+        }
+    }
+    try {
+        write_file(kept, encode(recipe));
+    } catch (
+        const Error&) { // NOLINT(bugprone-empty-catch): a capture says that the file is missing.
+    }
+}
+
+void unpack_carried_files(CompileJob& job, CompileReply& reply, const Cache& cache) {
+    const CarriedFiles& carried = *job.recipe.carried;
+    for (const auto& [original, text] : carried.texts) {
+        if (read_source_file(original) != text) {
+            // The copy keeps two names of its path, so that `break src/k.cl:9` finds it.
+            const Path path = original;
+            const Path name = Path(capture::harmless_name(path.parent_path().filename().native())) /
+                              capture::harmless_name(path.filename().native());
+            job.copies[original] = cache.save_source(name, text);
+        }
+    }
+    for (const std::string& source : carried.sources) {
+        const auto copy = job.copies.find(Path(source).lexically_normal());
+        reply.sources.push_back(copy != job.copies.end() ? copy->second : source);
+    }
+    job.include_directories = carried.include_directories;
+}
+
+} // namespace offload::server
