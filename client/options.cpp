@@ -25,8 +25,8 @@ Other commands:
   gdb-offload preflight [PROGRAM]   check what kernel debugging needs on this machine
   gdb-offload check -- PROGRAM      find bugs in its kernels, unattended
   gdb-offload access -- PROGRAM     show how its kernels use memory
-  gdb-offload capture --output FILE -- PROGRAM    save one launch, for --replay on any machine
-  gdb-offload replay FILE           run it, perhaps edited, and say what changed
+  gdb-offload capture -- PROGRAM    save one launch in a file, to debug on any machine
+  gdb-offload replay FILE           run that launch, perhaps edited, and say what changed
   gdb-offload control pause|resume|status|stop    steer a check or analysis from elsewhere
   gdb-offload report                show its results again, in any format
   gdb-offload suppress [ID...]      write rules that silence a check's findings)";

@@ -12,6 +12,7 @@ add_library(gdb-offload-plugin SHARED
   executor/executor.cpp
   executor/conditions/gates.cpp executor/conditions/operands.cpp
   executor/group/buffers.cpp executor/group/group.cpp executor/group/items.cpp
+  executor/host/capture.cpp
   executor/host/launcher.cpp executor/host/launches.cpp executor/host/libraries.cpp
   executor/host/runtimes.cpp executor/host/sycl.cpp
   executor/openmp/commands.cpp executor/openmp/directives.cpp executor/openmp/races.cpp
@@ -24,7 +25,7 @@ add_library(gdb-offload-plugin SHARED
   guard/anchored.cpp guard/guard.cpp guard/level_zero.cpp guard/modules.cpp guard/parked.cpp
   guard/pending.cpp
   vendor/intel.cpp vendor/nvidia.cpp vendor/vendor_device.cpp)
-target_link_libraries(gdb-offload-plugin PRIVATE offload_plugin_logic offload_results fmt::fmt)
+target_link_libraries(gdb-offload-plugin PRIVATE offload_plugin_logic offload_capture offload_results fmt::fmt)
 # `offload catch api` knows the calls that Level Zero's header declares.
 file(STRINGS ${LEVEL_ZERO_INCLUDE_DIR}/level_zero/ze_api.h level_zero_calls REGEX "^ze[A-Z][A-Za-z0-9]*\\($")
 list(TRANSFORM level_zero_calls REPLACE "(.*)\\(" "\"\\1\",")

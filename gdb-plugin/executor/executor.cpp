@@ -3,6 +3,7 @@
 #include "gdb-plugin/core/environment.h"
 #include "gdb-plugin/core/variables.h"
 #include "gdb-plugin/executor/group/buffers.h"
+#include "gdb-plugin/executor/host/capture.h"
 #include "gdb-plugin/executor/host/runtimes.h"
 #include "gdb-plugin/executor/host/sycl.h"
 #include "gdb-plugin/executor/openmp/commands.h"
@@ -32,6 +33,7 @@ Executor::Executor(const Path& run_directory, Loader& loader)
     add_info_commands(agent_, misses_);
     add_buffer_commands(agent_, regions_);
     add_region_commands(agent_, regions_);
+    add_capture_command(agent_, run_directory);
     add_sycl_support(agent_);
     tolerate_managed_runtimes();
     prepare_environment_at_each_start(run_directory);

@@ -4,7 +4,7 @@
 # usage: _gdb_offload_options COMMAND    COMMAND is empty for debugging.
 _gdb_offload_options() {
     local route='--device --stop-on --sysroot'
-    local launch="$route --source-dir --no-pose --openmp"
+    local launch="$route --source-dir --no-pose --openmp --replay --source"
     local selection='--kernel --launch-skip --launch-count --select --sample-groups --start-paused
         --executable-of-interest'
     local report='--result-dir --format --output'
@@ -13,8 +13,10 @@ _gdb_offload_options() {
         --interpreter --args'
     case $1 in
         preflight) echo "$route --gdb --format" ;;
-        check) echo "$launch $selection $report $filters --checks --trap-host --jobs" ;;
+        check) echo "$launch $selection $report $filters --capture --checks --trap-host --jobs" ;;
         access) echo "$launch $selection $report" ;;
+        capture) echo "$launch ${selection/--sample-groups/} --output --result-dir" ;;
+        replay) echo --source --save --extract ;;
         report) echo "$report $filters" ;;
         control) echo --result-dir ;;
         suppress) echo --result-dir --output ;;
@@ -40,6 +42,8 @@ _gdb_offload_value() {
             ;;
         --sysroot | --source-dir | --result-dir) echo -d ;;
         --gdb | --output | --suppressions | --baseline | --select | -x | -ix | -tty) echo -f ;;
+        --capture | --save | --extract) echo -d ;;
+        --replay | --source) echo -f ;;
         --kernel | --launch-skip | --launch-count | --sample-groups | --jobs) ;;
         --executable-of-interest | --finding | -ex | -iex) ;;
         *) return 1 ;;
@@ -47,7 +51,7 @@ _gdb_offload_value() {
 }
 
 _gdb_offload() {
-    local commands='preflight check access report control suppress'
+    local commands='preflight check access capture replay report control suppress'
     local current=${COMP_WORDS[COMP_CWORD]} command='' option='' index=1 word value
     local offer=() options_ended='' has_program=''
     if ((COMP_CWORD > 1)) && [[ " $commands " == *" ${COMP_WORDS[1]} "* ]]; then
@@ -64,7 +68,7 @@ _gdb_offload() {
             option=''
         elif [[ -n $options_ended || $word != -* ]]; then
             has_program=1
-            [[ $command != '' && $command != check && $command != access ]] || break
+            [[ $command != '' && $command != capture && $command != check && $command != access ]] || break
         elif [[ $word == -- || $word == --args ]]; then
             options_ended=1
         elif _gdb_offload_value "$command" "$word" >/dev/null; then
@@ -86,7 +90,7 @@ _gdb_offload() {
         offer=(-W '')
     elif ((COMP_CWORD == 1)) && compgen -W "$commands" -- "$current" >/dev/null; then
         offer=(-f -W "$commands")
-    elif [[ -z $current || $current == */* ]]; then
+    elif [[ $command == replay || -z $current || $current == */* ]]; then
         offer=(-f)
     else
         offer=(-f -c)

@@ -16,7 +16,8 @@ add_library(offload_host_model STATIC
   host_model/transfers.cpp host_model/bad_access.cpp host_model/watch.cpp)
 target_link_libraries(offload_host_model PUBLIC offload_page_watch)
 
-add_library(offload_capturing STATIC capturing/capturing.cpp capturing/inventory.cpp)
+add_library(offload_capturing STATIC capturing/capturing.cpp capturing/inventory.cpp
+  capturing/kept_for_gdb.cpp)
 target_link_libraries(offload_capturing PUBLIC offload_host_model offload_capture)
 
 add_library(offload_dispatch STATIC

@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
 
 add_library(offload_capture STATIC
-  capture.cpp container.cpp description.cpp draft.cpp edit.cpp file.cpp pointers.cpp)
+  capture.cpp container.cpp description.cpp draft.cpp edit.cpp file.cpp kept_input.cpp pointers.cpp)
 target_include_directories(offload_capture SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(offload_capture PUBLIC offload_contracts
   PRIVATE nlohmann_json::nlohmann_json ${ZSTD_ARCHIVE})

@@ -78,7 +78,7 @@ void validate_blocks(const std::vector<CapturedBlock>& blocks) {
 
 void validate_arguments(const Capture& capture) {
     uint64_t local = 0;
-    for (const auto& [name, argument, buffer] : capture.arguments) {
+    for (const auto& [name, argument, buffer, is_variable] : capture.arguments) {
         const bool in_block = argument.kind == Argument::Kind::block;
         if (in_block) {
             require(argument.block < capture.blocks.size(), "an argument has no block");
@@ -138,6 +138,14 @@ Launch Capture::launch_of(std::shared_ptr<const Recipe> program) const {
     std::ranges::transform(arguments, std::back_inserter(launch.arguments),
                            &CapturedArgument::argument);
     return launch;
+}
+
+void Capture::name_after(const Kernel& compiled) {
+    kernel = compiled.name;
+    display_name = compiled.display_name;
+    for (size_t index = 0; index < arguments.size(); ++index) {
+        arguments[index].name = compiled.parameters.at(index).name;
+    }
 }
 
 uint64_t Capture::bytes() const {

@@ -24,8 +24,8 @@ struct MemoryObject {
     bool readable = true;
     bool writable = true;
     Defect defect = Defect::none;
-    HostLine created;
-    HostLine freed;
+    std::optional<uint32_t> created; ///< An index in the capture's `host_lines`.
+    std::optional<uint32_t> freed;
 };
 
 /// The codes in a block's `unwritten` part, which has one for each byte.
@@ -53,6 +53,8 @@ struct CapturedArgument {
     std::string name;
     Argument argument;
     std::optional<MemoryObject> buffer;
+    /// It is no argument of the program's, but holds the program-scope variable of this name.
+    bool is_variable = false;
 };
 
 struct Capture {
@@ -60,8 +62,9 @@ struct Capture {
 
     Maker made_by = Maker::capture;
     std::string executable;
-    uint64_t launch_number = 1; ///< Counted from 1 in its process.
-    HostLine launched;
+    uint64_t launch_number = 1;       ///< Counted from 1 in its process.
+    std::optional<uint32_t> launched; ///< An index in `host_lines`.
+    std::vector<HostLine> host_lines;
 
     Recipe recipe; ///< It carries its files.
     std::string kernel;
@@ -71,6 +74,8 @@ struct Capture {
     std::vector<CapturedArgument> arguments;
 
     [[nodiscard]] Launch launch_of(std::shared_ptr<const Recipe> program) const;
+    /// Takes the names of the kernel and its arguments.
+    void name_after(const Kernel& compiled);
     /// The size of all of the blocks whose contents are in the file.
     [[nodiscard]] uint64_t bytes() const;
     [[nodiscard]] bool has_allocations() const;

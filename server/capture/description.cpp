@@ -101,6 +101,7 @@ void fields(auto& field, CapturedArgument& captured) {
     field("offset", captured.argument.offset);
     field("size", captured.argument.size);
     field("buffer", captured.buffer);
+    field("is_variable", captured.is_variable);
 }
 
 void fields(auto& field, Range& range) {
@@ -140,6 +141,7 @@ void fields(auto& field, Capture& capture) {
     field("executable", capture.executable);
     field("launch_number", capture.launch_number);
     field("launched", capture.launched);
+    field("host_lines", capture.host_lines);
     field("kernel", capture.kernel);
     field("display_name", capture.display_name);
     field("range", capture.range);
@@ -152,6 +154,7 @@ void fields(auto& field, Capture& capture) {
     field("directory", recipe.directory);
     field("include_directories", carried.include_directories);
     field("sources", carried.sources);
+    field("generated_sources", carried.generated);
     field.in_parts("files", carried.texts);
 }
 

@@ -9,10 +9,11 @@ namespace offload::capture {
 
 namespace {
 
-/// A program may join several files into one text. The server has put a #line directive before each
-/// such piece.
+/// A program may join several files into one text, and leave lines out or put others in. The server
+/// has put a #line directive before each unbroken piece of a file.
 struct Piece {
     std::string file; ///< Empty for text before the first directive.
+    uint64_t line = 0;
     std::string directive;
     std::string text;
 };
@@ -37,7 +38,8 @@ Pieces pieces_of(std::string_view text, const Strings& sources) {
                                                        })
                                 : sources.end();
         if (source != sources.end()) {
-            pieces.push_back({*source, std::string(line)});
+            pieces.push_back(
+                {*source, parse_number(split(line).at(1)).value_or(0), std::string(line)});
         } else {
             (pieces.empty() ? pieces.emplace_back() : pieces.back()).text += line;
         }
@@ -59,11 +61,27 @@ template <typename Text> std::vector<Text*> texts_in(auto& recipe) {
     return texts;
 }
 
-/// Text that is in none of the user's files is shown from a saved copy, which holds every piece.
-bool holds_all(const CarriedFiles& carried, const std::string& file, const Pieces& pieces) {
-    const auto found = carried.texts.find(file);
-    return found != carried.texts.end() && std::ranges::all_of(pieces, [&](const Piece& piece) {
-               return contains(found->second, trim(piece.text));
+/// The pieces from the first of `file` to its last, with any others that lie between them. If the
+/// text has the file a second time, that is left out.
+std::span<const Piece> stretch_of(std::span<const Piece> pieces, const std::string& file) {
+    const auto first = std::ranges::find(pieces, file, &Piece::file);
+    auto end = first;
+    for (auto piece = first; piece != pieces.end(); ++piece) {
+        if (piece->file == file && piece != first && piece->line <= first->line &&
+            piece->text == first->text) {
+            break;
+        }
+        end = piece->file == file ? std::next(piece) : end;
+    }
+    return {first, end};
+}
+
+/// Whether the file stands for all of a text. A saved copy of text that is in none of the user's
+/// files does, since it holds every piece.
+bool is_whole(const CarriedFiles& carried, const std::string& file, const Pieces& pieces) {
+    return contains(carried.generated, file) ||
+           std::ranges::all_of(pieces, [&](const Piece& piece) {
+               return piece.file.empty() || piece.file == file;
            });
 }
 
@@ -73,16 +91,49 @@ std::map<std::string, std::string> kernel_texts(const Recipe& recipe) {
     std::map<std::string, std::string> texts;
     for (const std::string* text : texts_in<const std::string>(recipe)) {
         const Pieces pieces = pieces_of(*text, carried.sources);
-        std::string whole;
-        std::ranges::for_each(pieces, [&](const Piece& piece) { whole += piece.text; });
         for (const Piece& piece : pieces) {
-            if (!piece.file.empty() && !texts.contains(piece.file)) {
-                texts[piece.file] = holds_all(carried, piece.file, pieces) ? whole : piece.text;
+            if (piece.file.empty() || texts.contains(piece.file)) {
+                continue;
+            }
+            for (const Piece& each : is_whole(carried, piece.file, pieces)
+                                         ? std::span(pieces)
+                                         : stretch_of(pieces, piece.file)) {
+                texts[piece.file] += each.text;
             }
         }
     }
     texts.insert(carried.texts.begin(), carried.texts.end());
     return texts;
+}
+
+/// A file's first #include lines come before its first directive. They must go with the file, since
+/// a header may have no guard.
+std::string without_last_includes(std::string text, const std::string& edited) {
+    for (;;) {
+        const std::string_view rest =
+            std::string_view(text).substr(0, text.find_last_not_of(" \t\n") + 1);
+        const size_t start = rest.rfind('\n') + 1;
+        const std::string_view line = trim(rest.substr(start));
+        if (!line.starts_with('#') || !contains(line, "include") || !contains(edited, line)) {
+            return text;
+        }
+        text.erase(start);
+    }
+}
+
+std::string with_file_replaced(std::span<const Piece> pieces, const std::string& file,
+                               const std::string& fresh) {
+    std::string text;
+    while (!pieces.empty()) {
+        if (pieces[0].file == file) {
+            text = without_last_includes(std::move(text), fresh) + fresh;
+            pieces = pieces.subspan(stretch_of(pieces, file).size());
+        } else {
+            text += pieces[0].directive + pieces[0].text;
+            pieces = pieces.subspan(1);
+        }
+    }
+    return text;
 }
 
 /// The name under which each file is given out. Two files of one name get different ones.
@@ -188,15 +239,13 @@ std::string apply_edit(Recipe& recipe, const std::string& kernel, const Path& fi
         if (std::ranges::count(pieces, replaced, &Piece::file) == 0) {
             continue;
         }
-        text->clear();
-        for (const Piece& piece : pieces) {
-            *text += piece.file == replaced ? fresh : piece.directive + piece.text;
-        }
-        *text = holds_all(carried, replaced, pieces) ? fresh : *text;
+        *text = is_whole(carried, replaced, pieces) ? fresh
+                                                    : with_file_replaced(pieces, replaced, fresh);
     }
     // Findings and gdb are to name the user's own file, and not a copy of what it once held.
     carried.texts.erase(replaced);
     carried.texts.erase(edited);
+    std::erase(carried.generated, replaced);
     std::ranges::replace(carried.sources, replaced, edited.native());
     carried.include_directories.push_back(edited.parent_path());
     return replaced;

@@ -96,6 +96,9 @@ struct DebuggerState {
     // The agent writes these at each launch.
     uint64_t launches = 0;
     int64_t launched_at = 0; ///< In nanoseconds of the monotonic clock.
+    /// The descriptor of a file that holds the running launch as it began, or else why it does not.
+    /// It is -1 if there is no such file.
+    int32_t kept_input = -1;
 
     // The engine writes these while it runs a launch.
     int32_t thread = 0; ///< The thread that runs the launch, or 0 between launches.

@@ -33,7 +33,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VendorOptions, replacement, for_building, for
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceTraits, version, default_standard, extensions,
                                                 images, defined, undefined, processor, options,
                                                 name, limits)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CarriedFiles, texts, sources, include_directories)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CarriedFiles, texts, sources, generated, include_directories)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, units, device, directory, carried)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Range, dimensions, global, local, offset, sub_group_size,
                                    sub_groups_by_row)

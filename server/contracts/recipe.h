@@ -52,6 +52,7 @@ struct DeviceTraits {
 struct CarriedFiles {
     std::map<std::string, std::string> texts; ///< By absolute path.
     Strings sources;                          ///< The files that the units' #line directives name.
+    Strings generated; ///< Those of the sources that are saved copies of text in no file.
     Strings include_directories;
 };
 

@@ -45,7 +45,9 @@ extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t room);
 extern "C" [[gnu::visibility("default")]] size_t
 LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t room, unsigned seed) {
     std::minstd_rand random(seed);
-    if (chosen != fuzz::parsers().at("results") || random() % 2 == 0) {
+    const bool is_json = chosen == fuzz::parsers().at("results") ||
+                         chosen == fuzz::parsers().at("capture-descriptions");
+    if (!is_json || random() % 2 == 0) {
         return LLVMFuzzerMutate(data, size, room);
     }
     const std::string changed = with_odd_value({data, data + size}, random).substr(0, room);

@@ -10,6 +10,7 @@
 #include "server/engine/executor/printf.h"
 #include "server/results/sanitizer.h"
 #include "server/results/suppressions.h"
+#include "tests/fuzz/captures.h"
 
 #include <algorithm>
 
@@ -168,10 +169,17 @@ void sources(const std::string& input, const Path& scratch) {
 } // namespace
 
 const std::map<std::string, Parser>& parsers() {
-    static const std::map<std::string, Parser> all{
-        {"conditions", conditions}, {"messages", messages},   {"names", names},
-        {"printf", formats},        {"results", results},     {"sanitizer", sanitizer},
-        {"sources", sources},       {"spirv", spirv_modules}, {"suppressions", suppressions}};
+    static const std::map<std::string, Parser> all{{"captures", capture_files},
+                                                   {"capture-descriptions", capture_descriptions},
+                                                   {"conditions", conditions},
+                                                   {"messages", messages},
+                                                   {"names", names},
+                                                   {"printf", formats},
+                                                   {"results", results},
+                                                   {"sanitizer", sanitizer},
+                                                   {"sources", sources},
+                                                   {"spirv", spirv_modules},
+                                                   {"suppressions", suppressions}};
     return all;
 }
 

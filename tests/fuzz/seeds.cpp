@@ -1,5 +1,6 @@
 #include "client/results/directory.h"
 #include "server/results/process_log.h"
+#include "tests/fuzz/captures.h"
 #include "tests/fuzz/parsers.h"
 
 namespace offload::fuzz {
@@ -77,6 +78,9 @@ std::string run(bool traces, const Path& scratch) {
 Strings make_seeds(const std::string& parser, const Path& scratch) {
     if (parser == "results") {
         return {run(false, scratch), run(true, scratch)};
+    }
+    if (parser.starts_with("capture")) {
+        return {seed_for_captures(parser != "captures", scratch)};
     }
     if (parser == "spirv") {
         return {spirv_module()};

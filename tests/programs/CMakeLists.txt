@@ -25,6 +25,9 @@ if(EXISTS ${OFFLOAD_ITT_PREFIX}/include/ittnotify.h)
   target_link_libraries(phases PRIVATE ${OFFLOAD_ITT_PREFIX}/lib/libittnotify.a)
 endif()
 
+add_executable(captured captures/captured.c)
+target_link_libraries(captured PRIVATE ${OPENCL_LIBRARY})
+
 add_executable(late_loader hosts/late_loader.c)
 add_library(late_reduce MODULE opencl/reduce.c)
 target_link_libraries(late_reduce PRIVATE ${OPENCL_LIBRARY})

@@ -1,6 +1,7 @@
 #include "server/agent/capturing/capturing.h"
 
 #include "server/agent/capturing/inventory.h"
+#include "server/agent/capturing/kept_for_gdb.h"
 #include "server/agent/session/analysis.h"
 #include "server/agent/session/debugger.h"
 #include "server/agent/session/log.h"
@@ -56,7 +57,7 @@ public:
             std::vector<std::pair<uint64_t, capture::Source*>> changing;
             uint64_t total = 0;
             for (size_t index = 0; index < input_.size(); ++index) {
-                const capture::CapturedBlock& captured = inventory_.blocks()[index];
+                const capture::CapturedBlock& captured = inventory_.outline().blocks[index];
                 if (captured.has_contents() && captured.block.writable) {
                     total += changing.emplace_back(captured.block.size, &input_[index].bytes).first;
                 }
@@ -91,11 +92,11 @@ public:
             attempt([&] { writer_->add_result(inventory_.contents()); });
         }
         if (is_wanted_ && !problem_.empty()) {
-            note(inventory_.title() + " was not captured: " + problem_ + ".");
+            note(inventory_.outline().title() + " was not captured: " + problem_ + ".");
         } else if (is_wanted_ && std::ranges::any_of(outcome.reached, [&](const auto& buffer) {
                        return buffer->is_allocation() && !inventory_.has_allocation(*buffer);
                    })) {
-            note_incomplete(inventory_.title() +
+            note_incomplete(inventory_.outline().title() +
                             " used an allocation to which no argument or stored pointer leads. Its "
                             "capture lacks that memory, so a replay will go wrong there.");
         }
@@ -177,11 +178,17 @@ private:
 engine::RunOutcome run_and_capture(const Launch& launch, engine::Contents contents,
                                    const engine::RunContext& context,
                                    const engine::TrackedLaunch* tracked) {
+    if (context.debugger != nullptr) {
+        const KeptForGdb kept(launch, contents, tracked);
+        return process_engine().run(launch, contents, context, tracked);
+    }
     const Capturing& asked = analysis().capturing;
     if (tracked == nullptr || !(asked.saves_any() || asked.only_guards)) {
         return process_engine().run(launch, contents, context, tracked);
     }
-    const Inventory inventory(launch, contents, *tracked);
+    std::optional<Inventory> taken;
+    with_allocations([&](const auto& all) { taken.emplace(launch, contents, tracked, all); });
+    const Inventory& inventory = *taken;
     std::optional<Recorder> recorder;
     std::optional<FindingListener> listener;
     if (asked.saves_findings) {

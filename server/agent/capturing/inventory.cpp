@@ -1,12 +1,10 @@
 #include "server/agent/capturing/inventory.h"
 
-#include "server/agent/host_model/runtime_allocations.h"
 #include "server/agent/page_watch/pages.h"
 #include "server/agent/session/analysis.h"
 #include "server/agent/session/debugger.h"
 #include "server/agent/session/host_lines.h"
 #include "server/agent/session/program.h"
-#include "server/base/memory_map.h"
 #include "server/capture/pointers.h"
 #include "server/contracts/check_interface.h"
 
@@ -35,31 +33,34 @@ MemoryObject object_for(const Buffer& buffer, const Bindings& bindings) {
     return object;
 }
 
-/// Whether the API lets the kernel follow a stored pointer into the allocation, and the host can
-/// too.
+/// Whether the API lets the kernel follow a stored pointer into the allocation.
 bool may_follow_into(const Buffer& allocation, const Bindings& bindings) {
-    const Span span{allocation.address, allocation.address + allocation.size};
-    const auto real = allocation_at(reinterpret_cast<void*>(span.begin));
-    if (real && real->kind == Allocation::Kind::device_usm) {
-        const MemoryMap map;
-        if (const auto* mapping = map.find(span); mapping == nullptr || !mapping->readable) {
-            return false;
-        }
-    }
     return bindings.shares_host_memory || allocation.kind == Buffer::Kind::shared ||
            (bindings.reaches_any_device_memory && allocation.kind == Buffer::Kind::device);
 }
 
-capture::HostLine host_line_of(const HostStack& stack) {
-    Location location = host_location(stack, "");
-    add_context(location);
-    return {location.place, location.source()};
+/// Whether the host can read what is at the address without disturbing a GPU's driver.
+bool is_within_reach(uintptr_t address, const Inventory::Allocations& allocations) {
+    const auto after = allocations.upper_bound(address);
+    return after == allocations.begin() ||
+           std::prev(after)->second.kind == Allocation::Kind::shared ||
+           page_watch::is_readable(address);
 }
 
-void add_host_lines(std::optional<MemoryObject>& object, const BufferPointer& buffer) {
+uint32_t add_host_line(capture::Capture& capture, const HostStack& stack) {
+    Location location = host_location(stack, "");
+    add_context(location);
+    capture.host_lines.push_back({location.place, location.source()});
+    return capture.host_lines.size() - 1;
+}
+
+void add_host_lines(capture::Capture& capture, std::optional<MemoryObject>& object,
+                    const BufferPointer& buffer) {
     if (object && buffer) {
-        object->created = host_line_of(buffer->created);
-        object->freed = buffer->freed ? host_line_of(*buffer->freed) : capture::HostLine{};
+        object->created = add_host_line(capture, buffer->created);
+        if (buffer->freed) {
+            object->freed = add_host_line(capture, *buffer->freed);
+        }
     }
 }
 
@@ -76,20 +77,21 @@ void turn_codes_into_marks(std::span<std::byte> codes) {
 } // namespace
 
 Inventory::Inventory(const Launch& launch, engine::Contents contents,
-                     const engine::TrackedLaunch& tracked)
+                     const engine::TrackedLaunch* tracked, const Allocations& allocations)
     : tracked_(tracked), kernel_(process_engine().kernel_of(launch)),
-      capture_{.launch_number = tracked.command->number,
-               .kernel = launch.kernel,
-               .display_name = kernel_.kernel->display_name,
+      capture_{.launch_number =
+                   tracked != nullptr ? tracked->command->number : debugger::state().launches,
                .range = launch.range} {
     for (size_t index = 0; index < launch.blocks.size(); ++index) {
         const Block& block = launch.blocks[index];
         // A checked run pads an allocation at its start, and the launch's block includes that.
         const BufferPointer allocation =
-            block.address != 0 ? tracked.memory.allocation_at(block.address + block.size - 1)
-                               : nullptr;
-        if (allocation && allocation->address >= block.address) {
-            add_allocation(allocation, true);
+            block.address != 0 && tracked != nullptr
+                ? tracked->memory.allocation_at(block.address + block.size - 1)
+                : nullptr;
+        if (allocation && allocation->address >= block.address &&
+            allocation->address < block.address + block.size) {
+            add_allocation(allocation);
         } else {
             add_block(block, contents[index]);
         }
@@ -97,7 +99,8 @@ Inventory::Inventory(const Launch& launch, engine::Contents contents,
     for (size_t index = 0; index < launch.arguments.size(); ++index) {
         add_argument(launch, index);
     }
-    follow_pointers();
+    capture_.name_after(*kernel_.kernel);
+    follow_pointers(allocations);
     for (size_t index = 0; index < known_.size(); ++index) {
         engine::Storage* storage = known_[index].storage.get();
         if (storage != nullptr && storage->host_view != nullptr) {
@@ -117,29 +120,42 @@ void Inventory::add_block(const Block& block, std::byte* bytes) {
     known_.emplace_back();
 }
 
-void Inventory::add_allocation(const BufferPointer& allocation, bool is_declared) {
+void Inventory::add_allocation(const BufferPointer& allocation) {
     add_block({.size = allocation->size, .address = allocation->address},
               reinterpret_cast<std::byte*>(allocation->address));
-    MemoryObject& object =
-        capture_.blocks.back().allocation.emplace(object_for(*allocation, tracked_.bindings));
-    if (object.defect == MemoryObject::Defect::none && !is_declared &&
-        !may_follow_into(*allocation, tracked_.bindings)) {
-        object.defect = MemoryObject::Defect::undeclared;
-    }
+    capture_.blocks.back().allocation = object_for(*allocation, tracked_->bindings);
     known_.back() = {allocation,
                      capture_.blocks.back().has_contents() ? allocation->storage : nullptr};
 }
 
+void Inventory::add_pointed_to(const Span& span, const Allocations& allocations) {
+    bool is_allowed = is_within_reach(span.begin, allocations);
+    if (tracked_ != nullptr) {
+        const BufferPointer& allocation = tracked_->memory.allocations.at(span.begin);
+        add_allocation(allocation);
+        is_allowed = is_allowed && may_follow_into(*allocation, tracked_->bindings);
+    } else {
+        add_block({.size = span.size(), .address = span.begin},
+                  reinterpret_cast<std::byte*>(span.begin));
+    }
+    if (!is_allowed && capture_.blocks.back().has_contents()) {
+        capture_.blocks.back().allocation->defect = MemoryObject::Defect::undeclared;
+        known_.back().storage = nullptr;
+    }
+}
+
 void Inventory::add_argument(const Launch& launch, size_t index) {
-    const std::vector<BufferPointer>& buffers = tracked_.bindings.buffers;
-    const BufferPointer buffer = index < buffers.size() ? buffers[index] : nullptr;
-    capture::CapturedArgument& captured = capture_.arguments.emplace_back(
-        kernel_.kernel->parameters[index].name, launch.arguments[index]);
+    const BufferPointer buffer = tracked_ != nullptr && index < tracked_->bindings.buffers.size()
+                                     ? tracked_->bindings.buffers[index]
+                                     : nullptr;
+    capture::CapturedArgument& captured =
+        capture_.arguments.emplace_back("", launch.arguments[index]);
     Argument& argument = captured.argument;
     if (argument.kind != Argument::Kind::block) {
         // The adapter has put a pointer to nowhere in the place of a buffer that is off limits.
-        if (buffer && object_for(*buffer, tracked_.bindings).defect != MemoryObject::Defect::none) {
-            captured.buffer = object_for(*buffer, tracked_.bindings);
+        if (buffer &&
+            object_for(*buffer, tracked_->bindings).defect != MemoryObject::Defect::none) {
+            captured.buffer = object_for(*buffer, tracked_->bindings);
         }
         return;
     }
@@ -152,7 +168,10 @@ void Inventory::add_argument(const Launch& launch, size_t index) {
                                             block.address + block.size - pointer);
     } else if (buffer && buffer->storage && buffer->size == argument.size &&
                buffer->offset >= argument.offset) {
-        captured.buffer = object_for(*buffer, tracked_.bindings);
+        captured.buffer = object_for(*buffer, tracked_->bindings);
+        if (buffer->is_allocation()) {
+            captured.buffer->kind = MemoryObject::Kind::buffer;
+        }
         const uint64_t start = buffer->offset - argument.offset;
         if (start + block.size <= buffer->storage->size) {
             known_[argument.block] = {nullptr, buffer->storage, start};
@@ -160,23 +179,29 @@ void Inventory::add_argument(const Launch& launch, size_t index) {
     }
 }
 
-void Inventory::follow_pointers() {
-    std::set<uint64_t> present;
-    for (const capture::CapturedBlock& captured : capture_.blocks) {
-        present.insert(captured.block.address);
-    }
-    std::vector<BufferPointer> others;
-    std::vector<Span> spans;
-    for (const auto& [address, allocation] : tracked_.memory.allocations) {
-        if (!present.contains(address)) {
-            others.push_back(allocation);
-            spans.push_back({address, address + allocation->size});
+void Inventory::follow_pointers(const Allocations& allocations) {
+    std::vector<Span> others;
+    const auto consider = [&](uint64_t address, uint64_t size) {
+        if (std::ranges::none_of(capture_.blocks, [&](const capture::CapturedBlock& captured) {
+                return captured.block.address == address;
+            })) {
+            others.push_back({address, address + size});
+        }
+    };
+    // Only the checker knows the allocations that have been freed.
+    if (tracked_ != nullptr) {
+        for (const auto& [address, allocation] : tracked_->memory.allocations) {
+            consider(address, allocation->size);
+        }
+    } else {
+        for (const auto& [address, allocation] : allocations) {
+            consider(address, allocation.size);
         }
     }
-    capture::PointerSearch search(std::move(spans));
+    capture::PointerSearch search(others);
     const auto follow = [&](std::span<const std::byte> bytes, size_t step) {
         for (const size_t found : search.scan(bytes, step)) {
-            add_allocation(others[found], false);
+            add_pointed_to(others[found], allocations);
         }
     };
     for (const capture::CapturedArgument& captured : capture_.arguments) {
@@ -184,7 +209,7 @@ void Inventory::follow_pointers() {
     }
     // The list grows as it is searched. A packed struct may hold a pointer at any byte, but only a
     // small block is worth such a search.
-    constexpr uint64_t small = 1 << 16;
+    constexpr uint64_t small = 4096;
     for (size_t index = 0; index < capture_.blocks.size() && !search.is_over(); ++index) {
         const capture::CapturedBlock& captured = capture_.blocks[index];
         if (captured.has_contents() && !captured.block.image) {
@@ -229,13 +254,13 @@ capture::Capture Inventory::describe(capture::Capture::Maker maker) const {
     capture.executable = process_name();
     capture.recipe =
         capture::kept_recipe(debugger::run_directory(), kernel_.module->compiled()->reply.module);
-    capture.launched = host_line_of(tracked_.command->stack);
+    capture.launched = add_host_line(capture, tracked_->command->stack);
     for (size_t index = 0; index < known_.size(); ++index) {
-        add_host_lines(capture.blocks[index].allocation, known_[index].allocation);
+        add_host_lines(capture, capture.blocks[index].allocation, known_[index].allocation);
     }
-    const std::vector<BufferPointer>& buffers = tracked_.bindings.buffers;
+    const std::vector<BufferPointer>& buffers = tracked_->bindings.buffers;
     for (size_t index = 0; index < std::min(buffers.size(), capture.arguments.size()); ++index) {
-        add_host_lines(capture.arguments[index].buffer, buffers[index]);
+        add_host_lines(capture, capture.arguments[index].buffer, buffers[index]);
     }
     return capture;
 }

@@ -61,6 +61,10 @@ MemoryExtent extent_from(const void* pointer) {
                        : 0};
 }
 
+void with_allocations(const std::function<void(const std::map<uintptr_t, Allocation>&)>& work) {
+    work(*allocations());
+}
+
 bool has_allocation(Handle context, Allocation::Kind kind) {
     const auto all = allocations();
     return std::ranges::any_of(*all, [&](const auto& entry) {

@@ -30,6 +30,8 @@ void note_free(const void* base);
 std::optional<Allocation> allocation_at(const void* pointer);
 /// The memory from `pointer` to the end of its allocation.
 MemoryExtent extent_from(const void* pointer);
+/// No allocation is freed during the work, which must call none of this file's functions.
+void with_allocations(const std::function<void(const std::map<uintptr_t, Allocation>&)>& work);
 bool has_allocation(Handle context, Allocation::Kind kind);
 bool has_migrating_memory(Handle context);
 /// Touches all the context's migrating memory, so that the driver moves it to the host.

@@ -99,7 +99,7 @@ void start_again_elsewhere(char** argv) {
         return;
     }
     // Linux then picks addresses at random. Where that is switched off, its older layout may help.
-    personality(starts % 2 == 1 ? PER_LINUX : PER_LINUX | ADDR_COMPAT_LAYOUT);
+    personality(starts % 2 == 1 ? 0 : ADDR_COMPAT_LAYOUT);
     setenv(counter, std::to_string(starts + 1).c_str(), 1);
     execv(argv[0], argv);
 }

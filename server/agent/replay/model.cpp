@@ -62,7 +62,10 @@ BufferPointer restore_buffer(const MemoryObject& object, const capture::Capture&
 
 } // namespace
 
-HostStack stack_at(const capture::HostLine& line, const capture::Capture& capture) {
+HostStack stack_at(std::optional<uint32_t> index, const capture::Capture& capture) {
+    const capture::HostLine line = index && *index < capture.host_lines.size()
+                                       ? capture.host_lines[*index]
+                                       : capture::HostLine{};
     Location location{.place = line.place, .context = {line.text}, .context_line = line.place.line};
     if (line.place.file.empty() && line.place.function.empty()) {
         location.place.function = capture.executable;
@@ -89,7 +92,7 @@ Bindings restore_model(const capture::Reader& file) {
             bindings.declared.push_back(allocation->address);
         }
     }
-    for (const auto& [name, argument, object] : capture.arguments) {
+    for (const auto& [name, argument, object, is_variable] : capture.arguments) {
         BufferPointer& buffer = bindings.buffers.emplace_back();
         const Block* block = argument.kind == Argument::Kind::block
                                  ? &capture.blocks[argument.block].block
