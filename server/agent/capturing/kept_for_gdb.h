@@ -21,7 +21,7 @@ private:
         std::chrono::steady_clock::time_point since = std::chrono::steady_clock::now();
         std::chrono::steady_clock::duration spent{};
         /// Each launch writes over the last, whose pages are then at hand.
-        Descriptor in_memory;
+        Descriptor in_memory{-1};
 
         /// Throws Error if copying has taken too much of the program's time to copy this too.
         void afford(uint64_t bytes) const;
