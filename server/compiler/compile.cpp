@@ -2,6 +2,7 @@
 
 #include "server/compiler/builtins/conversions.h"
 #include "server/compiler/builtins/linker.h"
+#include "server/compiler/frontends/copies.h"
 #include "server/compiler/frontends/reader.h"
 #include "server/compiler/frontends/translate.h"
 #include "server/compiler/ir/reach.h"
@@ -84,6 +85,7 @@ Manifest compile(const CompileJob& job, const Path& directory) {
     }
     const Emitter emitter(job.variant.fast);
     emitter.adopt(*module);
+    name_copies(*module, job, manifest);
     name_generated_files(*module, job);
     prepare_debug_info(*module, manifest);
 

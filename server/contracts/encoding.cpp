@@ -31,8 +31,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Unit, language, text, options, h
                                                 compiled_alone)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VendorOptions, replacement, for_building, for_compiling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceTraits, version, default_standard, extensions,
-                                                images, defined, undefined, processor, options)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, units, device, directory)
+                                                images, defined, undefined, processor, options,
+                                                name, limits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CarriedFiles, texts, sources, generated, include_directories)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, units, device, directory, carried)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Range, dimensions, global, local, offset, sub_group_size,
                                    sub_groups_by_row)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ImageShape, channel_order, channel_type, dimensions, size,
@@ -70,7 +72,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RememberRequest, recipe, binaries)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecallRequest, binary)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileReply, problem, module, manifest, sources)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, recipe, include_directories, variant,
-                                   generated_files, breakpoint_files)
+                                   generated_files, breakpoint_files, copies)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CachedModule, manifest, module_hash, stamps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramBuilt, id, compiled, rejected, functions, kernel_states)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelLaunched, program, kernel, fate, reason)
@@ -78,10 +80,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceImage, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RegionLaunched, name, place)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remark, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingMade, finding, can_stop)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Analysis, checks, result_directory, kernels, launch_skip,
-                                   launch_count, executable, suppression_files, stop_at, diagnoses,
-                                   compares, ulps, traces, selections, sample_groups, start_paused,
-                                   jobs, host_traps, sub_group_size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Capturing, file, saves_findings, only_guards)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Analysis, capturing, checks, result_directory, kernels,
+                                   launch_skip, launch_count, executable, suppression_files,
+                                   stop_at, diagnoses, compares, ulps, traces, selections,
+                                   sample_groups, start_paused, jobs, host_traps, sub_group_size)
 
 namespace {
 

@@ -4,6 +4,7 @@
 #include "server/base/hash.h"
 #include "server/base/process.h"
 #include "server/contracts/locations.h"
+#include "server/daemon/carried_files.h"
 #include "server/daemon/openmp/device_image.h"
 #include "server/daemon/source_map.h"
 
@@ -179,7 +180,7 @@ void CompileService::compile(const CompileRequest& request, CompileReply& reply)
         reply.sources.insert(reply.sources.end(), mapped.files.begin(), mapped.files.end());
     };
     for (Unit& unit : job.recipe.units) {
-        if (unit.language == Language::opencl_c) {
+        if (unit.language == Language::opencl_c && !job.recipe.carried) {
             map(unit.text, "");
             for (auto& [name, text] : unit.headers) {
                 map(text, name);
@@ -188,6 +189,10 @@ void CompileService::compile(const CompileRequest& request, CompileReply& reply)
     }
     for (const Path source : reply.sources) {
         job.include_directories.push_back(source.parent_path());
+    }
+    if (job.recipe.carried) {
+        unpack_carried_files(job, reply, cache_);
+        job.breakpoint_files = job.generated_files.empty() ? Strings() : places.breakpoint_files;
     }
 
     Cache::Module module = build(job, reply.sources);
@@ -200,6 +205,7 @@ void CompileService::compile(const CompileRequest& request, CompileReply& reply)
     reply.module = module.path;
     reply.manifest = std::move(module.manifest);
     reply.manifest.build_options = build_options_of(job.recipe);
+    keep_for_capture(run_directory_, job, reply);
     add_kernel_files(job.generated_files, reply);
 }
 

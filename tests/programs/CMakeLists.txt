@@ -28,6 +28,9 @@ endif()
 add_executable(launches language/launches.c)
 target_link_libraries(launches PRIVATE ${OPENCL_LIBRARY})
 
+add_executable(captured captures/captured.c)
+target_link_libraries(captured PRIVATE ${OPENCL_LIBRARY})
+
 add_executable(late_loader hosts/late_loader.c)
 add_library(late_reduce MODULE opencl/reduce.c)
 target_link_libraries(late_reduce PRIVATE ${OPENCL_LIBRARY})

@@ -1,6 +1,7 @@
 #include "server/agent/session/host_lines.h"
 
 #include "server/agent/session/host_python.h"
+#include "server/agent/session/known_lines.h"
 #include "server/agent/session/program.h"
 #include "server/base/shared.h"
 #include "server/contracts/locations.h"
@@ -101,6 +102,9 @@ void move_to_script(Location& location, const HostStack& stack) {
 } // namespace
 
 Location host_location(const HostStack& stack, std::string role) {
+    if (std::optional<Location> known = known_line(stack, role)) {
+        return *known;
+    }
     Location location{.role = std::move(role), .stack = calls_in(stack)};
     bool found = false;
     for (const LocateReply::Frame& frame : frames_of(stack.addresses())) {
