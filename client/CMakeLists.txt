@@ -4,7 +4,7 @@ find_package(pugixml REQUIRED)
 
 add_library(offload_client STATIC
   analyse.cpp control.cpp debug.cpp environment.cpp inspector.cpp openmp.cpp options.cpp server.cpp session.cpp supervisor.cpp
-  command_files.cpp descendants.cpp
+  command_files.cpp descendants.cpp gdb_options.cpp
   patterns/advice.cpp patterns/documents.cpp patterns/html.cpp patterns/text.cpp
   reports/html.cpp reports/json.cpp reports/markup.cpp reports/sarif.cpp reports/text.cpp reports/xml.cpp
   results/collector.cpp results/directory.cpp results/escapes.cpp results/results.cpp)

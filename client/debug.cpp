@@ -1,8 +1,10 @@
 #include "client/debug.h"
 
 #include "client/command_files.h"
+#include "client/gdb_options.h"
 #include "client/session.h"
 #include "server/base/error.h"
+#include "server/base/tell.h"
 #include "server/contracts/locations.h"
 #include "server/results/suppressions.h"
 
@@ -59,15 +61,63 @@ void recall_finding(DebugOptions& options) {
     }
 }
 
+/// Does gdb's -cd before anything else, so that the program and its kernels' files are looked for
+/// in that directory too.
+void change_directory(DebugOptions& options) {
+    const Path directory = take_gdb_directory(options.gdb_options);
+    if (directory.empty()) {
+        return;
+    }
+    options.result_directory = std::filesystem::absolute(options.result_directory);
+    if (auto& gdb = options.launch.request.gdb; contains(gdb, "/")) {
+        gdb = std::filesystem::absolute(gdb);
+    }
+    std::error_code error;
+    std::filesystem::current_path(directory, error);
+    if (error) {
+        throw Error("cannot go to " + shell_quote(directory) + " for -cd: " + error.message());
+    }
+    setenv("PWD", std::filesystem::current_path().c_str(), 1);
+}
+
+/// Prepares to look at a core file or a running process. That needs no route, so if there is none
+/// this runs plain gdb.
+Session session_for_looking(DebugOptions& options) {
+    const preflight::Request& request = options.launch.request;
+    options.launch.announces_route = false;
+    if (has_gdb_option(options.gdb_options, "core")) {
+        tell_user("a core file has the host's frames and variables, but no work-items. To explain "
+                  "a crash in a kernel, run the program with `run`.");
+    }
+    try {
+        return Session(options.launch);
+    } catch (const Error& error) {
+        tell_user(std::string("this is plain gdb, in which kernels cannot stop: ") + error.what());
+    }
+    Command gdb{.words = options.gdb_options};
+    gdb.words.insert(gdb.words.begin(), request.gdb.empty() ? "gdb" : request.gdb);
+    if (!request.program.empty()) {
+        gdb.words.insert(gdb.words.end(), {"--args", request.program});
+    }
+    exec(gdb);
+}
+
 } // namespace
 
 void debug(DebugOptions options) {
+    // Emacs reads both streams as one, and gives up unless they begin with a record of MI.
+    if (speaks_mi(options.gdb_options)) {
+        write_all(STDOUT_FILENO, "~\"\"\n");
+    }
+    change_directory(options);
     if (!options.finding.empty()) {
         recall_finding(options);
     }
     // Parse the suppressions now, so that a mistake in them is reported before gdb starts.
     static_cast<void>(Suppressions(options.analysis.suppression_files));
-    Session session(options.launch);
+    const bool only_looks =
+        has_gdb_option(options.gdb_options, "core") || has_gdb_option(options.gdb_options, "pid");
+    Session session = only_looks ? session_for_looking(options) : Session(options.launch);
     const preflight::Facts& facts = session.facts();
     options.analysis.result_directory = session.server().directory();
     session.ask_for(options.analysis);

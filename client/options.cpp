@@ -1,5 +1,6 @@
 #include "client/options.h"
 
+#include "client/gdb_options.h"
 #include "client/inspector.h"
 #include "server/base/error.h"
 
@@ -18,7 +19,8 @@ constexpr const char* debug_footer = R"(Everything after PROGRAM goes to the pro
 
 gdb's own options, with their usual meaning:
   -batch  -ex COMMAND  -x FILE  -iex COMMAND  -ix FILE  -q  -nx  -nh  -tui  -tty DEVICE
-  -return-child-result  -fullname  --interpreter NAME  --args
+  -p PID  -c CORE  -cd DIR  -d DIR  -return-child-result  --interpreter NAME  --args
+and the others in gdb's help.
 
 Other commands:
   gdb-offload preflight [PROGRAM]   check what kernel debugging needs on this machine
@@ -190,10 +192,6 @@ std::optional<Text> parse(CLI::App& app, Strings words) {
 /// its arguments go to `launch`. Returns gdb-offload's own options.
 Strings separate(const CLI::App& app, const Strings& words, LaunchOptions& launch,
                  Strings* for_gdb) {
-    static const Strings flags =
-        split("batch batch-silent q quiet silent nx n nh nw tui fullname f return-child-result");
-    static const Strings with_value = split("ex eval-command x command iex init-eval-command ix "
-                                            "init-command interpreter i tty d directory");
     Strings ours;
     auto word = words.begin();
     const auto take_value = [&](Strings& into) {
@@ -211,12 +209,16 @@ Strings separate(const CLI::App& app, const Strings& words, LaunchOptions& launc
             ++word;
             break;
         }
-        if (for_gdb != nullptr && (contains(flags, name) || contains(with_value, name))) {
+        const CLI::Option* known = app.get_option_no_throw(option);
+        if (for_gdb != nullptr && (name == "help" || name == "version")) {
+            ours.push_back("--" + name);
+        } else if (const auto gdbs = find_gdb_option(option);
+                   gdbs && for_gdb != nullptr && known == nullptr) {
             for_gdb->push_back(*word);
-            if (contains(with_value, name)) {
+            if (gdbs->takes_value) {
                 take_value(*for_gdb);
             }
-        } else if (const CLI::Option* known = app.get_option_no_throw(option)) {
+        } else if (known != nullptr) {
             ours.push_back(*word);
             if (known->get_items_expected_max() > 0) {
                 take_value(ours);
@@ -253,15 +255,14 @@ Options parse_debug(const Strings& words) {
         ->type_name("ID");
     add_result_directory(app, options.result_directory);
 
-    if (auto text = parse(app, separate(app, words, options.launch, &options.gdb_options))) {
+    DebugOptions typed;
+    separate(app, words, typed.launch, &typed.gdb_options);
+    const Strings meant = with_target_as_option(words, typed.launch.arguments, typed.gdb_options);
+    if (auto text = parse(app, separate(app, meant, options.launch, &options.gdb_options))) {
         return *text;
     }
-    // An editor may start gdb without a program, and name it later through gdb's machine interface.
-    const bool for_editor = std::ranges::any_of(options.gdb_options, [](const std::string& word) {
-        return word == "-i" || word.starts_with("-i=") ||
-               contains(word.substr(0, 13), "-interpreter");
-    });
-    if (options.launch.request.program.empty() && !for_editor && options.finding.empty()) {
+    if (options.launch.request.program.empty() && !gdb_needs_no_program(options.gdb_options) &&
+        options.finding.empty()) {
         throw Error("no program was given; usage: gdb-offload [OPTIONS] PROGRAM [ARGS...]");
     }
     Analysis& analysis = options.analysis;

@@ -13,6 +13,7 @@ struct LaunchOptions {
     preflight::Request request;
     Strings arguments;
     std::vector<Path> source_directories;
+    bool announces_route = true;
 };
 
 struct DebugOptions {

@@ -23,12 +23,12 @@ preflight::Facts gather(const LaunchOptions& options) {
     return facts;
 }
 
-preflight::Decision decide(const preflight::Facts& facts) {
+preflight::Decision decide(const preflight::Facts& facts, bool announces) {
     preflight::Decision decision = preflight::choose_route(facts, preflight::run_checks(facts));
     if (!decision.route) {
         throw Error(decision.explanation);
     }
-    if (speaks_for_job() || facts.request.purpose != preflight::Purpose::check) {
+    if (announces && (speaks_for_job() || facts.request.purpose != preflight::Purpose::check)) {
         tell_user(decision.explanation);
     }
     return decision;
@@ -55,7 +55,8 @@ std::string preload_list(const std::vector<Path>& libraries, const Path& run_dir
 } // namespace
 
 Session::Session(const LaunchOptions& options)
-    : facts_(gather(options)), decision_(decide(facts_)), server_(options.source_directories) {
+    : facts_(gather(options)), decision_(decide(facts_, options.announces_route)),
+      server_(options.source_directories) {
     const Setup setup = setup_for(route(), facts_, decision_);
     if (speaks_for_job()) {
         std::ranges::for_each(setup.remarks, tell_user);

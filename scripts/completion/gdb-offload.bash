@@ -10,7 +10,7 @@ _gdb_offload_options() {
     local report='--result-dir --format --output'
     local filters='--suppressions --baseline'
     local gdb='-batch -ex -x -iex -ix -q -nx -nh -tui -tty -return-child-result -fullname
-        --interpreter --args'
+        -p -c -cd -d --interpreter --args'
     case $1 in
         preflight) echo "$route --gdb --format" ;;
         check) echo "$launch $selection $report $filters --checks --trap-host --jobs" ;;
@@ -38,10 +38,10 @@ _gdb_offload_value() {
             [[ $1 == preflight ]] || echo xml csv html
             [[ $1 == preflight || $1 == access ]] || echo sarif github
             ;;
-        --sysroot | --source-dir | --result-dir) echo -d ;;
-        --gdb | --output | --suppressions | --baseline | --select | -x | -ix | -tty) echo -f ;;
+        --sysroot | --source-dir | --result-dir | -cd | -d) echo -d ;;
+        --gdb | --output | --suppressions | --baseline | --select | -x | -ix | -tty | -c) echo -f ;;
         --kernel | --launch-skip | --launch-count | --sample-groups | --jobs) ;;
-        --executable-of-interest | --finding | -ex | -iex) ;;
+        --executable-of-interest | --finding | -ex | -iex | -p) ;;
         *) return 1 ;;
     esac
 }

@@ -34,7 +34,7 @@ TEST(Options, SourceDirectoriesAddUp) {
         ElementsAre("/usr", "/etc"));
 }
 
-TEST(Options, OnlyAnEditorMayLeaveOutTheProgram) {
+TEST(Options, TheProgramMayBeLeftOutOnlyIfGdbHasOtherWork) {
     EXPECT_THROW(debug({"-q"}), Error);
     EXPECT_TRUE(debug({"--interpreter=mi2"}).launch.request.program.empty());
 }
