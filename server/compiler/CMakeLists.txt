@@ -12,6 +12,7 @@ add_library(offload_compiler STATIC compile.cpp
   passes/debugging/gates.cpp passes/debugging/gdb_convention.cpp passes/debugging/prepare_debug_info.cpp
   passes/kernels/kernels.cpp passes/kernels/sycl_names.cpp
   passes/optimising/optimise.cpp passes/optimising/phases.cpp
+  passes/optimising/running_loop.cpp passes/debugging/captures.cpp
   passes/tracing/selection.cpp passes/tracing/tracing.cpp
   targets/emit.cpp targets/host_target.cpp)
 target_include_directories(offload_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})

@@ -7,6 +7,7 @@
 #include "server/compiler/ir/reach.h"
 #include "server/compiler/ir/services.h"
 #include "server/compiler/passes/checks/checks.h"
+#include "server/compiler/passes/debugging/captures.h"
 #include "server/compiler/passes/debugging/gates.h"
 #include "server/compiler/passes/debugging/gdb_convention.h"
 #include "server/compiler/passes/debugging/prepare_debug_info.h"
@@ -14,6 +15,7 @@
 #include "server/compiler/passes/kernels/sycl_names.h"
 #include "server/compiler/passes/optimising/optimise.h"
 #include "server/compiler/passes/optimising/phases.h"
+#include "server/compiler/passes/optimising/running_loop.h"
 #include "server/compiler/passes/tracing/tracing.h"
 #include "server/compiler/targets/emit.h"
 #include "server/compiler/targets/host_target.h"
@@ -41,6 +43,8 @@ void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
         flatten(module, entries, emitter);
         emitter.run_passes(module, "function(dce)");
         add_tracing(module, selection, manifest);
+    } else if (variant.fast) {
+        record_running_loops(module);
     }
     link_inline_helpers(module);
     describe_code(module, entries, manifest);
@@ -53,7 +57,7 @@ void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
             continue;
         }
         if (!reach.has(service_symbol(Service::collective))) {
-            loop_over_group(*entries[index], index);
+            keep_ids_current(loop_over_group(*entries[index], index));
         } else if (variant.checks != Checks::none || variant.traces) {
             with_barriers.push_back(index);
         }
@@ -63,6 +67,7 @@ void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
         optimise(module, emitter);
         loop_between_barriers(module, with_barriers, emitter);
     } else {
+        describe_captures_as_locals(module);
         add_gates(module);
     }
     add_function_table(module, manifest);

@@ -25,7 +25,11 @@ constexpr uint64_t large_for_a_group = uint64_t{1} << 20;
 
 constexpr std::chrono::milliseconds time_between_tries(5);
 
+/// The user is waiting at gdb's prompt, so a launch that would take longer than this is cut short.
+constexpr std::chrono::seconds longest_launch(30);
+
 std::atomic<pthread_t> launching_thread;
+std::atomic<bool> is_cut_short = false; ///< The launch is making progress, but too slowly.
 
 /// What the signal handler has seen.
 struct FatalSignal {
@@ -42,7 +46,15 @@ std::string position() {
 
 [[noreturn]] void explain_and_exit() {
     ThreadChecks::running().findings.end();
-    if (fatal.signal == SIGXCPU) {
+    if (fatal.signal == SIGXCPU && is_cut_short) {
+        reporter().note("launch " + std::to_string(counters().checked) +
+                            " is long, and was making progress when that run was ended: in "
+                            "work-group " +
+                            std::to_string(counters().groups_done) + " of " +
+                            std::to_string(counters().groups) + ", it had got to " + position() +
+                            ".",
+                        NoteKind::cause);
+    } else if (fatal.signal == SIGXCPU) {
         reporter().note("the cause: " + position() + " is in a loop that has not ended after " +
                             std::to_string(patience.count()) + " seconds.",
                         NoteKind::cause);
@@ -77,12 +89,26 @@ void on_signal(int signal, siginfo_t* info, void* context) {
     machine.gregs[REG_RIP] = reinterpret_cast<greg_t>(&explain_and_exit);
 }
 
+/// An earlier launch than the last is given its full time, since the cause may come after it.
+bool takes_too_long(const Counters& progress, std::chrono::seconds so_far) {
+    const bool is_last = progress.checked == analysis().launch_count;
+    const double share = static_cast<double>(progress.groups_done) / progress.groups;
+    return so_far >= longest_launch ||
+           (is_last && so_far >= 2 * patience && so_far > share * longest_launch);
+}
+
 void watch_for_hang(const Counters& progress) {
     const auto position = [&] { return std::pair(progress.checked, progress.groups_done); };
-    for (;;) {
+    for (std::chrono::seconds in_launch(0);;) {
         const auto before = position();
         std::this_thread::sleep_for(patience);
-        while (progress.groups != 0 && position() == before) {
+        const auto in_same_launch = [&] {
+            return progress.groups != 0 && progress.checked == before.first;
+        };
+        in_launch = in_same_launch() ? in_launch + patience : std::chrono::seconds(0);
+        is_cut_short =
+            in_same_launch() && position() != before && takes_too_long(progress, in_launch);
+        while (in_same_launch() && (is_cut_short || position() == before)) {
             pthread_kill(launching_thread, SIGXCPU);
             std::this_thread::sleep_for(time_between_tries);
         }
