@@ -20,7 +20,9 @@ add_library(gdb-offload-plugin SHARED
   executor/reports/misses.cpp
   executor/state/agent.cpp executor/state/regions.cpp
   executor/stepping/backtrace.cpp executor/stepping/focus.cpp executor/stepping/lifted_traps.cpp
-  executor/stepping/step_in.cpp
+  executor/stepping/step_in.cpp executor/stepping/member_watches.cpp
+  executor/host/stray_locations.cpp executor/reports/attach.cpp executor/reports/interrupt.cpp
+  executor/state/fast_copy.cpp
   guard/anchored.cpp guard/guard.cpp guard/level_zero.cpp guard/modules.cpp guard/parked.cpp
   guard/pending.cpp
   vendor/intel.cpp vendor/nvidia.cpp vendor/vendor_device.cpp)

@@ -4,10 +4,13 @@
 #include "gdb-plugin/core/variables.h"
 #include "gdb-plugin/executor/group/buffers.h"
 #include "gdb-plugin/executor/host/runtimes.h"
+#include "gdb-plugin/executor/host/stray_locations.h"
 #include "gdb-plugin/executor/host/sycl.h"
 #include "gdb-plugin/executor/openmp/commands.h"
+#include "gdb-plugin/executor/reports/attach.h"
 #include "gdb-plugin/executor/reports/diagnosis.h"
 #include "gdb-plugin/executor/reports/info.h"
+#include "gdb-plugin/executor/stepping/member_watches.h"
 #include "gdb-plugin/logic/condition.h"
 #include "gdb-plugin/logic/location.h"
 #include "server/base/process.h"
@@ -34,6 +37,9 @@ Executor::Executor(const Path& run_directory, Loader& loader)
     add_region_commands(agent_, regions_);
     add_sycl_support(agent_);
     tolerate_managed_runtimes();
+    disable_stray_locations(loader);
+    repair_member_watches(agent_);
+    explain_attaches(agent_, run_directory);
     prepare_environment_at_each_start(run_directory);
     gdb::on_object_loaded([this](const std::string& file) {
         if (is_agent(file) && !hook_) {
@@ -50,11 +56,15 @@ Executor::Executor(const Path& run_directory, Loader& loader)
     });
     gdb::on_process_end([this] { on_process_end(); });
     gdb::on_breakpoint_created([this](int number) { on_breakpoint_created(number); });
-    gdb::before_command("backtrace", [this] { libraries_.complete_backtrace(); });
+    gdb::before_command("backtrace", [this] {
+        libraries_.complete_backtrace();
+        backtrace_.update();
+    });
 }
 
 void Executor::focus(const WorkItem& /*current*/, const Triple& global_id) {
     group_.move_to(global_id);
+    backtrace_.update();
 }
 
 void Executor::on_signal() {
@@ -68,6 +78,10 @@ void Executor::on_signal() {
     const uint64_t second = gdb::read_register("rdx");
     const auto signal = static_cast<Signal>(gdb::read_register("rdi"));
     if (!gdb::program_is_selected() && (signal != Signal::ready || !follow_other_inferior())) {
+        return;
+    }
+    // After an attach, the agent may still be speaking to the gdb that started the process.
+    if (signal != Signal::ready && !agent_.is_attached() && gdb::was_attached()) {
         return;
     }
     switch (signal) {
@@ -224,12 +238,13 @@ void Executor::on_resume() {
     directives_.disable_extra_locations();
     region_stepping_.on_resume();
     synchronise();
+    interrupt_.on_resume();
 }
 
 void Executor::on_stop(const gdb::Stop& stop) {
     running_ = false;
     regions_.remove_checker_traps();
-    if (launcher_.hand_over(stop) || region_stepping_.on_stop(stop)) {
+    if (launcher_.hand_over(stop) || region_stepping_.on_stop(stop) || interrupt_.on_stop(stop)) {
         return;
     }
     gates_.remove();
@@ -241,17 +256,19 @@ void Executor::on_stop(const gdb::Stop& stop) {
     if (!stop.signal.empty()) {
         go_to_kernel_line(stop.signal);
     }
+    backtrace_.on_stop(stop);
     findings_.on_stop(stop);
     const std::optional<RegionThread> region = regions_.current();
     if (!region) {
         directives_.note_host_stop(stop);
     }
-    const std::optional<WorkItem> item = region ? region->as_work_item() : work_item();
+    const std::optional<WorkItem> item = region                    ? region->as_work_item()
+                                         : interrupt_.hides_item() ? std::nullopt
+                                                                   : work_item();
     publish(item);
     if (item && !stop.silent && !group_.is_moving() && !step_in_.is_under_way()) {
         gdb::print(region ? region->describe() : describe(*item));
     }
-    backtrace_.update();
     focus_.on_stop(stop);
     if (!stop.signal.empty() && !findings_.is_checking()) {
         diagnose(agent_, stop.signal);
@@ -275,11 +292,12 @@ void Executor::on_stop_in_other_inferior() {
 
 void Executor::go_to_host_line() {
     libraries_.complete_backtrace();
+    backtrace_.update();
     const auto outside =
         gdb::find_frame([](const gdb::Frame& frame) { return !is_runtime_frame(frame); });
     const auto frame = gdb::find_frame(is_user_frame);
     if (frame || outside) {
-        gdb::execute("frame level " + std::to_string((frame ? frame : outside)->level));
+        gdb::show_frame((frame ? frame : outside)->level);
     }
 }
 
@@ -292,12 +310,13 @@ void Executor::go_to_kernel_line(const std::string& signal) {
         gdb::select_thread(thread);
     }
     libraries_.complete_backtrace();
+    backtrace_.update();
     const auto frame = work_item() ? gdb::find_frame([&](const gdb::Frame& at) {
         return agent_.is_kernel_code(at.pc) && at.place.line != 0 && !is_sycl_header(at.place.file);
     })
                                    : std::nullopt;
     if (frame && (switches || frame->level > 0)) {
-        gdb::execute("frame level " + std::to_string(frame->level));
+        gdb::show_frame(frame->level);
     }
 }
 
@@ -317,7 +336,7 @@ void Executor::on_process_end() {
     publish(std::nullopt);
     backtrace_.update();
     // If the user killed the program at a stop, there is no point in saying what it never reached.
-    if (!std::exchange(running_, false)) {
+    if (!std::exchange(running_, false) || misses_.goes_on_in_child()) {
         return;
     }
     findings_.summarise();

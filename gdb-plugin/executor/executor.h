@@ -9,6 +9,7 @@
 #include "gdb-plugin/executor/openmp/races.h"
 #include "gdb-plugin/executor/openmp/stepping.h"
 #include "gdb-plugin/executor/reports/findings.h"
+#include "gdb-plugin/executor/reports/interrupt.h"
 #include "gdb-plugin/executor/reports/misses.h"
 #include "gdb-plugin/executor/stepping/backtrace.h"
 #include "gdb-plugin/executor/stepping/focus.h"
@@ -53,6 +54,7 @@ private:
     DirectiveBreakpoints directives_{agent_};
     Focus focus_{agent_};
     Backtrace backtrace_{agent_, regions_};
+    Interrupt interrupt_{agent_};
     Misses misses_;
     Libraries libraries_;
     Findings findings_;

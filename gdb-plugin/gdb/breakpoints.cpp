@@ -48,6 +48,8 @@ Breakpoint describe_breakpoint(const py::handle& object) {
                           .enabled = object.attr("enabled").cast<bool>(),
                           .scripted = py::hasattr(object, "stop"),
                           .hits = object.attr("hit_count").cast<int>()};
+    breakpoint.ignore_count = object.attr("ignore_count").cast<int>();
+    breakpoint.thread = object.attr("thread").is_none() ? 0 : object.attr("thread").cast<int>();
     breakpoint.spec = trim(text_of(object.attr(breakpoint.is_code() ? "location" : "expression")));
     if (breakpoint.is_code()) {
         for (const py::handle location : object.attr("locations")) {

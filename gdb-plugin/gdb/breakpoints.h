@@ -22,6 +22,8 @@ struct Breakpoint {
     int hits = 0;
     std::vector<Location> locations; ///< Leaves out the locations in other inferiors.
     bool in_other_inferiors = false;
+    int ignore_count = 0;
+    int thread = 0; ///< The only thread in which it stops, or 0.
 
     [[nodiscard]] bool is_code() const { return kind == Kind::code || kind == Kind::hardware_code; }
     [[nodiscard]] bool is_pending() const { return locations.empty() && !in_other_inferiors; }

@@ -13,6 +13,21 @@ std::map<std::string, std::function<bool(const std::string&)>>& interceptors() {
     return all;
 }
 
+void add_to_command_hook(const std::string& hook, std::function<void()> action) {
+    static std::multimap<std::string, std::function<void()>> actions;
+    const std::string dispatcher = "maintenance offload-hook";
+    if (actions.empty()) {
+        add_command({dispatcher, "For gdb-offload's own use."}, [](const std::string& name) {
+            const auto [first, last] = actions.equal_range(name);
+            std::for_each(first, last, [](const auto& entry) { entry.second(); });
+        });
+    }
+    if (!actions.contains(hook)) {
+        execute("define " + hook + "\n" + dispatcher + " " + hook + "\nend");
+    }
+    actions.emplace(hook, std::move(action));
+}
+
 } // namespace
 
 void add_command(const CommandInfo& info, std::function<void(const std::string&)> action) {
@@ -84,18 +99,16 @@ void intercept_command(const std::string& name, std::function<bool(const std::st
 }
 
 void before_command(const std::string& name, std::function<void()> action) {
-    static std::multimap<std::string, std::function<void()>> actions;
-    const std::string dispatcher = "maintenance offload-before";
-    if (actions.empty()) {
-        add_command({dispatcher, "For gdb-offload's own use."}, [](const std::string& command) {
-            const auto [first, last] = actions.equal_range(command);
-            std::for_each(first, last, [](const auto& entry) { entry.second(); });
-        });
-    }
-    if (!actions.contains(name)) {
-        execute("define hook-" + name + "\n" + dispatcher + " " + name + "\nend");
-    }
-    actions.emplace(name, std::move(action));
+    add_to_command_hook("hook-" + name, std::move(action));
+}
+
+void after_command(const std::string& name, std::function<void()> action) {
+    add_to_command_hook("hookpost-" + name, std::move(action));
+}
+
+void run_later(std::function<void()> action) {
+    api().attr("post_event")(
+        py::cpp_function([action = std::move(action)] { reporting_errors(action); }));
 }
 
 void add_function(const std::string& name, const std::string& help,

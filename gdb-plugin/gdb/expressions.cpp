@@ -84,7 +84,9 @@ bool is_variable(const std::string& name) {
     return unless_it_fails([&] {
                const py::object symbol =
                    py::tuple(api().attr("lookup_symbol")(python_text(name)))[0];
-               return !symbol.is_none() && (symbol.attr("is_variable").cast<bool>() ||
+               // A variable with no line only stands for a member of `*this`.
+               return !symbol.is_none() && ((symbol.attr("is_variable").cast<bool>() &&
+                                             symbol.attr("line").cast<int>() != 0) ||
                                             symbol.attr("is_argument").cast<bool>());
            })
         .value_or(false);

@@ -10,14 +10,7 @@ Place place_in(const py::object& line, std::string function) {
             line.attr("line").cast<int>()};
 }
 
-Frame describe_frame(const py::object& frame) {
-    const uint64_t pc = number_of(frame.attr("pc")());
-    return {frame.attr("level")().cast<int>(), pc, library_at(pc),
-            place_in(frame.attr("find_sal")(), text_of(frame.attr("name")())),
-            frame.attr("type")().equal(api().attr("SIGTRAMP_FRAME"))};
-}
-
-void show_as(const py::object& decorator, const Place& place) {
+void show_as(const py::object& decorator, const Place& place, bool is_bare) {
     const auto answer = [&](const char* method, const py::object& value) {
         decorator.attr(method) = py::cpp_function([value] { return value; });
     };
@@ -25,12 +18,23 @@ void show_as(const py::object& decorator, const Place& place) {
     if (!place.file.empty()) {
         answer("filename", python_text(place.file));
         answer("line", py::int_(place.line));
+    } else if (is_bare) {
+        answer("filename", py::none());
+    }
+    if (is_bare || !place.file.empty()) {
         answer("address", py::none());
         answer("frame_args", py::list());
     }
 }
 
 } // namespace
+
+Frame describe_frame(const py::object& frame) {
+    const uint64_t pc = number_of(frame.attr("pc")());
+    return {frame.attr("level")().cast<int>(), pc, library_at(pc),
+            place_in(frame.attr("find_sal")(), text_of(frame.attr("name")())),
+            frame.attr("type")().equal(api().attr("SIGTRAMP_FRAME"))};
+}
 
 uint64_t line_start(uint64_t pc) {
     return call_gdb([&] { return api().attr("find_pc_line")(pc).attr("pc").cast<uint64_t>(); });
@@ -81,6 +85,18 @@ int selected_level() {
     return call_gdb([] { return api().attr("selected_frame")().attr("level")().cast<int>(); });
 }
 
+void show_frame(int level) {
+    // gdb tells editors only of a change of frame, so we start from a different one.
+    call_gdb([&] {
+        const py::object newest = api().attr("newest_frame")();
+        const py::object other = level == 0 ? newest.attr("older")() : newest;
+        if (!other.is_none()) {
+            other.attr("select")();
+        }
+    });
+    execute("frame level " + std::to_string(level));
+}
+
 std::optional<Frame> find_frame(const std::function<bool(const Frame&)>& visit) {
     return call_gdb([&]() -> std::optional<Frame> {
         for (py::object frame = api().attr("newest_frame")(); !frame.is_none();
@@ -99,7 +115,7 @@ std::function<void(bool)> add_frame_filter(std::function<FrameLook(const Frame&)
         reporting_errors(
             [&] { chosen = look(describe_frame(decorator.attr("inferior_frame")())); });
         if (chosen.shown_as) {
-            show_as(decorator, *chosen.shown_as);
+            show_as(decorator, *chosen.shown_as, chosen.is_bare);
         }
         return !chosen.hidden;
     });

@@ -28,6 +28,8 @@ void say(const std::string& text);
 
 bool is_on(const std::string& setting);
 std::string host_charset();
+/// Whether the user has pressed Ctrl-C during our work. Each press is reported once.
+bool take_interrupt();
 /// Returns nothing if gdb cannot evaluate the expression in the selected frame.
 std::optional<uint64_t> evaluate(const std::string& expression);
 
@@ -60,6 +62,8 @@ int process_id();
 int thread_id();
 void select_thread(int id);
 bool thread_is_running();
+/// Whether gdb attached to its process, rather than starting it.
+bool was_attached();
 std::string program_path();
 Strings object_files();
 struct Library {
@@ -115,6 +119,8 @@ uint64_t line_start(uint64_t pc);
 std::string library_at(uint64_t address);
 uint64_t read_register(const std::string& name, int level = 0);
 int selected_level();
+/// Selects a frame, prints it, and tells any editor to go there. Runs a command.
+void show_frame(int level);
 std::string frame_architecture();
 /// Visits frames from the innermost out until `visit` returns true, and returns that frame.
 std::optional<Frame> find_frame(const std::function<bool(const Frame&)>& visit);
@@ -122,6 +128,7 @@ std::optional<Frame> find_frame(const std::function<bool(const Frame&)>& visit);
 struct FrameLook {
     bool hidden = false;
     std::optional<Place> shown_as; ///< If it has no file, only the function is renamed.
+    bool is_bare = false;          ///< It is shown without its address and library.
 };
 /// Changes how `bt` shows frames. Returns a function that turns the filter on or off. The filter is
 /// off at first.
@@ -144,6 +151,10 @@ void add_command(const CommandInfo& info, std::function<void(const std::string&)
 void intercept_command(const std::string& name, std::function<bool(const std::string&)> action);
 /// Runs `action` before one of gdb's own commands.
 void before_command(const std::string& name, std::function<void()> action);
+/// Runs `action` after one of gdb's own commands has succeeded.
+void after_command(const std::string& name, std::function<void()> action);
+/// Runs `action` when gdb is next idle, or waits for the program.
+void run_later(std::function<void()> action);
 /// Adds a convenience function without arguments, which the user calls as `$name()`.
 void add_function(const std::string& name, const std::string& help,
                   std::function<uint64_t()> value);

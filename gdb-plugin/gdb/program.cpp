@@ -77,6 +77,12 @@ std::string host_charset() {
     return call_gdb([] { return text_of(api().attr("host_charset")()); });
 }
 
+bool take_interrupt() {
+    const bool pressed = PyErr_CheckSignals() != 0;
+    PyErr_Clear();
+    return pressed;
+}
+
 std::optional<uint64_t> evaluate(const std::string& expression) {
     try {
         return call_gdb(
@@ -146,6 +152,10 @@ bool thread_is_running() {
         const py::object thread = api().attr("selected_thread")();
         return !thread.is_none() && thread.attr("is_running")().cast<bool>();
     });
+}
+
+bool was_attached() {
+    return call_gdb([] { return inferior().attr("was_attached").cast<bool>(); });
 }
 
 std::string program_path() {

@@ -66,6 +66,8 @@ template <typename Handler> void connect(const char* event, Handler handler) {
         }));
 }
 
+Frame describe_frame(const py::object& frame);
+
 /// Remembers the selected thread and process. It is called at each stop and resumption.
 void note_selection();
 bool program_is_running();

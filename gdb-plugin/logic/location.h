@@ -9,4 +9,7 @@ namespace offload::plugin {
 std::string file_in_spec(const std::string& spec);
 std::optional<uint64_t> line_in_spec(const std::string& spec);
 
+/// Whether the line of this C++ source, counted from 1, begins inside a raw string literal.
+bool begins_in_raw_string(std::string_view source, uint64_t line);
+
 } // namespace offload::plugin

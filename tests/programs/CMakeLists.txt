@@ -25,6 +25,9 @@ if(EXISTS ${OFFLOAD_ITT_PREFIX}/include/ittnotify.h)
   target_link_libraries(phases PRIVATE ${OFFLOAD_ITT_PREFIX}/lib/libittnotify.a)
 endif()
 
+add_executable(habits opencl/habits.c)
+target_link_libraries(habits PRIVATE ${OPENCL_LIBRARY} Threads::Threads)
+
 add_executable(late_loader hosts/late_loader.c)
 add_library(late_reduce MODULE opencl/reduce.c)
 target_link_libraries(late_reduce PRIVATE ${OPENCL_LIBRARY})
@@ -90,6 +93,7 @@ function(sycl_program name file)
   add_custom_target(sycl_${name} ALL DEPENDS ${bin}/${name})
 endfunction()
 
+sycl_program(captures captures.cpp -g -O0)
 sycl_program(transform transform.cpp -g -O0)
 sycl_program(sycl_faults ../checks/sycl_faults.cpp -g -O0)
 sycl_program(features features.cpp -g -O0)

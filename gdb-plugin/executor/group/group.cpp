@@ -80,7 +80,7 @@ void Group::move_to(const Triple& global_id) {
     }
     publish(agent_.work_item());
     if (const auto frame = agent_.work_item() ? current_user_frame(agent_) : std::nullopt) {
-        gdb::execute("frame level " + std::to_string(frame->level));
+        gdb::show_frame(frame->level);
     }
 }
 
@@ -107,7 +107,9 @@ void Group::run_on_to(const Triple& global_id) {
         throw Error(
             "This kernel has no debug info, so there is no line to run to. Build it with -g -O0.");
     }
-    sought_address_ = here->pc;
+    // A viewed work-item is shown inside its call of the barrier, where a trap would damage the
+    // call.
+    sought_address_ = view_ ? gdb::line_start(here->pc) : here->pc;
     view_.reset();
     agent_.write_state(&DebuggerState::sought, global_id);
     agent_.write_state(&DebuggerState::seeks, true);

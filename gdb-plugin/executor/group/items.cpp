@@ -1,5 +1,6 @@
 #include "gdb-plugin/executor/group/items.h"
 
+#include "gdb-plugin/executor/state/fast_copy.h"
 #include "gdb-plugin/gdb/expressions.h"
 
 #include <cstring>
@@ -21,6 +22,9 @@ bool is_user_line(const Agent& agent, uint64_t pc, const gdb::Place& place) {
 } // namespace
 
 std::vector<Item> read_items(const Agent& agent) {
+    if (fast_copy_frame(agent)) {
+        throw Error("This work-group runs as optimised code, so its work-items cannot be shown.");
+    }
     const DebuggerState state = agent.state();
     const WorkItemIds ids = agent.ids();
     const Size3 size = std::to_array(ids.local_size);

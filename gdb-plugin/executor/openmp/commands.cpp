@@ -120,7 +120,7 @@ void change_thread(const Regions& regions, const Triple& id) {
                         return at.place.line != 0 && !thread.hides(at) &&
                                !contains(at.library, "/libc.so");
                     });
-                return gdb::execute("frame level " + std::to_string(frame ? frame->level : 0));
+                return gdb::show_frame(frame ? frame->level : 0);
             }
         }
     }

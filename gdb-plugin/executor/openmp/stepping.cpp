@@ -51,7 +51,7 @@ bool RegionStepping::on_stop(const gdb::Stop& stop) {
         return true;
     }
     if (arrived) {
-        gdb::execute("frame");
+        gdb::show_frame(0);
     }
     return false;
 }

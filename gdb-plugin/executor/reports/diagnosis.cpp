@@ -1,5 +1,6 @@
 #include "gdb-plugin/executor/reports/diagnosis.h"
 
+#include "gdb-plugin/executor/reports/quiet_thread.h"
 #include "server/base/process.h"
 #include "server/contracts/json.h"
 #include "server/contracts/locations.h"
@@ -7,6 +8,7 @@
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <future>
 #include <utility>
 
 namespace offload::plugin {
@@ -73,6 +75,34 @@ Command rerun_command(const Agent& agent, bool hang, const Path& results) {
                             ? std::filesystem::read_symlink(about_process("cwd"), ignored)
                             : Path();
     return command;
+}
+
+void name_latest_launch(const Agent& agent) {
+    const DebuggerState state = agent.state();
+    const auto launch = gdb::read<LaunchRecord>(
+        state.history + (state.launches % DebuggerState::history_length * sizeof(LaunchRecord)));
+    const Kernel& kernel = *agent.kernel(launch.program, launch.kernel).kernel;
+    gdb::say(fmt::format(
+        "the program is waiting for the device. Its latest launch is number {}, of kernel {}{}.",
+        state.launches, kernel.display_name,
+        kernel.file.empty()
+            ? ""
+            : fmt::format(" at {}:{}", Path(kernel.file).filename().string(), kernel.line)));
+}
+
+/// Returns nothing if the user has cut the run short with Ctrl-C.
+std::optional<Outcome> run_unless_interrupted(const Command& command, const Path& results) {
+    std::packaged_task<Outcome()> task([&] { return run(command); });
+    std::future<Outcome> outcome = task.get_future();
+    const std::jthread thread = start_quiet_thread(std::move(task));
+    bool interrupted = false;
+    while (outcome.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+        interrupted |= gdb::take_interrupt();
+        if (interrupted) {
+            run({.words = {command_path(), "control", "stop", "--result-dir", results}});
+        }
+    }
+    return interrupted ? std::nullopt : std::optional(outcome.get());
 }
 
 /// Reads the findings from the report, since only the report numbers them as --finding does. Leaks
@@ -170,16 +200,25 @@ void diagnose(const Agent& agent, const std::string& signal) {
         !(hang ? waits_for_kernel(agent) : crash && !is_host_fault(agent, signal))) {
         return;
     }
+    if (hang) {
+        name_latest_launch(agent);
+    }
     if (environment_value(variable::no_rerun) == "1") {
         return gdb::say("to find out whether a kernel is the cause, run the program under "
                         "`gdb-offload --check`.");
     }
     gdb::say(fmt::format("running the program again with its kernels checked, to explain the {}. "
-                         "--no-rerun turns this off.",
+                         "Ctrl-C ends that run, and --no-rerun turns it off.",
                          hang ? "wait" : "crash"));
     const Path results = cache_directory() / "crashes" / std::to_string(gdb::process_id());
     std::filesystem::remove_all(results);
-    const Outcome outcome = run(rerun_command(agent, hang, results));
+    const auto whole_run = run_unless_interrupted(rerun_command(agent, hang, results), results);
+    if (!whole_run) {
+        std::error_code ignored;
+        std::filesystem::remove_all(results, ignored);
+        return gdb::say("that run was interrupted, so the cause is unknown.");
+    }
+    const Outcome& outcome = *whole_run;
     if (!explain(results, signal)) {
         const Strings said = split(outcome.errors, "\n");
         const bool finished =

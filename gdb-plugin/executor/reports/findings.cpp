@@ -128,7 +128,7 @@ void Findings::on_stop(const gdb::Stop& stop) {
     }
     if (arrived) {
         const auto frame = gdb::find_frame(is_user_frame);
-        gdb::execute("frame level " + std::to_string(frame ? frame->level : 0));
+        gdb::show_frame(frame ? frame->level : 0);
     }
 }
 

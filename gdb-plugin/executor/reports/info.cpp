@@ -62,7 +62,7 @@ void list_breakpoints(const Agent& agent, const Misses& misses) {
             state = "is disabled";
         } else if (misses.has_stopped(breakpoint)) {
             state = "has stopped";
-        } else if (!agent.was_loaded()) {
+        } else if (!agent.was_loaded() && !misses.came_late()) {
             state = "waits for the program to build its kernels";
         }
         text += fmt::format("Breakpoint {} ({}) {}.\n", breakpoint.number, breakpoint.spec, state);

@@ -1,5 +1,6 @@
 #include "gdb-plugin/executor/state/regions.h"
 
+#include "gdb-plugin/gdb/skipped_frames.h"
 #include "server/contracts/locations.h"
 
 #include <algorithm>
@@ -114,11 +115,13 @@ std::optional<RegionThread> Regions::current() const {
     }
     std::set<std::string> libraries;
     Strings functions;
-    gdb::find_frame([&](const gdb::Frame& frame) {
+    const auto note = [&](const gdb::Frame& frame) {
         libraries.insert(frame.library);
         functions.push_back(frame.place.function.substr(0, frame.place.function.find('(')));
         return frame.level > deepest_frame;
-    });
+    };
+    gdb::find_frame(note);
+    std::ranges::for_each(gdb::skipped_frames(), note);
     // Under libgomp, the agent calls the region's code in each of its threads.
     const bool called_by_agent = std::ranges::any_of(functions, is_outlined) &&
                                  std::ranges::any_of(libraries, [](const std::string& name) {

@@ -1,6 +1,7 @@
 #include "gdb-plugin/executor/stepping/focus.h"
 
 #include "gdb-plugin/executor/stepping/backtrace.h"
+#include "gdb-plugin/gdb/skipped_frames.h"
 
 #include <algorithm>
 #include <utility>
@@ -34,7 +35,7 @@ void Focus::on_stop(const gdb::Stop& stop) {
                           stop.breakpoints[0] == host_return_->number();
     host_return_.reset();
     if (returned) {
-        gdb::execute("frame");
+        gdb::show_frame(0);
     }
 }
 
@@ -126,7 +127,8 @@ void Focus::delete_watchpoints(const std::vector<gdb::Trap>& traps, const std::s
         if (trap.number <= 0) {
             in_kernel_scope =
                 trap.type == "watchpoint scope" &&
-                (agent_.is_kernel_code(trap.address) || (in_kernel_scope && trap.address == 0));
+                (agent_.is_kernel_code(trap.address) || gdb::follows_skipped_frames(trap.address) ||
+                 (in_kernel_scope && trap.address == 0));
         } else if (std::exchange(in_kernel_scope, false)) {
             gdb::delete_breakpoint(trap.number);
             gdb::print(owner + " has left its kernel, so watchpoint " +

@@ -1,5 +1,8 @@
 #include "gdb-plugin/executor/stepping/step_in.h"
 
+#include "gdb-plugin/executor/stepping/backtrace.h"
+#include "server/base/files.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -83,8 +86,45 @@ std::optional<uint64_t> first_line_of(const RegionLaunchRecord& region) {
 
 } // namespace
 
+std::optional<uint64_t> first_stop_in(const KernelRecord& record) {
+    const Kernel& kernel = *record.kernel;
+    const std::vector<uint64_t>& functions = record.program->functions;
+    if (kernel.file.empty() || functions.empty()) {
+        return std::nullopt;
+    }
+    // The kernel's own line may have only the host's code, as when a lambda's brace is on the next
+    // line. So we look for the function that begins nearest below that line.
+    std::optional<uint64_t> start;
+    gdb::Place brace;
+    for (const uint32_t index : kernel.functions) {
+        const gdb::Place place = gdb::place_of(functions.at(index));
+        const auto rank = [&](const gdb::Place& at) {
+            return std::pair(at.function != kernel.display_name, at.line);
+        };
+        if (Path(place.file).filename() == Path(kernel.file).filename() &&
+            std::cmp_greater_equal(place.line, kernel.line) &&
+            (!start || rank(place) < rank(brace))) {
+            start = functions.at(index);
+            brace = place;
+        }
+    }
+    // A breakpoint on the brace's line goes to the end of the function's prologue.
+    for (const uint64_t address :
+         start ? gdb::addresses_of(kernel.file, brace.line) : std::vector<uint64_t>()) {
+        if (gdb::function_start(address) == *start) {
+            return address;
+        }
+    }
+    return start;
+}
+
 StepIn::StepIn(Agent& agent, const Regions& regions) : agent_(agent), regions_(regions) {
     gdb::before_command("step", [this] { before_step(); });
+    gdb::before_command("next", [this] {
+        if (agent_.is_live() && !gdb::thread_is_running() && !is_in_kernel()) {
+            leave_agents_stop();
+        }
+    });
 }
 
 void StepIn::tell_agent() const {
@@ -117,6 +157,9 @@ void StepIn::before_step() {
         gdb::extent_of(catch_functions.at(static_cast<size_t>(Catch::launch)))
             .value_or(gdb::Extent{})
             .address == pc;
+    if (!at_catchpoint && leave_agents_stop()) {
+        return;
+    }
     if (at_catchpoint || line_records_kernel()) {
         run_to_entry([] {});
     } else if (const auto host_copy =
@@ -128,9 +171,25 @@ void StepIn::before_step() {
     }
 }
 
-/// Runs to the kernel's very first instruction. The user's `step` then starts from there, and ends
-/// on the kernel's first line.
-void StepIn::run_to_entry(const std::function<void()>& prepare) {
+/// At a catchpoint or a finding the thread is deep in the agent, where a step would begin. So this
+/// first runs back to the user's line, or into the kernel that a `step` is waiting for.
+bool StepIn::leave_agents_stop() {
+    const auto caller = is_agents_stop(*gdb::find_frame([](const gdb::Frame&) { return true; }))
+                            ? gdb::find_frame(is_user_frame)
+                            : std::nullopt;
+    if (!caller) {
+        return false;
+    }
+    const uint64_t sp = gdb::read_register("sp", caller->level);
+    const gdb::Hook arrival(caller->pc, [sp] { return gdb::read_register("sp") == sp; });
+    run_on([] {});
+    if (gdb::process_id() == 0 || (!is_in_kernel() && gdb::read_register("sp") != sp)) {
+        throw Error("The program stopped before the call returned.");
+    }
+    return true;
+}
+
+void StepIn::run_on(const std::function<void()>& prepare) {
     running_to_entry_ = true;
     try {
         prepare();
@@ -140,6 +199,12 @@ void StepIn::run_to_entry(const std::function<void()>& prepare) {
         throw;
     }
     running_to_entry_ = false;
+}
+
+/// Runs to the kernel's very first instruction. The user's `step` then starts from there, and ends
+/// on the kernel's first line.
+void StepIn::run_to_entry(const std::function<void()>& prepare) {
+    run_on(prepare);
     if (!is_in_kernel()) {
         throw Error("The program stopped before the kernel began.");
     }
@@ -153,21 +218,18 @@ void StepIn::on_launch(const KernelRecord& record) {
         return;
     }
     stop_awaiting_launch();
-    for (const uint64_t address :
-         kernel.file.empty() ? std::vector<uint64_t>()
-                             : gdb::addresses_of(kernel.file, static_cast<int>(kernel.line))) {
-        if (std::ranges::count(agent_.kernels_reaching(address), &record) > 0 && !entry_) {
-            entry_.emplace(running_to_entry_ ? agent_.function_start(address) : address,
-                           [] { return true; });
-        }
-    }
-    if (entry_) {
+    if (const std::optional<uint64_t> first = first_stop_in(record)) {
+        entry_.emplace(running_to_entry_ ? agent_.function_start(*first) : *first,
+                       [] { return true; });
         agent_.take_over(record);
-    } else {
-        const std::string& problem = record.program->compiled.problem;
-        gdb::say("cannot step into kernel " + kernel.display_name + ": " +
-                 (problem.empty() ? "it has no debug info; build it with -g -O0" : problem) + ".");
+        return;
     }
+    std::string reason = record.program->compiled.problem;
+    if (reason.empty()) {
+        reason = kernel.file.empty() ? "it has no debug info; build it with -g -O0"
+                                     : "gdb finds no code for it in " + kernel.file;
+    }
+    gdb::say("cannot step into kernel " + kernel.display_name + ": " + reason + ".");
 }
 
 void StepIn::on_launch(const RegionLaunchRecord& region) {
@@ -189,7 +251,7 @@ void StepIn::on_stop(const gdb::Stop& stop) {
     const bool arrived = std::ranges::count(stop.breakpoints, entry_->number()) > 0;
     entry_.reset();
     if (arrived && !running_to_entry_ && stop.breakpoints.size() == 1) {
-        gdb::execute("frame");
+        gdb::show_frame(0);
     } else if (!arrived && !is_in_kernel() && stop.breakpoints.empty() && stop.signal.empty()) {
         gdb::say("the step did not enter the kernel, whose launch waits for an event or was left "
                  "to the vendor. A breakpoint in it will tell.");

@@ -4,6 +4,9 @@
 
 namespace offload::plugin {
 
+/// Where a work-item of the kernel stops at its first line; nothing if it has no debug info.
+std::optional<uint64_t> first_stop_in(const KernelRecord& record);
+
 /// Makes `step` enter the kernel or target region that the host's current line launches.
 class StepIn {
 public:
@@ -27,6 +30,8 @@ public:
 
 private:
     void before_step();
+    bool leave_agents_stop();
+    void run_on(const std::function<void()>& prepare);
     void run_to_entry(const std::function<void()>& prepare);
     void stop_awaiting_launch();
     [[nodiscard]] bool is_in_kernel() const;
