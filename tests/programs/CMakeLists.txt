@@ -27,6 +27,8 @@ endif()
 
 add_executable(launches language/launches.c)
 target_link_libraries(launches PRIVATE ${OPENCL_LIBRARY})
+add_executable(habits opencl/habits.c)
+target_link_libraries(habits PRIVATE ${OPENCL_LIBRARY} Threads::Threads)
 
 add_executable(late_loader hosts/late_loader.c)
 add_library(late_reduce MODULE opencl/reduce.c)
@@ -93,6 +95,7 @@ function(sycl_program name file)
   add_custom_target(sycl_${name} ALL DEPENDS ${bin}/${name})
 endfunction()
 
+sycl_program(captures captures.cpp -g -O0)
 sycl_program(transform transform.cpp -g -O0)
 sycl_program(sycl_faults ../checks/sycl_faults.cpp -g -O0)
 sycl_program(features features.cpp -g -O0)
