@@ -203,6 +203,7 @@ int perform(const ReplayOptions& options) {
         launch.arguments.insert(launch.arguments.end(),
                                 {"--save", std::filesystem::absolute(options.save_directory)});
     }
+    launch.announces_route = false;
     Session session(launch);
     const Path& scratch = session.server().directory();
     if (is_edited && !file.has_result() && file.capture().made_by == capture::Capture::Maker::gdb) {

@@ -9,6 +9,7 @@
 #include "gdb-plugin/executor/openmp/races.h"
 #include "gdb-plugin/executor/openmp/stepping.h"
 #include "gdb-plugin/executor/reports/findings.h"
+#include "gdb-plugin/executor/reports/interrupt.h"
 #include "gdb-plugin/executor/reports/misses.h"
 #include "gdb-plugin/executor/reports/source_files.h"
 #include "gdb-plugin/executor/stepping/backtrace.h"
@@ -55,6 +56,7 @@ private:
     Focus focus_{agent_};
     Backtrace backtrace_{agent_, regions_};
     SourceFiles source_files_{agent_};
+    Interrupt interrupt_{agent_};
     Misses misses_;
     Libraries libraries_;
     Findings findings_;

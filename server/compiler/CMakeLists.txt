@@ -15,6 +15,7 @@ add_library(offload_compiler STATIC compile.cpp
   passes/kernels/kernels.cpp passes/kernels/sycl_names.cpp
   passes/optimising/optimise.cpp passes/optimising/phases.cpp
   passes/comparing/variation.cpp
+  passes/optimising/running_loop.cpp passes/debugging/captures.cpp
   passes/tracing/selection.cpp passes/tracing/tracing.cpp
   targets/emit.cpp targets/host_target.cpp)
 target_include_directories(offload_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})

@@ -108,7 +108,7 @@ TEST_F(Captures, AChecksFindingsAreFoundAgainInItsCaptures) {
     const Transcript checked =
         offload({"check", "--capture", "bugs", "--", built("captured"), "faults"});
     EXPECT_EQ(checked.status, 8);
-    ASSERT_THAT(names_in("bugs"), ElementsAre("P1.launch", "P2.launch"));
+    ASSERT_THAT(names_in("bugs"), ElementsAre("P1.launch", "P2.launch", "P3.launch"));
     ASSERT_EQ(offload({"capture", "--kernel", "count_odd", "--output", "odd.launch", "--",
                        built("captured"), "faults"})
                   .status,
@@ -118,9 +118,9 @@ TEST_F(Captures, AChecksFindingsAreFoundAgainInItsCaptures) {
     const Transcript freed = offload({"check", "--replay", "bugs/P1.launch"});
     EXPECT_THAT(freed.text,
                 AllOf(HasSubstr("P1 use-after-free"), HasSubstr("kernel walk, launch 3"),
-                      HasSubstr(at("captured.c", "free")), HasSubstr("1 finding.")));
+                      HasSubstr(at("captured.c", "free")), HasSubstr("2 findings.")));
     EXPECT_EQ(freed.status, 8);
-    for (const char* file : {"bugs/P2.launch", "odd.launch"}) {
+    for (const char* file : {"bugs/P3.launch", "odd.launch"}) {
         const Transcript unwritten = offload({"check", "--replay", file});
         EXPECT_THAT(unwritten.text,
                     AllOf(HasSubstr("work-item (5,0,0) used values[5], which was never written"),

@@ -150,7 +150,8 @@ void protect(HostModel& model) {
         }
     }
     if (analysis().host_traps == HostTraps::never) {
-        if (!plan.seals.empty() || !model.watch.in_flight.spans().empty()) {
+        if (!analysis().capturing.only_guards &&
+            (!plan.seals.empty() || !model.watch.in_flight.spans().empty())) {
             note("with --trap-host never, the host's reads of memory in flight were not watched, "
                  "nor its use of freed or device memory.");
         }

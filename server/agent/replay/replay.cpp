@@ -196,9 +196,13 @@ std::string summary_of(const Capture& capture) {
         return join(numbers, " x ");
     };
     const std::string& device = capture.recipe.device.name;
+    // A capture of a replay knows nothing of the first program.
+    const std::string from =
+        capture.executable == replay_program ? "" : " from " + capture.executable;
     return "Replayed " + capture.title() + ": " + by_axis(range.global) +
-           " work-items in groups of " + by_axis(range.local) + ", captured from " +
-           printable(capture.executable + (device.empty() ? "" : " on " + device)) + ".\n";
+           (volume(range.global) == 1 ? " work-item"
+                                      : " work-items in groups of " + by_axis(range.local)) +
+           ", captured" + printable(from + (device.empty() ? "" : " on " + device)) + ".\n";
 }
 
 /// Prints how the result differs, and returns the status for that.
