@@ -67,7 +67,8 @@ RunRecord record_of(const CheckOptions& options, const Filters& filters) {
         .traces = analysis.traces,
         .start_paused = analysis.start_paused,
         .sample_groups = analysis.sample_groups,
-        .always_traps_host = analysis.host_traps == HostTraps::always};
+        .always_traps_host = analysis.host_traps == HostTraps::always,
+        .numeric = analysis.numeric};
     record.command.insert(record.command.end(), launch.arguments.begin(), launch.arguments.end());
     for (const Place& place : analysis.selections) {
         record.selections.push_back(describe(place));
@@ -115,6 +116,7 @@ int perform(const CheckOptions& options) {
 
     Analysis analysis = options.analysis;
     analysis.result_directory = collector.run();
+    analysis.suppression_files = suppression_files_of(collector.run());
     session.ask_for(analysis);
     session.follow_children(collector.run());
     record.command[0] = session.facts().program.path;

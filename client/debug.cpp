@@ -29,6 +29,7 @@ void recall_finding(DebugOptions& options) {
     Analysis& analysis = options.analysis;
     analysis.stop_at = {results.finding(options.finding)};
     analysis.checks = record.checks;
+    analysis.numeric = analysis.numeric || record.numeric;
     analysis.executable = record.executable;
     analysis.host_traps = record.always_traps_host ? HostTraps::always : analysis.host_traps;
     LaunchOptions& launch = options.launch;

@@ -120,6 +120,8 @@ void add_selection(CLI::App& app, Analysis& analysis) {
         add_choice(app, "--checks", analysis.checks,
                    {{"memory", Checks::memory}, {"races", Checks::races}, {"all", Checks::all}},
                    "What to look for (default: all)");
+        app.add_flag("--numeric", analysis.numeric,
+                     "Also look for NaNs, overflows, bad conversions and shifts, and doubles");
         add_choice(
             app, "--trap-host", analysis.host_traps,
             {{"safe", HostTraps::safe}, {"always", HostTraps::always}, {"never", HostTraps::never}},
@@ -272,7 +274,7 @@ Options parse_debug(const Strings& words) {
     }
     for (const char* name :
          {"--kernel", "--launch-skip", "--launch-count", "--select", "--sample-groups",
-          "--start-paused", "--suppressions", "--result-dir", "--trap-host"}) {
+          "--start-paused", "--suppressions", "--result-dir", "--trap-host", "--numeric"}) {
         if (app.count(name) > 0) {
             throw Error(name + std::string(" needs --check or --finding"));
         }

@@ -50,6 +50,9 @@ std::string json_report(const Results& results) {
                    {"findings", public_form(results.findings)},
                    {"known", public_form(results.known)},
                    {"suppressed", public_form(results.suppressed)}});
+    if (results.record.numeric) {
+        report["numeric"] = true;
+    }
     return json_text(report, 2);
 }
 

@@ -107,6 +107,7 @@ void write_run(const Path& run, const RunRecord& record, const Strings& suppress
                                              {"selections", record.selections},
                                              {"sample_groups", record.sample_groups},
                                              {"always_traps_host", record.always_traps_host},
+                                             {"numeric", record.numeric},
                                              {"ranks", record.ranks},
                                              {"job", record.job},
                                              {"ranks_known", record.ranks_known}},
@@ -157,6 +158,7 @@ RunRecord read_run(const Path& run) {
                          json.value("job", ""),
                          json.value("ranks_known", true)};
         record.always_traps_host = json.value("always_traps_host", false);
+        record.numeric = json.value("numeric", false);
         std::ranges::transform(json.at("command"), std::back_inserter(record.command),
                                from_lossless_json);
         return record.command.empty() ? throw Error(file.string() + " is damaged") : record;

@@ -35,6 +35,7 @@ struct RunRecord {
     std::string job;
     bool ranks_known = true; ///< False, with `ranks` at 0, if the launcher gave no count.
     bool always_traps_host = false;
+    bool numeric = false;
 };
 
 /// How the program ended.

@@ -38,12 +38,13 @@ def tabulate(commands_for: Callable[[str], Commands], ratios: list[tuple[str, st
 def against_pocl() -> None:
     prefixes: Commands = {
         "PoCL": [], "memory": MEMORY, "all": ALL, "access": analysing("access"),
+        "numeric": analysing("check", "--numeric"),
         "memory, one thread": analysing("check", "--checks", "memory", "--jobs", "1"),
         "all, one thread": analysing("check", "--jobs", "1"),
     }
     tabulate(lambda kernel: {name: prefix + workload(kernel, 1, 3)
                              for name, prefix in prefixes.items()},
-             [("memory", "PoCL"), ("all", "PoCL"), ("access", "PoCL"),
+             [("memory", "PoCL"), ("all", "PoCL"), ("access", "PoCL"), ("numeric", "all"),
               ("memory, one thread", "memory"), ("all, one thread", "all")], turns=7)
 
 

@@ -13,13 +13,13 @@ _gdb_offload_options() {
         --interpreter --args'
     case $1 in
         preflight) echo "$route --gdb --format" ;;
-        check) echo "$launch $selection $report $filters --checks --trap-host --jobs" ;;
+        check) echo "$launch $selection $report $filters --checks --numeric --trap-host --jobs" ;;
         access) echo "$launch $selection $report" ;;
         report) echo "$report $filters" ;;
         control) echo --result-dir ;;
         suppress) echo --result-dir --output ;;
         *) echo "$launch $selection $gdb --gdb --all-launches --no-rerun --check --checks
-            --trap-host --suppressions --finding --result-dir --version" ;;
+            --numeric --trap-host --suppressions --finding --result-dir --version" ;;
     esac
     echo --help
 }

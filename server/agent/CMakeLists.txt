@@ -31,7 +31,7 @@ add_library(gdb-offload-agent SHARED
   opencl/range.cpp opencl/svm.cpp opencl/takeover.cpp opencl/unseen_calls.cpp
   opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
   opencl/checked/maps.cpp opencl/checked/memory.cpp opencl/checked/queues.cpp
-  opencl/checked/transfers.cpp)
+  opencl/checked/pixels.cpp opencl/checked/transfers.cpp)
 target_link_libraries(gdb-offload-agent PRIVATE offload_level_zero offload_openmp offload_dispatch)
 # A vendor's runtime may need a newer libstdc++ than the system's, so the agent loads none.
 target_link_options(gdb-offload-agent PRIVATE -static-libstdc++ -Wl,-z,defs

@@ -9,6 +9,9 @@ add_library(offload_compiler STATIC compile.cpp
   builtins/linker.cpp builtins/maths.cpp builtins/printf.cpp
   passes/checks/accesses.cpp passes/checks/instrument.cpp passes/checks/prepare.cpp
   passes/checks/provenance.cpp passes/checks/shadows.cpp passes/checks/tables.cpp passes/checks/waits.cpp
+  passes/checks/copies.cpp passes/checks/escapes.cpp passes/checks/inner_arrays.cpp
+  passes/checks/markers.cpp passes/checks/numeric.cpp passes/checks/pixels.cpp
+  passes/checks/promotions.cpp passes/checks/returns.cpp passes/checks/shuffles.cpp
   passes/debugging/gates.cpp passes/debugging/gdb_convention.cpp passes/debugging/prepare_debug_info.cpp
   passes/kernels/kernels.cpp passes/kernels/sycl_names.cpp
   passes/optimising/optimise.cpp passes/optimising/phases.cpp

@@ -99,7 +99,7 @@ Manifest compile(const CompileJob& job, const Path& directory) {
         expose_accesses(*module);
     }
     if (job.variant.checks != Checks::none) {
-        mark_for_checks(*module, manifest);
+        mark_for_checks(*module, job.variant, manifest);
     }
     const std::set<std::string> missing = link_builtins(*module, job.recipe.device.processor);
     make_variant(*module, add_entries(*module, kernels, missing, manifest), job.variant, selection,

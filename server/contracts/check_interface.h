@@ -60,4 +60,28 @@ enum class AtomicKind : uint32_t { load, store, exchange, update };
 /// What a kernel does with a value at the point where an unwritten value is a fault.
 enum class ValueUse : uint32_t { stored, address, decision, printed };
 
+/// How a broadcast or a shuffle picks the work-item whose value it returns.
+enum class LaneChoice : uint32_t {
+    group_broadcast,
+    broadcast,
+    index,
+    exclusive_or,
+    up,
+    down,
+    /// Intel's shuffles take a second value for the lanes past the sub-group's edge.
+    up_with_spare,
+    down_with_spare,
+};
+
+/// What a call of read_image or write_image does, as a set of bits.
+namespace pixel_use {
+constexpr uint32_t writes = 1;
+constexpr uint32_t sampled = 2;
+constexpr uint32_t float_coordinates = 4;
+// The types of channel that the call is made for. SPIR-V does not say which integers it means.
+constexpr uint32_t floats = 8;
+constexpr uint32_t signed_integers = 16;
+constexpr uint32_t unsigned_integers = 32;
+} // namespace pixel_use
+
 } // namespace offload

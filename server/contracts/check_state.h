@@ -64,4 +64,9 @@ struct CheckState {
     /// give the fence flags of the memory that it orders.
     unsigned int meeting;
     unsigned int meeting_fence;
+    /// While a work-item does its share of an asynchronous copy, this number takes the place of its
+    /// index in stamps. It is 0 at other times.
+    unsigned int copier;
+    /// The kernel sets this before it calls a function that may end without a result.
+    unsigned int result_is_used;
 };

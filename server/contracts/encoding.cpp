@@ -43,18 +43,21 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, program, kernel, range, blocks, argum
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scalar, kind, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, size, writable, element_type,
                                    element_bytes, number)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, fast, traces, selections)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, fast, traces, selections, numeric)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedAccess, place, column, kind, bytes, grain, parameter,
                                    is_member, is_indirect, in_loop)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, place, element_bytes, in_library)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, place, size, space, unset_code, element_bytes,
                                    is_identifier)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InnerArray, member, is_row, length, writes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Operation::Value, scalar, lanes, offset)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Operation, check, name, values, mixes_lanes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, display_name, file, line, parameters, functions,
                                    unsupported, stack_bytes, uses_sub_groups, needs_uniform_groups,
                                    local_bytes, uses_atomic_or_volatile_result, selected)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, kernels, function_count, has_debug_info, optimised,
                                    flushes_denormals, files, includes, sites, variables, accesses,
-                                   selected_lines)
+                                   selected_lines, inner_arrays, operations, omits_operations)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, recipe, binary, command_line, executable,
                                    variant)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateRequest::Address, object, address)
@@ -74,7 +77,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingMade, finding, can_stop)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Analysis, checks, result_directory, kernels, launch_skip,
                                    launch_count, executable, suppression_files, stop_at, diagnoses,
                                    traces, selections, sample_groups, start_paused, jobs,
-                                   host_traps)
+                                   host_traps, numeric)
 
 namespace {
 

@@ -44,6 +44,7 @@ struct Variant {
     bool traces = false; ///< The copy records its accesses, for `gdb-offload access`.
     /// The loops that --select names. If there are none, everything is analysed.
     std::vector<Place> selections;
+    bool numeric = false; ///< A checked copy also checks its arithmetic.
 };
 
 enum class AccessKind : uint8_t { read, write, atomic };
@@ -82,6 +83,39 @@ struct Variable {
     bool is_identifier = true;  ///< If not, the name is a description, such as "the result of f".
 };
 
+/// An array that is a row of another array or a member of a struct, as one access indexes it.
+struct InnerArray {
+    std::string member; ///< The member's name; empty for a row, or if it is not known.
+    bool is_row = false;
+    uint64_t length = 0;
+    bool writes = false;
+};
+
+/// An operation that --numeric checks.
+struct Operation {
+    enum class Check : uint8_t {
+        non_finite,
+        overflow,
+        narrow_product,
+        conversion,
+        shift,
+        promotion
+    };
+    /// The type of a number or a vector, and the offset at which a kernel passes it to the engine.
+    struct Value {
+        Scalar scalar;
+        uint32_t lanes = 1;
+        uint32_t offset = 0;
+    };
+
+    Check check = Check::non_finite;
+    /// An operator such as "+", or a function's name. It is "*+" for a product and a sum in one,
+    /// and empty for a cast.
+    std::string name;
+    std::vector<Value> values; ///< The operands, and then the result.
+    bool mixes_lanes = false;  ///< Each lane of the result depends on all lanes of the operands.
+};
+
 struct Kernel {
     std::string name;         ///< The name that the runtime uses.
     std::string display_name; ///< The name that is shown to the user.
@@ -116,6 +150,10 @@ struct Manifest {
     std::vector<Variable> variables;
     std::vector<TracedAccess> accesses;
     std::vector<Place> selected_lines;
+    std::vector<InnerArray> inner_arrays;
+    std::vector<Operation> operations;
+    /// --numeric leaves out some operations, because the code is optimised or has no debug info.
+    bool omits_operations = false;
 };
 
 /// Whether a source file is part of the SYCL implementation.

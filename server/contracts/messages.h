@@ -137,6 +137,7 @@ struct Analysis {
     bool start_paused = false;
     uint64_t jobs = 0; ///< How many threads may run a launch; 0 lets the engine choose.
     HostTraps host_traps = HostTraps::safe;
+    bool numeric = false; ///< The kernels' arithmetic is checked too.
 
     [[nodiscard]] bool collects() const { return traces || checks != Checks::none; }
 };

@@ -9,6 +9,7 @@ add_library(offload_engine STATIC
   checks/accesses.cpp checks/areas.cpp checks/checker.cpp checks/faults.cpp checks/findings.cpp
   checks/parallel_run.cpp checks/services.cpp checks/thread_checks.cpp checks/unwritten.cpp
   checks/waits.cpp checks/wording.cpp
+  checks/copies.cpp checks/images.cpp checks/numeric.cpp checks/shuffles.cpp
   patterns/requests.cpp patterns/tally.cpp patterns/trace.cpp patterns/tracer.cpp)
 target_link_libraries(offload_engine PUBLIC offload_results)
 # Tracing spends its time in loops over 32 lanes, which GCC vectorises only at this level.

@@ -10,7 +10,7 @@ add_compile_options(-g -O0 -fno-function-sections)
 
 foreach(file opencl/devices opencl/images opencl/queues opencl/reduce opencl/run_kernel
              opencl/task opencl/throughput checks/host_memory checks/host_order checks/kernels
-             checks/phases checks/host_habits opencl/intel_extensions opencl/apply
+             checks/phases checks/pixels checks/host_habits opencl/intel_extensions opencl/apply
              opencl/conversions benchmark/workloads)
   cmake_path(GET file FILENAME program)
   add_executable(${program} ${file}.c)
@@ -92,6 +92,7 @@ endfunction()
 
 sycl_program(transform transform.cpp -g -O0)
 sycl_program(sycl_faults ../checks/sycl_faults.cpp -g -O0)
+sycl_program(sycl_misuse ../checks/sycl_misuse.cpp -g -O0 -w)
 sycl_program(features features.cpp -g -O0)
 sycl_program(device_memory device_memory.cpp -g -O0)
 sycl_program(device_memory_release device_memory.cpp -O2)

@@ -37,8 +37,9 @@ Ints run_kernel(Bench& bench, const std::shared_ptr<const Recipe>& program, cons
 
 std::shared_ptr<const Recipe> recipe_of_file(const std::string& file, const std::string& options) {
     const Path path = test::source(file);
-    Recipe recipe = *recipe_of("#line 1 \"" + file + "\"\n" + read_file(path),
-                               (file == "ordering.cl" ? "-I. " : "-I. -cl-std=CL1.2 ") + options);
+    Recipe recipe = *recipe_of(
+        "#line 1 \"" + file + "\"\n" + read_file(path),
+        (file == "ordering.cl" || file == "together.cl" ? "-I. " : "-I. -cl-std=CL1.2 ") + options);
     recipe.directory = path.parent_path();
     return std::make_shared<const Recipe>(std::move(recipe));
 }
@@ -49,8 +50,9 @@ FileRun run_kernels(const std::string& file, const FileOptions& options) {
     Bench bench(options.settings);
     bench.context.debugger = options.has_debugger ? &debugger : nullptr;
     const auto program = recipe_of_file(file, options.faulty ? "-DBUG=1" : "-DBUG=0");
-    const Module& module =
-        bench.engine.load(compiled(program, {options.settings.checks, options.optimised}));
+    const Module& module = bench.engine.load(compiled(program, {.checks = options.settings.checks,
+                                                                .fast = options.optimised,
+                                                                .numeric = options.numeric}));
     FileRun run;
     for (const Kernel& kernel : module.manifest().kernels) {
         run.results[kernel.name] = run_kernel(bench, program, kernel);

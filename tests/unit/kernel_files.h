@@ -23,6 +23,7 @@ struct FileOptions {
     /// Under ASan a waiting work-item's stack never repeats, so only the limit ends a deadlock.
     Settings settings{
         .checks = Checks::all, .jobs = 1, .deadlock_after = std::chrono::milliseconds(200)};
+    bool numeric = false;
 };
 
 /// Launches each kernel on 64 work-items in groups of 16. A kernel takes three buffers of 64 ints:

@@ -83,6 +83,8 @@ void add_buffer(Handle handle, const BufferPointer& buffer, const BufferOrigin& 
         shared->shadow.set({0, shared->size}, shadow::written);
     }
     if (parent != nullptr) {
+        // Nor are writes through another image of the same pixels.
+        parent->buffer->pixels = nullptr;
         ++parent->children;
     }
     model->buffers[handle] = {buffer, origin.parent, origin.on_cpu};

@@ -53,6 +53,7 @@ void lose_track() {
     }
     for (const BufferPointer& buffer : live_buffers(*model)) {
         mark_written({buffer, {{0, buffer->size}}});
+        buffer->pixels = nullptr;
     }
     assume_written(model->memory, {});
     note("after a command that it did not see, gdb-offload took all memory for written, and no "

@@ -1,9 +1,11 @@
 #include "server/agent/session/analysis.h"
 
 #include "server/agent/session/debugger.h"
+#include "server/base/error.h"
 #include "server/base/process.h"
 #include "server/base/shared.h"
 #include "server/contracts/locations.h"
+#include "server/results/suppressions.h"
 
 #include <algorithm>
 
@@ -60,6 +62,20 @@ bool is_of_interest() {
 bool is_analysed() {
     static const bool analysed = analysis().collects() && is_of_interest();
     return analysed;
+}
+
+bool is_silenced(Finding finding) {
+    std::ranges::for_each(finding.locations, add_context);
+    if (const std::vector<Finding>& wanted = analysis().stop_at; !wanted.empty()) {
+        return std::ranges::count(wanted, finding.fingerprint(), &Finding::fingerprint) == 0;
+    }
+    try {
+        static const auto& rules = lasting<Suppressions>(analysis().suppression_files);
+        return rules.silence(finding);
+    } catch (const Error&) {
+        // The client has read the files, and applies them itself. They have changed since.
+        return false;
+    }
 }
 
 } // namespace offload::agent

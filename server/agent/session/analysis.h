@@ -15,5 +15,7 @@ std::string process_name();
 bool is_of_interest();
 /// Whether this process is being checked.
 bool is_analysed();
+/// Whether a suppression silences the finding, or gdb is to stop only at others.
+bool is_silenced(Finding finding);
 
 } // namespace offload::agent

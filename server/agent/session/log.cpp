@@ -103,6 +103,9 @@ void record_patterns(Log& log, const std::vector<Pattern>& patterns, bool is_fin
 class LogReporter final : public engine::Reporter {
 public:
     uint64_t& report(Finding finding) override { return agent::report(std::move(finding)); }
+    [[nodiscard]] bool is_silenced(const Finding& finding) const override {
+        return agent::is_silenced(finding);
+    }
     void note(const std::string& text, NoteKind kind) override {
         // A run that only debugs has no log.
         is_analysed() ? add_note(text, kind) : debugger::remark(text);

@@ -54,7 +54,7 @@ PendingProgram::PendingProgram(Recipe recipe, std::string binary) {
                     split(read_file("/proc/self/cmdline"), {"\0", 1}),
                     std::filesystem::read_symlink("/proc/self/exe"),
                     {engine_settings().checks, !debugger::attached(), engine_settings().traces,
-                     analysis().selections}};
+                     analysis().selections, analysis().numeric}};
         exchange_ = ask_server(request_);
     } catch (const std::exception& error) {
         problem_ = error.what();

@@ -35,6 +35,10 @@ constexpr const char* decides = "offload.decides";
 constexpr const char* variable = "offload.variable";
 /// On an entry's load of a pointer: the parameter's index.
 constexpr const char* argument = "offload.argument";
+/// On the step into an element of a row or a member: its index in the manifest's inner arrays.
+constexpr const char* inner_array = "offload.inner_array";
+/// On a load or a store that an asynchronous copy makes.
+constexpr const char* copies = "offload.copies";
 
 /// Starts the name of a global, and a shadow code ends that name. A variable that has no initial
 /// value starts as a copy of such a global, so that LLVM's passes keep track of its unwritten

@@ -79,8 +79,12 @@ Accesses::Target Accesses::admit(Area& claimed, const Attempt& attempt, uint8_t 
         part->touch(*area, {offset, offset + attempt.size},
                     attempt.reads && attempt.writes ? AccessKind::atomic : plain);
     }
-    if (attempt.size > 0 && ((attempt.reads && area->readable + area->marked_readable == 0) ||
-                             (attempt.writes && area->writable + area->marked_writable == 0))) {
+    if (!quiet && (attempt.address & (attempt.alignment - 1)) != 0) {
+        check_alignment(findings_, *area, attempt);
+    }
+    if (attempt.size > 0 && area->kind != Area::Kind::private_memory &&
+        ((attempt.reads && area->readable + area->marked_readable == 0) ||
+         (attempt.writes && area->writable + area->marked_writable == 0))) {
         report_access_mode(findings_, *area, attempt);
         findings_.mark_faulty(area->storage.get());
         return {area->buffer != nullptr, area->buffer ? area : nullptr};
@@ -109,6 +113,7 @@ void Accesses::check_races(Area& area, const Attempt& attempt, Access access) {
         return;
     }
     access.item = current_item();
+    access.copier = running_state().copier;
     access.site = attempt.site;
     access.local = area.is_local != 0;
     const uint64_t begin = area.storage_offset + (attempt.address - area.base);
@@ -123,8 +128,8 @@ void Accesses::check_races(Area& area, const Attempt& attempt, Access access) {
             conflict->stamp < launch_.first_epoch ? Distance::other_command : Distance::other_group;
     }
     findings_.mark_faulty(area.storage.get());
-    report_race(findings_, races_.order(), launch_, area, attempt, access.kind, *conflict,
-                distance);
+    report_race(findings_, races_.order(), launch_, area, attempt,
+                {access, *conflict, distance, last_barrier_site_});
 }
 
 void* Accesses::load(Area& area, const Attempt& attempt, uint8_t address_code, uint8_t* codes,

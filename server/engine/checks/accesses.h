@@ -39,7 +39,10 @@ public:
               uint8_t from_code);
     bool fill(Area& area, const Attempt& attempt, uint8_t address_code, uint8_t byte);
 
-    void note_barrier() { last_barrier_ = running_state().epoch; }
+    void note_barrier() {
+        last_barrier_ = running_state().epoch;
+        last_barrier_site_ = running_state().site;
+    }
 
 private:
     struct Target {
@@ -61,6 +64,7 @@ private:
     Unwritten& unwritten_;
     RaceDetector& races_;
     Stamp last_barrier_ = 0;
+    uint32_t last_barrier_site_ = 0;
     std::optional<MemoryMap> memory_map_;
     std::vector<std::max_align_t> spare_;
     std::vector<uint8_t> bytes_;

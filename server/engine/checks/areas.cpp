@@ -139,6 +139,13 @@ Area& Areas::variable(uintptr_t address, uint8_t* twin, uint32_t index) {
     return *latest;
 }
 
+Area& Areas::begin_life(uintptr_t address, uint8_t* twin, uint32_t index) {
+    Area& area = variable(address, twin, index);
+    area.readable = area.writable = 0;
+    area.defect = Area::Defect::none;
+    return area;
+}
+
 Area* Areas::find_shared(uintptr_t address) {
     // The largest area wins, since a pointer into a sub-buffer may be a pointer into its parent.
     Area* best = nullptr;

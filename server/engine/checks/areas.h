@@ -18,7 +18,7 @@ class ParallelPart;
 /// The header that checked code reads, and all else that the engine knows about the area.
 struct Area : AreaHeader {
     enum class Kind : uint8_t { unknown, null, trusted, buffer, local, constant, private_memory };
-    enum class Defect : uint8_t { none, freed, foreign, undeclared };
+    enum class Defect : uint8_t { none, freed, foreign, undeclared, ended };
 
     Kind kind = Kind::unknown;
     Defect defect = Defect::none;
@@ -51,10 +51,14 @@ public:
 
     /// This thread's part of a parallel run; null if the launch runs on one thread.
     [[nodiscard]] ParallelPart* part() const { return part_; }
+    [[nodiscard]] MemoryState& memory() const { return memory_; }
     Area& argument(uint32_t index) { return *arguments_.at(index); }
     Area& trusted() { return trusted_; }
     /// `twin` is the shadow of a private variable, and null for any other variable.
     Area& variable(uintptr_t address, uint8_t* twin, uint32_t index);
+    /// Like `variable`, for a private variable that a pointer may outlive. The engine checks each
+    /// access to it, and its area has the defect `ended` between the calls of its function.
+    Area& begin_life(uintptr_t address, uint8_t* twin, uint32_t index);
     /// Finds the area by address, for a pointer whose area was not carried along.
     Area& find(uintptr_t address);
 

@@ -13,6 +13,7 @@ constexpr std::chrono::microseconds least_work_per_thread(500);
 Checker::Buffers conclude(const Run& run, CheckSet& checks) {
     checks.findings.end();
     Checker::Buffers reached = checks.areas.buffers();
+    checks.numeric.mark_buffers();
     // What a reported fault has left unwritten must not cause findings in later launches.
     for (const BufferPointer& buffer : reached) {
         if (checks.findings.is_faulty(buffer->storage.get())) {
@@ -98,6 +99,7 @@ std::optional<Checker::Buffers> Checker::try_in_parallel(const Run& run,
             Buffers reached;
             for (Thread& thread : all) {
                 tracked.command->groups.merge(thread.part.epochs().groups());
+                thread.observer.checks()->numeric.mark_buffers();
                 reached.merge(thread.observer.checks()->areas.buffers());
             }
             return reached;
@@ -118,6 +120,10 @@ Checker::Buffers Checker::check(const Run& run, const TrackedLaunch& tracked,
     if (!command.manifest->has_debug_info) {
         run.note("some kernels have no debug info, so their findings have no lines and their "
                  "variables are not checked for being unwritten. Build with -g -O0.");
+    }
+    if (command.manifest->omits_operations) {
+        run.note("some kernels are optimised or have no debug info, so --numeric checks only a "
+                 "part of their arithmetic. Build with -g -O0.");
     }
 
     auto start = Clock::now();

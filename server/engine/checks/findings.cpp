@@ -27,11 +27,16 @@ bool Findings::is_selected(const Finding& finding) const {
            });
 }
 
+bool Findings::follows_from_fault(const Key& key, const Storage* origin) const {
+    return control_flow_broken_ || (origin != nullptr && is_faulty(origin)) ||
+           (copies_faulty_ && (std::get<2>(key) & with_copy) != 0);
+}
+
 void Findings::file(const Key& key, Finding finding, const Storage* origin) {
     const bool may_follow =
         finding.kind == FindingKind::data_race || finding.kind == FindingKind::uninitialized_read;
-    const bool follows = may_follow && (site(std::get<1>(key)).in_library || control_flow_broken_ ||
-                                        (origin != nullptr && is_faulty(origin)));
+    const bool follows =
+        may_follow && (site(std::get<1>(key)).in_library || follows_from_fault(key, origin));
     if (follows || !context_.settings.looks_for(finding.kind) || !is_selected(finding)) {
         tallies_[key] = &ignored_;
     } else if (may_follow && context_.debugger == nullptr) {
@@ -47,8 +52,7 @@ void Findings::release(bool all) {
         if (!all && held.finding.kind != FindingKind::data_race) {
             return false;
         }
-        const bool follows =
-            control_flow_broken_ || (held.origin != nullptr && is_faulty(held.origin));
+        const bool follows = follows_from_fault(held.key, held.origin);
         tallies_[held.key] = follows ? &ignored_ : &reporter().report(std::move(held.finding));
         return true;
     });

@@ -18,6 +18,11 @@ public:
     Findings(const RunContext& context, const Command& launch, const Areas& areas)
         : context_(context), launch_(launch), areas_(areas) {}
 
+    /// These bits of a data race's `detail` say that an asynchronous copy is one of its sides, and
+    /// that its site is a barrier's.
+    static constexpr uint64_t with_copy = uint64_t{1} << 63;
+    static constexpr uint64_t at_barrier = uint64_t{1} << 62;
+
     /// `word` fills in the rest of the finding. `detail` tells apart findings at one site, and
     /// `origin` is where an unwritten value came from.
     template <typename Word>
@@ -48,6 +53,10 @@ public:
     /// Notes that a divergent barrier or a deadlock has broken the kernel's control flow. Races and
     /// unwritten values are not reported after that.
     void mark_control_flow_broken() { control_flow_broken_ = true; }
+    [[nodiscard]] bool is_control_flow_broken() const { return control_flow_broken_; }
+    /// Notes that a fault in an asynchronous copy has been reported. Races with copies are not
+    /// reported after that.
+    void mark_copies_faulty() { copies_faulty_ = true; }
     /// Call this before anything that depends on the order of the groups. In a parallel run it does
     /// not return, and the launch starts again on one thread.
     void abandon_if_parallel() const;
@@ -56,6 +65,7 @@ public:
 
     // The rest helps to word findings.
     [[nodiscard]] Reporter& reporter() const { return context_.reporter; }
+    [[nodiscard]] const Areas& areas() const { return areas_; }
     [[nodiscard]] bool has_identifier(const Area& area) const {
         return !areas_.identifier_of(area).empty();
     }
@@ -82,6 +92,7 @@ private:
     };
 
     void file(const Key& key, Finding finding, const Storage* origin);
+    [[nodiscard]] bool follows_from_fault(const Key& key, const Storage* origin) const;
     [[nodiscard]] bool is_selected(const Finding& finding) const;
     void release(bool all);
 
@@ -93,6 +104,7 @@ private:
     std::chrono::steady_clock::time_point held_since_;
     std::set<const Storage*> faulty_;
     bool control_flow_broken_ = false;
+    bool copies_faulty_ = false;
     uint64_t ignored_ = 0;
 };
 

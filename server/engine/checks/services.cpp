@@ -25,12 +25,12 @@ Area& area_of(AreaHeader* area) {
     return *static_cast<Area*>(area);
 }
 
-Attempt reading(const void* address, uint64_t size, uint32_t site) {
-    return {number(address), size, resolve(site), true, false};
+Attempt reading(const void* address, uint64_t size, uint32_t site, uint32_t alignment = 1) {
+    return {number(address), size, resolve(site), true, false, alignment};
 }
 
-Attempt writing(const void* address, uint64_t size, uint32_t site) {
-    return {number(address), size, resolve(site), false, true};
+Attempt writing(const void* address, uint64_t size, uint32_t site, uint32_t alignment = 1) {
+    return {number(address), size, resolve(site), false, true, alignment};
 }
 
 /// A deadlock is recognised by a waiting work-item's stack staying the same. This is not inlined,
@@ -73,15 +73,17 @@ void gdb_offload_remember(const void* slot, const void* pointer, AreaHeader* are
 }
 
 void* gdb_offload_load(AreaHeader* area, const void* address, uint64_t size, uint32_t site,
-                       uint32_t doubt, uint8_t* codes, uint32_t tolerates_atomics) noexcept {
-    return checks().accesses.load(area_of(area), reading(address, size, site), doubt, codes,
-                                  tolerates_atomics != 0);
+                       uint32_t doubt, uint8_t* codes, uint32_t tolerates_atomics,
+                       uint32_t alignment) noexcept {
+    return checks().accesses.load(area_of(area), reading(address, size, site, alignment), doubt,
+                                  codes, tolerates_atomics != 0);
 }
 
 void* gdb_offload_store(AreaHeader* area, const void* address, uint64_t size, uint32_t site,
-                        uint32_t doubt, const void* value, const uint8_t* codes) noexcept {
-    return checks().accesses.store(area_of(area), writing(address, size, site), doubt, value,
-                                   codes);
+                        uint32_t doubt, const void* value, const uint8_t* codes,
+                        uint32_t alignment) noexcept {
+    return checks().accesses.store(area_of(area), writing(address, size, site, alignment), doubt,
+                                   value, codes);
 }
 
 uint64_t gdb_offload_copy(AreaHeader* to, const void* address, uint64_t size, uint32_t site,
@@ -129,8 +131,84 @@ void* gdb_offload_stray(uint32_t variable, uint64_t offset, uint64_t size, uint3
                         uint32_t doubt, uint32_t writes) noexcept {
     return checks().accesses.stray(
         checks().command.manifest->variables[variable],
-        (writes != 0 ? writing : reading)(reinterpret_cast<const void*>(offset), size, site),
+        (writes != 0 ? writing : reading)(reinterpret_cast<const void*>(offset), size, site, 1),
         doubt);
+}
+
+void gdb_offload_misalign(AreaHeader* area, const void* address, uint32_t alignment, uint32_t site,
+                          uint32_t writes) noexcept {
+    check_alignment(checks().findings, area_of(area),
+                    (writes != 0 ? writing : reading)(address, 1, site, alignment));
+}
+
+void gdb_offload_overrun(AreaHeader* area, uint32_t variable, uint32_t inner_array, uint64_t index,
+                         uint32_t site) noexcept {
+    const Manifest& manifest = *checks().command.manifest;
+    const InnerArray& array = manifest.inner_arrays[inner_array];
+    Area own{.kind = Area::Kind::private_memory};
+    if (area == nullptr) {
+        own.variable = &manifest.variables[variable];
+        own.size = own.variable->size;
+    }
+    const Area& whole = area != nullptr ? area_of(area) : own;
+    report_overrun(checks().findings, whole, array, static_cast<int64_t>(index), resolve(site));
+    if (array.writes && whole.storage) {
+        checks().findings.mark_faulty(whole.storage.get());
+    }
+}
+
+AreaHeader* gdb_offload_begin_life(const void* address, uint8_t* shadow, uint32_t index) noexcept {
+    return &checks().areas.begin_life(number(address), shadow, index);
+}
+
+void gdb_offload_end_life(AreaHeader* area) noexcept {
+    area_of(area).defect = Area::Defect::ended;
+}
+
+uint64_t gdb_offload_start_copy(const void* to, const void* from, uint64_t count, uint64_t stride,
+                                uint64_t event, uint32_t site, uint32_t doubt) noexcept {
+    return checks().copies.start({number(to), number(from), count, stride, event}, resolve(site),
+                                 doubt);
+}
+
+void gdb_offload_await_copies(AreaHeader* area, const void* events, uint32_t count, uint32_t site,
+                              uint32_t doubt) noexcept {
+    checks().copies.await(area_of(area), reading(events, count * sizeof(uint64_t), site), doubt);
+}
+
+void gdb_offload_end_copies() noexcept {
+    checks().copies.end_item();
+}
+
+void gdb_offload_offer(LaneChoice choice, uint64_t operand, uint32_t code,
+                       uint32_t doubt) noexcept {
+    checks().shuffles.offer(choice, operand, code, doubt);
+}
+
+uint32_t gdb_offload_receive(uint32_t site) noexcept {
+    return checks().shuffles.receive(resolve(site));
+}
+
+uint32_t gdb_offload_use_pixel(const void* image, uint32_t sampler, const void* coordinate,
+                               uint32_t use, uint32_t site, uint32_t doubt,
+                               uint32_t code) noexcept {
+    return checks().images.use({image, sampler, coordinate, use, resolve(site)}, doubt, code);
+}
+
+void gdb_offload_miss_return(uint32_t site) noexcept {
+    checks().findings.add(FindingKind::missing_return, resolve(site), [&](Finding& finding) {
+        finding.locations = {checks().findings.here(resolve(site), "end reached")};
+        finding.message = Findings::who() + " reached the end of " +
+                          finding.locations[0].place.function +
+                          " without a return statement, and its caller uses the result";
+        finding.advice = "Return a value on every path.";
+    });
+}
+
+void gdb_offload_compute(uint32_t operation, const std::byte* values, uint32_t lanes,
+                         uint32_t site) noexcept {
+    checks().numeric.judge(checks().command.manifest->operations[operation], values, lanes,
+                           resolve(site));
 }
 
 void gdb_offload_use(uint8_t* codes, uint32_t lanes, uint32_t lane_bytes, uint32_t site) noexcept {

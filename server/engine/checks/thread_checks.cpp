@@ -21,7 +21,8 @@ CheckSet::CheckSet(const Run& run, const void* const* arguments, const TrackedLa
                                        command.kernel->uses_atomic_or_volatile_result,
                                        part != nullptr ? &part->epochs() : nullptr),
       areas(run, arguments, tracked, part), findings(run.context, command, areas),
-      waits(areas, findings, run.context.settings.deadlock_after) {}
+      waits(areas, findings, run.context.settings.deadlock_after),
+      images(run, arguments, tracked.bindings, findings, unwritten) {}
 
 void ThreadChecks::begin(const Run& run, const void* const* arguments) {
     running_ = &checks_.emplace(run, arguments, tracked_, part_);
@@ -41,6 +42,8 @@ void ThreadChecks::start_group(const std::vector<uint32_t>& sub_groups) {
     checks_->findings.end_group();
     checks_->races.start_group(sub_groups);
     checks_->areas.start_group();
+    checks_->copies.start_group();
+    checks_->shuffles.start_group(sub_groups);
 }
 
 void ThreadChecks::skip_group() {
@@ -51,6 +54,7 @@ void ThreadChecks::skip_group() {
 
 void ThreadChecks::meet(Scope scope, uint32_t sub_group, uint32_t fence) {
     checks_->waits.note_barrier();
+    checks_->shuffles.meet(scope, sub_group);
     if (scope == Scope::sub_group) {
         checks_->races.sub_group_barrier(sub_group, fence);
     } else {
@@ -62,6 +66,10 @@ void ThreadChecks::meet(Scope scope, uint32_t sub_group, uint32_t fence) {
 void ThreadChecks::diverge(Scope scope, size_t present, size_t expected) {
     Findings& findings = checks_->findings;
     findings.mark_control_flow_broken();
+    // Work-items that are out of step in their copies go on to wait at different lines.
+    if (checks_->copies.give_up()) {
+        return;
+    }
     findings.add(FindingKind::barrier_divergence, running_state().site, [&](Finding& finding) {
         const std::string group = scope == Scope::work_group ? "work-group" : "sub-group";
         finding.locations = {findings.here(running_state().site, "reached")};

@@ -1,7 +1,11 @@
 #pragma once
 
 #include "server/engine/checks/accesses.h"
+#include "server/engine/checks/copies.h"
+#include "server/engine/checks/images.h"
+#include "server/engine/checks/numeric.h"
 #include "server/engine/checks/parallel_run.h"
+#include "server/engine/checks/shuffles.h"
 #include "server/engine/checks/waits.h"
 #include "server/engine/executor/progress.h"
 
@@ -20,6 +24,10 @@ struct CheckSet {
     Unwritten unwritten{command, findings};
     Accesses accesses{command, areas, findings, unwritten, races};
     Waits waits;
+    Images images;
+    Copies copies{findings, accesses, unwritten};
+    Shuffles shuffles{findings, unwritten};
+    Numeric numeric{findings};
 };
 
 /// Checks the work-groups that one thread runs: all of a launch's, or its part of a parallel run.

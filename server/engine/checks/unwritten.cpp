@@ -1,5 +1,7 @@
 #include "server/engine/checks/unwritten.h"
 
+#include "server/engine/checks/wording.h"
+
 #include <algorithm>
 #include <cstring>
 
@@ -29,6 +31,12 @@ bool may_be_written_by_host(const Area& area, uint64_t offset, uint64_t size) {
                         is_unwritten);
 }
 
+const char* outcome_of(ValueUse purpose) {
+    constexpr std::array outcomes{"result stored", "result used in an address",
+                                  "result decides a branch", "result printed"};
+    return outcomes.at(static_cast<size_t>(purpose));
+}
+
 } // namespace
 
 Unwritten::Meaning Unwritten::meaning_of(uint8_t code) const {
@@ -48,6 +56,27 @@ uint8_t Unwritten::add(const Meaning& meaning) {
     }
     meanings_.push_back(meaning);
     return static_cast<uint8_t>(shadow::first_dynamic + meanings_.size() - 1);
+}
+
+uint8_t Unwritten::code_for(UnwrittenPixel& pixel) {
+    return pixel.code = pixel.code != 0 ? pixel.code : add({.pixel = &pixel});
+}
+
+uint8_t Unwritten::code_for(MissingLane& lane) {
+    // The codes that stand in when the table is full would blame an unwritten value.
+    if (lane.code == 0 && shadow::first_dynamic + meanings_.size() + 2 <= vague_copy) {
+        lane.code = add({.lane = &lane});
+        lane.used_code = add({.used_at = lane.site, .lane = &lane});
+    }
+    return lane.code;
+}
+
+uint8_t Unwritten::store_pixel(uint8_t code, uint32_t site) {
+    const Meaning meaning = is_unwritten(code) ? meaning_of(code) : Meaning{};
+    if (meaning.used_at) {
+        consume(code, site, ValueUse::stored);
+    }
+    return meaning.pixel != nullptr && !meaning.used_at ? shadow::copied : shadow::written;
 }
 
 void Unwritten::detect_host_writes(Area& area, Span span) {
@@ -94,7 +123,14 @@ void Unwritten::store(Area& area, uint64_t offset, std::span<const uint8_t> code
         if (!is_unwritten(code)) {
             continue;
         }
-        if (code != std::exchange(seen, code)) {
+        if (const MissingLane* lane = meaning_of(code).lane) {
+            const bool is_computed = code == lane->used_code;
+            if (std::exchange(seen, code) != code &&
+                (lane->is_past_edge ? is_computed && area.buffer : is_computed || area.buffer)) {
+                report_lane(*lane, site, ValueUse::stored);
+            }
+            stored = shadow::written;
+        } else if (code != std::exchange(seen, code)) {
             if (area.buffer) {
                 findings_.abandon_if_parallel();
             }
@@ -119,6 +155,9 @@ uint8_t Unwritten::use(uint8_t code, uint32_t site) {
     Meaning meaning = meaning_of(code);
     if (!is_unwritten(code) || meaning.used_at) {
         return code;
+    }
+    if (meaning.lane != nullptr) {
+        return meaning.lane->used_code;
     }
     meaning.used_at = site;
     const auto [entry, fresh] = uses_.try_emplace({code, site});
@@ -156,6 +195,12 @@ std::string Unwritten::describe_origin(Finding& finding, const Meaning& meaning,
         finding.locations.insert(finding.locations.end(), copies.begin(), copies.end());
         return name + ", a copy of something that was never written";
     }
+    if (const UnwrittenPixel* pixel = meaning.pixel) {
+        finding.buffer = BufferFacts{pixel->image, pixel->buffer->size};
+        std::ranges::move(life_of(*pixel->buffer, pixel->image, findings_.reporter()),
+                          std::back_inserter(finding.locations));
+        return name_of_pixel(pixel->position, pixel->image) + ", which was never written";
+    }
     if (const Variable* variable = variable_for(meaning.variable_code, site)) {
         finding.locations.push_back({variable->place, variable->name + " declared"});
         finding.buffer = BufferFacts{variable->name, variable->size};
@@ -166,27 +211,51 @@ std::string Unwritten::describe_origin(Finding& finding, const Meaning& meaning,
     return "a value that was never written";
 }
 
+void Unwritten::report_lane(const MissingLane& lane, uint32_t site, ValueUse purpose) {
+    if (findings_.is_control_flow_broken()) {
+        return;
+    }
+    findings_.add(FindingKind::invalid_collective, lane.site, [&](Finding& finding) {
+        const bool exists = lane.lane >= 0 && static_cast<uint64_t>(lane.lane) < lane.lanes;
+        finding.locations = {
+            findings_.here(lane.site, "lane " + std::to_string(lane.lane) + " read"),
+            findings_.here(site, outcome_of(purpose))};
+        finding.locations[0].work_item = lane.reader;
+        finding.message =
+            Findings::who() + " used a value that was read from a lane that " +
+            (exists ? "did not make the call"
+                    : "does not exist; its group has " + count_of(lane.lanes, "lane"));
+        finding.advice = "Use the result only where that lane exists and takes part. The last "
+                         "sub-group of a work-group may be shorter than the others.";
+    });
+}
+
 void Unwritten::consume(uint8_t code, uint32_t site, ValueUse purpose) {
     if (!is_unwritten(code)) {
         return;
     }
     const Meaning meaning = meaning_of(code);
+    if (meaning.lane != nullptr) {
+        if (!meaning.lane->is_past_edge || purpose != ValueUse::decision) {
+            report_lane(*meaning.lane, site, purpose);
+        }
+        return;
+    }
     const uint32_t used_at =
         meaning.used_at.value_or(callers_site) != callers_site ? *meaning.used_at : site;
     findings_.add(
         FindingKind::uninitialized_read, used_at,
         [&](Finding& finding) {
-            constexpr std::array outcomes{"result stored", "result used in an address",
-                                          "result decides a branch", "result printed"};
             finding.locations = {findings_.here(used_at, "used")};
             if (findings_.site(site).place.line != findings_.site(used_at).place.line) {
-                finding.locations.push_back(
-                    findings_.here(site, outcomes.at(static_cast<size_t>(purpose))));
+                finding.locations.push_back(findings_.here(site, outcome_of(purpose)));
             }
             finding.message =
                 Findings::who() + " used " + describe_origin(finding, meaning, used_at);
             finding.advice = "Write it before this line, on every path.";
-            if (meaning.area != nullptr) {
+            if (meaning.pixel != nullptr) {
+                finding.advice = "Write or fill the whole image first, with its border.";
+            } else if (meaning.area != nullptr) {
                 finding.advice = meaning.area->kind == Area::Kind::local
                                      ? "Local memory starts undefined in every work-group. Write "
                                        "it first, then call a barrier."

@@ -4,6 +4,27 @@
 
 namespace offload::engine {
 
+/// The pixel of one image that was last read while unwritten.
+struct UnwrittenPixel {
+    std::string image; ///< The image's name.
+    BufferPointer buffer;
+    std::vector<int32_t> position;
+    uint8_t code = 0;
+};
+
+/// The lane that one shuffle or broadcast last read, although no work-item offered a value there.
+struct MissingLane {
+    uint32_t site = 0;
+    /// A shift has read past the edge of a full sub-group. Correct reductions do so in the lanes
+    /// whose results they drop, so such a value may decide a branch or be stored in local memory.
+    bool is_past_edge = false;
+    Size3 reader{};
+    int64_t lane = 0;
+    uint64_t lanes = 0; ///< How many the group has.
+    uint8_t code = 0;
+    uint8_t used_code = 0; ///< The code of what is computed from such a value.
+};
+
 /// Finds uses of values that were never written.
 ///
 /// Each value in a checked kernel has a shadow code, which is passed on to whatever is computed
@@ -24,6 +45,15 @@ public:
     /// on it.
     void consume(uint8_t code, uint32_t site, ValueUse purpose);
 
+    /// The code for a value that comes from the pixel or the lane, which must outlive the launch.
+    uint8_t code_for(UnwrittenPixel& pixel);
+    uint8_t code_for(MissingLane& lane);
+    [[nodiscard]] bool is_from_missing_lane(uint8_t code) const {
+        return meaning_of(code).lane != nullptr;
+    }
+    /// Checks a value that is stored in an image, and returns the pixel's new code.
+    uint8_t store_pixel(uint8_t code, uint32_t site);
+
 private:
     struct Meaning {
         const Area* area = nullptr;
@@ -32,12 +62,15 @@ private:
         bool copied = false;
         uint8_t variable_code = 0;
         std::optional<uint32_t> used_at;
+        const UnwrittenPixel* pixel = nullptr;
+        const MissingLane* lane = nullptr;
     };
 
     [[nodiscard]] Meaning meaning_of(uint8_t code) const;
     uint8_t add(const Meaning& meaning);
     [[nodiscard]] const Variable* variable_for(uint8_t code, uint32_t site) const;
     std::string describe_origin(Finding& finding, const Meaning& meaning, uint32_t site) const;
+    void report_lane(const MissingLane& lane, uint32_t site, ValueUse purpose);
     static void detect_host_writes(Area& area, Span span);
 
     const Command& launch_;

@@ -22,6 +22,10 @@ Size3 global_id(const Command& launch, Stamp stamp) {
 
 } // namespace
 
+bool is_by_copy(const Command& launch, Stamp stamp) {
+    return item_of(stamp) >= volume(launch.range.local);
+}
+
 Location location_of(const Command& command, const Conflict& conflict, Reporter& reporter) {
     constexpr std::array roles{"read", "write", "atomic write"};
     const std::string role = roles.at(static_cast<size_t>(conflict.kind));
@@ -31,7 +35,9 @@ Location location_of(const Command& command, const Conflict& conflict, Reporter&
     }
     Location location{command.manifest->sites.at(site_of(conflict.stamp)).place, role,
                       command.kernel->display_name};
-    if (conflict.by_another) {
+    if (is_by_copy(command, conflict.stamp)) {
+        location.role = "an asynchronous copy's " + role;
+    } else if (conflict.by_another) {
         location.role = "another work-item's " + role;
     } else {
         location.work_item = global_id(command, conflict.stamp);
@@ -59,6 +65,14 @@ std::string title_of(const Command& command) {
     return command.kernel == nullptr ? command.name
                                      : "launch " + std::to_string(command.number) + " (" +
                                            command.kernel->display_name + ")";
+}
+
+std::string name_of_pixel(std::span<const int32_t> position, const std::string& image) {
+    Strings numbers;
+    for (const int32_t number : position) {
+        numbers.push_back(std::to_string(number));
+    }
+    return "pixel (" + join(numbers, ",") + ") of " + image;
 }
 
 const char* verb(bool writes) {

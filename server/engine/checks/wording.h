@@ -4,8 +4,12 @@
 #include "server/engine/context/reporter.h"
 #include "server/engine/memory/buffer.h"
 
+#include <span>
+
 namespace offload::engine {
 
+/// Whether one of the launch's asynchronous copies made the stamped access.
+bool is_by_copy(const Command& launch, Stamp stamp);
 /// The line of the earlier access that `conflict` records.
 Location location_of(const Command& command, const Conflict& conflict, Reporter& reporter);
 /// The line that created the buffer.
@@ -14,6 +18,8 @@ Location creation_of(const Buffer& buffer, std::string role, Reporter& reporter)
 std::vector<Location> life_of(const Buffer& buffer, const std::string& name, Reporter& reporter);
 /// As in "launch 3 (blur)", or else the name of the API call.
 std::string title_of(const Command& command);
+/// As in "pixel (3,0) of picture".
+std::string name_of_pixel(std::span<const int32_t> position, const std::string& image);
 const char* verb(bool writes);
 
 } // namespace offload::engine

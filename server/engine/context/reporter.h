@@ -17,6 +17,8 @@ public:
     /// Records the finding, or counts it as a repeat. Returns its count, to which the caller adds
     /// further repeats without wording them again.
     virtual uint64_t& report(Finding finding) = 0;
+    /// Whether the user has asked not to be shown the finding.
+    [[nodiscard]] virtual bool is_silenced(const Finding& /*finding*/) const { return false; }
     virtual void note(const std::string& text, NoteKind kind) = 0;
     /// Takes the access patterns of the running launch. Until `is_final`, a later call replaces
     /// them.

@@ -100,6 +100,19 @@ std::optional<Conflict> Storage::find_conflict(const Order& order, const Command
     return history_->find_conflict(span, writes, std::cref(is_unordered_at));
 }
 
+void Pixels::mark_written(const Size3& origin, const Size3& region) {
+    const auto along = [&](size_t axis) {
+        const uint64_t begin = std::min(origin[axis], size[axis]);
+        return Span{begin, begin + std::min(region[axis], size[axis] - begin)};
+    };
+    for (uint64_t slice = along(2).begin; slice < along(2).end; ++slice) {
+        for (uint64_t row = along(1).begin; row < along(1).end; ++row) {
+            const uint64_t start = ((slice * size[1]) + row) * size[0];
+            shadow.set({start + along(0).begin, start + along(0).end}, shadow::written);
+        }
+    }
+}
+
 std::string Buffer::noun() const {
     constexpr std::array nouns{"a buffer",
                                "a sub-buffer",

@@ -49,10 +49,24 @@ public:
     bool had_pattern = false; ///< Some of the shadow was inferred from the pattern (see shadow.h).
     /// Where the unwritten bytes that were last copied into it came from.
     std::vector<Location> copied_from;
+    /// A launch that could write it has had a NaN or an infinity that --numeric reported.
+    bool may_hold_non_finite = false;
 
 private:
     std::optional<History> history_;
     std::vector<Use> uses_;
+};
+
+/// Says which of an image's pixels have been written. The layers of an array are its last
+/// dimension.
+struct Pixels {
+    explicit Pixels(const Size3& size) : size(size), shadow(volume(size), false) {}
+
+    void mark_written(const Size3& origin, const Size3& region);
+    void mark_all_written() { shadow.set({0, volume(size)}, shadow::written); }
+
+    Size3 size;
+    Shadow shadow; ///< It has one code for each pixel.
 };
 
 /// A buffer, a sub-buffer, an image or an allocation, as the program knows it.
@@ -76,6 +90,7 @@ struct Buffer {
     bool may_leak = false;     ///< A bad free has been reported, so a leak of it is not.
     HostStack created;
     std::optional<HostStack> freed;
+    std::shared_ptr<Pixels> pixels; ///< Only for an image that began unwritten.
 
     [[nodiscard]] bool is_allocation() const { return kind >= Kind::device; }
     /// As in "a sub-buffer".

@@ -48,6 +48,11 @@ void assume_written(const MemoryState& memory, const Bindings& bindings) {
         }
     };
     std::ranges::for_each(bindings.buffers, assume);
+    for (const auto& [parameter, image] : bindings.images) {
+        if (image->pixels && image->writable) {
+            image->pixels->mark_all_written();
+        }
+    }
     // The kernel can follow stored pointers to any allocation.
     for (const auto& [address, allocation] : memory.allocations) {
         assume(allocation);

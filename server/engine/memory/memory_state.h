@@ -11,6 +11,9 @@ struct MemoryState {
     /// The allocations, which kernels reach by pointer, by their address. A freed one stays here
     /// for as long as its real release is put off.
     std::map<uintptr_t, BufferPointer> allocations;
+    /// The first race that each barrier of each kernel has let happen for want of a flag. The last
+    /// part of the key is the memory's fence flag.
+    std::map<std::tuple<const Kernel*, uint32_t, uint32_t>, Finding> unfenced_races;
 
     /// The allocation that holds `address` or ends there; null if there is none.
     [[nodiscard]] BufferPointer allocation_at(uintptr_t address) const;
@@ -24,6 +27,7 @@ struct Bindings {
     bool shares_host_memory = true;
     bool reaches_any_device_memory = false;
     std::vector<uintptr_t> declared; ///< Allocations that it may reach through stored pointers.
+    std::map<size_t, BufferPointer> images; ///< By parameter.
 };
 
 /// Ties a launch to what the checker knows from the commands before it.

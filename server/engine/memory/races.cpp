@@ -163,7 +163,7 @@ bool RaceDetector::is_ordered(Stamp stamp, const Access& access) const {
     const uint32_t sub_group =
         sub_groups_[std::min<size_t>(item_of(stamp), sub_groups_.size() - 1)];
     if (stamp >= group_start_ &&
-        (stamp < fenced_[space] || item_of(stamp) == access.item ||
+        (stamp < fenced_[space] || item_of(stamp) == access.author() ||
          (sub_group == sub_groups_[access.item] && stamp < sub_group_fenced_[sub_group][space]))) {
         return true;
     }
@@ -180,7 +180,7 @@ std::optional<Conflict> RaceDetector::conflict(Stamp stamp, AccessKind kind,
     }
     // The stamp is this work-item's own, but others share it. Their ids are not known, so any
     // synchronisation since then may have been with them, and counts as ordering them.
-    if ((stamp & stamp_shared) != 0 && item_of(stamp) == access.item &&
+    if ((stamp & stamp_shared) != 0 && item_of(stamp) == access.author() &&
         stamp >= fenced_[access.local ? 1 : 0] && stamp >= items_[access.item].synchronised &&
         group_known_.empty()) {
         return Conflict{stamp, kind, 0, true};
@@ -191,7 +191,7 @@ std::optional<Conflict> RaceDetector::conflict(Stamp stamp, AccessKind kind,
 Stamp RaceDetector::stamp_for(const Access& access) const {
     const bool qualified =
         access.kind == AccessKind::atomic ? access.narrow : access.tolerates_atomics;
-    return state_.epoch | (Stamp{access.item} << stamp_item_shift) |
+    return state_.epoch | (Stamp{access.author()} << stamp_item_shift) |
            (access.site <= max_stamped_site ? access.site << stamp_site_shift : 0) |
            (qualified ? stamp_qualified : 0);
 }

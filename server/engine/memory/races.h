@@ -25,6 +25,11 @@ struct Access {
     bool tolerates_atomics = false; ///< An atomic or volatile read.
     bool narrow = false;            ///< An atomic whose scope is the work-group.
     bool same_value = false;        ///< A write that changes nothing.
+    uint32_t copier = 0;            ///< As in CheckState.
+
+    /// The number in the access's stamp. A copy's accesses are not the work-item's own, since a
+    /// device may give any of them to any work-item.
+    [[nodiscard]] uint32_t author() const { return copier != 0 ? copier : item; }
 };
 
 /// Decides which accesses of one launch are ordered, with each other and with earlier commands. It

@@ -131,6 +131,9 @@ KERNEL(async_copy_not_awaited) {
         wait_group_events(1, &copied);
     }
     b[I] = tile[SIZE - 1 - L]; // data-race in async_copy_not_awaited
+    if (BUG) {
+        wait_group_events(1, &copied);
+    }
 }
 
 KERNEL(early_return) {

@@ -99,6 +99,7 @@ void add_checks(cl_icd_dispatch& table) {
     check_allocations(table);
     check_transfers(table);
     check_maps(table);
+    check_pixels(table);
     check_launches(table);
 
     static const cl_icd_dispatch with_checks = table;

@@ -78,6 +78,8 @@ void check_memory_objects(cl_icd_dispatch& table);
 void check_allocations(cl_icd_dispatch& table);
 void check_transfers(cl_icd_dispatch& table);
 void check_maps(cl_icd_dispatch& table);
+/// This one wraps what the parts above have put there.
+void check_pixels(cl_icd_dispatch& table);
 void check_launches(cl_icd_dispatch& table);
 void* check_allocation_extension(const char* name, void* function);
 void* check_transfer_extension(const char* name, void* function);

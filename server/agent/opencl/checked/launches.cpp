@@ -41,6 +41,9 @@ Bindings bind(const LaunchRequest& request, const LoadedKernel* copy, KernelSett
         cl_mem handle =
             has_bytes ? handle_in(argument.bytes.data(), argument.bytes.size()) : nullptr;
         BufferPointer buffer = find_buffer(handle);
+        if (buffer && buffer->kind == Buffer::Kind::image) {
+            bindings.images[bindings.buffers.size()] = buffer;
+        }
         if (const size_t index = bindings.buffers.size();
             copy != nullptr && index < copy->kernel->parameters.size()) {
             if (copy->kernel->parameters[index].kind != ParameterKind::buffer) {

@@ -16,8 +16,13 @@ static INLINE bool is_inside(ulong offset, ulong size, ulong limit) {
     return offset < __builtin_elementwise_sub_sat(limit, size - 1);
 }
 
-static INLINE ulong own_stamp(void) {
-    return gdb_offload_state.epoch | gdb_offload_ids.local_index << stamp_item_shift;
+#define ITEM_BITS ((1ul << stamp_epoch_shift) - (1ul << stamp_item_shift))
+
+/// `tag` is the stamp's site and flags. An asynchronous copy's also has a number, which stands in
+/// for the work-item's.
+static INLINE ulong own_stamp(ulong tag) {
+    return gdb_offload_state.epoch | tag |
+           (tag & ITEM_BITS ? 0 : gdb_offload_ids.local_index << stamp_item_shift);
 }
 
 /// Whether an earlier command or a barrier orders the stamped access before the current one.
@@ -27,28 +32,27 @@ static INLINE bool is_fenced(AreaHeaderPointer area, ulong stamp) {
 }
 
 /// Whether the running work-item made the stamped access.
-static INLINE bool is_own(ulong stamp) {
-    const ulong item_bits = (1ul << stamp_epoch_shift) - (1ul << stamp_item_shift);
-    return ((stamp ^ own_stamp()) & item_bits) == 0 &&
+static INLINE bool is_own(ulong stamp, ulong tag) {
+    return ((stamp ^ own_stamp(tag & ITEM_BITS)) & ITEM_BITS) == 0 &&
            (long)stamp >= (long)gdb_offload_state.fenced_from[0];
 }
 
-/// Records a read of one word, unless it might be a race. `tag` is the stamp's site and flags.
+/// Records a read of one word, unless it might be a race.
 static INLINE bool stamp_read(AreaHeaderPointer area, ulong offset, ulong tag) {
     const ulong write = SHADOW(ulong, area->writes + 2 * offset);
     const ulong read = SHADOW(ulong, area->reads + 2 * offset);
-    if (!is_fenced(area, write) && !is_own(write)) {
+    if (!is_fenced(area, write) && !is_own(write, tag)) {
         return false;
     }
     if (is_fenced(area, read)) {
-        SHADOW(ulong, area->reads + 2 * offset) = own_stamp() | tag;
+        SHADOW(ulong, area->reads + 2 * offset) = own_stamp(tag);
         return true;
     }
     // A negative stamp means that the engine keeps a longer history for this word.
     if ((long)read < (long)gdb_offload_state.concurrent_from || ((read & ~tag) & stamp_qualified)) {
         return false;
     }
-    if (!(read & stamp_shared) && !is_own(read)) {
+    if (!(read & stamp_shared) && !is_own(read, tag)) {
         SHADOW(ulong, area->reads + 2 * offset) = read | stamp_shared;
     }
     return true;
@@ -57,9 +61,9 @@ static INLINE bool stamp_read(AreaHeaderPointer area, ulong offset, ulong tag) {
 static INLINE bool stamp_write(AreaHeaderPointer area, ulong offset, ulong tag) {
     const ulong write = SHADOW(ulong, area->writes + 2 * offset);
     const ulong read = SHADOW(ulong, area->reads + 2 * offset);
-    if ((is_fenced(area, write) || (is_own(write) && !(write & stamp_shared))) &&
-        (is_fenced(area, read) || (is_own(read) && !(read & stamp_shared)))) {
-        SHADOW(ulong, area->writes + 2 * offset) = own_stamp() | tag;
+    if ((is_fenced(area, write) || (is_own(write, tag) && !(write & stamp_shared))) &&
+        (is_fenced(area, read) || (is_own(read, tag) && !(read & stamp_shared)))) {
+        SHADOW(ulong, area->writes + 2 * offset) = own_stamp(tag);
         return true;
     }
     return false;
@@ -82,9 +86,12 @@ static INLINE bool leave_mark(AreaHeaderPointer area, ulong offset, ulong size, 
     return true;
 }
 
-INLINE bool gdb_offload_try_read(AreaHeaderPointer area, ulong address, ulong size, ulong tag,
-                                 bool races) {
+INLINE bool gdb_offload_try_read(AreaHeaderPointer area, ulong address, ulong size,
+                                 ulong alignment, ulong tag, bool races) {
     const ulong offset = address - area->base;
+    if (__builtin_expect(offset & (alignment - 1), 0)) {
+        return false;
+    }
     if (__builtin_expect(!is_inside(offset, size, area->readable), 0) &&
         !leave_mark(area, offset, size, area->marked_readable, area->read_marks)) {
         return false;
@@ -110,9 +117,12 @@ INLINE bool gdb_offload_try_read(AreaHeaderPointer area, ulong address, ulong si
     return done;
 }
 
-INLINE bool gdb_offload_try_write(AreaHeaderPointer area, ulong address, ulong size, ulong tag,
-                                  bool races) {
+INLINE bool gdb_offload_try_write(AreaHeaderPointer area, ulong address, ulong size,
+                                  ulong alignment, ulong tag, bool races) {
     const ulong offset = address - area->base;
+    if (__builtin_expect(offset & (alignment - 1), 0)) {
+        return false;
+    }
     if (!is_inside(offset, size, area->writable) &&
         !leave_mark(area, offset, size, area->marked_writable, area->write_marks)) {
         return false;

@@ -3,6 +3,9 @@
 #include "server/compiler/ir/marks.h"
 #include "server/contracts/check_interface.h"
 
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Support/KnownBits.h>
+
 namespace offload::compiler {
 
 using namespace llvm;
@@ -23,6 +26,16 @@ Value* is_set(Builder& build, Value* shadow) {
             : build.CreateBitCast(shadow, build.getIntNTy(type->getPrimitiveSizeInBits())));
 }
 
+uint32_t alignment_of(const Instruction& access) {
+    if (const auto* update = dyn_cast<AtomicRMWInst>(&access)) {
+        return update->getAlign().value();
+    }
+    const auto* swap = dyn_cast<AtomicCmpXchgInst>(&access);
+    return (swap != nullptr ? swap->getAlign()
+                            : getLoadStoreAlignment(const_cast<Instruction*>(&access)))
+        .value();
+}
+
 } // namespace
 
 uint32_t Accesses::site_of(const Instruction& access, const Value* pointer, uint64_t size) {
@@ -38,7 +51,33 @@ uint32_t Accesses::site_of(const Instruction& access, const Value* pointer, uint
     return tables_.site(access, static_cast<uint32_t>(size));
 }
 
+void Accesses::check_alignment(Instruction& access, Value* pointer, uint32_t alignment,
+                               bool writes) {
+    // Asking for a private variable's area would keep it out of registers.
+    const Provenance::Private* place = provenance_.private_place(pointer);
+    if (alignment == 1 || is_trusted(pointer) || unset_code(pointer) ||
+        (place != nullptr &&
+         computeKnownBits(place->offset, access.getDataLayout()).countMinTrailingZeros() >=
+             Log2_32(alignment))) {
+        return;
+    }
+    Value* area = provenance_.area(pointer);
+    Builder build(&access);
+    Value* excess =
+        build.CreateAnd(build.CreatePtrToInt(pointer, build.getInt64Ty()), alignment - 1);
+    if_rarely(build,
+              build.CreateAnd(build.CreateIsNotNull(excess),
+                              build.CreateNot(is_set(build, shadows_.of(pointer)))),
+              [&](Builder& rare) {
+                  rare.call<Service::misalign>({area, rare.plain_pointer(pointer),
+                                                rare.getInt32(alignment),
+                                                rare.getInt32(site_of(access, pointer, alignment)),
+                                                rare.getInt32(writes ? 1 : 0)});
+              });
+}
+
 Accesses::Addresses Accesses::check_private(Instruction& access, Value* pointer, uint64_t size) {
+    check_alignment(access, pointer, alignment_of(access), isa<StoreInst>(access));
     const Provenance::Private place = *provenance_.private_place(pointer);
     Builder build(&access);
     Addresses inside{pointer, build.CreatePtrAdd(place.shadow, place.offset)};
@@ -73,8 +112,14 @@ Value* Accesses::try_inline(Instruction& access, Value* pointer, uint64_t size, 
         return call_engine(build);
     }
     const uint32_t site = site_of(access, pointer, size);
-    const uint64_t tag = (site <= max_stamped_site ? site << stamp_site_shift : 0) |
-                         (tolerates_atomics(access) ? stamp_qualified : 0);
+    Value* tag = build.getInt64((site <= max_stamped_site ? site << stamp_site_shift : 0) |
+                                (tolerates_atomics(access) ? stamp_qualified : 0));
+    if (mark::get(&access, mark::copies)) {
+        Value* copier =
+            build.CreateLoad(build.getInt32Ty(), build.state_field(offsetof(CheckState, copier)));
+        tag = build.CreateOr(
+            tag, build.CreateShl(build.CreateZExt(copier, build.getInt64Ty()), stamp_item_shift));
+    }
     Value* area = provenance_.area(pointer);
     // If anything is unwritten, use an address that lies in no area, so that the inline check
     // fails.
@@ -82,7 +127,7 @@ Value* Accesses::try_inline(Instruction& access, Value* pointer, uint64_t size, 
                                         build.CreatePtrToInt(pointer, build.getInt64Ty()));
     Value* done = build.call_named(
         isa<LoadInst>(access) ? helper::try_read : helper::try_write, build.getInt1Ty(),
-        {area, address, build.getInt64(size), build.getInt64(tag),
+        {area, address, build.getInt64(size), build.getInt64(alignment_of(access)), tag,
          build.getInt1(includes(tables_.variant().checks, Checks::races))});
     Value* redirected = nullptr;
     merge_ = if_rarely(build, build.CreateNot(done),
@@ -124,7 +169,8 @@ void Accesses::check(LoadInst& load) {
                                 {area, at.plain_pointer(pointer), at.getInt64(size),
                                  at.getInt32(site_of(load, pointer, size)),
                                  Shadows::code(at, doubt), slot,
-                                 at.getInt32(tolerates_atomics(load) ? 1 : 0)});
+                                 at.getInt32(tolerates_atomics(load) ? 1 : 0),
+                                 at.getInt32(alignment_of(load))});
                             shadow = at.CreateLoad(type, slot);
                             return data;
                         }));
@@ -153,22 +199,22 @@ void Accesses::check(StoreInst& store) {
     Value* area = provenance_.area(pointer);
     Value* doubt = shadows_.of(pointer);
     Builder build(&store);
-    store.setOperand(1, try_inline(store, pointer, size,
-                                   build.CreateOr(is_set(build, doubt), is_set(build, shadow)),
-                                   [&](Builder& at) {
-                                       const std::array slots{at.scratch(value->getType(), 1),
-                                                              at.scratch(shadow->getType(), 0)};
-                                       if (value->getType()->isAggregateType()) {
-                                           at.CreateMemSet(slots[1], at.getInt8(shadow::written),
-                                                           size, {});
-                                       }
-                                       at.CreateStore(value, slots[0]);
-                                       at.CreateStore(shadow, slots[1]);
-                                       return at.call<Service::store>(
-                                           {area, at.plain_pointer(pointer), at.getInt64(size),
-                                            at.getInt32(site_of(store, pointer, size)),
-                                            Shadows::code(at, doubt), slots[0], slots[1]});
-                                   }));
+    store.setOperand(
+        1,
+        try_inline(store, pointer, size,
+                   build.CreateOr(is_set(build, doubt), is_set(build, shadow)), [&](Builder& at) {
+                       const std::array slots{at.scratch(value->getType(), 1),
+                                              at.scratch(shadow->getType(), 0)};
+                       if (value->getType()->isAggregateType()) {
+                           at.CreateMemSet(slots[1], at.getInt8(shadow::written), size, {});
+                       }
+                       at.CreateStore(value, slots[0]);
+                       at.CreateStore(shadow, slots[1]);
+                       return at.call<Service::store>(
+                           {area, at.plain_pointer(pointer), at.getInt64(size),
+                            at.getInt32(site_of(store, pointer, size)), Shadows::code(at, doubt),
+                            slots[0], slots[1], at.getInt32(alignment_of(store))});
+                   }));
 }
 
 /// If a copy or fill is known to stay inside private variables, updates their shadows without
@@ -204,6 +250,14 @@ bool Accesses::copy_privately(MemIntrinsic& bulk) {
 }
 
 void Accesses::check(MemIntrinsic& bulk) {
+    // A copy of a length that varies may copy nothing, and then its addresses do not matter.
+    if (isa<ConstantInt>(bulk.getLength())) {
+        check_alignment(bulk, bulk.getRawDest(), bulk.getDestAlign().valueOrOne().value(), true);
+        if (const auto* copy = dyn_cast<MemTransferInst>(&bulk)) {
+            check_alignment(bulk, copy->getRawSource(), copy->getSourceAlign().valueOrOne().value(),
+                            false);
+        }
+    }
     if (copy_privately(bulk)) {
         return;
     }
@@ -226,8 +280,8 @@ void Accesses::check(MemIntrinsic& bulk) {
             const std::array slots{build.scratch(bytes, 1), build.scratch(bytes, 0)};
             build.CreateMemSet(slots[0], build.getInt8(0), length, {});
             build.CreateMemSet(slots[1], build.getInt8(*code), length, {});
-            build.CreateMemSet(build.call<Service::store>(
-                                   {area, address, length, site, doubt, slots[0], slots[1]}),
+            build.CreateMemSet(build.call<Service::store>({area, address, length, site, doubt,
+                                                           slots[0], slots[1], build.getInt32(1)}),
                                build.getInt8(0), length, {});
             bulk.eraseFromParent();
             return;
@@ -248,6 +302,7 @@ void Accesses::check_atomic(Instruction& access, ArrayRef<Value*> ordering) {
     Type* type =
         isa<LoadInst>(access) ? access.getType() : access.getOperand(1 - position)->getType();
     const uint64_t size = access.getDataLayout().getTypeStoreSize(type);
+    check_alignment(access, pointer, alignment_of(access), !isa<LoadInst>(access));
     Value* area = provenance_.area(pointer);
     Builder build(&access);
     const ServiceArguments<Service::atomic> arguments{

@@ -27,6 +27,9 @@ private:
         llvm::Value* shadow;
     };
 
+    /// For the accesses that try_inline does not see.
+    void check_alignment(llvm::Instruction& access, llvm::Value* pointer, uint32_t alignment,
+                         bool writes);
     Addresses check_private(llvm::Instruction& access, llvm::Value* pointer, uint64_t size);
     /// Returns the address to use. A fast copy tries the inline check first if it can. Otherwise,
     /// or if that check fails, the code from `slow_path` calls the engine and gives the address.

@@ -16,7 +16,7 @@ class Emitter;
 /// Simplifies each access so that it names the variable and the vector lanes that the source does.
 void expose_accesses(llvm::Module& module);
 /// Marks the source's variables and operations, before built-ins and inlining obscure them.
-void mark_for_checks(llvm::Module& module, Manifest& manifest);
+void mark_for_checks(llvm::Module& module, const Variant& variant, Manifest& manifest);
 /// Inlines the built-ins that take pointers, so that their accesses get the line of the call.
 void inline_memory_builtins(llvm::Module& module);
 /// Whether `instruction` is an atomic access or a volatile load whose result is used, so that it

@@ -2,6 +2,7 @@
 #include "server/compiler/ir/marks.h"
 #include "server/compiler/passes/checks/accesses.h"
 #include "server/compiler/passes/checks/checks.h"
+#include "server/compiler/passes/checks/markers.h"
 #include "server/contracts/check_interface.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
@@ -29,8 +30,9 @@ bool only_waits(const Loop& loop) {
     return all_of(loop.blocks(),
                   [](const BasicBlock* block) {
                       return none_of(*block, [](const Instruction& instruction) {
-                          return isa<StoreInst, CallInst>(instruction) || instruction.isAtomic() ||
-                                 instruction.isVolatile();
+                          return (isa<StoreInst, CallInst>(instruction) &&
+                                  !marker_of(instruction)) ||
+                                 instruction.isAtomic() || instruction.isVolatile();
                       });
                   }) &&
            loop.getHeader()->phis().empty();
@@ -183,7 +185,9 @@ private:
                 consume(call, call.getArgOperand(1), ValueUse::address);
             }
         }
-        shadows_.propagate(call);
+        if (!check_shuffle(call, name, with_) && !check_pixel(call, name, with_)) {
+            shadows_.propagate(call);
+        }
     }
 
     /// Adds code that reports a finding at `user` if `value` depends on anything unwritten.
@@ -296,6 +300,8 @@ private:
             accesses_.check(*store);
         } else if (auto* bulk = dyn_cast<MemIntrinsic>(&instruction)) {
             accesses_.check(*bulk);
+        } else if (const std::optional<Marker> marker = marker_of(instruction)) {
+            check_marker(*call, *marker, with_);
         } else if (call != nullptr) {
             calls_program(*call) ? check_program_call(*call) : check_builtin_call(*call);
         } else if (isa<ReturnInst>(instruction) && instruction.getNumOperands() > 0) {
@@ -308,6 +314,9 @@ private:
         } else {
             shadows_.propagate(instruction);
             provenance_.propagate(instruction);
+            if (isa<GetElementPtrInst>(instruction) && mark::get(&instruction, mark::inner_array)) {
+                check_inner_array(cast<GetElementPtrInst>(instruction), with_);
+            }
         }
     }
 
@@ -317,6 +326,7 @@ private:
     Shadows shadows_;
     Provenance provenance_;
     Accesses accesses_;
+    Instrumentation with_{tables_, provenance_, shadows_};
     DenseSet<Instruction*> waits_;
     DenseSet<Instruction*> loop_heads_;
     SmallVector<Value*> ordering_;

@@ -3,7 +3,7 @@
 #include "server/compiler/ir/debug_info.h"
 #include "server/compiler/ir/marks.h"
 #include "server/compiler/passes/checks/checks.h"
-#include "server/compiler/passes/checks/tables.h"
+#include "server/compiler/passes/checks/markers.h"
 #include "server/compiler/passes/optimising/optimise.h"
 #include "server/contracts/check_interface.h"
 
@@ -16,14 +16,6 @@ namespace offload::compiler {
 namespace {
 
 using namespace llvm;
-
-std::vector<Instruction*> snapshot(Function& function) {
-    std::vector<Instruction*> all;
-    for (Instruction& instruction : instructions(function)) {
-        all.push_back(&instruction);
-    }
-    return all;
-}
 
 /// llvm-spirv casts pointers to their own type, which makes equal pointers look different.
 void remove_needless_casts(Function& function) {
@@ -105,6 +97,22 @@ void narrow_store(StoreInst& store) {
     store.eraseFromParent();
     change->eraseFromParent();
     load->eraseFromParent();
+}
+
+/// clang loads a vector even where it assigns to all lanes, as in `v.zyxw = ...`.
+void drop_needless_load(StoreInst& store) {
+    if (!isa<ShuffleVectorInst>(store.getValueOperand())) {
+        return;
+    }
+    for (Instruction* before = store.getPrevNode(); before != nullptr;
+         before = before->getPrevNode()) {
+        if (auto* load = dyn_cast<LoadInst>(before)) {
+            if (load->use_empty() && load->getPointerOperand() == store.getPointerOperand()) {
+                load->eraseFromParent();
+            }
+            return;
+        }
+    }
 }
 
 /// Loads one lane of a vector, where clang loads them all and then picks that one.
@@ -197,10 +205,7 @@ bool has_array_of_the_user(const Type* type) {
 
 void leave_unwritten(Builder& build, Value* storage, Variable& variable, uint32_t& unset_count) {
     variable.unset_code = shadow::of_variable(unset_count++);
-    Constant* unset =
-        build.module().getOrInsertGlobal(mark::unset_prefix + std::to_string(variable.unset_code),
-                                         ArrayType::get(build.getInt8Ty(), UINT32_MAX));
-    build.CreateMemCpy(storage, {}, unset, {}, variable.size);
+    fill_from_unset(build, storage, variable.unset_code, variable.size);
 }
 
 void mark_variables(Function& function, Manifest& manifest, uint32_t& unset_count) {
@@ -259,6 +264,7 @@ void expose_accesses(Module& module) {
         for (Instruction* instruction : snapshot(function)) {
             if (auto* store = dyn_cast<StoreInst>(instruction);
                 store != nullptr && !isa<AllocaInst>(store->getPointerOperand())) {
+                drop_needless_load(*store);
                 narrow_store(*store);
             } else if (auto* extract = dyn_cast<ExtractElementInst>(instruction)) {
                 narrow_load(*extract);
@@ -267,7 +273,7 @@ void expose_accesses(Module& module) {
     }
 }
 
-void mark_for_checks(Module& module, Manifest& manifest) {
+void mark_for_checks(Module& module, const Variant& variant, Manifest& manifest) {
     uint32_t unset_count = 0;
     for (Function& function : module) {
         if (function.isDeclaration()) {
@@ -278,9 +284,22 @@ void mark_for_checks(Module& module, Manifest& manifest) {
             mark_variables(function, manifest, unset_count);
         }
     }
+    mark_inner_arrays(module, manifest);
+    for (Function& function : module) {
+        if (!function.isDeclaration() && is_user_code(function) && is_as_written(function) &&
+            function.getCallingConv() != CallingConv::SPIR_KERNEL) {
+            mark_escapes(function);
+            mark_missing_return(function);
+        }
+    }
+    mark_copies(module);
+    if (variant.numeric) {
+        mark_operations(module, manifest);
+    }
 }
 
 void inline_memory_builtins(Module& module) {
+    mark_copiers(module);
     for (Function& function : module) {
         if (function.hasFnAttribute(mark::program_code) && !function.isDeclaration()) {
             inline_calls(function, reaches_memory);

@@ -78,6 +78,12 @@ bool picks_values(const std::string& builtin) {
     return contains(builtin, "shuffle") || contains(builtin, "broadcast") || builtin == "bitselect";
 }
 
+/// Whether the built-in's result comes from an image or another work-item, and has its own shadow.
+bool fetches_value(const std::string& builtin) {
+    return builtin.starts_with("read_image") ||
+           (contains(builtin, "_group_") && picks_values(builtin));
+}
+
 } // namespace
 
 bool is_zero(const Value* value) {
@@ -120,9 +126,10 @@ Shadows::Shadows(Function& function, Tables& tables)
         const auto* load = dyn_cast<LoadInst>(&instruction);
         const auto* call = dyn_cast<CallInst>(&instruction);
         if ((load != nullptr && !is_trusted(load->getPointerOperand())) ||
-            (call != nullptr && calls_program(*call))) {
+            (call != nullptr && (calls_program(*call) || fetches_value(builtin_name(*call))))) {
             sources.push_back(&instruction);
-        } else if (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1))) {
+        } else if ((instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1))) ||
+                   mark::get(&instruction, mark::inner_array)) {
             spread(&instruction, suspect_, false);
         }
     }

@@ -16,6 +16,7 @@ public:
     Tables(const Variant& variant, Manifest& manifest);
 
     [[nodiscard]] const Variant& variant() const { return variant_; }
+    [[nodiscard]] const Manifest& manifest() const { return manifest_; }
     /// The number of the site at which `instruction` is reported. For library code that was not
     /// inlined it is callers_site, which stands for the user's line that made the call.
     uint32_t site(const llvm::Instruction& instruction, uint32_t element_bytes = 0);
