@@ -69,6 +69,7 @@ RunRecord record_of(const CheckOptions& options, const Filters& filters) {
         .sample_groups = analysis.sample_groups,
         .always_traps_host = analysis.host_traps == HostTraps::always};
     record.compares = analysis.compares;
+    record.numeric = analysis.numeric;
     record.command.insert(record.command.end(), launch.arguments.begin(), launch.arguments.end());
     for (const Place& place : analysis.selections) {
         record.selections.push_back(describe(place));
@@ -116,6 +117,7 @@ int perform(const CheckOptions& options) {
 
     Analysis analysis = options.analysis;
     analysis.result_directory = collector.run();
+    analysis.suppression_files = suppression_files_of(collector.run());
     session.ask_for(analysis);
     session.follow_children(collector.run());
     record.command[0] = session.facts().program.path;

@@ -36,6 +36,7 @@ struct RunRecord {
     bool ranks_known = true; ///< False, with `ranks` at 0, if the launcher gave no count.
     bool always_traps_host = false;
     bool compares = false;
+    bool numeric = false;
 };
 
 /// How the program ended.

@@ -66,6 +66,7 @@ PendingProgram::PendingProgram(Recipe recipe, std::string binary) {
                     std::filesystem::read_symlink("/proc/self/exe"),
                     {engine_settings().checks, !debugger::attached(), engine_settings().traces,
                      analysis().selections}};
+        request_.variant.numeric = analysis().numeric;
         exchange_ = ask_server(request_);
     } catch (const std::exception& error) {
         problem_ = error.what();
