@@ -70,6 +70,7 @@ RunRecord record_of(const CheckOptions& options, const Filters& filters) {
         .always_traps_host = analysis.host_traps == HostTraps::always};
     record.compares = analysis.compares;
     record.numeric = analysis.numeric;
+    record.sub_group_size = analysis.sub_group_size;
     record.command.insert(record.command.end(), launch.arguments.begin(), launch.arguments.end());
     for (const Place& place : analysis.selections) {
         record.selections.push_back(describe(place));

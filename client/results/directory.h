@@ -37,6 +37,7 @@ struct RunRecord {
     bool always_traps_host = false;
     bool compares = false;
     bool numeric = false;
+    uint32_t sub_group_size = 0;
 };
 
 /// How the program ended.
