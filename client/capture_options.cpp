@@ -63,7 +63,7 @@ Options parse_capture(const Strings& words) {
     add_launch_options(app, options.launch);
     add_selection(app, options.analysis);
     // Of those options, a capture takes only the ones that choose a launch.
-    for (const char* name : {"--checks", "--trap-host", "--sample-groups"}) {
+    for (const char* name : {"--checks", "--numeric", "--trap-host", "--sample-groups"}) {
         app.remove_option(app.get_option(name));
     }
     add_path(app, "--result-dir", options.result_directory, "DIR",

@@ -38,6 +38,7 @@ void recall_finding(DebugOptions& options) {
                     "that value, use `offload break` on the line and work-item that it names");
     }
     analysis.checks = record.checks;
+    analysis.numeric = analysis.numeric || record.numeric;
     analysis.executable = record.executable;
     analysis.host_traps = record.always_traps_host ? HostTraps::always : analysis.host_traps;
     if (analysis.sub_group_size == 0) {

@@ -108,6 +108,7 @@ void write_run(const Path& run, const RunRecord& record, const Strings& suppress
                                              {"selections", record.selections},
                                              {"sample_groups", record.sample_groups},
                                              {"always_traps_host", record.always_traps_host},
+                                             {"numeric", record.numeric},
                                              {"sub_group_size", record.sub_group_size},
                                              {"ranks", record.ranks},
                                              {"job", record.job},
@@ -160,6 +161,7 @@ RunRecord read_run(const Path& run) {
                          json.value("ranks_known", true)};
         record.always_traps_host = json.value("always_traps_host", false);
         record.compares = json.value("compares", false);
+        record.numeric = json.value("numeric", false);
         record.sub_group_size = json.value("sub_group_size", 0U);
         std::ranges::transform(json.at("command"), std::back_inserter(record.command),
                                from_lossless_json);

@@ -13,7 +13,7 @@ _gdb_offload_options() {
         -p -c -cd -d --interpreter --args'
     case $1 in
         preflight) echo "$route --gdb --format" ;;
-        check) echo "$launch $selection $report $filters --capture --checks --trap-host --jobs" ;;
+        check) echo "$launch $selection $report $filters --capture --checks --numeric --trap-host --jobs" ;;
         access) echo "$launch $selection $report" ;;
         capture) echo "$launch ${selection/--sample-groups/} --output --result-dir" ;;
         replay) echo --source --save --extract ;;
@@ -21,7 +21,7 @@ _gdb_offload_options() {
         control) echo --result-dir ;;
         suppress) echo --result-dir --output ;;
         *) echo "$launch $selection $gdb --gdb --all-launches --no-rerun --check --checks
-            --trap-host --suppressions --finding --result-dir --version" ;;
+            --numeric --trap-host --suppressions --finding --result-dir --version" ;;
     esac
     echo --help
 }

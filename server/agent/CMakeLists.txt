@@ -45,7 +45,7 @@ add_library(gdb-offload-agent SHARED
   opencl/sub_groups.cpp opencl/variables.cpp
   opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
   opencl/checked/maps.cpp opencl/checked/memory.cpp opencl/checked/queues.cpp
-  opencl/checked/objects.cpp opencl/checked/transfers.cpp)
+  opencl/checked/objects.cpp opencl/checked/pixels.cpp opencl/checked/transfers.cpp)
 target_link_libraries(gdb-offload-agent PRIVATE offload_level_zero offload_openmp offload_replay offload_dispatch)
 # A vendor's runtime may need a newer libstdc++ than the system's, so the agent loads none.
 target_link_options(gdb-offload-agent PRIVATE -static-libstdc++ -Wl,-z,defs

@@ -114,7 +114,7 @@ Manifest compile(const CompileJob& job, const Path& directory) {
         expose_accesses(*module);
     }
     if (job.variant.checks != Checks::none) {
-        mark_for_checks(*module, manifest);
+        mark_for_checks(*module, job.variant, manifest);
     }
     lift_variables(*module, kernels, job.recipe, manifest);
     follow_divergence(*module);

@@ -58,6 +58,7 @@ struct Variant {
     /// The loops that --select names. If there are none, everything is analysed.
     std::vector<Place> selections;
     bool varies = false; ///< The copy rounds as other devices might, for `gdb-offload compare`.
+    bool numeric = false; ///< A checked copy also checks its arithmetic.
 };
 
 enum class AccessKind : uint8_t { read, write, atomic };
@@ -94,6 +95,39 @@ struct Variable {
     uint8_t unset_code = 0;
     uint32_t element_bytes = 0; ///< The element size, if the variable is an array.
     bool is_identifier = true;  ///< If not, the name is a description, such as "the result of f".
+};
+
+/// An array that is a row of another array or a member of a struct, as one access indexes it.
+struct InnerArray {
+    std::string member; ///< The member's name; empty for a row, or if it is not known.
+    bool is_row = false;
+    uint64_t length = 0;
+    bool writes = false;
+};
+
+/// An operation that --numeric checks.
+struct Operation {
+    enum class Check : uint8_t {
+        non_finite,
+        overflow,
+        narrow_product,
+        conversion,
+        shift,
+        promotion
+    };
+    /// The type of a number or a vector, and the offset at which a kernel passes it to the engine.
+    struct Value {
+        Scalar scalar;
+        uint32_t lanes = 1;
+        uint32_t offset = 0;
+    };
+
+    Check check = Check::non_finite;
+    /// An operator such as "+", or a function's name. It is "*+" for a product and a sum in one,
+    /// and empty for a cast.
+    std::string name;
+    std::vector<Value> values; ///< The operands, and then the result.
+    bool mixes_lanes = false;  ///< Each lane of the result depends on all lanes of the operands.
 };
 
 /// A variable in global memory that outlasts a launch: one at program scope, a function's static
@@ -161,6 +195,10 @@ struct Manifest {
     std::vector<Variable> variables;
     std::vector<TracedAccess> accesses;
     std::vector<Place> selected_lines;
+    std::vector<InnerArray> inner_arrays;
+    std::vector<Operation> operations;
+    /// --numeric leaves out some operations, because the code is optimised or has no debug info.
+    bool omits_operations = false;
 
     std::vector<ProgramVariable> program_variables;
 };
