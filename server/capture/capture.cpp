@@ -85,7 +85,9 @@ void validate_arguments(const Capture& capture) {
             const Block& block = capture.blocks[argument.block].block;
             require(argument.offset <= block.size && argument.size <= block.size - argument.offset,
                     "an argument lies outside its block");
-            require(!buffer || (buffer->size == argument.size && block.address == 0),
+            require(!buffer ||
+                        ((buffer->kind == MemoryObject::Kind::image) == block.image.has_value() &&
+                         (block.image || buffer->size == argument.size) && block.address == 0),
                     "a buffer does not fit its argument");
         } else if (argument.kind == Argument::Kind::local_memory) {
             require(argument.size <= max_local_bytes - local, "its local memory is too large");

@@ -13,9 +13,9 @@ struct HostLine {
     std::string text;
 };
 
-/// A buffer or an allocation, as the program knew it.
+/// A buffer, an image or an allocation, as the program knew it.
 struct MemoryObject {
-    enum class Kind : uint8_t { buffer, sub_buffer, device, coarse, shared };
+    enum class Kind : uint8_t { buffer, sub_buffer, image, device, coarse, shared };
     /// Why the kernel was not allowed to touch it. Its contents are then not in the capture.
     enum class Defect : uint8_t { none, freed, foreign, undeclared };
 

@@ -36,11 +36,8 @@ EnumNames<Argument::Kind> names_of(Argument::Kind /*type*/) {
 
 EnumNames<MemoryObject::Kind> names_of(MemoryObject::Kind /*type*/) {
     using enum MemoryObject::Kind;
-    return {{buffer, "buffer"},
-            {sub_buffer, "sub-buffer"},
-            {device, "device"},
-            {coarse, "coarse"},
-            {shared, "shared"}};
+    return {{buffer, "buffer"}, {sub_buffer, "sub-buffer"}, {image, "image"},
+            {device, "device"}, {coarse, "coarse"},         {shared, "shared"}};
 }
 
 EnumNames<MemoryObject::Defect> names_of(MemoryObject::Defect /*type*/) {

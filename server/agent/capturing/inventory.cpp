@@ -19,6 +19,7 @@ using capture::MemoryObject;
 MemoryObject object_for(const Buffer& buffer, const Bindings& bindings) {
     using Kind = MemoryObject::Kind;
     static const std::map<Buffer::Kind, Kind> kinds{{Buffer::Kind::sub_buffer, Kind::sub_buffer},
+                                                    {Buffer::Kind::image, Kind::image},
                                                     {Buffer::Kind::device, Kind::device},
                                                     {Buffer::Kind::coarse, Kind::coarse},
                                                     {Buffer::Kind::shared, Kind::shared}};
@@ -72,6 +73,18 @@ void turn_codes_into_marks(std::span<std::byte> codes) {
               : code == shadow::unwritten                        ? capture::mark::unwritten
                                                                  : capture::mark::copied;
     }
+}
+
+/// The checker has one code for each pixel, and a capture has one mark for each byte.
+capture::Source marks_of_image(const std::shared_ptr<engine::Pixels>& pixels, uint64_t bytes) {
+    return
+        [pixels, width = bytes / volume(pixels->size)](uint64_t offset, std::span<std::byte> into) {
+            const uint8_t* codes = pixels->shadow.codes();
+            for (std::byte& mark : into) {
+                mark = std::byte{codes[offset++ / width]};
+            }
+            turn_codes_into_marks(into);
+        };
 }
 
 } // namespace
@@ -144,10 +157,21 @@ void Inventory::add_pointed_to(const Span& span, const Allocations& allocations)
     }
 }
 
+BufferPointer Inventory::bound_to(size_t parameter) const {
+    if (tracked_ == nullptr) {
+        return nullptr;
+    }
+    const Bindings& bindings = tracked_->bindings;
+    if (const auto image = bindings.images.find(parameter);
+        image != bindings.images.end() &&
+        kernel_.kernel->parameters[parameter].kind == ParameterKind::image) {
+        return image->second;
+    }
+    return parameter < bindings.buffers.size() ? bindings.buffers[parameter] : nullptr;
+}
+
 void Inventory::add_argument(const Launch& launch, size_t index) {
-    const BufferPointer buffer = tracked_ != nullptr && index < tracked_->bindings.buffers.size()
-                                     ? tracked_->bindings.buffers[index]
-                                     : nullptr;
+    const BufferPointer buffer = bound_to(index);
     capture::CapturedArgument& captured =
         capture_.arguments.emplace_back("", launch.arguments[index]);
     Argument& argument = captured.argument;
@@ -166,6 +190,9 @@ void Inventory::add_argument(const Launch& launch, size_t index) {
                        ? Argument::of(pointer)
                        : Argument::in_block(argument.block, pointer - block.address,
                                             block.address + block.size - pointer);
+    } else if (buffer && block.image) {
+        captured.buffer = object_for(*buffer, tracked_->bindings);
+        known_[argument.block].pixels = buffer->pixels;
     } else if (buffer && buffer->storage && buffer->size == argument.size &&
                buffer->offset >= argument.offset) {
         captured.buffer = object_for(*buffer, tracked_->bindings);
@@ -230,6 +257,9 @@ std::vector<capture::BlockInput> Inventory::input() const {
                 known.storage->shadow.read(known.offset + offset, into);
                 turn_codes_into_marks(into);
             };
+        } else if (known.pixels &&
+                   !known.pixels->shadow.is_written({0, volume(known.pixels->size)})) {
+            input.back().unwritten = marks_of_image(known.pixels, captured.block.size);
         }
     }
     return input;
@@ -258,9 +288,8 @@ capture::Capture Inventory::describe(capture::Capture::Maker maker) const {
     for (size_t index = 0; index < known_.size(); ++index) {
         add_host_lines(capture, capture.blocks[index].allocation, known_[index].allocation);
     }
-    const std::vector<BufferPointer>& buffers = tracked_->bindings.buffers;
-    for (size_t index = 0; index < std::min(buffers.size(), capture.arguments.size()); ++index) {
-        add_host_lines(capture, capture.arguments[index].buffer, buffers[index]);
+    for (size_t index = 0; index < capture.arguments.size(); ++index) {
+        add_host_lines(capture, capture.arguments[index].buffer, bound_to(index));
     }
     return capture;
 }

@@ -34,12 +34,15 @@ private:
     struct Known {
         engine::BufferPointer allocation;
         std::shared_ptr<engine::Storage> storage;
-        uint64_t offset = 0; ///< Where the block begins in the storage.
+        uint64_t offset = 0;                    ///< Where the block begins in the storage.
+        std::shared_ptr<engine::Pixels> pixels; ///< An image has these in place of storage.
     };
 
     void add_block(const Block& block, std::byte* bytes);
     void add_allocation(const engine::BufferPointer& allocation);
     void add_pointed_to(const Span& span, const Allocations& allocations);
+    /// The buffer or image that a checked launch was given; null if there is none.
+    [[nodiscard]] engine::BufferPointer bound_to(size_t parameter) const;
     void add_argument(const Launch& launch, size_t index);
     void follow_pointers(const Allocations& allocations);
 
