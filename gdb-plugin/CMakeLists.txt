@@ -37,6 +37,8 @@ file(GENERATE OUTPUT generated/level_zero_calls.inc CONTENT "${level_zero_calls}
 target_include_directories(gdb-offload-plugin PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 # The library calls its own copies of the standard templates, since the module's are unoptimised.
 target_link_options(gdb-offload-plugin PRIVATE -Wl,-Bsymbolic-functions)
+# gdb has a libzstd of its own, with which ours must not mix.
+target_link_options(gdb-offload-plugin PRIVATE -Wl,--exclude-libs,libzstd.a)
 offload_helper(gdb-offload-plugin)
 offload_precompile(gdb-offload-plugin fmt/core.h)
 
