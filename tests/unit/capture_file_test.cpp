@@ -198,7 +198,8 @@ TEST(LargeShadow, GivesTheSameCodesThoughItFillsThemInLate) {
     constexpr uint64_t size = (uint64_t{9} << 20) + 3;
     constexpr uint64_t written_end = (uint64_t{5} << 20) + 1;
     engine::Shadow large(size, false);
-    large.set({7, written_end}, shadow::written);
+    large.set({7, written_end - (1 << 21)}, shadow::written);
+    large.set({written_end - (1 << 21), written_end}, shadow::written);
     EXPECT_TRUE(large.is_written({7, written_end}));
     EXPECT_FALSE(large.is_written({size - 1, size}));
     std::string expected(size, shadow::unwritten);

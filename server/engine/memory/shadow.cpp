@@ -35,14 +35,15 @@ template <typename Visit> void for_unwritten_blocks(const uint8_t* codes, Span s
 
 Shadow::Shadow(uint64_t size, bool written) : size_(size), codes_(size) {
     if (size >= 4 * stretch) {
-        unfilled_.assign((size + stretch - 1) / stretch, !written);
+        stretches_.assign((size + stretch - 1) / stretch,
+                          written ? Stretch::settled : Stretch::unfilled);
     } else if (!written) {
         set({0, size}, shadow::unwritten);
     }
 }
 
-void Shadow::fill_in(Span span) const {
-    if (unfilled_.empty()) {
+void Shadow::fill_in(Span span, Stretch state) const {
+    if (stretches_.empty()) {
         return;
     }
     // The threads of a parallel run ask for the codes at the same time.
@@ -50,36 +51,41 @@ void Shadow::fill_in(Span span) const {
     const std::scoped_lock lock(filling);
     for (uint64_t at = span.begin / stretch * stretch; at < std::min(span.end, size_);
          at += stretch) {
-        if (unfilled_[at / stretch]) {
-            unfilled_[at / stretch] = false;
+        Stretch& now = stretches_[at / stretch];
+        if (now == Stretch::unfilled) {
             std::memset(&codes_[at], shadow::unwritten, std::min(stretch, size_ - at));
         }
+        now = std::max(now, state);
     }
 }
 
-/// Does the work on each stretch of `span` with its codes filled in. An unfilled stretch that the
-/// work covers, and leaves all written or all unwritten, takes no memory afterwards either.
+/// Does the work on each stretch of `span` with its codes filled in. A stretch gives its memory
+/// back if the work leaves it all written, or covers it and leaves it all unwritten.
 void Shadow::by_stretch(Span span, const std::function<void(Span)>& work) {
-    if (unfilled_.empty()) {
+    if (stretches_.empty()) {
         return work(span);
     }
     for (uint64_t at = span.begin / stretch * stretch; at < std::min(span.end, size_);
          at += stretch) {
         const Span part = span.within({at, at + stretch});
-        const bool was_unfilled = unfilled_[at / stretch];
         fill_in(part);
         work(part);
         uint8_t* first = &codes_[at];
-        if (was_unfilled && part.size() == stretch && *first <= shadow::unwritten &&
+        // An upload in small steps is looked at only once, when it reaches the stretch's end.
+        const bool may_be_uniform = *first == shadow::written
+                                        ? part.end == at + stretch
+                                        : *first == shadow::unwritten && part.size() == stretch;
+        if (stretches_[at / stretch] == Stretch::filled && may_be_uniform &&
             std::memcmp(first, first + 1, stretch - 1) == 0) {
-            unfilled_[at / stretch] = *first == shadow::unwritten;
+            stretches_[at / stretch] =
+                *first == shadow::written ? Stretch::settled : Stretch::unfilled;
             madvise(first, stretch, MADV_DONTNEED);
         }
     }
 }
 
 uint8_t* Shadow::codes() const {
-    fill_in({0, size_});
+    fill_in({0, size_}, Stretch::settled);
     return codes_.data();
 }
 
@@ -92,8 +98,8 @@ void Shadow::read(uint64_t offset, std::span<std::byte> into) {
 bool Shadow::is_written(Span span) const {
     bool written = true;
     for (uint64_t index = span.begin / stretch;
-         index < unfilled_.size() && index * stretch < span.end; ++index) {
-        written = written && !unfilled_[index];
+         index < stretches_.size() && index * stretch < span.end; ++index) {
+        written = written && stretches_[index] != Stretch::unfilled;
     }
     if (written) {
         for_unwritten_blocks(codes_.data(), span, [&](Span) { written = false; });
@@ -102,10 +108,10 @@ bool Shadow::is_written(Span span) const {
 }
 
 void Shadow::forget() {
-    if (unfilled_.empty()) {
+    if (stretches_.empty()) {
         return set({0, size_}, shadow::written);
     }
-    unfilled_.assign(unfilled_.size(), false);
+    std::ranges::fill(stretches_, Stretch::settled);
     madvise(codes_.data(), size_, MADV_DONTNEED);
 }
 

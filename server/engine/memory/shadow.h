@@ -39,14 +39,18 @@ public:
     void detect_host_writes(Span span, const std::byte* data);
 
 private:
-    void fill_in(Span span) const;
+    enum class Stretch : uint8_t {
+        unfilled, ///< It is unwritten, though its codes do not say so yet.
+        filled,   ///< Its codes are right, and it may give their memory back.
+        settled,  ///< Its codes are right, and it is left alone.
+    };
+
+    void fill_in(Span span, Stretch state = Stretch::filled) const;
     void by_stretch(Span span, const std::function<void(Span)>& work);
 
     uint64_t size_;
     Pages<uint8_t> codes_;
-    /// The stretches that are unwritten though their codes do not say so yet. A small shadow has
-    /// none.
-    mutable std::vector<bool> unfilled_;
+    mutable std::vector<Stretch> stretches_; ///< A small shadow has none.
 };
 
 } // namespace offload::engine
