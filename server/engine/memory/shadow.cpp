@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstring>
 #include <mutex>
 
@@ -85,7 +86,11 @@ void Shadow::by_stretch(Span span, const std::function<void(Span)>& work) {
 }
 
 uint8_t* Shadow::codes() const {
-    fill_in({0, size_}, Stretch::settled);
+    if (const std::atomic_ref is_handed_out(is_handed_out_);
+        !is_handed_out.load(std::memory_order_acquire)) {
+        fill_in({0, size_}, Stretch::settled);
+        is_handed_out.store(true, std::memory_order_release);
+    }
     return codes_.data();
 }
 

@@ -51,6 +51,7 @@ private:
     uint64_t size_;
     Pages<uint8_t> codes_;
     mutable std::vector<Stretch> stretches_; ///< A small shadow has none.
+    mutable bool is_handed_out_ = false;     ///< `codes` has settled every stretch.
 };
 
 } // namespace offload::engine
