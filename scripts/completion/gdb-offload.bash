@@ -6,7 +6,7 @@ _gdb_offload_options() {
     local route='--device --stop-on --sysroot'
     local launch="$route --source-dir --no-pose --openmp"
     local selection='--kernel --launch-skip --launch-count --select --sample-groups --start-paused
-        --executable-of-interest'
+        --executable-of-interest --sub-group-size'
     local report='--result-dir --format --output'
     local filters='--suppressions --baseline'
     local gdb='-batch -ex -x -iex -ix -q -nx -nh -tui -tty -return-child-result -fullname
@@ -32,6 +32,7 @@ _gdb_offload_value() {
         --stop-on) echo auto host device ;;
         --checks) echo memory races all ;;
         --trap-host) echo safe always never ;;
+        --sub-group-size) echo 1 2 4 8 16 32 64 128 ;;
         --interpreter) echo mi mi2 mi3 dap ;;
         --format)
             echo text json

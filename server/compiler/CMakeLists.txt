@@ -6,7 +6,8 @@ add_library(offload_compiler STATIC compile.cpp
   ir/builtin_name.cpp ir/debug_info.cpp ir/llvm_tool.cpp ir/memory.cpp ir/services.cpp
   frontends/build_options.cpp frontends/reader.cpp frontends/translate.cpp
   builtins/atomics.cpp builtins/collectives.cpp builtins/conversions.cpp builtins/images.cpp
-  builtins/blocks.cpp builtins/left_out.cpp builtins/linker.cpp builtins/maths.cpp builtins/printf.cpp
+  builtins/blocks.cpp builtins/left_out.cpp builtins/linker.cpp builtins/maths.cpp
+  builtins/printf.cpp builtins/spirv_operations.cpp
   passes/checks/accesses.cpp passes/checks/instrument.cpp passes/checks/prepare.cpp
   passes/checks/provenance.cpp passes/checks/shadows.cpp passes/checks/tables.cpp passes/checks/waits.cpp
   passes/debugging/gates.cpp passes/debugging/gdb_convention.cpp passes/debugging/prepare_debug_info.cpp

@@ -121,6 +121,26 @@ TEST(Language, DivergentLanesAndExtensionsGiveTheirSpecifiedValues) {
     }
 }
 
+TEST(Language, InstructionsThatOnlySpirvHasGiveTheirSpecifiedValues) {
+    const std::optional<Path> translator = find_llvm_spirv();
+    const Path assembler =
+        translator ? std::filesystem::canonical(*translator).replace_filename("spirv-as") : Path();
+    if (!file_exists(assembler)) {
+        GTEST_SKIP() << "no spirv-as beside llvm-spirv-19; scripts/setup installs both";
+    }
+    Bench bench({.checks = Checks::all});
+    const Path binary = bench.scratch.path() / "operations.spv";
+    ASSERT_TRUE(run({{assembler, "--target-env", "spv1.2", "-o", binary,
+                      language_programs / "operations.spvasm"}})
+                    .succeeded());
+    const auto program = std::make_shared<const Recipe>(
+        Recipe{.units = {{Language::spirv, read_file(binary)}}, .directory = "/"});
+    std::vector<Ints> buffers{Ints(8)};
+    bench.run(launch_of(program, "operations", 1, 1, buffers), buffers);
+    EXPECT_THAT(buffers[0], ElementsAre(1, 1, 4, -1, -2032, INT32_MAX, 1265, 2));
+    EXPECT_THAT(bench.reports.findings, IsEmpty());
+}
+
 TEST(Language, ProgramScopeVariablesAreBlocksAndAreChecked) {
     const auto program = recipe_of(read_file(language_programs / "variables.cl"));
     Bench bench({.checks = Checks::all});

@@ -21,6 +21,7 @@ bool is_collective(const BuiltinName& name);
 std::optional<CollectiveCall> collective_named(const BuiltinName& name);
 /// Intel's block reads and writes, of memory or of an image.
 bool define_block_access(llvm::Function& function, const BuiltinName& name);
+bool define_spirv_operation(llvm::Function& function, const BuiltinName& name);
 /// `library` provides each maths function for a single lane.
 bool define_maths(llvm::Function& function, const BuiltinName& name, const llvm::Module& library);
 bool define_image_function(llvm::Function& function, const BuiltinName& name);

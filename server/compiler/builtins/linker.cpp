@@ -143,7 +143,7 @@ void generate(llvm::Module& module) {
     for (Function* function : wanted_functions(module)) {
         const BuiltinName name(function->getName());
         if (!define_atomic(*function, name) && !define_collective(*function, name) &&
-            !define_block_access(*function, name)) {
+            !define_block_access(*function, name) && !define_spirv_operation(*function, name)) {
             define_image_function(*function, name);
         }
     }
