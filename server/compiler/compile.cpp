@@ -10,6 +10,7 @@
 #include "server/compiler/passes/debugging/gates.h"
 #include "server/compiler/passes/debugging/gdb_convention.h"
 #include "server/compiler/passes/debugging/prepare_debug_info.h"
+#include "server/compiler/passes/debugging/ticks.h"
 #include "server/compiler/passes/kernels/kernels.h"
 #include "server/compiler/passes/kernels/sycl_names.h"
 #include "server/compiler/passes/optimising/optimise.h"
@@ -64,6 +65,10 @@ void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
         loop_between_barriers(module, with_barriers, emitter);
     } else {
         add_gates(module);
+        add_ticks(module);
+        if (variant.checks == Checks::none) {
+            preset_variables(module);
+        }
     }
     add_function_table(module, manifest);
 }

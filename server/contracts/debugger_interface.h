@@ -9,7 +9,7 @@
 
 namespace offload {
 
-constexpr uint32_t debugger_interface_version = 3;
+constexpr uint32_t debugger_interface_version = 4;
 
 using Size3 = std::array<uint64_t, 3>;
 
@@ -31,6 +31,8 @@ struct ItemRecord {
     /// The innermost saved frame pointer, while the work-item is suspended.
     uint64_t frame = 0;
     ItemState state = ItemState::fresh;
+    uint32_t sub_group = 0;
+    uint32_t lane = 0;
 };
 
 struct Registers {
@@ -107,6 +109,7 @@ struct DebuggerState {
     uint64_t items = 0; ///< The address of the group's ItemRecords, `item_stride` bytes apart.
     uint64_t item_stride = 0;
     uint64_t buffers = 0; ///< The address of a MemoryExtent for each parameter.
+    uint64_t timeline = 0; ///< The address of the TimelineState.
     /// Every group before this one has started, and so have those in `early_groups`, which ran out
     /// of turn because they can stop.
     uint64_t next_group = 0;
@@ -155,6 +158,7 @@ enum class Signal : uint8_t {
     /// The next SIGSEGV is a real crash, and is not caused by the agent's page protection.
     crashes,
     sought_starts,
+    arrives, ///< An errand is about to end. The TimelineState says where.
     stepped_into_launch, ///< The arguments are the program and the kernel.
     stepped_into_region, ///< The argument is the launch's number.
 };

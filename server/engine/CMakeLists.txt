@@ -6,6 +6,8 @@ add_library(offload_engine STATIC
   executor/image.cpp executor/interrupts.S executor/interrupts.cpp executor/pixel.cpp
   executor/printf.cpp executor/runners.cpp executor/schedule.cpp executor/services.cpp
   executor/switch.S executor/work_group.cpp
+  executor/ticks.cpp timeline/journey.cpp timeline/lookout.cpp timeline/steering.cpp
+  timeline/timeline.cpp timeline/undo_log.cpp
   checks/accesses.cpp checks/areas.cpp checks/checker.cpp checks/faults.cpp checks/findings.cpp
   checks/parallel_run.cpp checks/services.cpp checks/thread_checks.cpp checks/unwritten.cpp
   checks/waits.cpp checks/wording.cpp

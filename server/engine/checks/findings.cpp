@@ -18,6 +18,10 @@ void Findings::abandon_if_parallel() const {
     }
 }
 
+bool Findings::was_found_before_going_back(FindingKind kind, uint32_t site) {
+    return WorkGroup::repeats((uint64_t{site} << 32) | static_cast<uint64_t>(kind));
+}
+
 bool Findings::is_selected(const Finding& finding) const {
     const std::vector<Place>& lines = launch_.manifest->selected_lines;
     return lines.empty() || std::ranges::any_of(finding.locations, [&](const Location& at) {

@@ -24,6 +24,9 @@ public:
     void add(FindingKind kind, uint32_t site, Word word, uint64_t detail = 0,
              const Storage* origin = nullptr) {
         abandon_if_parallel();
+        if (was_found_before_going_back(kind, site)) {
+            return;
+        }
         const Key key{kind, site, detail};
         if (const auto found = tallies_.find(key); found != tallies_.end()) {
             ++*found->second;
@@ -81,6 +84,7 @@ private:
         const Storage* origin;
     };
 
+    static bool was_found_before_going_back(FindingKind kind, uint32_t site);
     void file(const Key& key, Finding finding, const Storage* origin);
     [[nodiscard]] bool is_selected(const Finding& finding) const;
     void release(bool all);

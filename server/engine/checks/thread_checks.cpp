@@ -24,6 +24,11 @@ CheckSet::CheckSet(const Run& run, const void* const* arguments, const TrackedLa
       waits(areas, findings, run.context.settings.deadlock_after) {}
 
 void ThreadChecks::begin(const Run& run, const void* const* arguments) {
+    // The launch begins a second time when gdb goes back in it.
+    if (checks_) {
+        tracked_.command->groups = {};
+        progress_.start_again();
+    }
     running_ = &checks_.emplace(run, arguments, tracked_, part_);
 }
 

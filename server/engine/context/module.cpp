@@ -97,6 +97,7 @@ void Module::load() {
     functions_ = {static_cast<const uint64_t*>(symbol(function_table)),
                   size_t{manifest().function_count} + 1};
     variables_ = static_cast<const uint64_t*>(symbol(variable_table));
+    clock_ = static_cast<ModuleClock*>(symbol(clock_symbol));
     object_ = object_at(reinterpret_cast<uintptr_t>(functions_.data()));
 }
 

@@ -6,6 +6,7 @@
 #include "server/contracts/debugger_interface.h"
 #include "server/contracts/kernel_interface.h"
 #include "server/contracts/messages.h"
+#include "server/contracts/ticks.h"
 #include "server/contracts/trace_state.h"
 
 #include <atomic>
@@ -72,6 +73,8 @@ public:
     [[nodiscard]] std::span<const uint64_t> functions() const { return functions_; }
     /// The addresses of the manifest's variables. Only a traced copy has them.
     [[nodiscard]] const uint64_t* variables() const { return variables_; }
+    /// Only the copy that gdb steps in has one.
+    [[nodiscard]] ModuleClock* clock() const { return clock_; }
     [[nodiscard]] std::span<const KernelState> states() const { return states_; }
     /// Null if it has no kernel of that name.
     [[nodiscard]] const LoadedKernel* find(const std::string& name) const;
@@ -91,6 +94,7 @@ private:
     LoadedObject object_;
     std::span<const uint64_t> functions_;
     const uint64_t* variables_ = nullptr;
+    ModuleClock* clock_ = nullptr;
     std::vector<KernelState> states_;
     std::vector<LoadedKernel> kernels_;
     mutable std::unique_ptr<Module> fast_;

@@ -79,6 +79,14 @@ public:
     /// The top of a stack. The last one given back is taken first.
     std::byte* take();
     void give_back(std::byte* top) { free_.push_back(top); }
+    /// Hands the stacks out in the same order as at first. None may be in use.
+    void start_afresh() {
+        used_ = 0;
+        free_.clear();
+    }
+    [[nodiscard]] MemoryExtent extent() const {
+        return {reinterpret_cast<uintptr_t>(memory_), stride_ * count_};
+    }
     /// Makes room for the private memory of work-items that share one stack.
     void reserve_frames(size_t bytes);
     [[nodiscard]] std::byte* frames() const { return frames_.data(); }

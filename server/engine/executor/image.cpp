@@ -1,5 +1,7 @@
 #include "server/engine/executor/image.h"
 
+#include "server/engine/executor/ticks.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -98,6 +100,7 @@ Colour Image::read(uint32_t bits, const Point& point) const {
 
 void Image::write(const Position& position, const Colour& colour) const {
     if (std::byte* pixel = pixel_at(*this, position)) {
+        keep_for_undoing(pixel, format.bytes());
         format.store(pixel, colour);
     }
 }

@@ -49,6 +49,32 @@ enter gdb_offload_gate
     .endr
 leave_to_kernel gdb_offload_gate
 
+// A tick comes here. Unlike a gate, it may stand where the flags and whole vectors are in use.
+.macro define_tick name, move, vector
+enter \name
+    lahf
+    seto %al
+    movq %rax, 512(%rsp)
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    \move %\vector\number, 32 * \number(%rsp)
+    .endr
+    .ifc \vector, ymm
+    vzeroupper
+    .endif
+    movq %rbp, %rsi
+    call offload_ticked
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    \move 32 * \number(%rsp), %\vector\number
+    .endr
+    movq 512(%rsp), %rax
+    addb $127, %al
+    sahf
+leave_to_kernel \name
+.endm
+
+define_tick offload_tick_with_avx, vmovaps, ymm
+define_tick offload_tick_with_sse, movaps, xmm
+
 .macro each_state instruction
     movl $7, %eax
     xorl %edx, %edx

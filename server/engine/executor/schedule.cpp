@@ -76,6 +76,14 @@ const LoadedKernel* Schedule::fast_copy() {
     return *fast_ != nullptr ? *fast_ : &run_.kernel;
 }
 
+Schedule::Turn Schedule::repeat(bool is_early) {
+    while (has_run(state_.next_group)) {
+        ++state_.next_group;
+    }
+    return {is_early ? state_.early_groups.at(state_.early_group_count++) : state_.next_group++,
+            &run_.kernel};
+}
+
 std::optional<Schedule::Turn> Schedule::next() {
     while (has_run(state_.next_group)) {
         ++state_.next_group;

@@ -23,6 +23,8 @@ public:
 
     Schedule(const Run& run, DebuggerState& state);
     std::optional<Turn> next();
+    /// For a launch that runs again: the next group in order, or the next that ran out of turn.
+    Turn repeat(bool is_early);
 
 private:
     [[nodiscard]] std::optional<uint64_t> group_of(const Size3& global_id) const;

@@ -4,6 +4,7 @@
 #include "server/engine/executor/image.h"
 #include "server/engine/executor/printf.h"
 #include "server/engine/executor/work_group.h"
+#include "server/engine/timeline/timeline.h"
 
 #include <cstring>
 #include <unistd.h>
@@ -64,13 +65,22 @@ uint32_t gdb_offload_memory_kind(const void* address) noexcept {
 int gdb_offload_printf(const char* format, const PrintArgument* arguments,
                        uint32_t count) noexcept {
     announce_side_effect();
+    const std::string text = format_print(format, {arguments, count});
+    if (WorkGroup::repeats(std::hash<std::string>()(text))) {
+        return 0;
+    }
     // The text bypasses the host's stdio buffer, as it does with the vendors. It is written at
     // once, for the sake of a user who is stepping.
-    return write_all(STDOUT_FILENO, format_print(format, {arguments, count})) ? 0 : -1;
+    return write_all(STDOUT_FILENO, text) ? 0 : -1;
 }
 
 void gdb_offload_assert_fail(const char* expression, const char* file, uint32_t line,
                              const char* function) noexcept {
+    // When gdb goes back from a failed assertion, the search for the way ends here.
+    if (const Timeline* timeline = WorkGroup::running_timeline();
+        timeline != nullptr && timeline->is_searching()) {
+        WorkGroup::running().abandon();
+    }
     announce_side_effect();
     write_all(STDERR_FILENO, std::string(file) + ":" + std::to_string(line) + ": " + function +
                                  ": global id: " + triple(running_ids().global_id) +

@@ -1,5 +1,7 @@
 #include "server/engine/executor/work_group.h"
 
+#include "server/engine/timeline/timeline.h"
+
 #include <algorithm>
 #include <ranges>
 
@@ -68,11 +70,13 @@ MemoryKind WorkGroup::memory_kind(const void* pointer) const {
 void WorkGroup::arrange(const Size3& size) {
     size_ = size;
     items_.assign(volume(size), {});
+    records_.clear();
     sub_groups_.clear();
     sub_group_of_.clear();
     const uint32_t width = ids_.max_sub_group_size;
     for (size_t index = 0; index < items_.size(); ++index) {
         Item& item = items_[index];
+        records_.push_back(&item);
         item.local_id = unflatten(index, size);
         if (sub_groups_.empty() || sub_groups_.back().size() == width ||
             (run_.launch.range.sub_groups_by_row && item.local_id[0] == 0)) {
@@ -90,9 +94,7 @@ void WorkGroup::arrange(const Size3& size) {
     ids_.sub_group_count = static_cast<uint32_t>(sub_groups_.size());
 }
 
-bool WorkGroup::run(const Size3& group_id, const LoadedKernel& kernel, Observers observers) {
-    kernel_ = &kernel;
-    observers_ = observers;
+std::span<const ItemRecord* const> WorkGroup::select(const Size3& group_id) {
     const Range& range = run_.launch.range;
     Size3 size{};
     for (size_t axis = 0; axis < size.size(); ++axis) {
@@ -104,6 +106,14 @@ bool WorkGroup::run(const Size3& group_id, const LoadedKernel& kernel, Observers
         arrange(size);
     }
     std::ranges::copy(group_id, ids_.group_id);
+    return records_;
+}
+
+bool WorkGroup::run(const Size3& group_id, const LoadedKernel& kernel, Observers observers) {
+    kernel_ = &kernel;
+    observers_ = observers;
+    abandoned_ = false;
+    select(group_id);
     tell(&Observer::start_group, sub_group_of_);
     if (!run_items()) {
         return false;
@@ -122,12 +132,16 @@ bool WorkGroup::run_items() {
         item.state = State::fresh;
         item.serial = ++last_serial_;
     }
-    interleaved_ = false;
+    interleaved_ = steered_ = false;
     do {
         for (const std::span<Item> sub_group : sub_groups_) {
             run_sub_group(sub_group);
         }
-    } while (!abandoned_ && (any_can_run(items_) || release(items_, Scope::work_group)));
+    } while (!abandoned_ && !steered_ &&
+             (any_can_run(items_) || release(items_, Scope::work_group)));
+    if (steered_) {
+        run_steered();
+    }
     for (size_t index = 0; abandoned_ && index < items_.size(); ++index) {
         if (items_[index].state != State::fresh && items_[index].state != State::finished) {
             stacks_.give_back(items_[index].stack);
@@ -138,21 +152,18 @@ bool WorkGroup::run_items() {
 
 bool WorkGroup::any_can_run(std::span<const Item> items) const {
     return interleaved_ && std::ranges::any_of(items, [](const Item& item) {
-               return item.state != State::waiting && item.state != State::finished;
+               return can_run(item);
            });
 }
 
 void WorkGroup::run_sub_group(std::span<Item> items) {
     do {
         for (Item& item : items) {
-            if (item.state != State::waiting && item.state != State::finished && !abandoned_) {
+            if (can_run(item) && !abandoned_ && !steered_) {
                 resume(item);
             }
-            while (debugger_.switch_to != 0) {
-                resume(items_.at(std::exchange(debugger_.switch_to, 0) - 1));
-            }
         }
-    } while (!abandoned_ && kernel_->kernel->uses_sub_groups && !any_can_run(items) &&
+    } while (!abandoned_ && !steered_ && kernel_->kernel->uses_sub_groups && !any_can_run(items) &&
              release(items, Scope::sub_group));
 }
 
@@ -162,7 +173,10 @@ void WorkGroup::run_sub_group(std::span<Item> items) {
         ids_.global_id[axis] = origin_[axis] + item.local_id[axis];
     }
     ids_.local_index = &item - items_.data();
-    if (kernel_->kernel->uses_sub_groups) {
+    if (timeline_ != nullptr) {
+        timeline_->begin_turn(ids_.local_index);
+    }
+    if (kernel_->kernel->uses_sub_groups || timeline_ != nullptr) {
         ids_.sub_group_id = item.sub_group;
         ids_.sub_group_size = static_cast<uint32_t>(sub_groups_[item.sub_group].size());
         ids_.sub_group_local_id = item.lane;
@@ -187,6 +201,18 @@ void WorkGroup::run_sub_group(std::span<Item> items) {
     } else if (last.state == State::yielded) {
         const size_t hash = std::hash<std::string_view>()(last.fiber.contents(last.stack));
         last.repeats = std::exchange(last.stack_hash, hash) == hash;
+    }
+}
+
+void WorkGroup::run_steered() {
+    while (!abandoned_) {
+        if (const std::span<Item> last = sub_groups_[current_->sub_group]; !any_can_run(last)) {
+            release(last, Scope::sub_group);
+        }
+        if (!any_can_run(items_) && !release(items_, Scope::work_group)) {
+            return;
+        }
+        resume(items_[timeline_->choose_item()]);
     }
 }
 
@@ -258,8 +284,7 @@ void WorkGroup::item_main(void* group) {
     tell_if_in_focus(Signal::focus_waits);
     // If the scheduler would only resume the next work-item, switching straight to that one is
     // faster.
-    if (Item* next = &item + 1; !interleaved_ && debugger_.switch_to == 0 &&
-                                !kernel_->kernel->uses_sub_groups && &item != &items_.back() &&
+    if (Item* next = &item + 1; !interleaved_ && !kernel_->kernel->uses_sub_groups && &item != &items_.back() &&
                                 next->state == State::ready) {
         enter(*next);
         current_ = next;
@@ -290,7 +315,18 @@ void WorkGroup::preempt(uint64_t frame) {
     if (debugger_.switch_to == 0) {
         return run_.context.debugger->signal(Signal::focus_waits);
     }
+    timeline_->note_preempted();
+    park(frame);
+}
+
+void WorkGroup::park(uint64_t frame) {
+    steered_ = true;
     yield(frame);
+}
+
+bool WorkGroup::repeats(uint64_t effect) {
+    Timeline* timeline = running_timeline();
+    return timeline != nullptr && timeline->repeats(effect);
 }
 
 bool WorkGroup::yield(uint64_t frame) {
@@ -370,6 +406,9 @@ bool WorkGroup::release(std::span<Item> items, Scope scope) {
         }
     }
     announce(items, scope, *first, present);
+    if (timeline_ != nullptr && scope == Scope::work_group) {
+        timeline_->begin_phase();
+    }
     resolve_collective(*first->call, members_, ids_.max_sub_group_size);
     return true;
 }

@@ -8,6 +8,8 @@
 
 namespace offload::engine {
 
+class Timeline;
+
 /// The numbers are OpenCL C's fence flags.
 enum class MemoryKind : uint8_t { private_memory = 0, local = 1, global = 2 };
 
@@ -39,9 +41,20 @@ public:
 
     /// Returns false if the launch was abandoned.
     bool run(const Size3& group_id, const LoadedKernel& kernel, Observers observers);
+    /// Makes this the group that runs next, and returns its work-items. `run` does that too.
+    std::span<const ItemRecord* const> select(const Size3& group_id);
+    /// Has the groups that run from now on recorded. Null ends that.
+    void record_in(Timeline* timeline) { timeline_ = timeline; }
 
     /// Whether this thread is running a launch. A signal handler may ask.
     static bool is_running() { return running_ != nullptr; }
+
+    /// Null unless this thread is running a work-group that gdb can go back in.
+    static Timeline* running_timeline() {
+        return running_ != nullptr ? running_->timeline_ : nullptr;
+    }
+    /// Whether the running work-item did this before gdb went back, and so must not do it again.
+    static bool repeats(uint64_t effect);
 
     // The functions below are for the running work-item to call.
     static WorkGroup& running() { return *running_; }
@@ -53,6 +66,9 @@ public:
     void meet(const CollectiveCall& call, Contribution contribution, uint64_t frame);
     /// Gives way to the work-item that the debugger has chosen.
     void preempt(uint64_t frame);
+    /// Gives way to the work-item that the timeline chooses.
+    void park(uint64_t frame);
+    [[nodiscard]] Timeline* timeline() const { return timeline_; }
     /// Lets the other work-items run. Returns whether this one's stack and registers are the same
     /// as when it last yielded.
     bool yield(uint64_t frame);
@@ -74,8 +90,6 @@ private:
 
     struct Item : ItemRecord {
         Size3 local_id{};
-        uint32_t sub_group = 0;
-        uint32_t lane = 0;
         std::byte* stack = nullptr;
         Fiber fiber;
         const CollectiveCall* call = nullptr;
@@ -93,6 +107,7 @@ private:
     void run_all_items();
     void run_phases();
     void run_sub_group(std::span<Item> items);
+    void run_steered();
     void enter(const Item& item);
     void suspend(State state, uint64_t frame);
     [[nodiscard]] bool any_can_run(std::span<const Item> items) const;
@@ -118,13 +133,16 @@ private:
     Size3 size_{};
     Size3 origin_{};
     std::vector<Item> items_;
+    std::vector<const ItemRecord*> records_;
     std::vector<std::span<Item>> sub_groups_;
     std::vector<uint32_t> sub_group_of_;
     std::vector<Contribution> members_;
     const LoadedKernel* kernel_ = nullptr;
     Observers observers_;
     bool interleaved_ = false; ///< Some work-item has given way without having to wait.
+    bool steered_ = false; ///< The timeline decides the order of the work-items.
     bool abandoned_ = false;
+    Timeline* timeline_ = nullptr;
     Item* current_ = nullptr;
     uint64_t& last_serial_;
     Fiber scheduler_ = Fiber::of_this_thread();
