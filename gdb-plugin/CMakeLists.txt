@@ -21,6 +21,9 @@ add_library(gdb-offload-plugin SHARED
   executor/state/agent.cpp executor/state/regions.cpp
   executor/stepping/backtrace.cpp executor/stepping/focus.cpp executor/stepping/lifted_traps.cpp
   executor/stepping/step_in.cpp
+  executor/state/timeline.cpp executor/travel/edits.cpp executor/travel/lanes.cpp
+  executor/travel/origin.cpp executor/travel/reverse.cpp executor/travel/stop_points.cpp
+  executor/travel/tick_calls.cpp executor/travel/together.cpp executor/travel/travel.cpp
   guard/anchored.cpp guard/guard.cpp guard/level_zero.cpp guard/modules.cpp guard/parked.cpp
   guard/pending.cpp
   vendor/intel.cpp vendor/nvidia.cpp vendor/vendor_device.cpp)

@@ -33,6 +33,8 @@ void publish(const std::optional<WorkItem>& item) {
         gdb::set_variable(variable.name,
                           item ? std::optional((*item).*variable.value) : std::nullopt);
     }
+    gdb::set_number("_sub_group_id", item ? item->sub_group : std::nullopt);
+    gdb::set_number("_simd_lane", item ? item->lane : std::nullopt);
 }
 
 void define_work_item_functions() {
@@ -46,6 +48,8 @@ void publish_live(uint64_t address) {
     for (const Variable& variable : variables) {
         gdb::bind_variable(variable.name, address + variable.offset);
     }
+    gdb::bind_number("_sub_group_id", address + offsetof(WorkItemIds, sub_group_id));
+    gdb::bind_number("_simd_lane", address + offsetof(WorkItemIds, sub_group_local_id));
 }
 
 } // namespace offload::plugin

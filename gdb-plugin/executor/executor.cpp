@@ -8,6 +8,8 @@
 #include "gdb-plugin/executor/openmp/commands.h"
 #include "gdb-plugin/executor/reports/diagnosis.h"
 #include "gdb-plugin/executor/reports/info.h"
+#include "gdb-plugin/executor/travel/lanes.h"
+#include "gdb-plugin/executor/travel/origin.h"
 #include "gdb-plugin/logic/condition.h"
 #include "gdb-plugin/logic/location.h"
 #include "server/base/process.h"
@@ -31,6 +33,8 @@ Executor::Executor(const Path& run_directory, Loader& loader)
       libraries_(loader), findings_(agent_, libraries_, run_directory) {
     add_info_commands(agent_, misses_);
     add_buffer_commands(agent_, regions_);
+    add_origin_command(agent_, group_, travel_);
+    add_lane_commands(agent_, group_, together_);
     add_region_commands(agent_, regions_);
     add_sycl_support(agent_);
     tolerate_managed_runtimes();
@@ -95,6 +99,8 @@ void Executor::on_signal() {
         return stop_in_hook_ ? void() : focus_.on_item_ends();
     case Signal::sought_starts:
         return group_.on_sought_start();
+    case Signal::arrives:
+        return travel_.on_arrival();
     case Signal::stepped_into_launch:
         return step_in_.on_launch(agent_.kernel(first, second));
     case Signal::stepped_into_region:
@@ -253,7 +259,9 @@ void Executor::on_stop(const gdb::Stop& stop) {
     }
     backtrace_.update();
     focus_.on_stop(stop);
-    if (!stop.signal.empty() && !findings_.is_checking()) {
+    travel_.on_stop(stop);
+    together_.on_stop();
+    if (!stop.signal.empty() && !findings_.is_checking() && !travel_.is_under_way()) {
         diagnose(agent_, stop.signal);
     }
 }
@@ -307,6 +315,7 @@ void Executor::on_process_end() {
     drop_hook();
     focus_.on_process_end();
     group_.on_process_end();
+    travel_.on_process_end();
     step_in_.on_process_end();
     region_stepping_.release();
     region_races_.on_process_end();

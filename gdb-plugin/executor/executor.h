@@ -13,6 +13,8 @@
 #include "gdb-plugin/executor/stepping/backtrace.h"
 #include "gdb-plugin/executor/stepping/focus.h"
 #include "gdb-plugin/executor/stepping/step_in.h"
+#include "gdb-plugin/executor/travel/reverse.h"
+#include "gdb-plugin/executor/travel/together.h"
 
 namespace offload::plugin {
 
@@ -59,6 +61,9 @@ private:
     RegionRaces region_races_{findings_, run_directory_};
     Gates gates_{agent_};
     Group group_{agent_};
+    Travel travel_{agent_, group_};
+    Reverse reverse_{agent_, travel_};
+    Together together_{agent_, group_, travel_};
     Launches launches_{agent_};
     StepIn step_in_{agent_, regions_};
     Launcher launcher_{agent_, run_directory_};

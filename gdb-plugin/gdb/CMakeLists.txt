@@ -26,7 +26,7 @@ if(NOT EXISTS ${newest_pybind11}/pybind11/pybind11.h)
   set(newest_pybind11 ${PYBIND11_INCLUDE_DIR})
 endif()
 
-set(sources breakpoints.cpp commands.cpp events.cpp expressions.cpp frames.cpp inferiors.cpp
+set(sources user_actions.cpp breakpoints.cpp commands.cpp events.cpp expressions.cpp frames.cpp inferiors.cpp
   module.cpp program.cpp values.cpp)
 # This target is never built. It gives clang-tidy and editors a compile command for each file.
 add_library(gdb_module_files OBJECT EXCLUDE_FROM_ALL ${sources})

@@ -89,6 +89,9 @@ void set_variable(const std::string& name, const std::optional<Triple>& value);
 /// Makes the variable a reference to the three words at `address`. A breakpoint's condition then
 /// sees their current values.
 void bind_variable(const std::string& name, uint64_t address);
+/// These two do the same for one number, which takes 32 bits in memory.
+void set_number(const std::string& name, std::optional<uint32_t> value);
+void bind_number(const std::string& name, uint64_t address);
 
 // Frames.
 

@@ -169,6 +169,9 @@ std::string read_memory(uint64_t address, size_t size) {
 }
 
 void write_memory(uint64_t address, const void* data, size_t size) {
+    is_writing_memory = true;
+    const std::unique_ptr<bool, void (*)(bool*)> done(&is_writing_memory,
+                                                      [](bool* flag) { *flag = false; });
     call_gdb([&] {
         inferior().attr("write_memory")(address, py::bytes(static_cast<const char*>(data), size));
     });
@@ -191,6 +194,22 @@ void bind_variable(const std::string& name, uint64_t address) {
         const py::bytes pointer(reinterpret_cast<const char*>(&address), sizeof address);
         api().attr("set_convenience_variable")(
             name, api().attr("Value")(pointer, triple_type().attr("reference")()));
+    });
+}
+
+void set_number(const std::string& name, std::optional<uint32_t> value) {
+    call_gdb([&] {
+        api().attr("set_convenience_variable")(name,
+                                               value ? py::object(py::int_(*value)) : py::none());
+    });
+}
+
+void bind_number(const std::string& name, uint64_t address) {
+    call_gdb([&] {
+        const py::bytes pointer(reinterpret_cast<const char*>(&address), sizeof address);
+        const py::object type = inferior().attr("architecture")().attr("integer_type")(32, true);
+        api().attr("set_convenience_variable")(
+            name, api().attr("Value")(pointer, type.attr("reference")()));
     });
 }
 

@@ -66,6 +66,9 @@ template <typename Handler> void connect(const char* event, Handler handler) {
         }));
 }
 
+/// gdb reports our own writes to memory as it does the user's, and this tells them apart.
+inline bool is_writing_memory = false;
+
 /// Remembers the selected thread and process. It is called at each stop and resumption.
 void note_selection();
 bool program_is_running();

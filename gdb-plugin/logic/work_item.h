@@ -14,6 +14,8 @@ struct WorkItem {
     Triple global_size{};
     Triple local_size{};
     Triple global_offset{};
+    std::optional<uint32_t> sub_group;
+    std::optional<uint32_t> lane; ///< Its place in the sub-group.
 };
 
 /// Parses "5", "5,2" or "(5, 2, 0)". Missing coordinates are 0. Throws Error for other text.

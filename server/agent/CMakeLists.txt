@@ -3,7 +3,8 @@ find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)
 add_library(offload_session STATIC
   session/analysis.cpp session/choice.cpp session/debugger.cpp session/hand_over.cpp
   session/host_frame.cpp session/host_lines.cpp session/log.cpp session/program.cpp
-  session/sycl_runtime.cpp session/worker.cpp)
+  session/sycl_runtime.cpp session/worker.cpp
+  session/writers.cpp)
 target_link_libraries(offload_session PUBLIC offload_engine)
 
 add_subdirectory(page_watch)
@@ -24,7 +25,7 @@ add_subdirectory(level_zero)
 add_subdirectory(openmp)
 
 add_library(gdb-offload-agent SHARED
-  session/annotations.cpp
+  session/annotations.cpp opencl/written.cpp
   opencl/catches.cpp opencl/device_memory.cpp opencl/device_traits.cpp opencl/device_turn.cpp
   opencl/device_usm.cpp opencl/errors.cpp opencl/events.cpp opencl/extensions.cpp
   opencl/kernels.cpp opencl/launches.cpp opencl/layer.cpp opencl/posing.cpp opencl/programs.cpp

@@ -15,6 +15,7 @@
 #include "server/compiler/passes/kernels/sycl_names.h"
 #include "server/compiler/passes/optimising/optimise.h"
 #include "server/compiler/passes/optimising/phases.h"
+#include "server/compiler/passes/optimising/read_only.h"
 #include "server/compiler/passes/tracing/tracing.h"
 #include "server/compiler/targets/emit.h"
 #include "server/compiler/targets/host_target.h"
@@ -62,6 +63,7 @@ void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
     adapt_to_host(module);
     if (variant.fast) {
         optimise(module, emitter);
+        find_read_only_parameters(module, manifest);
         loop_between_barriers(module, with_barriers, emitter);
     } else {
         add_gates(module);

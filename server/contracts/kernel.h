@@ -20,6 +20,8 @@ struct Parameter {
     uint32_t element_bytes = 0;
     /// The element's type, if the parameter is a number or a vector of numbers.
     std::optional<Scalar> number;
+    /// The kernel is known to write nothing through this pointer. Only a fast copy can tell.
+    bool is_only_read = false;
 };
 
 /// The choice of --checks, as a set of bits.

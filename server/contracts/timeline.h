@@ -53,10 +53,11 @@ struct Errand {
     enum class Goal : uint8_t { step, next, finish, hit, origin, gather };
 
     struct Breakpoint {
+        /// The gate is in the GateTable, at the breakpoint's own index.
         enum class Test : uint8_t { none, by_gate, by_gdb };
+        uint64_t address = 0;
         int32_t number = 0;
         Test test = Test::none;
-        Gate gate; ///< Its address is the breakpoint's, whatever the test.
     };
     struct Watch {
         int32_t number = 0;
@@ -73,7 +74,7 @@ struct Errand {
     uint64_t line = 0;       ///< The start of the line at which to gather.
     uint32_t breakpoint_count = 0;
     uint32_t watch_count = 0;
-    std::array<Breakpoint, 32> breakpoints{};
+    std::array<Breakpoint, 64> breakpoints{};
     std::array<Watch, 16> watches{}; ///< For `origin`, the first is the value in question.
     /// The engine sets this at a breakpoint that gdb has to test. If the condition holds, the
     /// plugin then puts the breakpoint's number in `held`.
@@ -105,6 +106,23 @@ struct Arrival {
     uint32_t edits_undone = 0;
 };
 
+/// The commands that may have written a byte before the running launch, from the latest.
+struct EarlierWriters {
+    enum class Memory : uint8_t { unknown, buffer, allocation };
+    struct Writer {
+        uint64_t launch = 0;         ///< 0 for a transfer.
+        std::array<char, 96> name{}; ///< The kernel's or the API call's.
+        uint64_t host_pc = 0;        ///< Where that call returned to, if it is known.
+        bool is_certain = false;     ///< If not, it only had leave to write the byte.
+    };
+
+    Memory memory = Memory::unknown;
+    bool host_can_write = false; ///< The host can write the byte with no API call.
+    bool has_more = false;       ///< There are earlier writers, or some have been forgotten.
+    uint32_t count = 0;
+    std::array<Writer, 3> writers{};
+};
+
 /// What the engine needs to move a group along with the work-item in focus.
 struct Lockstep {
     bool is_on = false;
@@ -132,6 +150,7 @@ struct TimelineState {
     Beginning beginning = Beginning::launch;
     bool has_past = false; ///< If not, what the running work-group has overwritten is lost.
     Arrival arrival;
+    EarlierWriters earlier; ///< Filled in if the launch has not written the value in question.
 
     // The plugin writes these.
     Moment preempted_at; ///< Where the running work-item is when the plugin switches to another.

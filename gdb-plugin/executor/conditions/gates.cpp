@@ -22,6 +22,12 @@ std::string without_macros(const std::string& condition) {
 
 } // namespace
 
+std::optional<Gate> compile_gate(const Agent& agent, const std::string& condition) {
+    return compile_condition(without_macros(condition), [&](const std::string& operand) {
+        return resolve_operand(operand, agent.ids_address());
+    });
+}
+
 std::vector<gdb::Breakpoint> Gates::conditions_at(uint64_t address,
                                                   const std::vector<gdb::Breakpoint>& breakpoints) {
     std::vector<gdb::Breakpoint> here;
@@ -95,10 +101,7 @@ bool Gates::install(uint64_t address, const std::vector<gdb::Breakpoint>& breakp
     }
     std::vector<Gate> gates;
     for (const gdb::Breakpoint& breakpoint : breakpoints) {
-        const auto gate = compile_condition(
-            without_macros(breakpoint.condition), [&](const std::string& operand) {
-                return resolve_operand(operand, agent_.ids_address());
-            });
+        const auto gate = compile_gate(agent_, breakpoint.condition);
         if (!gate) {
             return false;
         }

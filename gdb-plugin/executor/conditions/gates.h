@@ -1,8 +1,12 @@
 #pragma once
 
 #include "gdb-plugin/executor/state/agent.h"
+#include "server/contracts/gate_table.h"
 
 namespace offload::plugin {
+
+/// Compiles a condition for the newest frame, if that can be done.
+std::optional<Gate> compile_gate(const Agent& agent, const std::string& condition);
 
 /// Makes the program test the conditions of kernel breakpoints, as server/contracts/gate.h
 /// describes.

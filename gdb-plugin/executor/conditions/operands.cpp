@@ -29,6 +29,12 @@ std::pair<std::string, std::optional<uint64_t>> selector(const std::string& suff
 
 std::optional<Code> work_item_id(const std::string& name, std::optional<uint64_t> axis,
                                  uint64_t ids) {
+    if (!axis && (name == "$_simd_lane" || name == "$_sub_group_id")) {
+        return loaded({{Operation::constant, word, ids}},
+                      name == "$_simd_lane" ? offsetof(WorkItemIds, sub_group_local_id)
+                                            : offsetof(WorkItemIds, sub_group_id),
+                      Scalar{});
+    }
     static const std::map<std::string, size_t> fields{
         {"$_workitem_global_id", offsetof(WorkItemIds, global_id)},
         {"get_global_id", offsetof(WorkItemIds, global_id)},

@@ -34,12 +34,23 @@ Group::Group(Agent& agent) : agent_(agent) {
         {.name = "offload print",
          .help = "Print an expression in each work-item of the work-group.\nUsage: offload print "
                  "EXPRESSION\n"
-                 "Work-items run one at a time, so only those at a barrier have values to show.",
+                 "Work-items run one at a time. `offload gather` brings them all to this line.",
          .completes = gdb::Completion::expression},
         [this](const std::string& expression) { print_across(expression); });
+    for (const char* command : {"continue", "step", "next", "stepi", "nexti", "finish", "until",
+                                "advance", "jump", "signal"}) {
+        gdb::before_command(command, [this] { require_not_applying(); });
+    }
+}
+
+void Group::require_not_applying() const {
+    if (is_applying_) {
+        throw Error("The work-items cannot be moved one by one. Use `set offload lockstep on`.");
+    }
 }
 
 void Group::require_kernel() const {
+    require_not_applying();
     if (!agent_.work_item()) {
         throw Error("The program is not stopped in a kernel.");
     }
@@ -57,6 +68,7 @@ void Group::require_not_started(const Triple& global_id) const {
 }
 
 void Group::move_to(const Triple& global_id) {
+    require_not_applying();
     const std::vector<Item> items = read_items(agent_);
     const auto item = std::ranges::find(items, global_id, &Item::global_id);
     if (item == items.end()) {
@@ -72,6 +84,7 @@ void Group::move_to(const Triple& global_id) {
     } else {
         view_.reset();
         if (item->state == ItemState::waiting) {
+            present_behind_view_ = present();
             view_.emplace(agent_, *item);
         } else if (!item->is_current) {
             switch_to(*item);
@@ -84,12 +97,24 @@ void Group::move_to(const Triple& global_id) {
     }
 }
 
+std::optional<Moment> Group::present() const {
+    if (view_) {
+        return present_behind_view_;
+    }
+    const auto timeline = agent_.work_item() ? Timeline::of(agent_) : std::nullopt;
+    const auto frame = timeline ? current_user_frame(agent_) : std::nullopt;
+    return frame ? std::optional(timeline->moment_at(timeline->path_to(*frame))) : std::nullopt;
+}
+
 void Group::stop_at(uint64_t address, uint64_t serial) {
     arrival_.emplace(address, [this, serial] { return agent_.state().item == serial; });
 }
 
 void Group::switch_to(const Item& item) {
     stop_at(user_frame(agent_, item).pc, item.serial);
+    if (const std::optional<Moment> now = present()) {
+        Timeline::of(agent_)->set(*now, &TimelineState::preempted_at);
+    }
     Registers registers = read_registers();
     // We fake a call of the agent's `preempt` from the current instruction.
     registers.sp -= sizeof(uint64_t);
@@ -129,25 +154,43 @@ void Group::on_sought_start() {
 }
 
 void Group::run_quietly() {
-    std::vector<int> muted;
-    for (const gdb::Breakpoint& breakpoint : gdb::breakpoints()) {
-        if (breakpoint.enabled) {
-            gdb::set_enabled(muted.emplace_back(breakpoint.number), false);
+    quietly([] { gdb::execute("continue"); });
+}
+
+void Group::quietly(const std::function<void()>& work) {
+    // The Python API does not list a dprintf, and would leave the breakpoint that ends a
+    // watchpoint's scope enabled.
+    for (const gdb::Trap& trap : gdb::traps()) {
+        if (trap.enabled && trap.number > 0 &&
+            (trap.type == "dprintf" || trap.type.ends_with("watchpoint"))) {
+            gdb::execute("disable " + muted_by_command_.emplace_back(std::to_string(trap.number)));
         }
     }
-    const auto restore = [&] {
-        moving_ = false;
-        arrival_.reset();
-        std::ranges::for_each(muted, [](int number) { gdb::set_enabled(number, true); });
-    };
+    for (const gdb::Breakpoint& breakpoint : gdb::breakpoints()) {
+        if (breakpoint.enabled) {
+            gdb::set_enabled(muted_.emplace_back(breakpoint.number), false);
+        }
+    }
     moving_ = true;
     try {
-        gdb::execute("continue");
+        work();
     } catch (const std::exception&) {
-        restore();
+        arrival_.reset();
+        end_quiet();
         throw;
     }
-    restore();
+    arrival_.reset();
+    end_quiet();
+}
+
+void Group::end_quiet() {
+    moving_ = false;
+    for (const int number : std::exchange(muted_, {})) {
+        gdb::set_enabled(number, true);
+    }
+    if (const Strings numbers = std::exchange(muted_by_command_, {}); !numbers.empty()) {
+        gdb::execute("enable " + join(numbers, " "));
+    }
 }
 
 void Group::on_resume() {
@@ -164,8 +207,8 @@ void Group::on_process_end() {
     }
 }
 
-void Group::tabulate(const std::function<std::string(const Item&)>& look, bool needs_view) {
-    const std::vector<Item> items = read_items(agent_);
+Strings Group::visit(const std::vector<Item>& items,
+                     const std::function<std::string(const Item&)>& look, bool needs_view) {
     const Triple in_focus = agent_.work_item()->global_id;
     const int level = gdb::selected_level();
     const bool was_viewing = view_.has_value();
@@ -187,7 +230,32 @@ void Group::tabulate(const std::function<std::string(const Item&)>& look, bool n
     }
     publish(agent_.work_item());
     gdb::select_level(level);
+    return texts;
+}
 
+void Group::apply(const std::string& command) {
+    const auto run = [&](const Item& item) {
+        publish(agent_.work_item());
+        gdb::print(fmt::format("\nWork-item {}, lane {} of sub-group {}:\n",
+                               format_id(item.global_id), item.lane, item.sub_group));
+        try {
+            gdb::execute(command);
+        } catch (const Error& error) {
+            gdb::print(std::string(error.what()) + "\n");
+        }
+        return std::string();
+    };
+    // A command that resumes the program would do so with another work-item's registers.
+    is_applying_ = true;
+    const std::unique_ptr<bool, void (*)(bool*)> done(&is_applying_,
+                                                      [](bool* flag) { *flag = false; });
+    visit(read_items(agent_), run, true);
+}
+
+void Group::tabulate(const std::function<std::string(const Item&)>& look, bool needs_view) {
+    const std::vector<Item> items = read_items(agent_);
+    const Triple in_focus = agent_.work_item()->global_id;
+    const Strings texts = visit(items, look, needs_view);
     std::string table;
     const auto is_focus = [&](size_t index) { return items[index].global_id == in_focus; };
     for (size_t first = 0, last = 0; first < items.size(); first = ++last) {
@@ -204,6 +272,7 @@ void Group::tabulate(const std::function<std::string(const Item&)>& look, bool n
 
 void Group::list_items() {
     require_kernel();
+    before_showing_();
     const WorkItemIds ids = agent_.ids();
     const DebuggerState state = agent_.state();
     const uint64_t groups = ids.group_count[0] * ids.group_count[1] * ids.group_count[2];
@@ -218,10 +287,7 @@ void Group::list_items() {
     tabulate(
         [this](const Item& item) {
             const bool interrupted = item.state == ItemState::yielded;
-            const gdb::Place place =
-                item.is_current
-                    ? current_user_frame(agent_).value_or(gdb::Frame{}).place
-                    : gdb::place_of(user_frame(agent_, item).pc - (interrupted ? 0 : 1));
+            const gdb::Place place = place_of_item(agent_, item);
             const char* doing = item.state == ItemState::waiting ? "waiting at the barrier at"
                                                                  : "leaving the barrier at";
             return fmt::format("{} {}:{}", item.is_current || interrupted ? "at" : doing,
@@ -235,6 +301,7 @@ void Group::print_across(const std::string& expression) {
     if (expression.empty()) {
         throw Error("Usage: offload print EXPRESSION");
     }
+    before_showing_();
     // If the expression is invalid, this throws gdb's error once instead of listing it for each
     // work-item.
     if (!gdb::inspect("sizeof(" + expression + ")")) {
@@ -260,6 +327,10 @@ void Group::print_across(const std::string& expression) {
             }
         },
         true);
+    if (std::ranges::count(read_items(agent_), ItemState::fresh, &Item::state) > 0 &&
+        !std::exchange(has_suggested_gathering_, true)) {
+        gdb::say("`offload gather` brings the whole group to this line.");
+    }
 }
 
 } // namespace offload::plugin

@@ -12,13 +12,13 @@ namespace {
 
 /// Enough bytes for the agent's frames below a kernel's, including the vector registers that are
 /// saved for a preempted work-item.
-constexpr uint64_t agent_frame_bytes = 2048;
+constexpr uint64_t agent_frame_bytes = 4096;
+
+} // namespace
 
 bool is_user_line(const Agent& agent, uint64_t pc, const gdb::Place& place) {
     return agent.is_kernel_code(pc) && place.line != 0 && !is_library_header(place.file);
 }
-
-} // namespace
 
 std::vector<Item> read_items(const Agent& agent) {
     const DebuggerState state = agent.state();
@@ -60,6 +60,11 @@ Registers user_frame(const Agent& agent, const Item& item) {
 std::optional<gdb::Frame> current_user_frame(const Agent& agent) {
     return gdb::find_frame(
         [&](const gdb::Frame& frame) { return is_user_line(agent, frame.pc, frame.place); });
+}
+
+gdb::Place place_of_item(const Agent& agent, const Item& item) {
+    return item.is_current ? current_user_frame(agent).value_or(gdb::Frame{}).place
+                           : gdb::place_of(user_frame(agent, item).pc - 1);
 }
 
 Registers read_registers() {

@@ -15,11 +15,14 @@ struct Item : ItemRecord {
     }
 };
 
+bool is_user_line(const Agent& agent, uint64_t pc, const gdb::Place& place);
 std::vector<Item> read_items(const Agent& agent);
 /// Returns the registers of a suspended work-item's innermost frame that is in the user's code.
 Registers user_frame(const Agent& agent, const Item& item);
 /// Returns the selected thread's innermost frame that is in the user's kernel code.
 std::optional<gdb::Frame> current_user_frame(const Agent& agent);
+/// The line of a work-item that has frames. There must be no View.
+gdb::Place place_of_item(const Agent& agent, const Item& item);
 
 /// While a View exists, gdb sees a suspended work-item's frames, because the thread has been given
 /// that work-item's registers.

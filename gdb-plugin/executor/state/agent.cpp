@@ -143,7 +143,8 @@ std::optional<WorkItem> Agent::work_item() const {
                     std::to_array(ids.group_id),
                     std::to_array(ids.global_size),
                     std::to_array(ids.local_size),
-                    std::to_array(ids.global_offset)};
+                    std::to_array(ids.global_offset),
+ ids.sub_group_id, ids.sub_group_local_id};
 }
 
 WorkItemIds Agent::ids() const {
@@ -151,6 +152,12 @@ WorkItemIds Agent::ids() const {
     for (size_t axis = 0; viewed_ && axis < 3; ++axis) {
         const uint64_t local = unflatten(*viewed_, std::to_array(ids.local_size))[axis];
         ids.global_id[axis] += local - std::exchange(ids.local_id[axis], local);
+    }
+    if (viewed_) {
+        const DebuggerState now = state();
+        const auto item = gdb::read<ItemRecord>(now.items + (*viewed_ * now.item_stride));
+        ids.sub_group_id = item.sub_group;
+        ids.sub_group_local_id = item.lane;
     }
     return ids;
 }

@@ -1,6 +1,7 @@
 #include "server/agent/dispatch/history.h"
 
 #include "server/agent/session/debugger.h"
+#include "server/agent/session/writers.h"
 
 #include <unistd.h>
 
@@ -12,9 +13,11 @@ LaunchRecord& announce(const PendingLaunch& pending) {
     DebuggerState& state = debugger::state();
     state.history = reinterpret_cast<uintptr_t>(history.data());
     state.launched_at = std::chrono::steady_clock::now().time_since_epoch().count();
-    LaunchRecord& record = history.at(++std::atomic_ref(state.launches) % history.size());
+    const uint64_t number = ++std::atomic_ref(state.launches);
+    LaunchRecord& record = history.at(number % history.size());
     record = {kernel.module->compiled()->id, kernel.index};
     pending.show(record);
+    writers::note_launch(number, kernel, record);
     if (debugger::catches(Catch::launch)) {
         debugger::tell_catchpoints(Catch::launch, kernel.kernel->display_name + "\n");
     }

@@ -7,6 +7,7 @@
 #include "server/agent/session/host_frame.h"
 #include "server/agent/session/log.h"
 #include "server/agent/session/track.h"
+#include "server/agent/session/writers.h"
 
 namespace offload::agent {
 
@@ -24,6 +25,7 @@ struct Job {
     std::string annotation;
     CommandPointer command; ///< Null unless the program is checked.
     Bindings bindings;
+    writers::Finder find_writers = writers::finder_for_last_launch();
 
     /// Returns nothing if the engine has failed.
     std::optional<engine::RunOutcome> run(engine::Contents contents, bool is_late,
@@ -35,6 +37,10 @@ struct Job {
                                    .host_has_moved_on = is_late,
                                    .annotation = annotation,
                                    .find_allocation = whole_allocation};
+        if (find_writers) {
+            context.find_earlier_writers =
+                std::bind_front(std::cref(find_writers), std::cref(launch), contents);
+        }
         std::optional<Diagnosis> diagnosis;
         if (analysis().diagnoses != Symptom::none) {
             context.observers.push_back(&diagnosis.emplace());

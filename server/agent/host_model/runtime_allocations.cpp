@@ -2,6 +2,7 @@
 
 #include "server/agent/page_watch/driver_pages.h"
 #include "server/agent/session/track.h"
+#include "server/agent/session/writers.h"
 #include "server/base/shared.h"
 
 #include <algorithm>
@@ -21,6 +22,9 @@ void note_allocation(const Allocation& allocation) {
     if (allocation.base == nullptr) {
         return;
     }
+    writers::note_allocation(allocation.base, allocation.size,
+                             allocation.kind == Allocation::Kind::shared ||
+                                 allocation.kind == Allocation::Kind::migrating);
     track([&] {
         const auto base = reinterpret_cast<uintptr_t>(allocation.base);
         const auto all = allocations();
@@ -32,6 +36,7 @@ void note_allocation(const Allocation& allocation) {
 }
 
 void note_free(const void* base) {
+    writers::note_free(base);
     track([&] {
         const auto all = allocations();
         if (const auto freed = all->extract(reinterpret_cast<uintptr_t>(base));

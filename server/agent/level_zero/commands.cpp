@@ -5,6 +5,7 @@
 #include "server/agent/level_zero/launches.h"
 #include "server/agent/level_zero/lists.h"
 #include "server/agent/session/debugger.h"
+#include "server/agent/session/writers.h"
 
 namespace offload::agent::level_zero {
 
@@ -23,7 +24,13 @@ struct Events {
 /// In a checked run, `effect` first tells the host model what the command does, and may shorten it.
 template <typename Real, typename Effect>
 ze_result_t append_command(const char* call, Kind kind, List list, const Events& events, Real real,
-                           Effect effect) {
+                           Effect effect, const writers::Bytes& written = {},
+                           writers::Reach reach = writers::Reach::all) {
+    const auto note_write = [=](const Step& step, Stream&) {
+        if (written.size != 0) {
+            writers::note_transfer(step.call, written, reach);
+        }
+    };
     return append(
         list,
         {.call = call,
@@ -31,13 +38,15 @@ ze_result_t append_command(const char* call, Kind kind, List list, const Events&
          .signals = events.signals,
          .awaited = copy_events(events.awaited, events.count),
          .run =
-             [real, effect](const Step& step, Stream& stream, const Submission* submission) {
+             [=](const Step& step, Stream& stream, const Submission* submission) {
+                 note_write(step, stream);
                  Real safe = real;
                  if (submission != nullptr) {
                      effect(safe, stream.context, *submission);
                  }
                  return safe(stream.list(), step.signals, step.count(), step.events());
-             }},
+             },
+         .announce = note_write},
         [&] { return real(list, events.signals, events.count, events.awaited); });
 }
 
@@ -72,7 +81,7 @@ ze_result_t append_copy(const char* call, List list, const Copy& given, const Ev
                               transfer(submission, to,
                                        operand_at(copy.from, copy.size,
                                                   copy.source != nullptr ? copy.source : context));
-                          });
+                          }, writers::Bytes::at(given.to, given.size));
 }
 
 struct Fill {
@@ -98,7 +107,7 @@ ze_result_t fill(List list, void* to, const void* pattern, size_t pattern_size, 
         Fill{to, {static_cast<const char*>(pattern), pattern_size}, size},
         [](Fill& command, Context context, const Submission& submission) {
             transfer(submission, operand_at(command.to, command.size, context), {});
-        });
+        }, writers::Bytes::at(to, size));
 }
 
 ze_result_t copy_rectangle(List list, void* to, const ze_copy_region_t* to_part, uint32_t to_pitch,
@@ -111,6 +120,7 @@ ze_result_t copy_rectangle(List list, void* to, const ze_copy_region_t* to_part,
     }
     const Rectangle target{*to_part, to_pitch, to_slice_pitch};
     const Rectangle source{*from_part, from_pitch, from_slice_pitch};
+    const Span bounds = target.bounds();
     return append_command(
         "zeCommandListAppendMemoryCopyRegion", Kind::work, list, {signals, count, awaited},
         [=](List into, auto... events) {
@@ -120,7 +130,7 @@ ze_result_t copy_rectangle(List list, void* to, const ze_copy_region_t* to_part,
         },
         [=](auto&, Context, const Submission& submission) {
             transfer(submission, rows_at(to, target.rows()), rows_at(from, source.rows()));
-        });
+        }, writers::Bytes::at(static_cast<char*>(to) + bounds.begin, bounds.end - bounds.begin), writers::Reach::some);
 }
 
 /// For a command that writes timestamps over so many bytes.

@@ -32,7 +32,7 @@ struct Step {
     Event signals = nullptr;
     std::vector<Event> awaited;
     Run run;
-    /// For a launch that the device gets as part of a whole list: tells gdb and the results of it.
+    /// For a command that the device gets as part of a whole list: tells gdb and the results of it.
     std::function<void(const Step& step, Stream& stream)> announce;
     Event resets = nullptr;
     bool in_order = false; ///< It comes from a list that runs its commands in order.

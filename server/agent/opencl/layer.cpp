@@ -66,6 +66,7 @@ cl_int install(const void* loader_code, cl_uint num_entries, const cl_icd_dispat
     if (start_adapter()) {
         add_checks(table);
     }
+    note_writes(table);
     watch_calls(table);
     // Creating a context is the first sign that a process means to use a device, and not only to
     // list some.

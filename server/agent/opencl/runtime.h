@@ -99,6 +99,7 @@ void intercept_svm(cl_icd_dispatch& table);
 void intercept_extensions(cl_icd_dispatch& table);
 // These wrap what is in the table by then.
 void add_checks(cl_icd_dispatch& table);
+void note_writes(cl_icd_dispatch& table);
 void watch_calls(cl_icd_dispatch& table);
 
 } // namespace offload::agent::opencl

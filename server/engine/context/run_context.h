@@ -7,6 +7,10 @@
 #include <chrono>
 #include <functional>
 
+namespace offload {
+struct EarlierWriters;
+}
+
 namespace offload::engine {
 
 /// What to look for. The launch's module must have been compiled for the same checks or tracing.
@@ -53,6 +57,8 @@ struct RunContext {
     /// Gives the whole of the allocation that holds an address, for one that is not among the
     /// launch's blocks.
     std::function<MemoryExtent(uint64_t)> find_allocation = [](uint64_t) { return MemoryExtent{}; };
+    /// Says what wrote an address before this launch. It may be empty.
+    std::function<void(uint64_t, EarlierWriters&)> find_earlier_writers;
 };
 
 } // namespace offload::engine

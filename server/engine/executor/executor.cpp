@@ -83,9 +83,8 @@ private:
 
     bool run_recorded(const Size3& id, const Timeline::Bookmark& before) {
         // A second run must find each variable at the address that it had in the first.
-        if (timeline_->begin_group(before, group_.select(id), workplace_.stacks.extent())) {
-            workplace_.stacks.start_afresh();
-        }
+        workplace_.stacks.start_afresh();
+        timeline_->begin_group(before, group_.select(id), workplace_.stacks.extent());
         group_.record_in(timeline_.get());
         const bool has_ended = group_.run(id, run_.kernel, observers_);
         const auto start = timeline_->end_group(!has_ended, [this](uint64_t address) {
@@ -95,7 +94,6 @@ private:
             state_.next_group = start->next_group;
             state_.early_group_count = start->early_group_count;
             workplace_.last_serial = start->last_serial;
-            workplace_.stacks.start_afresh();
             begin_observers();
         }
         return has_ended || start;

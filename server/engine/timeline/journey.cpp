@@ -2,8 +2,8 @@
 
 namespace offload::engine {
 
-Journey::Journey(TimelineState& state, Steering& steering, bool is_shared)
-    : state_(state), errand_(state.errand), steering_(steering),
+Journey::Journey(TimelineState& state, Steering& steering, const GateTable& gates, bool is_shared)
+    : state_(state), errand_(state.errand), steering_(steering), gates_(gates),
       looks_at_all_groups_(errand_.goal == Errand::Goal::hit ||
                            (errand_.goal == Errand::Goal::origin && is_shared)) {
     if (errand_.goal == Errand::Goal::hit && errand_.breakpoint_count + errand_.watch_count == 0) {
@@ -25,7 +25,7 @@ void Journey::begin_pass(uint64_t turn, bool is_first) {
     pass_start_ = turn;
     is_first_pass_of_past_ = is_first;
     trail_.emplace(pass_ == Pass::trace ? end_.item : errand_.item);
-    lookout_.emplace(state_);
+    lookout_.emplace(state_, gates_);
     steering_.count_visits(errand_.goal == Errand::Goal::gather ? errand_.line : 0);
 }
 

@@ -14,7 +14,7 @@ public:
     enum class Verdict : uint8_t { go_on, end_pass, arrive };
 
     /// `is_shared` says that the value whose origin is sought outlasts a work-group.
-    Journey(TimelineState& state, Steering& steering, bool is_shared);
+    Journey(TimelineState& state, Steering& steering, const GateTable& gates, bool is_shared);
 
     /// The coming pass has to start at this turn or before it.
     [[nodiscard]] uint64_t latest_start() const { return latest_start_; }
@@ -66,6 +66,7 @@ private:
     TimelineState& state_;
     Errand& errand_;
     Steering& steering_;
+    const GateTable& gates_;
     bool looks_at_all_groups_;
 
     Pass pass_ = Pass::search;

@@ -63,9 +63,9 @@ void Lookout::settle() {
 
 void Lookout::test_breakpoints(const Position& position) {
     using Test = Errand::Breakpoint::Test;
-    for (const Errand::Breakpoint& breakpoint :
-         std::span(errand_.breakpoints).first(errand_.breakpoint_count)) {
-        if (breakpoint.gate.address != position.address()) {
+    for (size_t index = 0; index < errand_.breakpoint_count; ++index) {
+        const Errand::Breakpoint& breakpoint = errand_.breakpoints[index];
+        if (breakpoint.address != position.address()) {
             continue;
         }
         if (breakpoint.test == Test::by_gdb) {
@@ -73,7 +73,7 @@ void Lookout::test_breakpoints(const Position& position) {
             errand_.asks = true;
             errand_.held = 0;
         } else if (breakpoint.test == Test::none ||
-                   evaluate(breakpoint.gate, position.frame_pointer(), position.stack_pointer())) {
+                   evaluate(gates_.gates[index], position.frame_pointer(), position.stack_pointer())) {
             hits_[0] = {Arrival::Reason::breakpoint, breakpoint.number, position.moment()};
         }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/contracts/gate_table.h"
 #include "server/engine/timeline/position.h"
 
 #include <string>
@@ -33,7 +34,8 @@ public:
         Moment moment;
     };
 
-    explicit Lookout(TimelineState& state) : errand_(state.errand), stacks_(state.stacks) {}
+    Lookout(TimelineState& state, const GateTable& gates)
+        : errand_(state.errand), gates_(gates), stacks_(state.stacks) {}
 
     void on_tick(const Tick& tick, const Position& position);
     /// Call this before the write is made.
@@ -52,6 +54,7 @@ private:
     void settle();
 
     Errand& errand_;
+    const GateTable& gates_;
     MemoryExtent stacks_;
     /// The last hit of the breakpoints, and then of each watch.
     std::array<std::optional<Hit>, 1 + std::tuple_size_v<decltype(Errand::watches)>> hits_;

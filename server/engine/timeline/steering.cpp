@@ -34,30 +34,36 @@ bool Steering::parks(size_t index, const Tick& tick, const Position& position) {
         member.is_on_line = tick.stop() == line_;
         member.visits += member.is_on_line ? 1 : 0;
     }
-    const bool repeats =
-        parkings_done_ < parkings_.size() && position.has_reached(parkings_[parkings_done_]);
+    if (parks_again(index, position)) {
+        return true;
+    }
     const bool is_wanted = gathering_ ? tick.stop() == line_ && has_come(index)
                                       : starts_line && steps_together() && parks_in_step(position);
-    if (repeats) {
-        ++parkings_done_;
-    } else if (is_wanted) {
-        parkings_.push_back(position.moment());
-        parkings_done_ = parkings_.size();
-    } else {
+    if (is_wanted) {
+        note_parked(index, position.moment());
+    }
+    return is_wanted;
+}
+
+bool Steering::parks_again(size_t index, const Position& position) {
+    if (parkings_done_ == parkings_.size() || !position.has_reached(parkings_[parkings_done_])) {
         return false;
     }
-    is_clean_ = false;
-    member.parked_at = position.moment().path;
-    member.is_parked = true;
+    ++parkings_done_;
+    mark_parked(index, position.moment().path);
     return true;
 }
 
-void Steering::note_preempted(size_t index, const Moment& moment) {
+void Steering::note_parked(size_t index, const Moment& moment) {
     forget_future();
     parkings_.push_back(moment);
     ++parkings_done_;
+    mark_parked(index, moment.path);
+}
+
+void Steering::mark_parked(size_t index, const CallPath& path) {
     is_clean_ = false;
-    members_[index].parked_at = moment.path;
+    members_[index].parked_at = path;
     members_[index].is_parked = true;
 }
 

@@ -18,8 +18,10 @@ public:
     void begin_phase(uint64_t turn);
     /// Whether the work-item at `index` is to be parked at this tick.
     bool parks(size_t index, const Tick& tick, const Position& position);
-    /// The plugin has made the work-item give way.
-    void note_preempted(size_t index, const Moment& moment);
+    /// Whether it was parked here in the first run.
+    bool parks_again(size_t index, const Position& position);
+    /// Records that the work-item gives way, for any reason of the user's.
+    void note_parked(size_t index, const Moment& moment);
     /// The index of the work-item that has the next turn, which is `turn`. One must be able to run.
     size_t choose(uint64_t turn, size_t last);
     [[nodiscard]] bool steps_together() const { return lockstep_.is_on && debugger_.focus != 0; }
@@ -62,6 +64,7 @@ private:
         bool is_over = false;
     };
 
+    void mark_parked(size_t index, const CallPath& path);
     [[nodiscard]] bool has_come(size_t index) const;
     [[nodiscard]] bool parks_in_step(const Position& position) const;
     [[nodiscard]] std::optional<size_t> index_of(uint64_t serial) const;

@@ -24,7 +24,8 @@ uint64_t& return_address_in(uint64_t frame) {
 } // namespace
 
 Timeline::Timeline(const Run& run, Routines routines, bool has_observers)
-    : debugger_(*run.context.debugger), clock_(*run.kernel.module->clock()),
+    : debugger_(*run.context.debugger), find_earlier_writers_(run.context.find_earlier_writers),
+      clock_(*run.kernel.module->clock()),
       has_observers_(has_observers), state_(std::make_unique<TimelineState>()),
       spare_stack_(std::make_unique_for_overwrite<std::byte[]>(spare_stack_bytes)),
       log_(most_undo_bytes), steering_(debugger_.state, state_->lockstep) {
@@ -78,7 +79,7 @@ bool Timeline::is_checkpoint_due() const {
             work_since_checkpoint_ >= work_per_checkpoint + (repeats * work_per_repeated_page));
 }
 
-bool Timeline::begin_group(const Bookmark& before, GroupItems items, const MemoryExtent& stacks) {
+void Timeline::begin_group(const Bookmark& before, GroupItems items, const MemoryExtent& stacks) {
     state_->stacks = stacks_ = stacks;
     absorb_edits();
     if (log_.has_overflowed() && !journey_) {
@@ -104,7 +105,7 @@ bool Timeline::begin_group(const Bookmark& before, GroupItems items, const Memor
     clock_.routine = is_awake ? state_->routine : 0;
 
     if (!is_checkpoint_due()) {
-        return false;
+        return;
     }
     if (log_.repeats() > most_repeated_pages) {
         log_.join_chapters();
@@ -115,7 +116,6 @@ bool Timeline::begin_group(const Bookmark& before, GroupItems items, const Memor
     state_->has_past = true;
     work_since_checkpoint_ = 0;
     repeats_at_checkpoint_ = log_.repeats();
-    return true;
 }
 
 std::optional<Timeline::Bookmark> Timeline::end_group(bool was_left,
@@ -129,7 +129,9 @@ std::optional<Timeline::Bookmark> Timeline::end_group(bool was_left,
         }
         absorb_edits();
         const MemoryExtent& value = errand.watches[0].extent;
-        journey_.emplace(*state_, steering_, !overlaps(value, stacks_) && !is_local(value.address));
+        journey_.emplace(*state_, steering_,
+*reinterpret_cast<const GateTable*>(debugger_.state.gates),
+!overlaps(value, stacks_) && !is_local(value.address));
     } else if (journey_ && (was_left || journey_->ends_with_group())) {
         journey_->end_pass();
     } else {
@@ -261,6 +263,9 @@ Timeline::Action Timeline::after_parking(uint64_t frame) {
     }
     const Position position = position_at(frame, tick->stop());
     repeat_edits(position);
+    if (steering_.parks_again(index_, position)) {
+        return park(*tick, frame);
+    }
     return observe(*tick, position, frame);
 }
 
@@ -272,6 +277,11 @@ Timeline::Action Timeline::observe(const Tick& tick, const Position& position, u
         state_->arrival = journey_->arrival();
         state_->arrival.address = return_address_in(frame) = tick.stop();
         state_->arrival.edits_undone = state_->edit_count - edits_repeated_;
+        state_->earlier = {};
+        if (state_->errand.goal == Errand::Goal::origin && find_earlier_writers_ &&
+            state_->arrival.reason == Arrival::Reason::nothing) {
+            find_earlier_writers_(state_->errand.watches[0].extent.address, state_->earlier);
+        }
         forget_future();
         clock_.routine = 0;
         debugger_.signal(Signal::arrives);
@@ -280,7 +290,7 @@ Timeline::Action Timeline::observe(const Tick& tick, const Position& position, u
         if (!journey_ || !journey_->starts_gathering()) {
             return Action::go_on;
         }
-        steering_.note_preempted(index_, position.moment());
+        steering_.note_parked(index_, position.moment());
         return park(tick, frame);
     }
 }

@@ -35,8 +35,8 @@ public:
     [[nodiscard]] std::optional<bool> repeats_early_group() const;
     /// A group is about to run in the fast copy, whose writes cannot be undone.
     void skip_group();
-    /// `before` is from before the group was chosen. Returns whether that has become a checkpoint.
-    bool begin_group(const Bookmark& before, GroupItems items, const MemoryExtent& stacks);
+    /// `before` is from before the group was chosen.
+    void begin_group(const Bookmark& before, GroupItems items, const MemoryExtent& stacks);
     /// If the launch is to run again, undoes its writes, and returns where to start.
     /// `is_local` tells whether an address is in a work-group's local memory.
     std::optional<Bookmark> end_group(bool was_left, const std::function<bool(uint64_t)>& is_local);
@@ -62,7 +62,7 @@ public:
     /// `address` is what a tick before a write has in rdi.
     Action on_tick(uint64_t frame, uint64_t address);
     Action after_parking(uint64_t frame);
-    void note_preempted() { steering_.note_preempted(index_, state_->preempted_at); }
+    void note_preempted() { steering_.note_parked(index_, state_->preempted_at); }
     /// Whether the work-item has had this effect on the outside before, in a run that was undone.
     bool repeats(uint64_t effect);
     [[nodiscard]] bool is_searching() const { return journey_ && journey_->is_searching(); }
@@ -97,6 +97,7 @@ private:
     void forget_future();
 
     DebuggerLink& debugger_;
+    const std::function<void(uint64_t, EarlierWriters&)>& find_earlier_writers_;
     ModuleClock& clock_;
     MemoryExtent stacks_;
     bool has_observers_;

@@ -204,6 +204,19 @@ void announce_writes(llvm::Function& function) {
     }
 }
 
+void announce_entry(llvm::Function& function) {
+    Builder build(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    build.SetCurrentDebugLocation({});
+    assemble(build, tick_text(TickKind::entry, 0));
+    // The call itself has written these parameters.
+    for (llvm::Argument& argument : function.args()) {
+        if (argument.hasByValAttr()) {
+            assemble(build, tick_text(TickKind::write, build.size_of(argument.getParamByValType())),
+                     "{rdi}", build.plain_pointer(&argument));
+        }
+    }
+}
+
 /// Unoptimised code keeps its blocks in their order, so these are all the jumps to earlier
 /// addresses.
 void count_laps(llvm::Function& function) {
@@ -229,8 +242,7 @@ void add_ticks(llvm::Module& module) {
         announce_writes(function);
         count_laps(function);
         if (gets_ticks(function)) {
-            Builder build(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-            assemble(build, tick_text(TickKind::entry, 0))->setDebugLoc({});
+            announce_entry(function);
         }
     }
 }
