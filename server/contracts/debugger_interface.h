@@ -108,7 +108,7 @@ struct DebuggerState {
     uint64_t launch_call = 0;
     uint64_t items = 0; ///< The address of the group's ItemRecords, `item_stride` bytes apart.
     uint64_t item_stride = 0;
-    uint64_t buffers = 0; ///< The address of a MemoryExtent for each parameter.
+    uint64_t buffers = 0;  ///< The address of a MemoryExtent for each parameter.
     uint64_t timeline = 0; ///< The address of the TimelineState.
     /// Every group before this one has started, and so have those in `early_groups`, which ran out
     /// of turn because they can stop.
@@ -158,7 +158,7 @@ enum class Signal : uint8_t {
     /// The next SIGSEGV is a real crash, and is not caused by the agent's page protection.
     crashes,
     sought_starts,
-    arrives, ///< An errand is about to end. The TimelineState says where.
+    arrives,             ///< An errand is about to end. The TimelineState says where.
     stepped_into_launch, ///< The arguments are the program and the kernel.
     stepped_into_region, ///< The argument is the launch's number.
 };

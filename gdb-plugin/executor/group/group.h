@@ -23,7 +23,8 @@ public:
     [[nodiscard]] std::optional<Moment> present() const;
     /// Gives gdb the running work-item's own registers again, if it is viewing another.
     void end_view() { view_.reset(); }
-    /// Does work that runs the program, with the user's breakpoints disabled. Only our hooks stop it.
+    /// Does work that runs the program, with the user's breakpoints disabled. Only our hooks stop
+    /// it.
     void quietly(const std::function<void()>& work);
     /// Enables those breakpoints before the work is done, so that the next stop is an ordinary one.
     void end_quiet();
@@ -40,8 +41,8 @@ private:
     void stop_at(uint64_t address, uint64_t serial);
     void require_not_started(const Triple& global_id) const;
     /// Returns the text that `look` gives for each work-item, as for `tabulate`.
-    Strings visit(const std::vector<Item>& items, const std::function<std::string(const Item&)>& look,
- bool needs_view);
+    Strings visit(const std::vector<Item>& items,
+                  const std::function<std::string(const Item&)>& look, bool needs_view);
     /// Prints a table with the text that `look` gives for each work-item. Neighbours with equal
     /// texts share a row. If `needs_view` is true, gdb sees each work-item's frames during its
     /// call.

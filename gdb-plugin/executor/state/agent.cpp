@@ -144,7 +144,8 @@ std::optional<WorkItem> Agent::work_item() const {
                     std::to_array(ids.global_size),
                     std::to_array(ids.local_size),
                     std::to_array(ids.global_offset),
- ids.sub_group_id, ids.sub_group_local_id};
+                    ids.sub_group_id,
+                    ids.sub_group_local_id};
 }
 
 WorkItemIds Agent::ids() const {

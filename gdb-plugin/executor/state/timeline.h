@@ -23,7 +23,8 @@ public:
     }
     template <typename Value, typename... Members>
     void set(const Value& value, Members... members) const {
-        static_assert(std::is_same_v<Value, std::remove_cvref_t<decltype((layout().*....*members))>>);
+        static_assert(
+            std::is_same_v<Value, std::remove_cvref_t<decltype((layout().*....*members))>>);
         gdb::write(address_of(members...), value);
     }
 

@@ -94,7 +94,8 @@ void Edits::record(const gdb::Extent& extent) {
 
 /// A call from an expression is no part of the launch, so it must not move the launch's clock.
 void Edits::on_function_call(bool begins) {
-    const std::optional<Timeline> timeline = agent_.work_item() ? Timeline::of(agent_) : std::nullopt;
+    const std::optional<Timeline> timeline =
+        agent_.work_item() ? Timeline::of(agent_) : std::nullopt;
     if (timeline && begins) {
         clock_before_call_ = gdb::read<ModuleClock>(timeline->clock());
         timeline->set_awake(false);

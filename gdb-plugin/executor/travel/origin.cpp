@@ -45,7 +45,8 @@ bool is_in_a_users_frame(const Agent& agent, uint64_t address) {
 bool is_local_argument(const Agent& agent, uint64_t address) {
     const DebuggerState state = agent.state();
     uint64_t extent = state.buffers;
-    for (const Parameter& parameter : agent.kernel(state.program, state.kernel).kernel->parameters) {
+    for (const Parameter& parameter :
+         agent.kernel(state.program, state.kernel).kernel->parameters) {
         if (parameter.kind == ParameterKind::local &&
             lies_in(gdb::read<MemoryExtent>(extent), address)) {
             return true;
@@ -68,7 +69,8 @@ std::string describe_writer(const EarlierWriters::Writer& writer) {
 
 std::string describe_earlier_writers(const EarlierWriters& earlier) {
     if (earlier.memory == EarlierWriters::Memory::unknown) {
-        return "What wrote it is unknown: it is in no buffer or allocation that was seen being made.\n";
+        return "What wrote it is unknown: it is in no buffer or allocation that was seen being "
+               "made.\n";
     }
     std::string text;
     for (size_t index = 0; index < earlier.count; ++index) {
@@ -112,7 +114,8 @@ std::string describe_no_write(const Agent& agent, const Timeline& timeline, uint
 void go_to_origin(Agent& agent, Group& group, Travel& travel, const std::string& expression) {
     using Reason = Arrival::Reason;
     Errand errand = travel.plan(Errand::Goal::origin);
-    const MemoryExtent extent = errand.watches[errand.watch_count++].extent = locate_value(expression);
+    const MemoryExtent extent = errand.watches[errand.watch_count++].extent =
+        locate_value(expression);
     const std::string subject = expression + " = " + gdb::format_value(expression) + " ";
     const bool is_users_variable = is_in_a_users_frame(agent, extent.address);
     const Triple focus = agent.work_item()->global_id;
@@ -129,14 +132,16 @@ void go_to_origin(Agent& agent, Group& group, Travel& travel, const std::string&
         if (agent.work_item()->global_id != focus) {
             return group.move_to(focus);
         }
-        if (group.present()->path == travel.timeline().get(&TimelineState::errand, &Errand::present).path) {
+        if (group.present()->path ==
+            travel.timeline().get(&TimelineState::errand, &Errand::present).path) {
             return gdb::select_level(level);
         }
     } else if (arrival->reason == Reason::edit) {
         gdb::print(subject + "was set by you, at this stop:\n");
     } else if (!explain_mishap(*arrival)) {
-        gdb::print(fmt::format("{}was written by work-item {}, in the line that it is about to run:\n",
-                               subject, format_id(agent.work_item()->global_id)));
+        gdb::print(
+            fmt::format("{}was written by work-item {}, in the line that it is about to run:\n",
+                        subject, format_id(agent.work_item()->global_id)));
     }
     travel.show_stop();
 }
@@ -144,15 +149,14 @@ void go_to_origin(Agent& agent, Group& group, Travel& travel, const std::string&
 } // namespace
 
 void add_origin_command(Agent& agent, Group& group, Travel& travel) {
-    gdb::add_command({.name = "offload origin",
-                      .help = "Go back to the write that gave a variable or element its value.\n"
-                              "Usage: offload origin EXPRESSION\n"
-                              "The write may be any work-item's. If the value is from before the "
-                              "launch,\nthis names the launch or transfer that wrote it.",
-                      .completes = gdb::Completion::expression},
-                     [&](const std::string& expression) {
-                         go_to_origin(agent, group, travel, expression);
-                     });
+    gdb::add_command(
+        {.name = "offload origin",
+         .help = "Go back to the write that gave a variable or element its value.\n"
+                 "Usage: offload origin EXPRESSION\n"
+                 "The write may be any work-item's. If the value is from before the "
+                 "launch,\nthis names the launch or transfer that wrote it.",
+         .completes = gdb::Completion::expression},
+        [&](const std::string& expression) { go_to_origin(agent, group, travel, expression); });
 }
 
 } // namespace offload::plugin

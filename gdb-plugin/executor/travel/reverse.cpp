@@ -96,21 +96,20 @@ std::string explain_beginning(const Timeline& timeline) {
     }
 }
 
-Reverse::Reverse(Agent& agent, Travel& travel)
-    : agent_(agent), travel_(travel), watched_(agent) {
+Reverse::Reverse(Agent& agent, Travel& travel) : agent_(agent), travel_(travel), watched_(agent) {
     for (const ReverseCommand& command : reverse_commands) {
-        gdb::add_command(
-            {std::string("reverse-") + command.forward,
-             std::string(command.help) +
-                 "\nIn a kernel this needs no `record`, and stays within the launch."},
-            [this, &command](const std::string& argument) {
-                if (!agent_.work_item()) {
-                    return run_gdbs_command_backwards(command.forward + (" " + argument));
-                }
-                for (uint64_t left = repeat_count(command, argument);
-                     left > 0 && agent_.work_item() && go_back(command.goal); --left) {
-                }
-            });
+        gdb::add_command({std::string("reverse-") + command.forward,
+                          std::string(command.help) +
+                              "\nIn a kernel this needs no `record`, and stays within the launch."},
+                         [this, &command](const std::string& argument) {
+                             if (!agent_.work_item()) {
+                                 return run_gdbs_command_backwards(command.forward +
+                                                                   (" " + argument));
+                             }
+                             for (uint64_t left = repeat_count(command, argument);
+                                  left > 0 && agent_.work_item() && go_back(command.goal); --left) {
+                             }
+                         });
     }
     // gdb would record each instruction of the other work-items and of the runtime, for minutes.
     gdb::before_subcommand("target record-full", [&agent] {
@@ -149,7 +148,8 @@ bool Reverse::go_back(Errand::Goal goal) {
         if (!arrival) {
             return goal == Errand::Goal::hit;
         }
-        if (arrival->reason == Reason::watchpoint && !stop_points.show_watchpoint(arrival->number)) {
+        if (arrival->reason == Reason::watchpoint &&
+            !stop_points.show_watchpoint(arrival->number)) {
             // A step is over if the write was in the very line that it was going to.
             if (goal == Errand::Goal::hit ||
                 (goal != Errand::Goal::step &&

@@ -31,7 +31,8 @@ bool condition_holds(const std::string& condition) {
 
 void say_ignored(const gdb::Breakpoint& breakpoint, const std::string& why) {
     gdb::say(fmt::format("{} {} cannot stop the way back: {}.",
-                         breakpoint.is_code() ? "breakpoint" : "watchpoint", breakpoint.number, why));
+                         breakpoint.is_code() ? "breakpoint" : "watchpoint", breakpoint.number,
+                         why));
 }
 
 } // namespace
@@ -105,7 +106,8 @@ void StopPoints::test(size_t index, const gdb::Breakpoint& breakpoint) {
                                          ? compile_gate(agent_, breakpoint.condition)
                                          : std::nullopt;
     if (gate) {
-        gdb::write(agent_.state().gates + offsetof(GateTable, gates) + (index * sizeof(Gate)), *gate);
+        gdb::write(agent_.state().gates + offsetof(GateTable, gates) + (index * sizeof(Gate)),
+                   *gate);
         gdb::write(timeline_.address_of(&TimelineState::errand, &Errand::breakpoints) +
                        (index * sizeof(Errand::Breakpoint)) + offsetof(Errand::Breakpoint, test),
                    Errand::Breakpoint::Test::by_gate);

@@ -54,10 +54,11 @@ Together::Together(Agent& agent, Group& group, Travel& travel)
                      });
     gdb::add_prefix("set offload", "Set how offloaded kernels are debugged.");
     gdb::add_prefix("show offload", "Show how offloaded kernels are debugged.");
-    gdb::add_switch("offload lockstep", "whether a step moves the whole work-group",
-                    "While this is on, each step in a kernel is taken by all work-items that are on "
-                    "the line,\nand shows who has taken which branch.",
-                    [this](bool is_on) { set_lockstep(is_on); });
+    gdb::add_switch(
+        "offload lockstep", "whether a step moves the whole work-group",
+        "While this is on, each step in a kernel is taken by all work-items that are on "
+        "the line,\nand shows who has taken which branch.",
+        [this](bool is_on) { set_lockstep(is_on); });
     gdb::before_command("step", [this] { before_step(std::nullopt); });
     for (const char* command : {"next", "until", "advance"}) {
         gdb::before_command(command, [this] { before_step(0); });
@@ -128,8 +129,7 @@ void Together::before_step(std::optional<uint32_t> outward) {
     if (!is_on_ || gdb::thread_is_running() || !group_.present()) {
         return;
     }
-    const uint32_t depth =
-        outward ? travel_.plan(Errand::Goal::next).frame.depth - *outward : 0;
+    const uint32_t depth = outward ? travel_.plan(Errand::Goal::next).frame.depth - *outward : 0;
     // Gathering goes to the start of the line, so a step from its middle would repeat calls.
     if (travel_.timeline().is_at_tick(group_.present()->path) && gdb::selected_level() == 0) {
         gather_if_apart();
@@ -153,8 +153,7 @@ void Together::on_stop() {
     if (!is_on_ || !group_.present() || (travel_.is_under_way() && !travel_.has_arrived())) {
         return;
     }
-    if (!group_.is_moving() &&
-        travel_.timeline().get(&TimelineState::lockstep, &Lockstep::is_on)) {
+    if (!group_.is_moving() && travel_.timeline().get(&TimelineState::lockstep, &Lockstep::is_on)) {
         show_lines();
     }
     prepare_step(0);

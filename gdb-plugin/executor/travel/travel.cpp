@@ -30,7 +30,8 @@ void require_past(const Timeline& timeline) {
 
 Errand Travel::plan(Errand::Goal goal) const {
     group_.require_not_applying();
-    const std::optional<Timeline> timeline = agent_.work_item() ? Timeline::of(agent_) : std::nullopt;
+    const std::optional<Timeline> timeline =
+        agent_.work_item() ? Timeline::of(agent_) : std::nullopt;
     if (!timeline) {
         throw Error("The program is not stopped in a kernel.");
     }
@@ -59,9 +60,8 @@ void Travel::leave_library() {
     if (!caller || caller->level == 0) {
         return;
     }
-    const gdb::Hook returned(caller->pc, [this, item = agent_.state().item] {
-        return agent_.state().item == item;
-    });
+    const gdb::Hook returned(
+        caller->pc, [this, item = agent_.state().item] { return agent_.state().item == item; });
     gdb::execute("continue");
 }
 
@@ -72,7 +72,8 @@ void Travel::depart() {
 }
 
 void Travel::run_until_arrival(bool has_crashed) {
-    // Each stop puts the focus on the running work-item, whose waits and end would then be signalled.
+    // Each stop puts the focus on the running work-item, whose waits and end would then be
+    // signalled.
     const auto resume = [this](const std::function<void(const std::string&)>& run) {
         agent_.set_focus(0);
         run("continue");

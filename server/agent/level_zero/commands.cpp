@@ -31,23 +31,22 @@ ze_result_t append_command(const char* call, Kind kind, List list, const Events&
             writers::note_transfer(step.call, written, reach);
         }
     };
-    return append(
-        list,
-        {.call = call,
-         .kind = kind,
-         .signals = events.signals,
-         .awaited = copy_events(events.awaited, events.count),
-         .run =
-             [=](const Step& step, Stream& stream, const Submission* submission) {
-                 note_write(step, stream);
-                 Real safe = real;
-                 if (submission != nullptr) {
-                     effect(safe, stream.context, *submission);
-                 }
-                 return safe(stream.list(), step.signals, step.count(), step.events());
-             },
-         .announce = note_write},
-        [&] { return real(list, events.signals, events.count, events.awaited); });
+    return append(list,
+                  {.call = call,
+                   .kind = kind,
+                   .signals = events.signals,
+                   .awaited = copy_events(events.awaited, events.count),
+                   .run =
+                       [=](const Step& step, Stream& stream, const Submission* submission) {
+                           note_write(step, stream);
+                           Real safe = real;
+                           if (submission != nullptr) {
+                               effect(safe, stream.context, *submission);
+                           }
+                           return safe(stream.list(), step.signals, step.count(), step.events());
+                       },
+                   .announce = note_write},
+                  [&] { return real(list, events.signals, events.count, events.awaited); });
 }
 
 template <typename Real>
@@ -75,13 +74,15 @@ struct Copy {
 };
 
 ze_result_t append_copy(const char* call, List list, const Copy& given, const Events& events) {
-    return append_command(call, Kind::work, list, events, given,
-                          [](Copy& copy, Context context, const Submission& submission) {
-                              const Operand to = operand_at(copy.to, copy.size, context);
-                              transfer(submission, to,
-                                       operand_at(copy.from, copy.size,
-                                                  copy.source != nullptr ? copy.source : context));
-                          }, writers::Bytes::at(given.to, given.size));
+    return append_command(
+        call, Kind::work, list, events, given,
+        [](Copy& copy, Context context, const Submission& submission) {
+            const Operand to = operand_at(copy.to, copy.size, context);
+            transfer(
+                submission, to,
+                operand_at(copy.from, copy.size, copy.source != nullptr ? copy.source : context));
+        },
+        writers::Bytes::at(given.to, given.size));
 }
 
 struct Fill {
@@ -107,7 +108,8 @@ ze_result_t fill(List list, void* to, const void* pattern, size_t pattern_size, 
         Fill{to, {static_cast<const char*>(pattern), pattern_size}, size},
         [](Fill& command, Context context, const Submission& submission) {
             transfer(submission, operand_at(command.to, command.size, context), {});
-        }, writers::Bytes::at(to, size));
+        },
+        writers::Bytes::at(to, size));
 }
 
 ze_result_t copy_rectangle(List list, void* to, const ze_copy_region_t* to_part, uint32_t to_pitch,
@@ -130,7 +132,9 @@ ze_result_t copy_rectangle(List list, void* to, const ze_copy_region_t* to_part,
         },
         [=](auto&, Context, const Submission& submission) {
             transfer(submission, rows_at(to, target.rows()), rows_at(from, source.rows()));
-        }, writers::Bytes::at(static_cast<char*>(to) + bounds.begin, bounds.end - bounds.begin), writers::Reach::some);
+        },
+        writers::Bytes::at(static_cast<char*>(to) + bounds.begin, bounds.end - bounds.begin),
+        writers::Reach::some);
 }
 
 /// For a command that writes timestamps over so many bytes.

@@ -98,16 +98,16 @@ void note_buffer_transfers(cl_icd_dispatch& table) {
                                                                 region, row, slice, rest...),
                                to, origin, region, row, slice);
     };
-    table.clEnqueueCopyBufferRect =
-        [](cl_command_queue queue, cl_mem from, cl_mem to, const size_t* source,
-           const size_t* origin, const size_t* region, size_t source_row, size_t source_slice,
-           size_t row, size_t slice, auto... rest) {
-            return noted_rectangle("clEnqueueCopyBufferRect",
-                                   unnoted.clEnqueueCopyBufferRect(queue, from, to, source, origin,
-                                                                   region, source_row, source_slice,
-                                                                   row, slice, rest...),
-                                   to, origin, region, row, slice);
-        };
+    table.clEnqueueCopyBufferRect = [](cl_command_queue queue, cl_mem from, cl_mem to,
+                                       const size_t* source, const size_t* origin,
+                                       const size_t* region, size_t source_row, size_t source_slice,
+                                       size_t row, size_t slice, auto... rest) {
+        return noted_rectangle("clEnqueueCopyBufferRect",
+                               unnoted.clEnqueueCopyBufferRect(queue, from, to, source, origin,
+                                                               region, source_row, source_slice,
+                                                               row, slice, rest...),
+                               to, origin, region, row, slice);
+    };
     table.clEnqueueCopyImageToBuffer = [](cl_command_queue queue, cl_mem from, cl_mem to,
                                           const size_t* source, const size_t* region, size_t offset,
                                           auto... rest) {
@@ -118,7 +118,8 @@ void note_buffer_transfers(cl_icd_dispatch& table) {
     };
     table.clEnqueueMapBuffer = [](cl_command_queue queue, cl_mem buffer, cl_bool blocks,
                                   cl_map_flags flags, size_t offset, size_t size, auto... rest) {
-        void* view = unnoted.clEnqueueMapBuffer(queue, buffer, blocks, flags, offset, size, rest...);
+        void* view =
+            unnoted.clEnqueueMapBuffer(queue, buffer, blocks, flags, offset, size, rest...);
         note_mapping("clEnqueueMapBuffer", view != nullptr ? flags : 0, {buffer, offset, size});
         return view;
     };

@@ -69,7 +69,8 @@ struct Ledger {
         if (buffer != nullptr) {
             const auto known = buffers.find(buffer);
             found = known != buffers.end() ? std::optional(known->second) : std::nullopt;
-        } else if (const auto after = allocations.upper_bound(offset); after != allocations.begin()) {
+        } else if (const auto after = allocations.upper_bound(offset);
+                   after != allocations.begin()) {
             found = std::prev(after)->second;
             offset -= std::prev(after)->first;
         }
@@ -199,7 +200,8 @@ void note_transfer(const char* call, const Bytes& bytes, Reach reach) {
         const uint64_t host_pc = find_host_frame().pc;
         const auto known = ledger();
         if (const auto memory = known->find(bytes.buffer, bytes.offset)) {
-            memory->writes->add({++known->sequence, memory->offset, bytes.size, reach, call, host_pc});
+            memory->writes->add(
+                {++known->sequence, memory->offset, bytes.size, reach, call, host_pc});
         }
     });
 }
@@ -230,7 +232,8 @@ void note_launch(uint64_t number, const engine::LoadedKernel& kernel, const Laun
 }
 
 Finder finder_for_last_launch() {
-    return last_launch.sequence != 0 ? Finder(std::bind_front(find_writers, last_launch)) : Finder();
+    return last_launch.sequence != 0 ? Finder(std::bind_front(find_writers, last_launch))
+                                     : Finder();
 }
 
 } // namespace offload::agent::writers

@@ -151,9 +151,8 @@ bool WorkGroup::run_items() {
 }
 
 bool WorkGroup::any_can_run(std::span<const Item> items) const {
-    return interleaved_ && std::ranges::any_of(items, [](const Item& item) {
-               return can_run(item);
-           });
+    return interleaved_ &&
+           std::ranges::any_of(items, [](const Item& item) { return can_run(item); });
 }
 
 void WorkGroup::run_sub_group(std::span<Item> items) {
@@ -284,8 +283,8 @@ void WorkGroup::item_main(void* group) {
     tell_if_in_focus(Signal::focus_waits);
     // If the scheduler would only resume the next work-item, switching straight to that one is
     // faster.
-    if (Item* next = &item + 1; !interleaved_ && !kernel_->kernel->uses_sub_groups && &item != &items_.back() &&
-                                next->state == State::ready) {
+    if (Item* next = &item + 1; !interleaved_ && !kernel_->kernel->uses_sub_groups &&
+                                &item != &items_.back() && next->state == State::ready) {
         enter(*next);
         current_ = next;
         item.fiber.switch_to_alike(next->fiber);

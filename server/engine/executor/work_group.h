@@ -140,7 +140,7 @@ private:
     const LoadedKernel* kernel_ = nullptr;
     Observers observers_;
     bool interleaved_ = false; ///< Some work-item has given way without having to wait.
-    bool steered_ = false; ///< The timeline decides the order of the work-items.
+    bool steered_ = false;     ///< The timeline decides the order of the work-items.
     bool abandoned_ = false;
     Timeline* timeline_ = nullptr;
     Item* current_ = nullptr;

@@ -31,8 +31,8 @@ void Journey::begin_pass(uint64_t turn, bool is_first) {
 
 bool Journey::begin_group(uint64_t first_item, uint64_t count) {
     is_home_ = home_item_ != 0 && home_item_ < first_item + count;
-    return is_awake_ = is_home_ || pass_ == Pass::start ||
-                       (pass_ == Pass::search && looks_at_all_groups_);
+    return is_awake_ =
+               is_home_ || pass_ == Pass::start || (pass_ == Pass::search && looks_at_all_groups_);
 }
 
 bool Journey::ends_with_group() const {
@@ -174,7 +174,8 @@ void Journey::end_pass() {
     } else if (const auto line = trail_->line_in_frame(end_.path, end_.path.depth)) {
         head_for(Pass::land, *line, arrival_.reason);
     } else if (errand_.goal == Errand::Goal::hit) {
-        // A watched parameter got its value before the first line, and the search goes on from there.
+        // A watched parameter got its value before the first line, and the search goes on from
+        // there.
         head_for(Pass::search, end_, Arrival::Reason::none);
     } else {
         stay(errand_.goal == Errand::Goal::origin ? Arrival::Reason::argument

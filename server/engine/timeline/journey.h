@@ -35,7 +35,9 @@ public:
     void on_edit(const Edit& edit);
 
     /// A pass that searches may run a little past the present, where it must have no effect.
-    [[nodiscard]] bool is_searching() const { return pass_ == Pass::search || pass_ == Pass::trace; }
+    [[nodiscard]] bool is_searching() const {
+        return pass_ == Pass::search || pass_ == Pass::trace;
+    }
     [[nodiscard]] Arrival arrival() const { return arrival_; }
     /// Whether a gathering has to park the running work-item at the tick that it has just seen.
     bool starts_gathering() { return std::exchange(starts_gathering_, false); }

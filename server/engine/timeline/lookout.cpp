@@ -73,7 +73,8 @@ void Lookout::test_breakpoints(const Position& position) {
             errand_.asks = true;
             errand_.held = 0;
         } else if (breakpoint.test == Test::none ||
-                   evaluate(gates_.gates[index], position.frame_pointer(), position.stack_pointer())) {
+                   evaluate(gates_.gates[index], position.frame_pointer(),
+                            position.stack_pointer())) {
             hits_[0] = {Arrival::Reason::breakpoint, breakpoint.number, position.moment()};
         }
     }
@@ -128,9 +129,8 @@ void Lookout::on_edit(const Edit& edit) {
 
 std::optional<Lookout::Hit> Lookout::conclude() {
     settle();
-    return std::ranges::max(hits_, {}, [](const std::optional<Hit>& hit) {
-        return hit ? hit->moment : Moment{};
-    });
+    return std::ranges::max(
+        hits_, {}, [](const std::optional<Hit>& hit) { return hit ? hit->moment : Moment{}; });
 }
 
 } // namespace offload::engine

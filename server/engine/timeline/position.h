@@ -34,8 +34,8 @@ public:
         return *moment_;
     }
     [[nodiscard]] bool has_reached(const Moment& other) const {
-        const auto order = std::tie(turn_, item_, laps_) <=>
-                           std::tie(other.turn, other.item, other.laps);
+        const auto order =
+            std::tie(turn_, item_, laps_) <=> std::tie(other.turn, other.item, other.laps);
         return std::is_eq(order) ? moment().path >= other.path : std::is_gt(order);
     }
 

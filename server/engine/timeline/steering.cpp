@@ -171,7 +171,8 @@ size_t Steering::choose(uint64_t turn, size_t last) {
 }
 
 void Steering::rewind(uint64_t turn) {
-    parkings_done_ = std::ranges::upper_bound(parkings_, turn, {}, &Moment::turn) - parkings_.begin();
+    parkings_done_ =
+        std::ranges::upper_bound(parkings_, turn, {}, &Moment::turn) - parkings_.begin();
     choices_done_ = std::ranges::upper_bound(choices_, turn, {}, &Choice::turn) - choices_.begin();
 }
 

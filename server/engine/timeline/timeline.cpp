@@ -25,8 +25,8 @@ uint64_t& return_address_in(uint64_t frame) {
 
 Timeline::Timeline(const Run& run, Routines routines, bool has_observers)
     : debugger_(*run.context.debugger), find_earlier_writers_(run.context.find_earlier_writers),
-      clock_(*run.kernel.module->clock()),
-      has_observers_(has_observers), state_(std::make_unique<TimelineState>()),
+      clock_(*run.kernel.module->clock()), has_observers_(has_observers),
+      state_(std::make_unique<TimelineState>()),
       spare_stack_(std::make_unique_for_overwrite<std::byte[]>(spare_stack_bytes)),
       log_(most_undo_bytes), steering_(debugger_.state, state_->lockstep) {
     const Module& module = *run.kernel.module;
@@ -96,7 +96,9 @@ void Timeline::begin_group(const Bookmark& before, GroupItems items, const Memor
     begin_phase();
     state_->lockstep.is_on = false;
 
-    const auto is_here = [&](uint64_t item) { return item - before.last_serial - 1 < items.size(); };
+    const auto is_here = [&](uint64_t item) {
+        return item - before.last_serial - 1 < items.size();
+    };
     const bool is_awake =
         journey_ && (journey_->begin_group(before.last_serial + 1, items.size()) ||
                      state_->errand.is_cancelled || is_here(steering_.next_to_park()) ||
@@ -118,8 +120,8 @@ void Timeline::begin_group(const Bookmark& before, GroupItems items, const Memor
     repeats_at_checkpoint_ = log_.repeats();
 }
 
-std::optional<Timeline::Bookmark> Timeline::end_group(bool was_left,
-                                                      const std::function<bool(uint64_t)>& is_local) {
+std::optional<Timeline::Bookmark>
+Timeline::end_group(bool was_left, const std::function<bool(uint64_t)>& is_local) {
     laps_[index_] = clock_.laps;
     work_since_checkpoint_ += std::reduce(laps_.begin(), laps_.end()) + state_->turn - group_start_;
     Errand& errand = state_->errand;
@@ -130,8 +132,8 @@ std::optional<Timeline::Bookmark> Timeline::end_group(bool was_left,
         absorb_edits();
         const MemoryExtent& value = errand.watches[0].extent;
         journey_.emplace(*state_, steering_,
-*reinterpret_cast<const GateTable*>(debugger_.state.gates),
-!overlaps(value, stacks_) && !is_local(value.address));
+                         *reinterpret_cast<const GateTable*>(debugger_.state.gates),
+                         !overlaps(value, stacks_) && !is_local(value.address));
     } else if (journey_ && (was_left || journey_->ends_with_group())) {
         journey_->end_pass();
     } else {

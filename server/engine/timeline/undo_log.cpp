@@ -69,8 +69,7 @@ void UndoLog::keep_slowly(uint64_t address, uint64_t size) {
 
 void UndoLog::keep_late(uint64_t address, std::optional<uint8_t> before, size_t length) {
     const uint64_t number = address / page_bytes;
-    const auto index =
-        before || in_chapter_.contains(number) ? find_or_save(number) : std::nullopt;
+    const auto index = before || in_chapter_.contains(number) ? find_or_save(number) : std::nullopt;
     if (!index || (*index >= length && !before)) {
         return;
     }
@@ -78,8 +77,8 @@ void UndoLog::keep_late(uint64_t address, std::optional<uint8_t> before, size_t 
     uint64_t& word = pages_[*index].written[offset / 64];
     const uint64_t bit = uint64_t{1} << (offset % 64);
     if (*index >= length && (word & bit) == 0) {
-        has_overflowed_ |=
-            pwrite(file_.get(), &*before, 1, place_in_log(*index) + static_cast<off_t>(offset)) != 1;
+        has_overflowed_ |= pwrite(file_.get(), &*before, 1,
+                                  place_in_log(*index) + static_cast<off_t>(offset)) != 1;
     }
     word |= bit;
 }

@@ -17,7 +17,8 @@ struct Rectangle {
     /// From the first byte of the first row to the end of the last.
     [[nodiscard]] Span bounds() const {
         const uint64_t slice = part.depth != 0 ? slice_pitch : 0;
-        const uint64_t begin = part.originX + (uint64_t{part.originY} * pitch) + (part.originZ * slice);
+        const uint64_t begin =
+            part.originX + (uint64_t{part.originY} * pitch) + (part.originZ * slice);
         return {begin, begin + part.width + ((std::max(part.height, 1U) - uint64_t{1}) * pitch) +
                            ((std::max(part.depth, 1U) - 1) * slice)};
     }

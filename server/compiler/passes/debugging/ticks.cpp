@@ -26,32 +26,33 @@ bool gets_ticks(const llvm::Function& function) {
 
 void define_clock(llvm::Module& module) {
     // The stub tests for 0 with jrcxz, because a comparison would change the flags.
-    module.appendModuleInlineAsm(join({".section offload_ticks,\"a\"",
-                                       ".p2align 2",
-                                       ".Ltick_rows:",
-                                       ".data",
-                                       ".p2align 6",
-                                       std::string(".globl ") + clock_symbol,
-                                       std::string(clock_symbol) + ":",
-                                       ".Lclock:",
-                                       ".hidden __stop_offload_ticks",
-                                       ".quad 0, 0, offload_tick, .Ltick_rows, __stop_offload_ticks",
-                                       ".text",
-                                       "offload_tick:",
-                                       ".cfi_startproc",
-                                       "pushq %rcx",
-                                       ".cfi_def_cfa_offset 16",
-                                       "movq .Lclock+8(%rip), %rcx",
-                                       "jrcxz 1f",
-                                       "popq %rcx",
-                                       ".cfi_def_cfa_offset 8",
-                                       "jmp *.Lclock+8(%rip)",
-                                       ".cfi_def_cfa_offset 16",
-                                       "1: popq %rcx",
-                                       ".cfi_def_cfa_offset 8",
-                                       "ret",
-                                       ".cfi_endproc"},
-                                      "\n"));
+    module.appendModuleInlineAsm(
+        join({".section offload_ticks,\"a\"",
+              ".p2align 2",
+              ".Ltick_rows:",
+              ".data",
+              ".p2align 6",
+              std::string(".globl ") + clock_symbol,
+              std::string(clock_symbol) + ":",
+              ".Lclock:",
+              ".hidden __stop_offload_ticks",
+              ".quad 0, 0, offload_tick, .Ltick_rows, __stop_offload_ticks",
+              ".text",
+              "offload_tick:",
+              ".cfi_startproc",
+              "pushq %rcx",
+              ".cfi_def_cfa_offset 16",
+              "movq .Lclock+8(%rip), %rcx",
+              "jrcxz 1f",
+              "popq %rcx",
+              ".cfi_def_cfa_offset 8",
+              "jmp *.Lclock+8(%rip)",
+              ".cfi_def_cfa_offset 16",
+              "1: popq %rcx",
+              ".cfi_def_cfa_offset 8",
+              "ret",
+              ".cfi_endproc"},
+             "\n"));
 }
 
 llvm::CallInst* assemble(Builder& build, const std::string& text, const char* constraints = "",
@@ -186,9 +187,8 @@ void announce_writes(llvm::Function& function) {
         const auto [pointer, size] = written_by(instruction);
         const llvm::Value* object =
             pointer != nullptr ? llvm::getUnderlyingObject(pointer, 0) : nullptr;
-        if (object == nullptr ||
-            (llvm::isa<llvm::GlobalVariable>(object) &&
-             object->getName().starts_with(imports::prefix))) {
+        if (object == nullptr || (llvm::isa<llvm::GlobalVariable>(object) &&
+                                  object->getName().starts_with(imports::prefix))) {
             continue;
         }
         Builder build(&instruction);
@@ -275,8 +275,9 @@ void preset_variables(llvm::Module& module) {
             // With all bits set, a float is NaN and an integer is -1, and both stand out.
             const uint64_t bytes = *slot->getAllocationSize(module.getDataLayout());
             if (bytes <= sizeof(uint64_t) && llvm::isPowerOf2_64(bytes)) {
-                build.CreateAlignedStore(llvm::Constant::getAllOnesValue(build.getIntNTy(8 * bytes)),
-                                         slot, slot->getAlign());
+                build.CreateAlignedStore(
+                    llvm::Constant::getAllOnesValue(build.getIntNTy(8 * bytes)), slot,
+                    slot->getAlign());
             } else if (bytes <= largest_preset) {
                 build.CreateMemSet(slot, build.getInt8(UINT8_MAX), bytes, {});
             }

@@ -13,10 +13,11 @@ namespace {
 
 /// Whether a call leaves the memory at one of its arguments alone, and keeps no pointer to it.
 bool call_only_reads(const llvm::CallBase& call, const llvm::Use& use) {
-    return call.isArgOperand(&use) && (llvm::isa<llvm::IntrinsicInst>(call) && call.onlyReadsMemory()
-                                           ? !call.getType()->isPtrOrPtrVectorTy()
-                                           : call.onlyReadsMemory(use.getOperandNo()) &&
-                                                 call.doesNotCapture(use.getOperandNo()));
+    return call.isArgOperand(&use) &&
+           (llvm::isa<llvm::IntrinsicInst>(call) && call.onlyReadsMemory()
+                ? !call.getType()->isPtrOrPtrVectorTy()
+                : call.onlyReadsMemory(use.getOperandNo()) &&
+                      call.doesNotCapture(use.getOperandNo()));
 }
 
 bool is_only_read(const llvm::Value& pointer) {
@@ -72,7 +73,8 @@ std::optional<std::vector<bool>> written_parameters(const llvm::Function& entry,
 
 void find_read_only_parameters(const llvm::Module& module, Manifest& manifest) {
     for (const auto& [index, kernel] : llvm::enumerate(manifest.kernels)) {
-        const llvm::Function* entry = module.getFunction(group_entry_prefix + std::to_string(index));
+        const llvm::Function* entry =
+            module.getFunction(group_entry_prefix + std::to_string(index));
         entry = entry != nullptr ? entry : module.getFunction(entry_prefix + std::to_string(index));
         const auto written =
             entry != nullptr ? written_parameters(*entry, kernel.parameters.size()) : std::nullopt;
