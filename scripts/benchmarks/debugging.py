@@ -5,7 +5,7 @@ import statistics
 import sys
 from typing import Callable
 
-from .runs import OFFLOAD, PROGRAMS, SOURCES, run
+from .runs import KERNELS, OFFLOAD, PROGRAMS, SOURCES, run, workload
 
 ROUNDS = 9
 
@@ -55,6 +55,34 @@ def far_item() -> None:
     show("Item 1,000,000, against gdb's rate over 50,000 items", first + 20 * (later - first), mine)
 
 
+def step_back() -> None:
+    def seconds(stop: str) -> float:
+        clock = "python print('{}', time.perf_counter())"
+        done = run([OFFLOAD, *batch("python import time", stop, "run", "delete",
+                                    clock.format("began"), "reverse-step", clock.format("ended"),
+                                    "print i"),
+                    str(PROGRAMS / "run_kernel"), "-g", "1048576", "-l", "64", "million",
+                    "large.cl"])
+        if "$1 = 1048575" not in done.output:
+            sys.exit(f"the step back went astray:\n{done.output}")
+        return done.number("ended") - done.number("began")
+
+    # With a condition, every earlier group has run in the copy that gdb steps in, and is kept.
+    stop = f"break {marked_line('opencl/large.cl', 'ready')} if i == 1048575"
+    show("A step back in the last of a million, against its target", 0.2,
+         statistics.median(seconds(stop) for _ in range(ROUNDS)))
+
+
+def forward() -> None:
+    """Times kernels in the copy that gdb steps in, against GDB_OFFLOAD_BASELINE, an older build."""
+    older = os.environ.get("GDB_OFFLOAD_BASELINE")
+    for kernel in KERNELS if older else ():
+        rest = ["--all-launches", *batch("run"), *workload(kernel, 0.1, 3)]
+        compare(f"Debugging the {kernel} forwards, against the older build",
+                lambda command: run(command).number("cpu"),
+                [str(older), *rest], [OFFLOAD, *rest])
+
+
 def measure() -> None:
     print(f"{'':58} {'baseline':>9} {'gdb-offload':>11} {'ratio':>7}")
     transform = str(PROGRAMS / "transform")
@@ -66,6 +94,8 @@ def measure() -> None:
     else:
         print("First SYCL kernel stop: skipped, for want of the SYCL toolchain")
     far_item()
+    step_back()
+    forward()
 
     commands = batch("break never_launched", "run")
     for title, launches, size in (("40 launches of a 384x384 product", 40, 384),

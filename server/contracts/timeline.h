@@ -68,10 +68,11 @@ struct Errand {
     bool is_new = false;       ///< The engine clears this when it sets out.
     bool is_cancelled = false; ///< The engine is to stop at the next line.
     Moment present;
-    bool is_at_tick = false; ///< The present is at a tick, so a second run must meet it exactly.
-    uint64_t item = 0;       ///< The serial number of the work-item in focus.
-    CallPath frame;          ///< Leads to that work-item's selected frame.
-    uint64_t line = 0;       ///< The start of the line at which to gather.
+    bool is_at_tick = false;  ///< The present is at a tick, so a second run must meet it exactly.
+    bool has_crashed = false; ///< The next instruction faults.
+    uint64_t item = 0;        ///< The serial number of the work-item in focus.
+    CallPath frame;           ///< Leads to that work-item's selected frame.
+    uint64_t line = 0;        ///< The start of the line at which to gather.
     uint32_t breakpoint_count = 0;
     uint32_t watch_count = 0;
     std::array<Breakpoint, 64> breakpoints{};
@@ -85,7 +86,11 @@ struct Errand {
 /// Where an errand has ended, and why.
 struct Arrival {
     enum class Reason : uint8_t {
-        none, ///< It is still under way.
+        // With these three, it is still under way.
+        none,
+        departs,     ///< The running work-item is about to leave its group.
+        nears_crash, ///< A second run is about to get to the instruction that faulted.
+
         line,
         breakpoint,
         watchpoint,

@@ -22,15 +22,16 @@ protected:
 };
 
 TEST_F(GoingBack, StepsRetraceOneWorkItemAndNothingHappensTwice) {
-    const Transcript run =
-        in_tally("same", 5,
-                 {"record", "print out[8]", "reverse-next", "print out[8]", "rn 2", "print out[5]",
-                  "reverse-next 2", "print total", "rs", "rs", "rs", "reverse-step", "print doubled",
-                  "reverse-finish", "print round", "reverse-next 20", "next", "continue"});
+    const Transcript run = in_tally("same", 5,
+                                    {"record", "print out[8]", "reverse-next", "print out[8]",
+                                     "rn 2", "print out[5]", "reverse-next 2", "print total", "rs",
+                                     "rs", "rs", "reverse-step", "print doubled", "reverse-finish",
+                                     "print round", "reverse-next 20", "next", "continue"});
     EXPECT_THAT(run.text, HasSubstr("A kernel needs no `record`"));
     EXPECT_THAT(run.values(), ElementsAre("6", "5", "0", "22", "12", "1"));
-    EXPECT_THAT(run.stops(), testing::IsSupersetOf({stop(file, "count", 5), stop(file, "print", 5),
-                                                    stop(file, "doubled", 5), stop(file, "first", 5)}));
+    EXPECT_THAT(run.stops(),
+                testing::IsSupersetOf({stop(file, "count", 5), stop(file, "print", 5),
+                                       stop(file, "doubled", 5), stop(file, "first", 5)}));
     EXPECT_EQ(run.stops().back(), stop(file, "zero", 5));
     EXPECT_THAT(run.text, HasSubstr("This is the start of work-item (5,0,0)"));
     EXPECT_EQ(run.lines_starting("item ").size(), 8U);
@@ -38,16 +39,16 @@ TEST_F(GoingBack, StepsRetraceOneWorkItemAndNothingHappensTwice) {
 }
 
 TEST_F(GoingBack, BreakpointsAndWatchpointsStopItUntilTheLaunchsStart) {
-    const Transcript run = in_tally(
-        "same", 6,
-        {"watch total", "reverse-continue", "print round", "delete", "watch -l out[8]", "rc",
-         "delete", "break " + at(file, "sum") + " if id == 2 && round < 2", "rc", "print round",
-         "delete", "break twice if !$_isvoid(value) && value == 0", "rc", "delete", "rc",
-         "print out[0]@12", "reverse-step", "continue"});
-    EXPECT_THAT(run.stops(), ElementsAre(stop(file, "same", 6), stop(file, "sum", 6),
-                                         stop(file, "count", 5), stop(file, "sum", 2),
-                                         stop(file, "double", 0), stop(file, "first", 0),
-                                         stop(file, "first", 0)));
+    const Transcript run =
+        in_tally("same", 6,
+                 {"watch total", "reverse-continue", "print round", "delete", "watch -l out[8]",
+                  "rc", "delete", "break " + at(file, "sum") + " if id == 2 && round < 2", "rc",
+                  "print round", "delete", "break twice if !$_isvoid(value) && value == 0", "rc",
+                  "delete", "rc", "print out[0]@12", "reverse-step", "continue"});
+    EXPECT_THAT(run.stops(),
+                ElementsAre(stop(file, "same", 6), stop(file, "sum", 6), stop(file, "count", 5),
+                            stop(file, "sum", 2), stop(file, "double", 0), stop(file, "first", 0),
+                            stop(file, "first", 0)));
     EXPECT_THAT(run.values(), ElementsAre("2", "1", "{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}"));
     EXPECT_THAT(run.text, HasSubstr("Old value = 42\nNew value = 26\n"));
     EXPECT_THAT(run.text, HasSubstr("Old value = 6\nNew value = 5\n"));
@@ -57,11 +58,11 @@ TEST_F(GoingBack, BreakpointsAndWatchpointsStopItUntilTheLaunchsStart) {
 }
 
 TEST_F(GoingBack, TheUsersChangesAreMadeAgainOrSaidToBeUndone) {
-    const Transcript run = in_tally(
-        "print", 1,
-        {"set var total = 100", "next", "set var out[11] = 7", "print twice(4)", "next", "next",
-         "reverse-next", "print out[1]", "print out[11]", "offload origin total", "print total",
-         "print out[11]", "continue"});
+    const Transcript run =
+        in_tally("print", 1,
+                 {"set var total = 100", "next", "set var out[11] = 7", "print twice(4)", "next",
+                  "next", "reverse-next", "print out[1]", "print out[11]", "offload origin total",
+                  "print total", "print out[11]", "continue"});
     EXPECT_THAT(run.values(), ElementsAre("8", "100", "7", "100", "0"));
     EXPECT_THAT(run.text, HasSubstr("total = 100 was set by you"));
     EXPECT_EQ(run.count("the change that you made after this point is undone"), 1U);
@@ -77,21 +78,22 @@ TEST_F(GoingBack, AnOriginIsTheLastWriteEvenOfTheSameValue) {
     EXPECT_THAT(run.text, HasSubstr("unset = -1 has not been written"));
     EXPECT_THAT(run.text, ContainsRegex("out = 0x[0-9a-f]+ was given to the kernel"));
     EXPECT_THAT(run.text, HasSubstr("`id + 1` is not in memory"));
-    EXPECT_THAT(run.stops(), ElementsAre(stop(file, "print", 4), stop(file, "same", 3),
-                                         stop(file, "publish", 1), stop(file, "sum", 1),
-                                         stop(file, "double", 1), stop(file, "sum", 1)));
+    EXPECT_THAT(run.stops(),
+                ElementsAre(stop(file, "print", 4), stop(file, "same", 3), stop(file, "publish", 1),
+                            stop(file, "sum", 1), stop(file, "double", 1), stop(file, "sum", 1)));
     EXPECT_THAT(run.text, HasSubstr(tallied));
 }
 
 TEST_F(GoingBack, AnOriginCrossesBarriersAndNamesWhatCameBeforeTheLaunch) {
     const std::string scan = "scan.cl";
-    const Transcript run =
-        debug({stop_in(scan, "store", 2), "run", "offload origin squares[2]", "offload origin in[7]",
-               "offload origin in[8]", "offload origin sums[slot]", "reverse-next 4", "print stride",
-               "offload origin sums[slot - stride]", "print stride", "continue"},
-              {"scan"});
+    const Transcript run = debug({stop_in(scan, "store", 2), "run", "offload origin squares[2]",
+                                  "offload origin in[7]", "offload origin in[8]",
+                                  "offload origin sums[slot]", "reverse-next 4", "print stride",
+                                  "offload origin sums[slot - stride]", "print stride", "continue"},
+                                 {"scan"});
     EXPECT_THAT(run.text, HasSubstr("last written by launch 1 (kernel square)"));
-    EXPECT_THAT(run.text, HasSubstr("last written by clEnqueueWriteBuffer at " + at("scan.c", "upload")));
+    EXPECT_THAT(run.text,
+                HasSubstr("last written by clEnqueueWriteBuffer at " + at("scan.c", "upload")));
     EXPECT_THAT(run.text, HasSubstr("Nothing wrote it"));
     EXPECT_EQ(run.stops().back(), stop(scan, "add", 1));
     EXPECT_THAT(run.values(), ElementsAre("1", "1"));
@@ -108,10 +110,9 @@ TEST_F(GoingBack, ACrashIsLeftBehind) {
 }
 
 TEST_F(GoingBack, NoFindingIsRepeatedAndLaterOnesAreStillMade) {
-    const Transcript run =
-        debug({"run", "offload origin index", "reverse-continue", "continue", "reverse-step",
-               "continue", "info offload findings"},
-              {"run_kernel", "-g", "4", "-l", "2", "stray", file}, {"--check"});
+    const Transcript run = debug({"run", "offload origin index", "reverse-continue", "continue",
+                                  "reverse-step", "continue", "info offload findings"},
+                                 {"run_kernel", "-g", "4", "-l", "2", "stray", file}, {"--check"});
     EXPECT_THAT(run.stops(), testing::Contains(stop(file, "far", 2)));
     EXPECT_THAT(run.text, HasSubstr("data-race"));
 }

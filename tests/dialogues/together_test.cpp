@@ -13,9 +13,9 @@ protected:
 
     [[nodiscard]] Transcript from(const std::string& kernel, const std::string& marker, int item,
                                   Strings commands) const {
-        commands.insert(commands.begin(),
-                        {"tbreak " + at(file, marker) + " if $_simd_lane == " + std::to_string(item),
-                         "run"});
+        commands.insert(
+            commands.begin(),
+            {"tbreak " + at(file, marker) + " if $_simd_lane == " + std::to_string(item), "run"});
         return debug(commands, {"run_kernel", "-g", "8", "-l", "8", "-n", "8", kernel, file});
     }
 };
@@ -23,7 +23,7 @@ protected:
 TEST_F(Together, GatheringBringsBackThoseWhoHavePassed) {
     const Transcript run =
         from("tally", "sum", 2,
-             {"next 2", "offload gather", "offload print total", "offload print round",
+             {"next 3", "offload gather", "offload print total", "offload print round",
               "thread apply all-lanes print $_simd_lane + 10 * $_sub_group_id", "thread :3",
               "offload item 6", "next", "reverse-next", "print total", "continue"});
     EXPECT_THAT(run.text, HasSubstr("* 8 work-items at " + at(file, "sum") + ": (0,0,0)-(7,0,0)"));
@@ -36,10 +36,10 @@ TEST_F(Together, GatheringBringsBackThoseWhoHavePassed) {
 }
 
 TEST_F(Together, LockstepShowsWhoTookWhichBranch) {
-    const Transcript run = from("branches", "value", 3,
-                                {"set offload lockstep on", "next", "next", "next",
-                                 "offload print value", "next", "next", "print shared",
-                                 "reverse-next", "print shared[0]", "continue"});
+    const Transcript run =
+        from("branches", "value", 3,
+             {"set offload lockstep on", "next", "next", "next", "offload print value", "next",
+              "next", "print shared", "reverse-next", "print shared[0]", "continue"});
     EXPECT_THAT(run.text, HasSubstr("  4 work-items at " + at(file, "even") +
                                     ": (0,0,0) (2,0,0) (4,0,0) (6,0,0)\n* 4 work-items at " +
                                     at(file, "odd") + ": (1,0,0) (3,0,0) (5,0,0) (7,0,0)\n"));

@@ -11,7 +11,7 @@ add_compile_options(-g -O0 -fno-function-sections)
 foreach(file opencl/devices opencl/images opencl/queues opencl/reduce opencl/run_kernel
              opencl/task opencl/throughput checks/host_memory checks/host_order checks/kernels
              checks/phases checks/host_habits opencl/intel_extensions opencl/apply
-             opencl/conversions benchmark/workloads)
+             opencl/conversions benchmark/workloads opencl/scan)
   cmake_path(GET file FILENAME program)
   add_executable(${program} ${file}.c)
   target_link_libraries(${program} PRIVATE ${OPENCL_LIBRARY} Threads::Threads m)

@@ -158,12 +158,10 @@ void Group::run_quietly() {
 }
 
 void Group::quietly(const std::function<void()>& work) {
-    // The Python API does not list a dprintf, and would leave the breakpoint that ends a
-    // watchpoint's scope enabled.
+    // The Python API does not list a dprintf.
     for (const gdb::Trap& trap : gdb::traps()) {
-        if (trap.enabled && trap.number > 0 &&
-            (trap.type == "dprintf" || trap.type.ends_with("watchpoint"))) {
-            gdb::execute("disable " + muted_by_command_.emplace_back(std::to_string(trap.number)));
+        if (trap.enabled && trap.number > 0 && trap.type == "dprintf") {
+            gdb::execute("disable " + muted_dprintfs_.emplace_back(std::to_string(trap.number)));
         }
     }
     for (const gdb::Breakpoint& breakpoint : gdb::breakpoints()) {
@@ -188,7 +186,7 @@ void Group::end_quiet() {
     for (const int number : std::exchange(muted_, {})) {
         gdb::set_enabled(number, true);
     }
-    if (const Strings numbers = std::exchange(muted_by_command_, {}); !numbers.empty()) {
+    if (const Strings numbers = std::exchange(muted_dprintfs_, {}); !numbers.empty()) {
         gdb::execute("enable " + join(numbers, " "));
     }
 }

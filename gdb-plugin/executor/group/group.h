@@ -57,7 +57,7 @@ private:
     uint64_t sought_address_ = 0;
     std::function<void()> before_showing_ = [] {};
     std::vector<int> muted_;
-    Strings muted_by_command_;
+    Strings muted_dprintfs_;
     bool has_suggested_gathering_ = false;
     bool is_applying_ = false;
     bool moving_ = false;

@@ -3,6 +3,7 @@
 #include "gdb-plugin/gdb/user_actions.h"
 
 #include <fmt/core.h>
+#include <utility>
 
 namespace offload::plugin {
 

@@ -143,8 +143,9 @@ bool Reverse::go_back(Errand::Goal goal) {
     const Timeline timeline = travel_.timeline();
     while (true) {
         errand.breakpoint_count = errand.watch_count = 0;
-        const StopPoints stop_points(agent_, timeline, watched_, errand);
+        StopPoints stop_points(agent_, timeline, watched_, errand);
         const std::optional<Arrival> arrival = travel_.go(errand);
+        stop_points.restore_watchpoints();
         if (!arrival) {
             return goal == Errand::Goal::hit;
         }
@@ -161,10 +162,14 @@ bool Reverse::go_back(Errand::Goal goal) {
         if (arrival->reason == Reason::start || arrival->reason == Reason::nothing) {
             explain_start(*arrival);
         }
+        if (arrival->reason == Reason::breakpoint) {
+            gdb::print(fmt::format("\nBreakpoint {}, ", arrival->number));
+        }
         explain_mishap(*arrival);
-        travel_.show_stop();
+        travel_.show_stop(arrival->reason == Reason::breakpoint);
         return arrival->reason == Reason::line ||
-               (goal == Errand::Goal::hit && arrival->reason == Reason::watchpoint);
+               (goal == Errand::Goal::hit &&
+                (arrival->reason == Reason::watchpoint || arrival->reason == Reason::breakpoint));
     }
 }
 

@@ -26,7 +26,18 @@ std::optional<WatchedMemory::Watched> evaluate_watchpoint(const gdb::Breakpoint&
 
 /// gdb also stops if it cannot evaluate a condition.
 bool condition_holds(const std::string& condition) {
-    return condition.empty() || gdb::evaluate("!(" + condition + ")").value_or(0) == 0;
+    if (condition.empty()) {
+        return true;
+    }
+    const std::string test = "(" + condition + ") ? 1 : 0";
+    // In OpenCL C, gdb gives `&&` the opposite of its value.
+    if (contains(condition, "&&") && gdb::evaluate("1 && 1") == 0U) {
+        try {
+            return trim(gdb::capture("with language c -- output " + test)) != "0";
+        } catch (const Error&) { // NOLINT(bugprone-empty-catch): then it needs OpenCL C after all.
+        }
+    }
+    return gdb::evaluate(test).value_or(1) != 0;
 }
 
 void say_ignored(const gdb::Breakpoint& breakpoint, const std::string& why) {
@@ -118,8 +129,8 @@ void StopPoints::test(size_t index, const gdb::Breakpoint& breakpoint) {
 void StopPoints::add_watchpoint(const gdb::Breakpoint& watchpoint, const WatchedMemory& memory,
                                 Errand& errand) {
     const std::optional<WatchedMemory::Watched> watched = memory.find(watchpoint);
-    const std::string command = gdb::settings_of(watchpoint.number).command;
-    if (command.ends_with("rwatch") || command.ends_with("awatch")) {
+    const gdb::Settings settings = gdb::settings_of(watchpoint.number);
+    if (settings.command.ends_with("rwatch") || settings.command.ends_with("awatch")) {
         say_ignored(watchpoint, "only `watch` works backwards");
     } else if (!watched) {
         say_ignored(watchpoint, "its expression is not one variable or element");
@@ -128,7 +139,21 @@ void StopPoints::add_watchpoint(const gdb::Breakpoint& watchpoint, const Watched
     } else {
         errand.watches[errand.watch_count++] = {watchpoint.number,
                                                 {watched->extent.address, watched->extent.size}};
-        watches_[watchpoint.number] = {watchpoint, watched->format, watched->format()};
+        watches_[watchpoint.number] = {watchpoint, settings, watched->extent.address,
+                                       watched->format, watched->format()};
+    }
+}
+
+void StopPoints::restore_watchpoints() {
+    for (const auto& [number, watch] : watches_) {
+        const auto now = gdb::find_breakpoint(number) || !agent_.work_item()
+                             ? std::nullopt
+                             : evaluate_watchpoint(watch.watchpoint);
+        if (now && now->extent.address == watch.address) {
+            gdb::create_breakpoint(watch.watchpoint.spec, watch.settings);
+            gdb::say(fmt::format("gdb dropped watchpoint {} on the way. It is now watchpoint {}.",
+                                 number, gdb::breakpoints().back().number));
+        }
     }
 }
 

@@ -30,12 +30,17 @@ public:
     StopPoints(const Agent& agent, const Timeline& timeline, const WatchedMemory& memory,
                Errand& errand);
 
+    /// gdb deletes a watchpoint on a variable if it wakes while that variable's frame is gone. This
+    /// sets those again whose frames have come back.
+    void restore_watchpoints();
     /// Shows the change as gdb does when it runs backwards, unless the condition is false.
     [[nodiscard]] bool show_watchpoint(int number) const;
 
 private:
     struct Watch {
         gdb::Breakpoint watchpoint;
+        gdb::Settings settings;
+        uint64_t address = 0;
         std::function<std::string()> format;
         std::string later_value;
     };

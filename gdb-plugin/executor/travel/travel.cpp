@@ -4,6 +4,7 @@
 #include "gdb-plugin/gdb/expressions.h"
 
 #include <fmt/core.h>
+#include <utility>
 
 namespace offload::plugin {
 
@@ -11,6 +12,12 @@ namespace {
 
 bool is_crash(const std::string& signal) {
     return contains(Strings{"SIGSEGV", "SIGBUS", "SIGABRT", "SIGFPE", "SIGILL"}, signal);
+}
+
+/// In OpenCL C, gdb gives `&&` the opposite of its value.
+bool will_gdb_stop_at(int breakpoint) {
+    const gdb::Settings settings = gdb::settings_of(breakpoint);
+    return settings.ignore_count == 0 && !contains(settings.condition, "&&");
 }
 
 void require_past(const Timeline& timeline) {
@@ -65,31 +72,36 @@ void Travel::leave_library() {
     gdb::execute("continue");
 }
 
+/// To gdb this looks like a call. It then keeps the watchpoints on the work-item's variables.
 void Travel::depart() {
-    write_registers(timeline().get(&TimelineState::departure));
+    const Registers now = read_registers();
+    Registers call = timeline().get(&TimelineState::departure);
+    // After a crash, the work-item's stack may be full.
+    if (constexpr uint64_t red_zone = 128; !is_crash(last_signal_)) {
+        call.sp = ((now.sp - red_zone) & ~uint64_t{15}) - sizeof(uint64_t);
+        call.bp = now.bp;
+        gdb::write(call.sp, now.pc);
+    }
+    write_registers(call);
     // The signal of a crash must not be delivered.
     gdb::execute("queue-signal 0");
 }
 
-void Travel::run_until_arrival(bool has_crashed) {
-    // Each stop puts the focus on the running work-item, whose waits and end would then be
-    // signalled.
-    const auto resume = [this](const std::function<void(const std::string&)>& run) {
-        agent_.set_focus(0);
-        run("continue");
-    };
-    // The search for the way back runs into the crash again, which the user need not see.
-    std::string output;
-    if (has_crashed) {
-        resume([&](const std::string& command) { output = gdb::capture(command); });
-    }
-    if (has_crashed && (arrival_ || !is_crash(last_signal_))) {
-        gdb::print(output);
-    } else {
-        if (has_crashed) {
-            depart();
-        }
-        resume(gdb::execute);
+void Travel::resume() {
+    // Each stop puts the focus on the running work-item, whose waits would then be signalled.
+    agent_.set_focus(0);
+    gdb::execute("continue");
+}
+
+void Travel::run_until_arrival() {
+    depart();
+    resume();
+    // The search for the way back has come up to the crash, and must be helped out.
+    if (!arrival_ && ((hook_ && !hook_is_armed_) ||
+                      (is_crash(last_signal_) && errand_->goal != Errand::Goal::gather))) {
+        hook_.reset();
+        depart();
+        resume();
     }
     // Anything else that stops the program ends the errand, and Ctrl-C ends it at a line.
     while (!is_shown_by_gdb_ && agent_.state().timeline != 0 && (!arrival_ || hook_is_armed_)) {
@@ -99,21 +111,22 @@ void Travel::run_until_arrival(bool has_crashed) {
         }
         is_shown_by_gdb_ = last_signal_ != "SIGINT";
         if (!is_shown_by_gdb_) {
-            resume(gdb::execute);
+            resume();
         }
     }
 }
 
 std::optional<Arrival> Travel::go(Errand errand) {
-    const bool has_crashed = is_crash(last_signal_);
-    function_at_departure_ = gdb::function_start(gdb::read_register("pc"));
+    errand.has_crashed = is_crash(last_signal_);
+    departed_from_ = gdb::read_register("pc");
     edits_.warn();
     group_.end_view();
     agent_.set_focus(0);
     arrival_.reset();
+    hook_is_armed_ = false;
     is_shown_by_gdb_ = false;
     const auto travel = [&] {
-        if (!has_crashed) {
+        if (!errand.has_crashed) {
             leave_library();
         }
         const std::optional<Moment> present = group_.present();
@@ -125,12 +138,13 @@ std::optional<Arrival> Travel::go(Errand errand) {
         can_return_to_present_ = link.end_of(present->path) == gdb::read_register("pc");
         errand.is_new = true;
         errand.present = *present;
+        errand.has_crashed |= crash_ == present;
+        crash_ = errand.has_crashed ? present : crash_;
         errand.is_at_tick = link.is_at_tick(present->path);
         link.set(errand_.emplace(errand), &TimelineState::errand);
         link.set(Lockstep{}, &TimelineState::lockstep);
         tick_calls_.turn_on(link);
-        depart();
-        run_until_arrival(has_crashed);
+        run_until_arrival();
     };
     const std::unique_ptr<Travel, void (*)(Travel*)> clean_up(this, [](Travel* self) {
         self->errand_.reset();
@@ -140,9 +154,9 @@ std::optional<Arrival> Travel::go(Errand errand) {
     return is_shown_by_gdb_ || !agent_.work_item() ? std::nullopt : arrival_;
 }
 
-/// The engine can only stop at the start of a line. From there we run on to where we were.
-void Travel::stop_at_present() {
-    const uint64_t address = timeline().end_of(errand_->present.path);
+/// The engine can only stop at a tick. From there, a hook finds the very instruction.
+void Travel::stop_at_present(uint64_t address) {
+    hook_is_armed_ = true;
     hook_.emplace(address, [this] {
         const std::optional<Moment> now = hook_is_armed_ ? group_.present() : std::nullopt;
         const Moment& then = errand_->present;
@@ -157,7 +171,15 @@ void Travel::on_arrival() {
     if (!errand_ || arrival_) {
         return;
     }
-    arrival_ = timeline().get(&TimelineState::arrival);
+    const Arrival arrival = timeline().get(&TimelineState::arrival);
+    if (arrival.reason == Reason::departs) {
+        return lift_scope_traps();
+    }
+    if (arrival.reason == Reason::nears_crash) {
+        return agent_.is_kernel_code(departed_from_) ? stop_at_present(departed_from_) : void();
+    }
+    arrival_ = arrival;
+    lifted_.replant();
     if (const uint32_t count = arrival_->edits_undone; count != 0) {
         gdb::say(fmt::format("{} that you made after this point {} undone.",
                              count == 1 ? "the change" : count_of(count, "change"),
@@ -166,27 +188,41 @@ void Travel::on_arrival() {
     hook_is_armed_ = true;
     if ((arrival_->reason == Reason::nothing || arrival_->reason == Reason::argument) &&
         !errand_->is_at_tick && can_return_to_present_) {
-        return stop_at_present();
+        return stop_at_present(timeline().end_of(errand_->present.path));
     }
     hook_.emplace(arrival_->address, [this] { return std::exchange(hook_is_armed_, false); });
     // gdb then counts the hit, runs the breakpoint's commands, and tells an editor of it.
-    if (arrival_->reason == Reason::breakpoint &&
-        gdb::settings_of(arrival_->number).ignore_count == 0) {
+    if (arrival_->reason == Reason::breakpoint && will_gdb_stop_at(arrival_->number)) {
         is_shown_by_gdb_ = true;
         group_.end_quiet();
     }
 }
 
-void Travel::show_stop() const {
+void Travel::show_stop(bool names_function) const {
     const bool is_same_function =
-        gdb::function_start(gdb::read_register("pc")) == function_at_departure_;
-    gdb::execute(is_same_function ? "with print frame-info source-line -- frame" : "frame");
+        gdb::function_start(gdb::read_register("pc")) == gdb::function_start(departed_from_);
+    gdb::execute(is_same_function && !names_function ? "with print frame-info source-line -- frame"
+                                                     : "frame");
     publish(agent_.work_item());
     gdb::print(describe(agent_.work_item().value()));
 }
 
+/// gdb would delete a watchpoint when another work-item returns from the watched variable's frame.
+void Travel::lift_scope_traps() {
+    std::set<uint64_t> addresses;
+    for (const gdb::Trap& trap : gdb::traps()) {
+        if (trap.type == "watchpoint scope" && trap.address != 0) {
+            addresses.insert(trap.address);
+        }
+    }
+    if (!addresses.empty()) {
+        lifted_.lift(addresses);
+    }
+}
+
 void Travel::on_stop(const gdb::Stop& stop) {
     last_signal_ = stop.signal;
+    lifted_.forget();
     if (!agent_.is_live() || (errand_ && !arrival_)) {
         return;
     }
@@ -198,6 +234,7 @@ void Travel::on_stop(const gdb::Stop& stop) {
 
 void Travel::on_process_end() {
     last_signal_.clear();
+    crash_.reset();
     tick_calls_.forget();
     edits_.on_process_end();
 }

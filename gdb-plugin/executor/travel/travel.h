@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gdb-plugin/executor/stepping/lifted_traps.h"
 #include "gdb-plugin/executor/travel/edits.h"
 #include "gdb-plugin/executor/travel/tick_calls.h"
 
@@ -17,14 +18,14 @@ public:
     /// gdb's own, gdb has shown the stop, and this returns nothing.
     std::optional<Arrival> go(Errand errand);
     /// Shows the line and the work-item, as after a step.
-    void show_stop() const;
+    void show_stop(bool names_function = false) const;
     /// Ticks stay calls after an errand for as long as this is set.
     void keep_tick_calls(bool keeps) { keeps_tick_calls_ = keeps; }
     void turn_tick_calls_on() { tick_calls_.turn_on(timeline()); }
     [[nodiscard]] bool is_under_way() const { return errand_.has_value(); }
     [[nodiscard]] bool has_arrived() const { return arrival_.has_value(); }
 
-    /// The engine's signal that the errand is about to end.
+    /// The engine's signal about how the errand stands.
     void on_arrival();
     void on_stop(const gdb::Stop& stop);
     void on_process_end();
@@ -32,15 +33,19 @@ public:
 private:
     void leave_library();
     void depart();
-    void run_until_arrival(bool has_crashed);
-    void stop_at_present();
+    void lift_scope_traps();
+    void resume();
+    void run_until_arrival();
+    void stop_at_present(uint64_t address);
 
     Agent& agent_;
     Group& group_;
     Edits edits_;
     TickCalls tick_calls_;
     bool keeps_tick_calls_ = false;
+    LiftedTraps lifted_;
     std::string last_signal_;
+    std::optional<Moment> crash_; ///< The last moment at which a work-item faulted.
 
     std::optional<Errand> errand_;
     std::optional<Arrival> arrival_;
@@ -48,7 +53,7 @@ private:
     bool hook_is_armed_ = false;
     bool can_return_to_present_ = false;
     bool is_shown_by_gdb_ = false;
-    uint64_t function_at_departure_ = 0;
+    uint64_t departed_from_ = 0;
 };
 
 } // namespace offload::plugin

@@ -42,8 +42,10 @@ void keep_for_undoing(const void* address, uint64_t size) {
 }
 
 Timeline::Routines timeline_routines() {
-    return {__builtin_cpu_supports("avx") ? offload_tick_with_avx : offload_tick_with_sse,
-            [] { WorkGroup::running().abandon(); }};
+    return {__builtin_cpu_supports("avx") ? offload_tick_with_avx : offload_tick_with_sse, [] {
+                WorkGroup::running_timeline()->announce({Arrival::Reason::departs});
+                WorkGroup::running().abandon();
+            }};
 }
 
 } // namespace offload::engine

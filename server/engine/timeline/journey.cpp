@@ -31,8 +31,10 @@ void Journey::begin_pass(uint64_t turn, bool is_first) {
 
 bool Journey::begin_group(uint64_t first_item, uint64_t count) {
     is_home_ = home_item_ != 0 && home_item_ < first_item + count;
-    return is_awake_ =
-               is_home_ || pass_ == Pass::start || (pass_ == Pass::search && looks_at_all_groups_);
+    const bool searches_here = pass_ == Pass::search && looks_at_all_groups_;
+    is_awake_ = is_home_ || pass_ == Pass::start || searches_here;
+    // Writes to memory that other groups can reach are announced without ticks.
+    return is_home_ || pass_ == Pass::start || (searches_here && errand_.breakpoint_count != 0);
 }
 
 bool Journey::ends_with_group() const {
@@ -77,7 +79,11 @@ Journey::Verdict Journey::search(size_t index, const Tick& tick, const Position&
     if (pass_ == Pass::search) {
         lookout_->on_tick(tick, position);
     }
-    return Verdict::go_on;
+    const Moment lap{errand_.present.turn, errand_.present.item, errand_.present.laps};
+    return errand_.has_crashed && position.has_reached(lap) &&
+                   !std::exchange(has_neared_crash_, true)
+               ? Verdict::nears_crash
+               : Verdict::go_on;
 }
 
 Journey::Verdict Journey::land(const Tick& tick, const Position& position) {

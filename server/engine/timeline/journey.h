@@ -11,7 +11,7 @@ namespace offload::engine {
 /// passes look for the moment that is wanted, and the last one stops there.
 class Journey {
 public:
-    enum class Verdict : uint8_t { go_on, end_pass, arrive };
+    enum class Verdict : uint8_t { go_on, nears_crash, end_pass, arrive };
 
     /// `is_shared` says that the value whose origin is sought outlasts a work-group.
     Journey(TimelineState& state, Steering& steering, const GateTable& gates, bool is_shared);
@@ -79,6 +79,7 @@ private:
     bool is_first_pass_of_past_ = false;
     bool is_home_ = false;
     bool is_awake_ = false;
+    bool has_neared_crash_ = false;
     bool has_met_present_ = false;
     bool starts_gathering_ = false;
 

@@ -273,20 +273,13 @@ Timeline::Action Timeline::after_parking(uint64_t frame) {
 
 Timeline::Action Timeline::observe(const Tick& tick, const Position& position, uint64_t frame) {
     switch (journey_ ? journey_->on_tick(index_, tick, position) : Journey::Verdict::go_on) {
+    case Journey::Verdict::nears_crash:
+        announce({Arrival::Reason::nears_crash});
+        return Action::go_on;
     case Journey::Verdict::end_pass:
         return Action::leave_group;
     case Journey::Verdict::arrive:
-        state_->arrival = journey_->arrival();
-        state_->arrival.address = return_address_in(frame) = tick.stop();
-        state_->arrival.edits_undone = state_->edit_count - edits_repeated_;
-        state_->earlier = {};
-        if (state_->errand.goal == Errand::Goal::origin && find_earlier_writers_ &&
-            state_->arrival.reason == Arrival::Reason::nothing) {
-            find_earlier_writers_(state_->errand.watches[0].extent.address, state_->earlier);
-        }
-        forget_future();
-        clock_.routine = 0;
-        debugger_.signal(Signal::arrives);
+        arrive(return_address_in(frame) = tick.stop());
         return Action::go_on;
     default:
         if (!journey_ || !journey_->starts_gathering()) {
@@ -295,6 +288,25 @@ Timeline::Action Timeline::observe(const Tick& tick, const Position& position, u
         steering_.note_parked(index_, position.moment());
         return park(tick, frame);
     }
+}
+
+void Timeline::arrive(uint64_t address) {
+    Arrival arrival = journey_->arrival();
+    arrival.address = address;
+    arrival.edits_undone = state_->edit_count - edits_repeated_;
+    state_->earlier = {};
+    if (state_->errand.goal == Errand::Goal::origin && find_earlier_writers_ &&
+        arrival.reason == Arrival::Reason::nothing) {
+        find_earlier_writers_(state_->errand.watches[0].extent.address, state_->earlier);
+    }
+    forget_future();
+    clock_.routine = 0;
+    announce(arrival);
+}
+
+void Timeline::announce(const Arrival& arrival) {
+    state_->arrival = arrival;
+    debugger_.signal(Signal::arrives);
 }
 
 void Timeline::forget_future() {

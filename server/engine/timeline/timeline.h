@@ -62,6 +62,8 @@ public:
     /// `address` is what a tick before a write has in rdi.
     Action on_tick(uint64_t frame, uint64_t address);
     Action after_parking(uint64_t frame);
+    /// Tells the plugin how its errand stands.
+    void announce(const Arrival& arrival);
     void note_preempted() { steering_.note_parked(index_, state_->preempted_at); }
     /// Whether the work-item has had this effect on the outside before, in a run that was undone.
     bool repeats(uint64_t effect);
@@ -94,6 +96,7 @@ private:
     [[nodiscard]] Position position_at(uint64_t frame, uint64_t address) const;
     Action park(const Tick& tick, uint64_t frame);
     Action observe(const Tick& tick, const Position& position, uint64_t frame);
+    void arrive(uint64_t address);
     void forget_future();
 
     DebuggerLink& debugger_;
