@@ -16,6 +16,7 @@ add_library(offload_compiler STATIC compile.cpp
   passes/debugging/gates.cpp passes/debugging/gdb_convention.cpp passes/debugging/prepare_debug_info.cpp
   passes/kernels/generated_files.cpp
   passes/kernels/divergence.cpp passes/kernels/variables.cpp
+  passes/debugging/ticks.cpp passes/optimising/read_only.cpp
   passes/kernels/kernels.cpp passes/kernels/sycl_names.cpp
   passes/optimising/optimise.cpp passes/optimising/phases.cpp
   passes/comparing/variation.cpp

@@ -107,6 +107,7 @@ void intercept_extensions(cl_icd_dispatch& table);
 void add_checks(cl_icd_dispatch& table);
 /// `plain` is the table as it was before the checks were added.
 void follow_command_buffers(cl_icd_dispatch& table, const cl_icd_dispatch& plain);
+void note_writes(cl_icd_dispatch& table);
 void watch_calls(cl_icd_dispatch& table);
 
 } // namespace offload::agent::opencl
