@@ -2,6 +2,8 @@
 find_library(STB_LIBRARY stb REQUIRED)
 add_library(offload_plugin_logic STATIC
   logic/condition.cpp logic/location.cpp logic/numbers.cpp logic/work_item.cpp)
+target_sources(offload_plugin_logic PRIVATE
+  logic/built_ins.cpp logic/code.cpp logic/elements.cpp logic/sycl_types.cpp)
 target_link_libraries(offload_plugin_logic PUBLIC offload_contracts PRIVATE fmt::fmt ${STB_LIBRARY})
 
 # This library never sees Python. It calls the functions that gdb/ declares, and the Python module
@@ -10,10 +12,13 @@ add_library(gdb-offload-plugin SHARED
   commands.cpp plugin.cpp
   core/device.cpp core/environment.cpp core/loader.cpp core/variables.cpp
   executor/executor.cpp
-  executor/conditions/gates.cpp executor/conditions/operands.cpp
+  executor/conditions/calls.cpp executor/conditions/gates.cpp executor/conditions/objects.cpp
+  executor/conditions/operands.cpp
   executor/group/buffers.cpp executor/group/group.cpp executor/group/items.cpp
   executor/host/launcher.cpp executor/host/launches.cpp executor/host/libraries.cpp
   executor/host/runtimes.cpp executor/host/sycl.cpp
+  executor/memory/buffer.cpp executor/memory/contents.cpp executor/memory/fetching.cpp
+  executor/memory/host_buffers.cpp
   executor/openmp/commands.cpp executor/openmp/directives.cpp executor/openmp/races.cpp
   executor/openmp/stepping.cpp
   executor/reports/diagnosis.cpp executor/reports/findings.cpp executor/reports/info.cpp
@@ -21,6 +26,8 @@ add_library(gdb-offload-plugin SHARED
   executor/state/agent.cpp executor/state/regions.cpp
   executor/stepping/backtrace.cpp executor/stepping/focus.cpp executor/stepping/lifted_traps.cpp
   executor/stepping/step_in.cpp
+  executor/values/extensions.cpp executor/values/layouts.cpp executor/values/methods.cpp
+  executor/values/printers.cpp
   guard/anchored.cpp guard/guard.cpp guard/level_zero.cpp guard/modules.cpp guard/parked.cpp
   guard/pending.cpp
   vendor/intel.cpp vendor/nvidia.cpp vendor/vendor_device.cpp)

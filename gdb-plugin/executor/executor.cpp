@@ -8,6 +8,7 @@
 #include "gdb-plugin/executor/openmp/commands.h"
 #include "gdb-plugin/executor/reports/diagnosis.h"
 #include "gdb-plugin/executor/reports/info.h"
+#include "gdb-plugin/executor/values/extensions.h"
 #include "gdb-plugin/logic/condition.h"
 #include "gdb-plugin/logic/location.h"
 #include "server/base/process.h"
@@ -33,6 +34,7 @@ Executor::Executor(const Path& run_directory, Loader& loader)
     add_buffer_commands(agent_, regions_);
     add_region_commands(agent_, regions_);
     add_sycl_support(agent_);
+    add_built_in_functions(agent_);
     tolerate_managed_runtimes();
     prepare_environment_at_each_start(run_directory);
     gdb::on_object_loaded([this](const std::string& file) {

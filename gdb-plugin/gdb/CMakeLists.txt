@@ -27,7 +27,7 @@ if(NOT EXISTS ${newest_pybind11}/pybind11/pybind11.h)
 endif()
 
 set(sources breakpoints.cpp commands.cpp events.cpp expressions.cpp frames.cpp inferiors.cpp
-  module.cpp program.cpp values.cpp)
+  extensions.cpp module.cpp program.cpp values.cpp)
 # This target is never built. It gives clang-tidy and editors a compile command for each file.
 add_library(gdb_module_files OBJECT EXCLUDE_FROM_ALL ${sources})
 target_include_directories(gdb_module_files SYSTEM PRIVATE ${OFFLOAD_PYTHON_INCLUDE} ${PYBIND11_INCLUDE_DIR})

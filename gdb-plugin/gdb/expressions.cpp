@@ -1,6 +1,6 @@
 #include "gdb-plugin/gdb/expressions.h"
 
-#include "gdb-plugin/gdb/python.h"
+#include "gdb-plugin/gdb/wrapped.h"
 
 #include <bit>
 
@@ -8,38 +8,19 @@ namespace offload::gdb {
 
 namespace {
 
-bool has_code(const py::object& type, const char* code) {
-    return type.attr("code").equal(api().attr(code));
-}
-
-std::optional<Scalar> scalar_of(const py::object& type) {
-    const auto bytes = static_cast<uint8_t>(std::min<uint64_t>(number_of(type.attr("sizeof")), 16));
-    if (has_code(type, "TYPE_CODE_FLT") && bytes <= 8) {
-        return Scalar{Scalar::Kind::floating, bytes};
-    }
-    const bool integer = has_code(type, "TYPE_CODE_INT") || has_code(type, "TYPE_CODE_CHAR") ||
-                         has_code(type, "TYPE_CODE_BOOL") || has_code(type, "TYPE_CODE_ENUM");
-    if (!integer || bytes > 8) {
-        return std::nullopt;
-    }
-    return Scalar{type.attr("is_signed").cast<bool>() && !has_code(type, "TYPE_CODE_BOOL")
-                      ? Scalar::Kind::signed_integer
-                      : Scalar::Kind::unsigned_integer,
-                  bytes};
-}
-
 Type describe_type(const py::object& given) {
-    py::object type = given.attr("strip_typedefs")().attr("unqualified")();
-    Type described{text_of(type),
-                   number_of(type.attr("sizeof")),
-                   scalar_of(type),
+    using Kind = ValueType::Kind;
+    ValueType type = wrap_type(given);
+    Type described{type.name(),
+                   type.size(),
+                   type.scalar(),
                    {},
-                   has_code(type, "TYPE_CODE_PTR"),
-                   has_code(type, "TYPE_CODE_REF") || has_code(type, "TYPE_CODE_RVALUE_REF")};
-    while (has_code(type, "TYPE_CODE_ARRAY")) {
-        type = type.attr("target")().attr("strip_typedefs")();
+                   type.kind() == Kind::pointer,
+                   type.kind() == Kind::reference};
+    while (type.kind() == Kind::array) {
+        type = type.target();
     }
-    described.element = scalar_of(type);
+    described.element = type.scalar();
     return described;
 }
 

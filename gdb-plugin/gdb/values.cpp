@@ -1,79 +1,222 @@
-#include "gdb-plugin/gdb/values.h"
-
-#include "gdb-plugin/gdb/python.h"
+#include "gdb-plugin/gdb/wrapped.h"
 
 namespace offload::gdb {
 
 namespace {
 
-std::string class_name(const py::object& type) {
-    return text_of(py::module_::import("gdb.types").attr("get_basic_type")(type).attr("tag"));
+bool is_coded(const py::handle& type, const char* code) {
+    return type.attr("code").equal(api().attr(code));
 }
 
-/// Python looks `__call__` up on the class and not on the object, so each callable object needs a
-/// class of its own.
-template <typename Call> py::object callable_object(Call call) {
-    const py::object type =
-        py::module_::import("builtins").attr("type")("GdbOffload", py::tuple(), py::dict());
-    type.attr("__call__") = py::cpp_function(std::move(call), py::is_method(type));
-    return type();
+bool is_any_reference(const py::handle& type) {
+    return is_coded(type, "TYPE_CODE_REF") || is_coded(type, "TYPE_CODE_RVALUE_REF");
 }
 
-py::object make_worker(const Method& method) {
-    const py::object word = api().attr("lookup_type")("unsigned long");
-    const py::object result = method.returns_bool ? api().attr("lookup_type")("bool") : word;
-    py::object worker = callable_object([=](const py::object&, const py::object& self,
-                                            const py::args& arguments) {
-        const uint64_t value = raising_errors([&] {
-            return method.call(number_of(self), arguments.empty() ? 0 : number_of(arguments[0]));
-        });
-        return py::object(api().attr("Value")(value).attr("cast")(result));
-    });
-    const py::object parameter =
-        method.takes_argument ? api().attr("lookup_type")("int") : py::object(py::none());
-    worker.attr("get_arg_types") = py::cpp_function([=] { return py::object(parameter); });
-    worker.attr("get_result_type") =
-        py::cpp_function([=](const py::args&) { return py::object(result); });
-    return worker;
+template <typename Work> auto if_gdb_can(Work work) -> std::optional<decltype(work())> {
+    try {
+        return call_gdb(work);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+py::object integer_type(uint64_t bytes, bool is_signed) {
+    return api().attr("selected_inferior")().attr("architecture")().attr("integer_type")(8 * bytes,
+                                                                                         is_signed);
 }
 
 } // namespace
 
-void add_printer(const std::string& name,
-                 std::function<std::optional<std::string>(const std::string&)> describe) {
-    const py::object lookup = callable_object(
-        [describe = std::move(describe)](const py::object&, const py::object& value) {
-            py::object printer = py::none();
-            reporting_errors([&] {
-                if (const auto text = describe(class_name(value.attr("type")))) {
-                    printer = py::module_::import("types").attr("SimpleNamespace")(
-                        py::arg("to_string") = py::cpp_function([text] { return *text; }));
-                }
-            });
-            return printer;
-        });
-    lookup.attr("name") = name;
-    lookup.attr("enabled") = true;
-    api().attr("pretty_printers").attr("append")(lookup);
+ValueType wrap_type(const py::handle& type) {
+    return ValueType(
+        std::make_shared<Wrapped>(Wrapped{type.attr("strip_typedefs")().attr("unqualified")()}));
 }
 
-void add_methods(const std::string& name,
-                 std::function<std::vector<Method>(const std::string&, const std::string&)> find) {
-    const py::object match = py::cpp_function(
-        [find = std::move(find)](const py::object& type, const std::string& method) {
-            py::list workers;
-            reporting_errors([&] {
-                for (const Method& overload : find(class_name(type), method)) {
-                    workers.append(make_worker(overload));
+Value wrap_value(const py::handle& value) {
+    const bool refers = is_any_reference(value.attr("type").attr("strip_typedefs")());
+    return Value(std::make_shared<Wrapped>(Wrapped{
+        refers ? value.attr("referenced_value")() : py::reinterpret_borrow<py::object>(value)}));
+}
+
+ValueType ValueType::of(Scalar number) {
+    return call_gdb([&] {
+        return wrap_type(
+            number.kind == Scalar::Kind::floating
+                ? api().attr("lookup_type")(number.bytes == 8 ? "double" : "float")
+                : integer_type(number.bytes, number.kind == Scalar::Kind::signed_integer));
+    });
+}
+
+std::optional<ValueType> ValueType::named(const std::string& name,
+                                          std::optional<uint64_t> address) {
+    const auto block = if_gdb_can([&]() -> py::object {
+        return address ? api().attr("block_for_pc")(*address)
+                       : api().attr("selected_frame")().attr("block")();
+    });
+    return if_gdb_can([&] {
+        const py::object look_up = api().attr("lookup_type");
+        return wrap_type(block && !block->is_none() ? look_up(python_text(name), *block)
+                                                    : look_up(python_text(name)));
+    });
+}
+
+ValueType::Kind ValueType::kind() const {
+    const py::object& type = type_->object;
+    if (is_coded(type, "TYPE_CODE_STRUCT") || is_coded(type, "TYPE_CODE_UNION")) {
+        return Kind::record;
+    }
+    if (is_coded(type, "TYPE_CODE_PTR") || is_coded(type, "TYPE_CODE_ARRAY")) {
+        return is_coded(type, "TYPE_CODE_PTR") ? Kind::pointer : Kind::array;
+    }
+    if (is_any_reference(type)) {
+        return Kind::reference;
+    }
+    return scalar() ? Kind::number : Kind::other;
+}
+
+std::string ValueType::name() const {
+    return text_of(type_->object);
+}
+
+uint64_t ValueType::size() const {
+    return call_gdb([&] { return number_of(type_->object.attr("sizeof")); });
+}
+
+std::optional<Scalar> ValueType::scalar() const {
+    const py::object& type = type_->object;
+    const bool is_float = is_coded(type, "TYPE_CODE_FLT");
+    const bool is_bool = is_coded(type, "TYPE_CODE_BOOL");
+    const bool is_integer = is_coded(type, "TYPE_CODE_INT") || is_coded(type, "TYPE_CODE_CHAR") ||
+                            is_coded(type, "TYPE_CODE_ENUM");
+    if ((!is_float && !is_bool && !is_integer) || size() > 8) {
+        return std::nullopt;
+    }
+    const auto integer = is_integer && type.attr("is_signed").cast<bool>()
+                             ? Scalar::Kind::signed_integer
+                             : Scalar::Kind::unsigned_integer;
+    return Scalar{is_float ? Scalar::Kind::floating : integer, static_cast<uint8_t>(size())};
+}
+
+ValueType ValueType::target() const {
+    return call_gdb([&] { return wrap_type(type_->object.attr("target")()); });
+}
+
+uint64_t ValueType::length() const {
+    return call_gdb([&] { return number_of(py::tuple(type_->object.attr("range")())[1]) + 1; });
+}
+
+bool ValueType::is_vector() const {
+    // Python cannot ask this, but OpenCL C names its vectors and C spells out their attribute.
+    const std::string spelt = name();
+    return kind() == Kind::array && (!contains(spelt, "[") || spelt.ends_with(")))"));
+}
+
+std::optional<ValueType::Member> ValueType::member(const std::string& name) const {
+    if (kind() != Kind::record) {
+        return std::nullopt;
+    }
+    return call_gdb([&] {
+        std::optional<Member> inherited;
+        for (const py::handle field : type_->object.attr("fields")()) {
+            const py::object position = py::getattr(field, "bitpos", py::none());
+            const bool is_base = field.attr("is_base_class").cast<bool>();
+            const std::string called = text_of(field.attr("name"));
+            const bool is_plain = !position.is_none() && number_of(field.attr("bitsize")) == 0;
+            if (called == name && !is_base) {
+                return is_plain ? std::optional(Member{number_of(position) / 8,
+                                                       wrap_type(field.attr("type"))})
+                                : std::nullopt;
+            }
+            // SYCL's vectors have dozens of empty base classes, which take long to search.
+            if (!inherited && is_plain && (is_base || called.empty()) &&
+                (number_of(field.attr("type").attr("sizeof")) > 1 || size() == 1)) {
+                if ((inherited = wrap_type(field.attr("type")).member(name))) {
+                    inherited->offset += number_of(position) / 8;
                 }
-            });
-            return workers;
-        });
-    api()
-        .attr("xmethods")
-        .attr("append")(py::module_::import("types").attr("SimpleNamespace")(
-            py::arg("name") = name, py::arg("enabled") = true, py::arg("methods") = py::none(),
-            py::arg("match") = match));
+            }
+        }
+        return inherited;
+    });
+}
+
+std::optional<ValueType> ValueType::template_argument(int index) const {
+    return if_gdb_can([&] { return wrap_type(type_->object.attr("template_argument")(index)); });
+}
+
+ValueType ValueType::array(uint64_t length) const {
+    return call_gdb(
+        [&] { return wrap_type(type_->object.attr("array")(static_cast<int64_t>(length) - 1)); });
+}
+
+ValueType ValueType::vector(uint64_t length) const {
+    return call_gdb([&] { return wrap_type(type_->object.attr("vector")(length - 1)); });
+}
+
+ValueType ValueType::pointer() const {
+    return call_gdb([&] { return wrap_type(type_->object.attr("pointer")()); });
+}
+
+ValueType ValueType::reference() const {
+    return call_gdb([&] { return wrap_type(type_->object.attr("reference")()); });
+}
+
+std::optional<Value> Value::named(const std::string& expression) {
+    return if_gdb_can(
+        [&] { return wrap_value(api().attr("parse_and_eval")(python_text(expression))); });
+}
+
+Value Value::at(const ValueType& type, uint64_t address) {
+    const Value pointer =
+        of(type.pointer(), {reinterpret_cast<const char*>(&address), sizeof address});
+    return call_gdb([&] { return wrap_value(pointer.value_->object.attr("dereference")()); });
+}
+
+Value Value::of(const ValueType& type, const std::string& bytes) {
+    return call_gdb(
+        [&] { return wrap_value(api().attr("Value")(py::bytes(bytes), type.wrapped().object)); });
+}
+
+Value Value::of(bool truth) {
+    return call_gdb([&] { return wrap_value(api().attr("Value")(truth)); });
+}
+
+ValueType Value::type() const {
+    return call_gdb([&] { return wrap_type(value_->object.attr("type")); });
+}
+
+std::optional<uint64_t> Value::address() const {
+    return call_gdb([&] {
+        const py::object address = value_->object.attr("address");
+        return address.is_none() ? std::nullopt : std::optional(number_of(address));
+    });
+}
+
+Value Value::member(const std::string& name) const {
+    return call_gdb([&] { return wrap_value(value_->object[python_text(name)]); });
+}
+
+Value Value::element(uint64_t index) const {
+    return call_gdb([&] { return wrap_value(value_->object[py::int_(index)]); });
+}
+
+Value Value::as(const ValueType& type) const {
+    return call_gdb([&] { return wrap_value(value_->object.attr("cast")(type.wrapped().object)); });
+}
+
+uint64_t Value::integer() const {
+    return call_gdb([&] { return number_of(value_->object); });
+}
+
+double Value::real() const {
+    return call_gdb([&] { return py::float_(value_->object).cast<double>(); });
+}
+
+std::string Value::string() const {
+    return call_gdb([&] { return text_of(value_->object.attr("string")()); });
+}
+
+std::string Value::text() const {
+    return call_gdb([&] { return text_of(value_->object); });
 }
 
 } // namespace offload::gdb

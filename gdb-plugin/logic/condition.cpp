@@ -1,8 +1,11 @@
 #include "gdb-plugin/logic/condition.h"
 
 #include "server/base/text.h"
+#include "server/contracts/expression_built_ins.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <fmt/core.h>
 #include <map>
 #include <regex>
@@ -11,96 +14,82 @@ namespace offload::plugin {
 
 namespace {
 
-using Operation = GateStep::Operation;
-using Kind = Scalar::Kind;
-
-constexpr Scalar int_type{Kind::signed_integer, 4};
 constexpr size_t max_length = 1000;
-
-/// Thrown when a condition has to be left to gdb.
-struct Unsupported {};
 
 struct Operator {
     std::string_view spelling;
     int precedence;
-    Operation operation;
 };
 
 // The first match wins, so an operator comes before any other that is a prefix of it.
-constexpr auto operators = std::to_array<Operator>({{"||", 1, Operation::bit_or},
-                                                    {"&&", 2, Operation::bit_and},
-                                                    {"|", 3, Operation::bit_or},
-                                                    {"^", 4, Operation::bit_xor},
-                                                    {"&", 5, Operation::bit_and},
-                                                    {"==", 6, Operation::equal},
-                                                    {"!=", 6, Operation::equal},
-                                                    {"<<", 8, Operation::shift_left},
-                                                    {">>", 8, Operation::shift_right},
-                                                    {"<=", 7, Operation::less_or_equal},
-                                                    {">=", 7, Operation::less_or_equal},
-                                                    {"<", 7, Operation::less},
-                                                    {">", 7, Operation::less},
-                                                    {"+", 9, Operation::add},
-                                                    {"-", 9, Operation::subtract},
-                                                    {"*", 10, Operation::multiply},
-                                                    {"/", 10, Operation::divide},
-                                                    {"%", 10, Operation::remainder}});
+constexpr auto operators = std::to_array<Operator>({{"||", 1},
+                                                    {"&&", 2},
+                                                    {"|", 3},
+                                                    {"^", 4},
+                                                    {"&", 5},
+                                                    {"==", 6},
+                                                    {"!=", 6},
+                                                    {"<<", 8},
+                                                    {">>", 8},
+                                                    {"<=", 7},
+                                                    {">=", 7},
+                                                    {"<", 7},
+                                                    {">", 7},
+                                                    {"+", 9},
+                                                    {"-", 9},
+                                                    {"*", 10},
+                                                    {"/", 10},
+                                                    {"%", 10}});
+constexpr int precedence_of_and = 2;
 
-Code converted(Code code, Scalar type) {
-    if (code.type != type) {
-        code.steps.push_back({Operation::convert, type, static_cast<uint64_t>(code.type.kind)});
-    }
-    return {type, std::move(code.steps)};
-}
+/// What `isnan` and the like give for a vector. Only `any` and `all` can use it.
+class TestedLanes : public Object {
+public:
+    explicit TestedLanes(std::vector<Code> truths) : truths(std::move(truths)) {}
+    std::vector<Code> truths;
+};
 
-Scalar promoted(Scalar type) {
-    return type.kind != Kind::floating && type.bytes < int_type.bytes ? int_type : type;
-}
-
-Scalar common_type(Scalar left, Scalar right) {
-    // For small integers of different signedness, gdb follows other rules in OpenCL C than in C++.
-    if (left.bytes < int_type.bytes && right.bytes < int_type.bytes && left.kind != right.kind) {
+Code classify(const std::string& test, const Code& number) {
+    if (number.object || number.type.kind != Scalar::Kind::floating) {
         throw Unsupported();
     }
-    const auto rank = [](Scalar type) {
-        return std::tuple(type.kind == Kind::floating, type.bytes, type.kind);
-    };
-    return std::ranges::max({promoted(left), promoted(right)}, {}, rank);
+    const Code size = followed_by(number, GateStep::Operation::magnitude, number.type);
+    const Code infinity = constant(number.type, std::bit_cast<uint64_t>(HUGE_VAL));
+    return test == "isnan" ? unary('!', binary("<=", size, infinity))
+                           : binary(test == "isinf" ? "==" : "<", size, infinity);
 }
 
-Code joined(Code left, const Code& right, Operation operation, Scalar result) {
-    left.steps.insert(left.steps.end(), right.steps.begin(), right.steps.end());
-    left.steps.push_back({operation, left.type});
-    return {result, std::move(left.steps)};
-}
-
-Code constant(Scalar type, uint64_t bits) {
-    return {type, {{Operation::constant, type, bits}}};
-}
-
-Code negation(const Code& code) {
-    return joined(code, constant(code.type, 0), Operation::equal, int_type);
-}
-
-Code apply(const Operator& chosen, Code left, Code right) {
-    if (chosen.precedence <= 2) {
-        return joined(negation(negation(left)), negation(negation(right)), chosen.operation,
-                      int_type);
+/// These must give the same results as built_ins.cpp, which gdb uses for the same condition.
+Code built_in_code(const std::string& name, const std::vector<Code>& arguments) {
+    if (arguments.size() == 2 && (name == "min" || name == "max")) {
+        const Code& first = arguments[0];
+        const Code& second = arguments[1];
+        return choice(binary(name == "min" ? "<" : ">", second, first), second, first);
     }
-    const bool shifts =
-        chosen.operation == Operation::shift_left || chosen.operation == Operation::shift_right;
-    const bool compares = chosen.operation >= Operation::equal;
-    const Scalar common = common_type(left.type, right.type);
-    if (common.kind == Kind::floating && chosen.operation >= Operation::remainder && !compares) {
-        throw Unsupported();
+    const Code& only = arguments.size() == 1 ? arguments[0] : throw Unsupported();
+    if (name == "isnan" || name == "isinf" || name == "isfinite") {
+        if (!only.object) {
+            return classify(name, only);
+        }
+        std::vector<Code> lanes = only.object->lanes();
+        std::ranges::for_each(lanes, [&](Code& lane) { lane = classify(name, lane); });
+        return object_code<TestedLanes>(std::move(lanes));
     }
-    const Scalar type = shifts ? promoted(left.type) : common;
-    if (chosen.spelling == ">" || chosen.spelling == ">=") {
-        std::swap(left, right);
+    if (const auto* tested = dynamic_cast<const TestedLanes*>(only.object.get());
+        tested != nullptr && (name == "any" || name == "all")) {
+        Code result = constant(int_type, name == "all" ? 1 : 0);
+        for (const Code& truth : tested->truths) {
+            result = binary(name == "all" ? "&" : "|", result, truth);
+        }
+        return result;
     }
-    const Code result = joined(converted(left, type), shifts ? right : converted(right, type),
-                               chosen.operation, compares ? int_type : type);
-    return chosen.spelling == "!=" ? negation(result) : result;
+    if ((name == "fabs" || name == "abs") && !only.object &&
+        only.type.kind == Scalar::Kind::floating) {
+        // gdb gets a float in place of a half.
+        const Scalar type{Scalar::Kind::floating, std::max<uint8_t>(only.type.bytes, 4)};
+        return followed_by(only, GateStep::Operation::magnitude, type);
+    }
+    throw Unsupported();
 }
 
 class Parser {
@@ -108,11 +97,24 @@ public:
     Parser(std::string_view text, const Resolver& resolve) : rest_(text), resolve_(resolve) {}
 
     Code whole() {
-        const Code code = binary(1);
-        if (!trim(rest_).empty()) {
-            throw Unsupported();
+        const Code code = expression();
+        return trim(rest_).empty() ? code : throw Unsupported();
+    }
+
+    /// Reads operands of `&&` until one is beyond us.
+    Code first_parts() {
+        std::optional<Code> code;
+        try {
+            do {
+                const Code part = operation(precedence_of_and + 1);
+                if (!trim(rest_).starts_with("&&")) {
+                    break;
+                }
+                code = code ? binary("&&", *code, part) : part;
+            } while (take("&&"));
+        } catch (const Unsupported&) { // NOLINT(bugprone-empty-catch): the parts so far will do.
         }
-        return negation(negation(code));
+        return code ? *code : throw Unsupported();
     }
 
 private:
@@ -127,8 +129,41 @@ private:
         return found;
     }
 
-    Code binary(int lowest) {
-        Code left = unary();
+    void require(std::string_view token) {
+        if (!take(token)) {
+            throw Unsupported();
+        }
+    }
+
+    /// Returns the pattern's first group, or the empty string if the text does not start with it.
+    std::string take_match(const std::regex& pattern) {
+        rest_ = trim(rest_);
+        std::cmatch match;
+        if (!std::regex_search(rest_.data(), rest_.data() + rest_.size(), match, pattern,
+                               std::regex_constants::match_continuous)) {
+            return {};
+        }
+        rest_.remove_prefix(match.length());
+        return match.str(1);
+    }
+
+    [[nodiscard]] Code resolved(const std::string& operand) const {
+        const std::optional<Code> code = operand.empty() ? std::nullopt : resolve_(operand);
+        return code ? *code : throw Unsupported();
+    }
+
+    Code expression() {
+        Code test = operation(1);
+        if (!take("?")) {
+            return test;
+        }
+        const Code if_true = expression();
+        require(":");
+        return choice(test, if_true, expression());
+    }
+
+    Code operation(int lowest) {
+        Code left = prefixed();
         while (true) {
             const auto* next = std::ranges::find_if(operators, [&](const Operator& each) {
                 return trim(rest_).starts_with(each.spelling);
@@ -137,18 +172,19 @@ private:
                 return left;
             }
             take(next->spelling);
-            left = apply(*next, std::move(left), binary(next->precedence + 1));
+            left = binary(next->spelling, std::move(left), operation(next->precedence + 1));
         }
     }
 
     std::optional<Scalar> take_cast() {
+        using Kind = Scalar::Kind;
         static const std::map<std::string, Scalar> casts{
             {"(int)", int_type},
             {"(long)", {Kind::signed_integer, 8}},
             {"(unsigned)", {Kind::unsigned_integer, 4}},
             {"(uint)", {Kind::unsigned_integer, 4}},
-            {"(ulong)", {Kind::unsigned_integer, 8}},
-            {"(size_t)", {Kind::unsigned_integer, 8}},
+            {"(ulong)", size_type},
+            {"(size_t)", size_type},
             {"(float)", {Kind::floating, 4}},
             {"(double)", {Kind::floating, 8}}};
         const auto found =
@@ -156,56 +192,115 @@ private:
         return found == casts.end() ? std::nullopt : std::optional(found->second);
     }
 
-    Code unary() {
+    Code prefixed() {
+        static const std::regex pointer_cast(R"((\([A-Za-z_][\w ]*\*+ *\)))");
         if (const std::optional<Scalar> type = take_cast()) {
-            return converted(unary(), *type);
+            return converted(prefixed(), *type);
         }
-        if (take("(")) {
-            Code inner = binary(1);
-            return take(")") ? inner : throw Unsupported();
+        if (const std::string cast = take_match(pointer_cast); !cast.empty()) {
+            const Code null = resolved(cast + "0");
+            const Code pointer = prefixed();
+            return object_in(pointer).stride() != 0
+                       ? object_in(null).pointing_at(number_in(pointer))
+                       : throw Unsupported();
         }
-        if (take("!")) {
-            return negation(unary());
+        if (take("*")) {
+            const Code pointer = prefixed();
+            return object_in(pointer).stride() != 0 ? pointer.object->element(constant(int_type, 0))
+                                                    : throw Unsupported();
         }
-        const bool complement = take("~");
-        if (!complement && !take("-")) {
-            return operand();
+        for (const char sign : {'!', '~', '-'}) {
+            if (take({&sign, 1})) {
+                return unary(sign, prefixed());
+            }
         }
-        // In OpenCL C, gdb does not promote a small integer before it applies `-` or `~`.
-        const Code inner = unary();
-        if (inner.type != promoted(inner.type) ||
-            (complement && inner.type.kind == Kind::floating)) {
-            throw Unsupported();
+        return suffixed(operand());
+    }
+
+    /// Reads the rest of a list of arguments. `started` says whether one has been read already.
+    std::vector<Code> arguments(bool started) {
+        std::vector<Code> list;
+        for (; !take(")"); started = true) {
+            if (started) {
+                require(",");
+            }
+            list.push_back(expression());
         }
-        return joined(converted(constant(int_type, complement ? UINT64_MAX : 0), inner.type), inner,
-                      Operation::subtract, inner.type);
+        return list;
+    }
+
+    Code suffixed(Code code) {
+        static const std::regex member(R"((?:\.|->) *([A-Za-z_]\w*))");
+        while (true) {
+            if (take("[")) {
+                const Code index = expression();
+                require("]");
+                code = object_in(code).element(index);
+            } else if (const std::string name = take_match(member); !name.empty()) {
+                code = take("(") ? object_in(code).call(name, arguments(false))
+                                 : object_in(code).member(name);
+            } else {
+                return code;
+            }
+        }
+    }
+
+    Code built_in() {
+        static const std::regex quoted_name(R"re(\( *"(?:sycl::)?(\w+)")re");
+        const std::string name = take_match(quoted_name);
+        const std::vector<Code> given = arguments(true);
+        return name.starts_with("get_") ? object_in(resolved(name + "()")).call("", given)
+                                        : built_in_code(name, given);
     }
 
     Code operand() {
-        static const std::regex pattern(
-            R"(^(?:\.?\d(?:[eEpP][-+]|[\w.])*|'[^']+'|[$A-Za-z_][\w:]*(?:\.\w+|\[\d+\]|\(\d*\))*))");
-        std::cmatch match;
-        const std::optional<Code> code =
-            std::regex_search(rest_.begin(), rest_.end(), match, pattern) ? resolve_(match.str())
-                                                                          : std::nullopt;
-        if (!code || (code->type.kind == Kind::floating && code->type.bytes < 4)) {
-            throw Unsupported();
+        static const std::regex word(
+            R"((\.?\d(?:[eEpP][-+]|[\w.])*|'[^']+'|[$A-Za-z_](?:\w|:: *)*))");
+        if (take("(")) {
+            const Code inner = expression();
+            require(")");
+            return inner;
         }
-        rest_.remove_prefix(match.length());
-        return *code;
+        const std::string name = take_match(word);
+        if (name == "$" + std::string(expressions::function)) {
+            return built_in();
+        }
+        if (name.ends_with(expressions::passage) && take("[")) {
+            const Code inner = expression();
+            require("]");
+            return inner;
+        }
+        return resolved(name);
     }
 
     std::string_view rest_;
     const Resolver& resolve_;
 };
 
-} // namespace
+/// Whether the condition's outermost operator can only be `&&` or one that binds more tightly.
+bool is_conjunction(const std::string& condition) {
+    static const std::regex assignment(R"([^=!<>]=[^=]|<<=|>>=)");
+    std::string outside;
+    int depth = 0;
+    for (const char letter : condition) {
+        // A bracket in a character literal would confuse the count.
+        if (letter == '\'') {
+            return false;
+        }
+        depth += static_cast<int>(letter == '(' || letter == '[');
+        outside += depth == 0 ? letter : ' ';
+        depth -= static_cast<int>(letter == ')' || letter == ']');
+    }
+    return !contains(outside, "||") && outside.find_first_of("?,") == std::string::npos &&
+           !std::regex_search(outside, assignment);
+}
 
-std::optional<Gate> compile_condition(const std::string& condition, const Resolver& resolve) try {
+std::optional<Gate> compile_with(Code (Parser::*read)(), const std::string& condition,
+                                 const Resolver& resolve) try {
     if (condition.size() > max_length) {
         return std::nullopt;
     }
-    const Code code = Parser(condition, resolve).whole();
+    const Code code = unary('!', unary('!', (Parser(condition, resolve).*read)()));
     Gate gate{.length = code.steps.size()};
     if (gate.length > gate.steps.size()) {
         return std::nullopt;
@@ -214,6 +309,18 @@ std::optional<Gate> compile_condition(const std::string& condition, const Resolv
     return gate;
 } catch (const Unsupported&) {
     return std::nullopt;
+}
+
+} // namespace
+
+std::optional<Gate> compile_condition(const std::string& condition, const Resolver& resolve) {
+    return compile_with(&Parser::whole, condition, resolve);
+}
+
+std::optional<Gate> compile_first_parts(const std::string& condition, const Resolver& resolve) {
+    return condition.size() <= max_length && is_conjunction(condition)
+               ? compile_with(&Parser::first_parts, condition, resolve)
+               : std::nullopt;
 }
 
 std::string condition_for_item(const Size3& id) {

@@ -2,6 +2,7 @@
 
 #include "server/base/error.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <fmt/core.h>
@@ -39,7 +40,27 @@ Colour colour_of(long double value, const Numbers::Statistics& range) {
     return colour;
 }
 
+std::string encode_png(const std::vector<Colour>& pixels, size_t width) {
+    std::string file;
+    stbi_write_png_to_func(
+        [](void* into, void* data, int count) {
+            static_cast<std::string*>(into)->append(static_cast<char*>(data), count);
+        },
+        &file, static_cast<int>(width), static_cast<int>(pixels.size() / width), sizeof(Colour),
+        pixels.data(), 0);
+    return file;
+}
+
 } // namespace
+
+Numbers Numbers::of_bfloat16(const std::string& bytes) {
+    // A bfloat16 is the upper half of a float.
+    std::string floats;
+    for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
+        floats.append(2, '\0').append(bytes, at, 2);
+    }
+    return {std::move(floats), {Scalar::Kind::floating, 4}};
+}
 
 long double Numbers::at(size_t index) const {
     const char* bytes = &bytes_[index * type_.bytes];
@@ -81,10 +102,18 @@ Numbers::Statistics Numbers::statistics() const {
 
 std::string Numbers::npy(size_t width) const {
     const bool has_rows = width > 0 && size() % width == 0;
+    return npy(has_rows ? std::vector<uint64_t>{size() / width, width}
+                        : std::vector<uint64_t>{size()});
+}
+
+std::string Numbers::npy(const std::vector<uint64_t>& shape) const {
+    std::string lengths;
+    for (const uint64_t length : shape) {
+        lengths += (lengths.empty() ? "" : ", ") + std::to_string(length);
+    }
     std::string header = fmt::format(
-        "{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}), }}",
-        "iuf"[static_cast<size_t>(type_.kind)], type_.bytes,
-        has_rows ? fmt::format("{}, {}", size() / width, width) : fmt::format("{},", size()));
+        "{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+        "iuf"[static_cast<size_t>(type_.kind)], type_.bytes, lengths, shape.size() == 1 ? "," : "");
     // The header is padded so that the data starts at byte 128.
     header.resize(117, ' ');
     return std::string("\x93NUMPY\1\0\x76\0", 10) + header + "\n" +
@@ -104,13 +133,29 @@ std::string Numbers::png(size_t width) const {
     for (size_t index = 0; index < size(); ++index) {
         pixels[index] = colour_of(at(index), range);
     }
-    std::string file;
-    stbi_write_png_to_func(
-        [](void* into, void* data, int count) {
-            static_cast<std::string*>(into)->append(static_cast<char*>(data), count);
-        },
-        &file, static_cast<int>(width), static_cast<int>(height), sizeof(Colour), pixels.data(), 0);
-    return file;
+    return encode_png(pixels, width);
+}
+
+std::string Numbers::png_in_colour(size_t width, std::string_view channels) const {
+    const size_t count = size() / channels.size();
+    const auto each_colour = [&](auto visit) {
+        for (size_t colour = 0; colour < sizeof(Colour); ++colour) {
+            for (size_t pixel = 0; pixel < count; ++pixel) {
+                visit(pixel, colour, at((pixel * channels.size()) + channels.find("rgb"[colour])));
+            }
+        }
+    };
+    long double brightest = type_ == Scalar{Scalar::Kind::unsigned_integer, 1} ? 255 : 1;
+    each_colour([&](size_t, size_t, long double value) {
+        brightest = std::isfinite(value) ? std::max(brightest, value) : brightest;
+    });
+    std::vector<Colour> pixels((count + width - 1) / width * width);
+    each_colour([&](size_t pixel, size_t colour, long double value) {
+        pixels[pixel][colour] =
+            value > 0 ? static_cast<uint8_t>(std::lround(255 * std::min(value / brightest, 1.0L)))
+                      : 0;
+    });
+    return encode_png(pixels, width);
 }
 
 } // namespace offload::plugin

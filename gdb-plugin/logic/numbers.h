@@ -3,6 +3,7 @@
 #include "server/contracts/gate.h"
 
 #include <string>
+#include <vector>
 
 namespace offload::plugin {
 
@@ -10,6 +11,8 @@ namespace offload::plugin {
 class Numbers {
 public:
     Numbers(std::string bytes, Scalar type) : bytes_(std::move(bytes)), type_(type) {}
+    /// Widens the numbers to floats.
+    static Numbers of_bfloat16(const std::string& bytes);
 
     [[nodiscard]] size_t size() const { return bytes_.size() / type_.bytes; }
     /// A long double holds any 64-bit integer exactly.
@@ -28,9 +31,14 @@ public:
     /// Returns a NumPy file. The array has rows of `width` if that divides the size, and otherwise
     /// one dimension.
     [[nodiscard]] std::string npy(size_t width) const;
+    [[nodiscard]] std::string npy(const std::vector<uint64_t>& shape) const;
     /// Returns a heat map that runs from dark blue for the least value to yellow for the greatest.
     /// NaN is magenta, and an infinity is red.
     [[nodiscard]] std::string png(size_t width) const;
+    /// Returns a picture in its own colours. `channels` names the numbers of a pixel, as in "bgra".
+    /// Bytes are taken as they are. Other numbers are scaled so that 1, or else the greatest, is
+    /// the brightest.
+    [[nodiscard]] std::string png_in_colour(size_t width, std::string_view channels) const;
 
 private:
     std::string bytes_;

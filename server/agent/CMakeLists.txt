@@ -4,6 +4,7 @@ add_library(offload_session STATIC
   session/analysis.cpp session/choice.cpp session/debugger.cpp session/hand_over.cpp
   session/host_frame.cpp session/host_lines.cpp session/log.cpp session/program.cpp
   session/sycl_runtime.cpp session/worker.cpp)
+target_sources(offload_session PRIVATE session/memory_list.cpp)
 target_link_libraries(offload_session PUBLIC offload_engine)
 
 add_subdirectory(page_watch)
@@ -29,6 +30,7 @@ add_library(gdb-offload-agent SHARED
   opencl/device_usm.cpp opencl/errors.cpp opencl/events.cpp opencl/extensions.cpp
   opencl/kernels.cpp opencl/launches.cpp opencl/layer.cpp opencl/posing.cpp opencl/programs.cpp
   opencl/range.cpp opencl/svm.cpp opencl/takeover.cpp opencl/unseen_calls.cpp
+  opencl/fetching.cpp opencl/memory_objects.cpp
   opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
   opencl/checked/maps.cpp opencl/checked/memory.cpp opencl/checked/queues.cpp
   opencl/checked/transfers.cpp)

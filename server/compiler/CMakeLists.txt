@@ -10,6 +10,7 @@ add_library(offload_compiler STATIC compile.cpp
   passes/checks/accesses.cpp passes/checks/instrument.cpp passes/checks/prepare.cpp
   passes/checks/provenance.cpp passes/checks/shadows.cpp passes/checks/tables.cpp passes/checks/waits.cpp
   passes/debugging/gates.cpp passes/debugging/gdb_convention.cpp passes/debugging/prepare_debug_info.cpp
+  passes/debugging/macros.cpp passes/debugging/readable_types.cpp
   passes/kernels/kernels.cpp passes/kernels/sycl_names.cpp
   passes/optimising/optimise.cpp passes/optimising/phases.cpp
   passes/tracing/selection.cpp passes/tracing/tracing.cpp

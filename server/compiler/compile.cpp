@@ -9,7 +9,9 @@
 #include "server/compiler/passes/checks/checks.h"
 #include "server/compiler/passes/debugging/gates.h"
 #include "server/compiler/passes/debugging/gdb_convention.h"
+#include "server/compiler/passes/debugging/macros.h"
 #include "server/compiler/passes/debugging/prepare_debug_info.h"
+#include "server/compiler/passes/debugging/readable_types.h"
 #include "server/compiler/passes/kernels/kernels.h"
 #include "server/compiler/passes/kernels/sycl_names.h"
 #include "server/compiler/passes/optimising/optimise.h"
@@ -64,6 +66,8 @@ void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
         loop_between_barriers(module, with_barriers, emitter);
     } else {
         add_gates(module);
+        add_macros(module);
+        make_types_readable(module);
     }
     add_function_table(module, manifest);
 }

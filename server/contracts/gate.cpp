@@ -1,7 +1,8 @@
 #include "server/contracts/gate_table.h"
 
 #include <bit>
-#include <optional>
+#include <cerrno>
+#include <sys/syscall.h>
 
 namespace offload {
 
@@ -44,6 +45,51 @@ uint64_t load(uint64_t address, Scalar type) {
     default:
         return fetch<uint64_t>(address);
     }
+}
+
+constexpr uint64_t page_bytes = 4096;
+
+struct ReadablePage {
+    uint64_t number = 0;
+    uint64_t launch = 0;
+};
+// Under gdb only one thread runs work-items, so these need no lock.
+std::array<ReadablePage, 256> readable_pages;
+uint64_t current_launch = 1;
+
+/// Linux reads the new signal mask before it checks what to do with it. So with an invalid action
+/// the call changes nothing, and its error says whether the mask could be read.
+bool system_can_read(uint64_t address) {
+    long result = SYS_rt_sigprocmask;
+    asm volatile("movl $8, %%r10d\n\tsyscall"
+                 : "+a"(result)
+                 : "D"(-1L), "S"(address), "d"(0L)
+                 : "rcx", "r10", "r11", "memory");
+    return result == -EINVAL;
+}
+
+bool is_readable(uint64_t address) {
+    const uint64_t number = address / page_bytes;
+    ReadablePage& known = readable_pages[number % readable_pages.size()];
+    if (known.number == number && known.launch == current_launch) {
+        return true;
+    }
+    if (number == 0 || !system_can_read(number * page_bytes)) {
+        return false;
+    }
+    known = {number, current_launch};
+    return true;
+}
+
+/// A cast from _Float16 would call the compiler's library.
+double value_of_half(uint64_t bits) {
+    const uint64_t exponent = bits >> 10 & 0x1f;
+    const uint64_t fraction = bits & 0x3ff;
+    const double magnitude =
+        exponent == 0
+            ? static_cast<double>(static_cast<int>(fraction)) * 0x1p-24
+            : as_float((exponent == 0x1f ? 0x7ff : exponent - 15 + 1023) << 52 | fraction << 42);
+    return (bits & 0x8000) != 0 ? -magnitude : magnitude;
 }
 
 std::optional<uint64_t> convert(uint64_t value, Kind from, Scalar to) {
@@ -133,13 +179,35 @@ std::optional<uint64_t> combine(const GateStep& step, uint64_t left, uint64_t ri
     }
 }
 
+std::optional<uint64_t> transform(const GateStep& step, uint64_t value) {
+    switch (step.operation) {
+    case Operation::checked_load:
+        if (!is_readable(value) || !is_readable(value + step.type.bytes - 1)) {
+            return std::nullopt;
+        }
+        return load(value, step.type);
+    case Operation::from_half:
+        return std::bit_cast<uint64_t>(value_of_half(value));
+    case Operation::from_bfloat16:
+        return of_float(std::bit_cast<float>(static_cast<uint32_t>(value << 16)), step.type);
+    case Operation::convert:
+        return convert(value, static_cast<Kind>(step.operand), step.type);
+    case Operation::magnitude:
+        return value << 1 >> 1;
+    default:
+        return load(value, step.type);
+    }
+}
+
 } // namespace
 
-bool evaluate(const Gate& gate, uint64_t frame_pointer, uint64_t stack_pointer) {
+std::optional<uint64_t> compute(std::span<const GateStep> steps, uint64_t frame_pointer,
+                                uint64_t stack_pointer) {
     std::array<uint64_t, Gate::max_steps + 1> stack; // NOLINT: clearing it would call memset.
     uint64_t* top = stack.data();
     *top = 1;
-    for (const GateStep* step = gate.steps.data(); step < gate.steps.data() + gate.length; ++step) {
+    const GateStep* const end = steps.data() + steps.size();
+    for (const GateStep* step = steps.data(); step < end; ++step) {
         std::optional<uint64_t> result;
         switch (step->operation) {
         case Operation::constant:
@@ -150,22 +218,34 @@ bool evaluate(const Gate& gate, uint64_t frame_pointer, uint64_t stack_pointer) 
             *++top = step->operand +
                      (step->operation == Operation::frame_address ? frame_pointer : stack_pointer);
             continue;
-        case Operation::load:
-            result = load(*top, step->type);
-            break;
-        case Operation::convert:
-            result = convert(*top, static_cast<Kind>(step->operand), step->type);
-            break;
+        case Operation::skip:
+            step += step->operand;
+            continue;
+        case Operation::skip_if_zero:
+            step += *top-- == 0 ? step->operand : 0;
+            continue;
         default:
-            --top;
-            result = combine(*step, top[0], top[1]);
+            if (step->operation < Operation::add) {
+                result = transform(*step, *top);
+            } else {
+                --top;
+                result = combine(*step, top[0], top[1]);
+            }
         }
         if (!result) {
-            return true;
+            return std::nullopt;
         }
         *top = *result;
     }
-    return *top != 0;
+    return *top;
+}
+
+bool evaluate(const Gate& gate, uint64_t frame_pointer, uint64_t stack_pointer) {
+    return compute({gate.steps.data(), gate.length}, frame_pointer, stack_pointer).value_or(1) != 0;
+}
+
+void forget_readable_pages() {
+    ++current_launch;
 }
 
 } // namespace offload

@@ -93,8 +93,8 @@ TEST_F(Conditions, CompiledOnesAnswerAsGdbDoes) {
 TEST_F(Conditions, OthersAreLeftToGdbWithAHint) {
     const Transcript run =
         on("million", "65536",
-           {"break " + at(file, "ready") + " if out[1] == 1 && i == 30000", "run"});
-    EXPECT_THAT(run.stops(), ElementsAre(stop(file, "ready", 30000)));
+           {"break " + at(file, "ready") + " if $_isvoid($nothing) && i == 3000", "run"});
+    EXPECT_THAT(run.stops(), ElementsAre(stop(file, "ready", 3000)));
     EXPECT_EQ(run.count("gdb-offload: gdb has to test"), 1U);
 }
 

@@ -8,7 +8,8 @@ set(CMAKE_C_FLAGS_RELEASE "")
 set_directory_properties(PROPERTIES LINK_OPTIONS "")
 add_compile_options(-g -O0 -fno-function-sections)
 
-foreach(file opencl/devices opencl/images opencl/queues opencl/reduce opencl/run_kernel
+foreach(file opencl/host_buffers
+             opencl/devices opencl/images opencl/queues opencl/reduce opencl/run_kernel
              opencl/task opencl/throughput checks/host_memory checks/host_order checks/kernels
              checks/phases checks/host_habits opencl/intel_extensions opencl/apply
              opencl/conversions benchmark/workloads)
@@ -92,6 +93,7 @@ endfunction()
 
 sycl_program(transform transform.cpp -g -O0)
 sycl_program(sycl_faults ../checks/sycl_faults.cpp -g -O0)
+sycl_program(values values.cpp -g -O0)
 sycl_program(features features.cpp -g -O0)
 sycl_program(device_memory device_memory.cpp -g -O0)
 sycl_program(device_memory_release device_memory.cpp -O2)

@@ -101,7 +101,7 @@ TEST(CompiledConditions, AgreeWithC) {
 
 TEST(CompiledConditions, LeaveTheRestToGdb) {
     for (const char* condition : {"", "i = 1", "i++ > 0", "--i", "unknown == 1", "(i == 1",
-                                  "i == 1)", "f % 2", "i ? 1 : 0"}) {
+                                  "i == 1)", "f % 2", "i ? 1 : f"}) {
         EXPECT_EQ(gate_says(condition, {}), std::nullopt) << condition;
     }
     EXPECT_EQ(gate_says(join(Strings(Gate::max_steps, "i"), "+"), {}), std::nullopt);

@@ -1,5 +1,6 @@
 #include "gdb-plugin/executor/conditions/gates.h"
 
+#include "gdb-plugin/executor/conditions/calls.h"
 #include "gdb-plugin/executor/conditions/operands.h"
 #include "gdb-plugin/executor/stepping/focus.h"
 
@@ -21,6 +22,10 @@ std::string without_macros(const std::string& condition) {
 }
 
 } // namespace
+
+Gates::Gates(const Agent& agent) : agent_(agent) {
+    allow_calls_in_conditions();
+}
 
 std::vector<gdb::Breakpoint> Gates::conditions_at(uint64_t address,
                                                   const std::vector<gdb::Breakpoint>& breakpoints) {
@@ -79,9 +84,9 @@ void Gates::on_hit(uint64_t address) {
         hit_hooks_.at(address).disable();
         if (hinted_.insert(here[0].condition).second) {
             gdb::say(fmt::format(
-                "gdb has to test `{}` itself, a few thousand times a second. A condition on ids, "
-                "arguments and scalar "
-                "variables runs in the program, and so does `offload break LOCATION item N`.",
+                "gdb has to test `{}` itself, which is slow. A test of ids, variables and memory "
+                "runs in the program, also as the first part of `TEST && REST`, and so does "
+                "`offload break LOCATION item N`.",
                 here[0].condition));
         }
     }
@@ -94,11 +99,19 @@ bool Gates::install(uint64_t address, const std::vector<gdb::Breakpoint>& breakp
         return false;
     }
     std::vector<Gate> gates;
+    bool are_whole = true;
+    const Resolver resolve = [&](const std::string& operand) {
+        return resolve_operand(operand, agent_.ids_address());
+    };
     for (const gdb::Breakpoint& breakpoint : breakpoints) {
-        const auto gate = compile_condition(
-            without_macros(breakpoint.condition), [&](const std::string& operand) {
-                return resolve_operand(operand, agent_.ids_address());
-            });
+        std::optional<Gate> gate;
+        try {
+            const std::string condition = without_macros(breakpoint.condition);
+            gate = compile_condition(condition, resolve);
+            are_whole &= gate.has_value();
+            gate = gate ? gate : compile_first_parts(condition, resolve);
+        } catch (const Error&) { // NOLINT(bugprone-empty-catch): gdb reports it when it tests.
+        }
         if (!gate) {
             return false;
         }
@@ -110,7 +123,7 @@ bool Gates::install(uint64_t address, const std::vector<gdb::Breakpoint>& breakp
     installed_.insert(installed_.end(), gates.size(), address);
     gdb::write<uint64_t>(table + offsetof(GateTable, count), installed_.size());
     gdb::write(address - gate_bytes, gate_call);
-    return true;
+    return are_whole;
 }
 
 void Gates::uninstall() {

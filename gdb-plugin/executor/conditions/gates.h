@@ -12,7 +12,7 @@ namespace offload::plugin {
 /// condition again.
 class Gates {
 public:
-    explicit Gates(const Agent& agent) : agent_(agent) {}
+    explicit Gates(const Agent& agent);
 
     void watch(const std::vector<gdb::Breakpoint>& breakpoints);
     /// Removes all gates and hooks, which restores the kernel's original code.
@@ -24,6 +24,7 @@ private:
     [[nodiscard]] static std::vector<gdb::Breakpoint>
     conditions_at(uint64_t address, const std::vector<gdb::Breakpoint>& breakpoints);
     void on_hit(uint64_t address);
+    /// Returns whether the gates test the whole of each condition.
     bool install(uint64_t address, const std::vector<gdb::Breakpoint>& breakpoints);
     void uninstall();
 

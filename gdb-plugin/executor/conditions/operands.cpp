@@ -1,142 +1,121 @@
 #include "gdb-plugin/executor/conditions/operands.h"
 
+#include "gdb-plugin/executor/conditions/objects.h"
 #include "gdb-plugin/gdb/expressions.h"
 
 #include <map>
+#include <regex>
 
 namespace offload::plugin {
 
 namespace {
 
-using Operation = GateStep::Operation;
-using Steps = std::vector<GateStep>;
+/// A work-item function such as `get_global_id`, or the convenience variable for the same ids.
+class WorkItemFunction : public Object {
+public:
+    WorkItemFunction(std::string name, uint64_t ids) : name_(std::move(name)), ids_(ids) {}
 
-constexpr Scalar word{Scalar::Kind::unsigned_integer, 8};
-
-Code loaded(Steps address, uint64_t offset, Scalar type) {
-    address.insert(
-        address.end(),
-        {{Operation::constant, word, offset}, {Operation::add, word}, {Operation::load, type}});
-    return {type, std::move(address)};
-}
-
-/// "a.get(1)" gives "get" and 1, and "a[1]" gives "" and 1.
-std::pair<std::string, std::optional<uint64_t>> selector(const std::string& suffix) {
-    const Strings parts = split(suffix, ".[]()");
-    return {suffix.starts_with('.') ? parts.at(0) : "",
-            parts.empty() || parts.size() > 2 ? std::nullopt : parse_number(parts.back())};
-}
-
-std::optional<Code> work_item_id(const std::string& name, std::optional<uint64_t> axis,
-                                 uint64_t ids) {
-    static const std::map<std::string, size_t> fields{
-        {"$_workitem_global_id", offsetof(WorkItemIds, global_id)},
-        {"get_global_id", offsetof(WorkItemIds, global_id)},
-        {"$_workitem_local_id", offsetof(WorkItemIds, local_id)},
-        {"get_local_id", offsetof(WorkItemIds, local_id)},
-        {"$_thread_workgroup", offsetof(WorkItemIds, group_id)},
-        {"get_group_id", offsetof(WorkItemIds, group_id)},
-        {"get_group", offsetof(WorkItemIds, group_id)},
-        {"$_workitem_global_size", offsetof(WorkItemIds, global_size)},
-        {"get_global_size", offsetof(WorkItemIds, global_size)},
-        {"get_local_size", offsetof(WorkItemIds, local_size)},
-        {"$_workitem_local_size", offsetof(WorkItemIds, local_size)}};
-    const auto field = fields.find(name);
-    if (field == fields.end() || !axis || *axis > 2) {
-        return std::nullopt;
-    }
-    return loaded({{Operation::constant, word, ids}}, field->second + (*axis * sizeof(uint64_t)),
-                  word);
-}
-
-/// Returns steps that push the variable's address.
-std::optional<Steps> locate(const std::string& name, const gdb::Inspected& variable) {
-    if (!variable.address || variable.type.is_reference) {
-        return std::nullopt;
-    }
-    const uint64_t address = *variable.address;
-    if (!gdb::is_variable(name)) {
-        // The name may be a lambda's capture, which is a member of `*this`.
-        const auto self = gdb::inspect("this");
-        const auto object = gdb::inspect("*this");
-        const auto slot = self && object && address - self->bits < object->type.size
-                              ? locate("this", *self)
+    [[nodiscard]] Code call(const std::string& method,
+                            const std::vector<Code>& arguments) const override {
+        const auto dimension =
+            arguments.empty() ? std::nullopt : std::optional(value_of(arguments[0]));
+        const auto code = method.empty() && arguments.size() <= 1 && dimension.value_or(0) < 3
+                              ? call_work_item_function(name_, dimension, ids_at(ids_))
                               : std::nullopt;
-        if (!slot) {
-            return std::nullopt;
-        }
-        Steps steps = loaded(*slot, 0, word).steps;
-        steps.insert(steps.end(),
-                     {{Operation::constant, word, address - self->bits}, {Operation::add, word}});
-        return steps;
+        return code ? *code : throw Unsupported();
     }
+    [[nodiscard]] Code element(const Code& index) const override { return call("", {index}); }
+
+private:
+    std::string name_;
+    uint64_t ids_;
+};
+
+Code convenience_variable(const std::string& name, uint64_t ids) {
+    static const std::map<std::string, std::string> functions{
+        {"$_workitem_global_id", "get_global_id"},   {"$_workitem_local_id", "get_local_id"},
+        {"$_thread_workgroup", "get_group_id"},      {"$_workitem_global_size", "get_global_size"},
+        {"$_workitem_local_size", "get_local_size"}, {"$_simd_lane", "get_sub_group_local_id"},
+        {"$_sub_group_id", "get_sub_group_id"}};
+    const auto function = functions.find(name);
+    const auto value = function != functions.end() ? gdb::Value::named(name) : std::nullopt;
+    if (!value) {
+        throw Unsupported();
+    }
+    const Code code = object_code<WorkItemFunction>(function->second, ids);
+    const std::optional<Scalar> number = value->type().scalar();
+    return number ? converted(code.object->call("", {}), *number) : code;
+}
+
+Code in_frame(bool from_stack_pointer, uint64_t offset) {
+    using Operation = GateStep::Operation;
+    return {size_type,
+            {{from_stack_pointer ? Operation::stack_address : Operation::frame_address, size_type,
+              offset}}};
+}
+
+/// Returns code that finds the variable, which is at `address` in this work-item.
+Code locate_variable(const std::string& name, uint64_t address) {
     const uint64_t sp = gdb::read_register("sp");
     const uint64_t bp = gdb::read_register("rbp");
     if (address >= sp && address < bp) {
-        return Steps{{Operation::stack_address, word, address - sp}};
+        return in_frame(true, address - sp);
     }
     const std::string where = gdb::capture("info address " + name);
     if (contains(where, "static storage")) {
-        return Steps{{Operation::constant, word, address}};
+        return constant(size_type, address);
     }
-    // What remains may be an argument that was passed on the stack.
+    // What remains is an argument in the caller's frame. This frame may hold its address.
+    static const std::regex indirect(R"(DW_OP_(fbreg|breg6|breg7) (-?\d+)[^:]*: DW_OP_deref\s*\.)");
+    if (std::smatch match; std::regex_search(where, match, indirect)) {
+        const bool from_sp = match[1] == "breg7";
+        const auto offset = static_cast<uint64_t>(std::stoll(match[2]));
+        if (gdb::read<uint64_t>((from_sp ? sp : bp) + offset) == address) {
+            return loaded(in_frame(from_sp, offset), size_type);
+        }
+    }
     return address > bp && !contains(where, "deref") && contains(where, "DW_OP_fbreg")
-               ? std::optional(Steps{{Operation::frame_address, word, address - bp}})
-               : std::nullopt;
+               ? in_frame(false, address - bp)
+               : throw Unsupported();
 }
 
-std::optional<Code> sycl_index(const std::string& type, const std::string& suffix,
-                               const std::optional<Steps>& object, uint64_t ids) {
-    const Strings parts = split(type.substr(std::string_view("sycl::_V1::").size()), "<,>");
-    const uint64_t dimensions = parts.size() > 1 ? parse_number(parts[1]).value_or(0) : 0;
-    const auto [method, dimension] = suffix.empty() && dimensions == 1
-                                         ? std::pair(std::string(), std::optional<uint64_t>(0))
-                                         : selector(suffix);
-    if (!dimension || *dimension >= dimensions) {
-        return std::nullopt;
+Code named_operand(const std::string& name, uint64_t ids) {
+    const bool is_literal = contains("0123456789.'(", name.substr(0, 1));
+    const bool is_variable = !is_literal && gdb::is_variable(name);
+    const std::optional<gdb::Value> value = gdb::Value::named(name);
+    if (!value) {
+        throw Unsupported();
     }
-    if (parts[0] == "nd_item") {
-        return work_item_id(method, dimensions - 1 - *dimension, ids);
+    const gdb::ValueType type = value->type();
+    if (is_literal && type.kind() == gdb::ValueType::Kind::pointer) {
+        return pointer_code(type, constant(size_type, 0), ids);
     }
-    if (!object || (parts[0] != "id" && parts[0] != "item") ||
-        (!method.empty() && method != "get" && method != "get_id")) {
-        return std::nullopt;
+    if (!value->address()) {
+        return type.scalar() && !is_variable ? constant(*type.scalar(), gdb::inspect(name)->bits)
+                                             : throw Unsupported();
     }
-    // A sycl::item stores its range before its id.
-    return loaded(*object, sizeof(uint64_t) * (*dimension + (parts[0] == "item" ? dimensions : 0)),
-                  word);
+    if (!is_variable) {
+        // The name may be a lambda's capture, which is a member of `*this`.
+        return name != "this" ? object_in(named_operand("this", ids)).member(name)
+                              : throw Unsupported();
+    }
+    if (const auto declared = gdb::inspect(name); declared && declared->type.is_reference) {
+        // This is how gdb gives the address of the reference itself.
+        const auto slot = gdb::inspect("&(&" + name + ")");
+        return slot ? code_for(type.reference(), {locate_variable(name, slot->bits), false, ids})
+                    : throw Unsupported();
+    }
+    return code_for(type, {locate_variable(name, *value->address()), false, ids});
 }
 
 } // namespace
 
-std::optional<Code> resolve_operand(const std::string& operand, uint64_t ids) {
-    const bool literal = contains("0123456789.'", operand.substr(0, 1));
-    const std::string name = literal ? operand : operand.substr(0, operand.find_first_of(".[("));
-    const std::string suffix = operand.substr(name.size());
-    if (name.starts_with('$') || suffix.starts_with('(')) {
-        return work_item_id(name, selector(suffix).second, ids);
+Code resolve_operand(const std::string& operand, uint64_t ids) {
+    if (operand.ends_with("()")) {
+        return object_code<WorkItemFunction>(operand.substr(0, operand.size() - 2), ids);
     }
-    const std::optional<gdb::Inspected> root = gdb::inspect(name);
-    if (!root) {
-        return std::nullopt;
-    }
-    if (root->type.scalar && !root->address && suffix.empty() &&
-        (literal || !gdb::is_variable(name))) {
-        return Code{*root->type.scalar, {{Operation::constant, *root->type.scalar, root->bits}}};
-    }
-    const std::optional<Steps> address = locate(name, *root);
-    if (root->type.name.starts_with("sycl::_V1::")) {
-        return sycl_index(root->type.name, suffix, address, ids);
-    }
-    const auto part =
-        address && !contains(suffix, "(") ? gdb::inspect(name + suffix) : std::nullopt;
-    // A part outside the variable was reached through a pointer. A gate must not follow that
-    // pointer, since it may be invalid in another work-item.
-    if (!part || !part->type.scalar || !part->address ||
-        *part->address - *root->address >= root->type.size) {
-        return std::nullopt;
-    }
-    return loaded(*address, *part->address - *root->address, *part->type.scalar);
+    return operand.starts_with('$') ? convenience_variable(operand, ids)
+                                    : named_operand(operand, ids);
 }
 
 } // namespace offload::plugin

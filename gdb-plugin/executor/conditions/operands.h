@@ -5,7 +5,8 @@
 namespace offload::plugin {
 
 /// Asks gdb where an operand is in the innermost frame, and gives code that finds it in any
-/// work-item's frame at that line. `ids` is the address of the WorkItemIds.
-std::optional<Code> resolve_operand(const std::string& operand, uint64_t ids);
+/// work-item's frame at that line. `ids` is the address of the WorkItemIds. Throws Unsupported
+/// if there is no such code.
+Code resolve_operand(const std::string& operand, uint64_t ids);
 
 } // namespace offload::plugin

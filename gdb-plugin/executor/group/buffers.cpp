@@ -1,207 +1,195 @@
 #include "gdb-plugin/executor/group/buffers.h"
 
 #include "gdb-plugin/executor/group/items.h"
-#include "gdb-plugin/logic/numbers.h"
+#include "gdb-plugin/executor/memory/contents.h"
+#include "gdb-plugin/executor/memory/host_buffers.h"
+#include "gdb-plugin/executor/values/layouts.h"
+#include "server/contracts/inspection.h"
 
 #include <algorithm>
 #include <fmt/core.h>
-#include <fstream>
 
 namespace offload::plugin {
 
 namespace {
 
-constexpr const char* usage =
-    "Usage: offload buffer NAME[FIRST:END] [save FILE.png|FILE.npy] [width N]";
-constexpr size_t shown_by_default = 16;
-constexpr size_t shown_at_most = 4096;
-
-struct Buffer {
-    std::string name;
-    MemoryExtent extent;
-    std::string type;
-    uint64_t element_bytes = 1;
-    std::optional<Scalar> number; ///< The type of its numbers; none for structs.
-    bool local = false;
-
-    [[nodiscard]] std::string describe() const {
-        if (extent.address == 0 || extent.size == 0) {
-            return extent.address == 0 ? "null" : "a pointer to memory that is no buffer's";
-        }
-        return fmt::format("{} x {}, {}{}", extent.size / element_bytes, type,
-                           count_of(extent.size, "byte"), local ? ", local" : "");
-    }
+/// A buffer or image that has a name where the program is stopped.
+struct NamedBuffer : Buffer {
+    uint64_t image_handle = 0; ///< What the kernel's code has for an image.
 };
+using NamedBuffers = std::vector<NamedBuffer>;
 
-struct Request {
-    std::string name;
-    std::optional<std::pair<uint64_t, uint64_t>> slice;
-    std::string file;
-    uint64_t width = 0;
-};
-
-std::vector<Buffer> arguments_of(const Agent& agent) {
-    if (!agent.work_item()) {
-        throw Error("The program is not stopped in a kernel, and a buffer's contents are on the "
-                    "device until it is.");
-    }
+NamedBuffers arguments_of(const Agent& agent) {
     const DebuggerState state = agent.state();
     const uint64_t pc = current_user_frame(agent).value_or(gdb::Frame{}).pc;
-    std::vector<Buffer> buffers;
+    NamedBuffers buffers;
     uint64_t index = 0;
     for (const Parameter& parameter :
          agent.kernel(state.program, state.kernel).kernel->parameters) {
+        const std::string name = parameter.name.empty() ? std::to_string(index) : parameter.name;
         const auto extent =
             gdb::read<MemoryExtent>(state.buffers + (index++ * sizeof(MemoryExtent)));
-        if (parameter.kind != ParameterKind::buffer && parameter.kind != ParameterKind::local) {
-            continue;
+        if (parameter.kind == ParameterKind::image && extent.address != 0) {
+            const auto image = gdb::read<ImageRecord>(extent.address);
+            buffers.push_back(
+                {{name, image.pixels, Elements::of_image(image.shape, image.pixels.size), false,
+                  image.shape},
+                 image.handle});
+        } else if (parameter.kind == ParameterKind::buffer ||
+                   parameter.kind == ParameterKind::local) {
+            buffers.push_back({{name, extent, elements_of_parameter(parameter, pc),
+                                parameter.kind == ParameterKind::local}});
         }
-        const std::optional<gdb::Type> type = gdb::find_type(parameter.element_type, pc);
-        buffers.push_back({parameter.name.empty() ? std::to_string(index - 1) : parameter.name,
-                           extent, parameter.element_bytes != 0 ? parameter.element_type : "byte",
-                           std::max<uint64_t>(parameter.element_bytes, 1),
-                           type ? type->element : std::nullopt,
-                           parameter.kind == ParameterKind::local});
     }
     return buffers;
 }
 
 /// Returns the device's copy of each variable that OpenMP has mapped.
-std::vector<Buffer> mapped_in(const Regions& regions) {
-    std::vector<Buffer> buffers;
+NamedBuffers mapped_in(const Regions& regions) {
+    NamedBuffers buffers;
     for (const MappingRecord& mapping : regions.mappings()) {
         const std::optional<gdb::Type> type = element_of(mapping);
-        buffers.push_back({without_section(mapping.name.text()),
-                           {mapping.device, mapping.size},
-                           type ? type->name.substr(0, type->name.find(" [")) : "byte",
-                           type ? type->element->bytes : 1U,
-                           type ? type->element : std::nullopt});
+        buffers.push_back({{without_section(mapping.name.text()),
+                            {mapping.device, mapping.size},
+                            type ? Elements{type->name.substr(0, type->name.find(" [")),
+                                            type->element->bytes, type->element}
+                                 : Elements()}});
     }
     return buffers;
 }
 
-/// `name` may be one of the kernel's arguments, a pointer into one, or an array.
-Buffer find_buffer(const std::vector<Buffer>& arguments, const std::string& name) {
-    const std::optional<gdb::Inspected> value = gdb::inspect(name);
-    const auto named = std::ranges::find(arguments, name, &Buffer::name);
-    const auto pointed_to = std::ranges::find_if(arguments, [&](const Buffer& buffer) {
-        return value && value->type.is_pointer &&
-               value->bits - buffer.extent.address < buffer.extent.size;
-    });
-    // In a function that the kernel calls, an argument's name may belong to a pointer to another
-    // buffer.
-    if (named != arguments.end() &&
-        (pointed_to == arguments.end() || named->extent.address == value->bits)) {
-        return *named;
+NamedBuffers named_buffers(const Agent& agent, const Regions& regions) {
+    if (agent.work_item()) {
+        return arguments_of(agent);
     }
-    const std::optional<gdb::Inspected> first = gdb::inspect("(" + name + ")[0]");
-    if (first && pointed_to != arguments.end()) {
-        const MemoryExtent& whole = pointed_to->extent;
-        return {name,
-                {value->bits, whole.address + whole.size - value->bits},
-                first->type.name,
-                first->type.size,
-                first->type.element,
-                pointed_to->local};
+    if (regions.are_used()) {
+        return mapped_in(regions);
     }
-    if (first && value && value->address && !value->type.is_pointer &&
-        value->type.name.ends_with(']')) {
-        return {name,
-                {*value->address, value->type.size},
-                first->type.name,
-                first->type.size,
-                first->type.element};
+    if (!agent.is_live()) {
+        throw Error("The program is not stopped in a kernel, and has no memory on a device.");
     }
-    Strings names;
-    std::ranges::transform(arguments, std::back_inserter(names), &Buffer::name);
-    throw Error(fmt::format("\"{}\" is no buffer or array here. The kernel's buffers are: {}.",
-                            name, names.empty() ? "none" : join(names, ", ")));
+    NamedBuffers buffers;
+    for (Buffer& buffer : buffers_of_latest_launch(agent)) {
+        buffers.push_back({std::move(buffer)});
+    }
+    return buffers;
 }
 
-Request parse(const std::string& text) {
-    Request request;
-    const Strings words = split_quoted(text);
-    for (auto word = words.begin(); word != words.end(); ++word) {
-        const size_t open = word->rfind('[');
-        if (word->ends_with(".png") || word->ends_with(".npy")) {
-            request.file = *word;
-        } else if (word != words.begin() && *word == "width" && word + 1 != words.end() &&
-                   parse_number(word[1])) {
-            request.width = *parse_number(*++word);
-        } else if (word == words.begin() && open != std::string::npos &&
-                   contains(word->substr(open), ":") && word->ends_with(']')) {
-            const size_t colon = word->find(':', open);
-            const std::string first = word->substr(open + 1, colon - open - 1);
-            const std::string end = word->substr(colon + 1, word->size() - colon - 2);
-            if ((!first.empty() && !parse_number(first)) || (!end.empty() && !parse_number(end))) {
-                throw Error(usage);
+NamedBuffers::const_iterator buffer_holding(const NamedBuffers& buffers, uint64_t address) {
+    return std::ranges::find_if(buffers, [&](const NamedBuffer& buffer) {
+        return !buffer.fetch &&
+               (buffer.image ? buffer.image_handle == address
+                             : address - buffer.extent.address < buffer.extent.size);
+    });
+}
+
+/// An accessor stands for its whole buffer, also if it reaches only a part.
+Buffer buffer_of_accessor(const NamedBuffers& buffers, const std::string& name,
+                          const Accessed& accessed) {
+    const uint64_t skipped = accessed.address_of(accessed.offset) - accessed.first;
+    Accessed whole = accessed;
+    whole.range = accessed.memory_range;
+    const auto argument = buffer_holding(buffers, accessed.first);
+    Buffer buffer{name,
+                  {accessed.first - skipped, whole.count() * accessed.element.size()},
+                  elements_of_type(accessed.element),
+                  argument != buffers.end() && argument->local};
+    buffer.row = whole.range.size() > 1 ? whole.range.back() : 0;
+    return buffer;
+}
+
+/// The value may be a pointer into one of the buffers, an image, an accessor or an array.
+std::optional<Buffer> buffer_in_reach(const NamedBuffers& buffers, const std::string& name,
+                                      const gdb::Value& value) {
+    const gdb::ValueType type = value.type();
+    if (type.kind() == gdb::ValueType::Kind::array && value.address()) {
+        return Buffer{name, {*value.address(), type.size()}, elements_of_type(type.target())};
+    }
+    if (const std::optional<Accessed> accessed = Accessed::of(value)) {
+        return buffer_of_accessor(buffers, name, *accessed);
+    }
+    const auto whole = type.kind() == gdb::ValueType::Kind::pointer
+                           ? buffer_holding(buffers, value.integer())
+                           : buffers.end();
+    if (whole == buffers.end()) {
+        return std::nullopt;
+    }
+    Buffer buffer = *whole;
+    buffer.name = name;
+    const bool is_argument = whole->name == name && whole->extent.address == value.integer();
+    if (!buffer.image && (!is_argument || !whole->elements.number)) {
+        buffer.extent = {value.integer(),
+                         whole->extent.address + whole->extent.size - value.integer()};
+        const Elements own = elements_of_type(type.target());
+        buffer.elements = is_argument && !own.number ? whole->elements : own;
+    }
+    return buffer;
+}
+
+Buffer find_buffer(const Agent& agent, const Regions& regions, const std::string& name) {
+    const NamedBuffers buffers = named_buffers(agent, regions);
+    const auto named = std::ranges::find(buffers, name, &Buffer::name);
+    const std::optional<gdb::Value> value = gdb::Value::named(name);
+    // The name of an array that OpenMP has mapped means the device's copy. Otherwise a variable
+    // comes first, since in a function that the kernel calls it may point to another buffer.
+    const bool is_mapped = named != buffers.end() && !agent.work_item() && regions.are_used() &&
+                           value && value->type().kind() != gdb::ValueType::Kind::pointer;
+    try {
+        if (value && !is_mapped) {
+            if (auto buffer = buffer_in_reach(buffers, name, *value)) {
+                return *buffer;
             }
-            request.name = word->substr(0, open);
-            request.slice = {parse_number(first).value_or(0),
-                             parse_number(end).value_or(UINT64_MAX)};
-        } else if (word == words.begin()) {
-            request.name = *word;
-        } else if (*word != "save" || word + 1 == words.end()) {
-            throw Error(usage);
+        }
+    } catch (const Error&) {
+        // The variable may have been optimised out.
+        if (named == buffers.end()) {
+            throw;
         }
     }
-    return request.name.empty() ? throw Error(usage) : request;
-}
-
-void save(const Numbers& numbers, const std::string& file, uint64_t width) {
-    const std::string bytes = file.ends_with(".png") ? numbers.png(width) : numbers.npy(width);
-    std::ofstream stream(file, std::ios::binary);
-    if (!stream.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush()) {
-        throw_errno("Cannot write " + file);
+    if (value && (named == buffers.end() || named->fetch)) {
+        if (auto buffer = find_host_buffer(agent, name, *value)) {
+            return *buffer;
+        }
     }
-    gdb::print("Saved " + file + ".\n");
+    if (named != buffers.end()) {
+        return *named;
+    }
+    Strings names;
+    std::ranges::transform(buffers, std::back_inserter(names), &Buffer::name);
+    throw Error(
+        fmt::format("\"{}\" is no buffer or array here. The {} buffers are: {}.", name,
+                    agent.work_item() || regions.are_used() ? "kernel's" : "latest launch's",
+                    names.empty() ? "none" : join(names, ", ")));
 }
 
 void show_buffer(const Agent& agent, const Regions& regions, const std::string& text) {
-    const Request request = parse(text);
-    const Buffer buffer = find_buffer(
-        regions.are_used() && !agent.work_item() ? mapped_in(regions) : arguments_of(agent),
-        request.name);
-    const uint64_t count = buffer.extent.size / buffer.element_bytes;
-    const uint64_t first = request.slice ? request.slice->first : 0;
-    const uint64_t end = std::min(request.slice ? request.slice->second : count, count);
-    if (first >= end) {
-        throw Error(
-            fmt::format("There is nothing to show: {} is {}.", buffer.name, buffer.describe()));
+    const BufferRequest request(text);
+    Buffer buffer = find_buffer(agent, regions, request.name);
+    if (!request.type.empty()) {
+        const std::optional<Elements> plain = Elements::named(request.type);
+        const auto type = plain ? std::nullopt : gdb::ValueType::named(request.type);
+        if (!plain && !type) {
+            throw Error("There is no type \"" + request.type +
+                        "\". Try one such as float or uchar4.");
+        }
+        buffer.elements = plain ? *plain : elements_of_type(*type);
+        buffer.image.reset();
+        buffer.row = 0;
     }
-    const Scalar type = buffer.number.value_or(Scalar{Scalar::Kind::unsigned_integer, 1});
-    const Numbers numbers(gdb::read_memory(buffer.extent.address + (first * buffer.element_bytes),
-                                           (end - first) * buffer.element_bytes),
-                          type);
-    const Numbers::Statistics found = numbers.statistics();
-    std::string report = fmt::format(
-        "{}: {}\n  {}{}", buffer.name, buffer.describe(), buffer.number ? "" : "as bytes, ",
-        found.finite == 0
-            ? "no finite value"
-            : fmt::format("min {}, max {}", numbers.text(found.least), numbers.text(found.most)));
-    if (type.kind == Scalar::Kind::floating) {
-        report += fmt::format(", {} NaN, {} Inf", found.nans, found.infinities);
+    show_contents(buffer, request, agent.work_item().value_or(WorkItem{}).global_size);
+}
+
+void list_buffers(const Agent& agent, const Regions& regions) {
+    std::string text;
+    for (const Buffer& buffer : named_buffers(agent, regions)) {
+        text += fmt::format("{:16} {}\n", buffer.name, buffer.describe());
     }
-    const uint64_t lanes = buffer.element_bytes / type.bytes;
-    const uint64_t shown =
-        std::min<uint64_t>(numbers.size(), request.slice ? shown_at_most : shown_by_default);
-    const uint64_t per_line = std::max<uint64_t>(8 / lanes, 1) * lanes;
-    for (uint64_t index = 0; index < shown; ++index) {
-        report +=
-            (index % per_line == 0 ? fmt::format("\n  [{}] ", first + (index / lanes)) : ", ") +
-            numbers.text(numbers.at(index));
-    }
-    gdb::print(report + (shown < numbers.size() ? ", ...\n" : "\n"));
-    if (!request.file.empty()) {
-        // If there is one element for each work-item of a 2-D launch, the rows are as wide as the
-        // launch.
-        const Triple size = agent.work_item().value_or(WorkItem{}).global_size;
-        const bool like_launch =
-            size[1] * size[2] > 1 && end - first == size[0] * size[1] * size[2];
-        const uint64_t natural = like_launch
-                                     ? size[0] * lanes
-                                     : (lanes > 1 && request.file.ends_with(".npy") ? lanes : 0);
-        save(numbers, request.file, request.width != 0 ? request.width * lanes : natural);
+    if (agent.work_item()) {
+        gdb::print(text.empty() ? "This kernel takes no buffers.\n" : text);
+    } else {
+        gdb::print(text.empty() ? "The program is not stopped in a kernel, and no buffer of its "
+                                  "latest launch is left.\n"
+                                : "The latest launch was given these:\n" + text);
     }
 }
 
@@ -211,20 +199,19 @@ void add_buffer_commands(const Agent& agent, const Regions& regions) {
     gdb::add_command(
         {.name = "offload buffer",
          .help =
-             "Show a buffer's size, type, range, NaNs, infinities and contents.\n" +
-             std::string(usage) +
-             "\nNAME is one of the kernel's arguments, a pointer into one, or an array.\n"
-             "A .png file is a heat map, and a .npy file is for NumPy. N is the length of a row.",
+             "Show a buffer's or image's size, type, range, NaNs, infinities and contents.\n" +
+             std::string(BufferRequest::usage) +
+             "\nIn a kernel, NAME is an argument, a pointer into one, an accessor or an array.\n"
+             "In the host's code, it is a cl_mem, a sycl::buffer, a pointer to SVM or USM, or\n"
+             "a parameter of the latest launch. TYPE is one such as float or uchar4.\n"
+             "A .png file is a heat map or an image's picture, and a .npy file is for NumPy.\n"
+             "N is the length of a row.",
          .completes = gdb::Completion::expression},
         [&](const std::string& text) { show_buffer(agent, regions, text); });
-    gdb::add_command({"info offload buffers", "List the buffers of the launch that is stopped."},
-                     [&agent](const std::string&) {
-                         std::string text;
-                         for (const Buffer& buffer : arguments_of(agent)) {
-                             text += fmt::format("{:16} {}\n", buffer.name, buffer.describe());
-                         }
-                         gdb::print(text.empty() ? "This kernel takes no buffers.\n" : text);
-                     });
+    gdb::add_command(
+        {"info offload buffers",
+         "List the buffers and images of the launch that is stopped, or of the latest."},
+        [&](const std::string&) { list_buffers(agent, regions); });
 }
 
 } // namespace offload::plugin

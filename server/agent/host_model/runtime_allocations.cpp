@@ -1,6 +1,7 @@
 #include "server/agent/host_model/runtime_allocations.h"
 
 #include "server/agent/page_watch/driver_pages.h"
+#include "server/agent/session/memory_list.h"
 #include "server/agent/session/track.h"
 #include "server/base/shared.h"
 
@@ -22,6 +23,8 @@ void note_allocation(const Allocation& allocation) {
         return;
     }
     track([&] {
+        list_allocation(allocation.context, allocation.base, allocation.size,
+                        allocation.kind == Allocation::Kind::shared);
         const auto base = reinterpret_cast<uintptr_t>(allocation.base);
         const auto all = allocations();
         if (all->insert_or_assign(base, allocation).second && allocation.migrates()) {
@@ -33,6 +36,7 @@ void note_allocation(const Allocation& allocation) {
 
 void note_free(const void* base) {
     track([&] {
+        unlist_memory(base);
         const auto all = allocations();
         if (const auto freed = all->extract(reinterpret_cast<uintptr_t>(base));
             freed && freed.mapped().migrates()) {

@@ -25,6 +25,8 @@ uint32_t sampler_bits(cl_sampler handle) {
            (ask(CL_SAMPLER_FILTER_MODE) == CL_FILTER_LINEAR ? sampler::linear : sampler::nearest);
 }
 
+} // namespace
+
 ImageShape describe_image(cl_mem handle) {
     const auto format = info<cl_image_format>(next.clGetImageInfo, handle, CL_IMAGE_FORMAT);
     const auto size = [&](cl_image_info name) {
@@ -45,8 +47,6 @@ ImageShape describe_image(cl_mem handle) {
     }
     return image;
 }
-
-} // namespace
 
 DeviceMemory::DeviceMemory(const LaunchRequest& request, const Kernel& kernel,
                            KernelSettings settings)

@@ -5,6 +5,8 @@
 
 namespace offload::agent::opencl {
 
+ImageShape describe_image(cl_mem handle);
+
 /// Brings the memory that one launch uses within the host's reach, and hands it back.
 class DeviceMemory {
 public:

@@ -1,5 +1,6 @@
 // The functions through which an OpenCL loader installs a layer.
 #include "server/agent/dispatch/start.h"
+#include "server/agent/opencl/inspection.h"
 #include "server/agent/opencl/runtime.h"
 #include "server/agent/session/hand_over.h"
 #include "server/agent/session/log.h"
@@ -63,6 +64,8 @@ cl_int install(const void* loader_code, cl_uint num_entries, const cl_icd_dispat
     intercept_launches(table);
     intercept_svm(table);
     intercept_extensions(table);
+    list_memory_objects(table);
+    offer_fetching(table);
     if (start_adapter()) {
         add_checks(table);
     }

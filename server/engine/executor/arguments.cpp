@@ -31,6 +31,13 @@ Arguments::Arguments(const Run& run) {
         pointers_.push_back(value);
         MemoryExtent& extent = extents_.emplace_back(0, argument.size);
         std::memcpy(&extent.address, bytes.data(), std::min(bytes.size(), sizeof extent.address));
+        if (argument.kind == Kind::block && run.launch.blocks[argument.block].image) {
+            const MemoryExtent pixels{reinterpret_cast<uintptr_t>(run.contents[argument.block]),
+                                      images_.back().bytes()};
+            image_records_.push_back(
+                {extent.address, pixels, *run.launch.blocks[argument.block].image});
+            extent.address = reinterpret_cast<uintptr_t>(&image_records_.back());
+        }
         value += lines_for(argument.bytes.size());
         local += local_lines_for(argument);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/contracts/inspection.h"
 #include "server/engine/context/run.h"
 #include "server/engine/executor/image.h"
 
@@ -30,6 +31,7 @@ private:
     std::vector<Line> values_;
     std::vector<Line> local_;
     std::list<Image> images_;
+    std::list<ImageRecord> image_records_;
     std::vector<const void*> pointers_;
     std::vector<MemoryExtent> extents_;
 };

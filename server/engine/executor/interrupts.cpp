@@ -36,6 +36,7 @@ void offload_preempted(uint64_t frame) {
 namespace offload::engine {
 
 void publish_interrupts(DebuggerState& state) {
+    forget_readable_pages();
     offload_real_registers = &state.real;
     state.gates = reinterpret_cast<uintptr_t>(&table);
     state.preempt = reinterpret_cast<uintptr_t>(offload_preempt);

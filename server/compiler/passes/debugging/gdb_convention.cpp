@@ -25,6 +25,11 @@ struct Passing {
 void mark_integers(Type* type, uint64_t offset, const llvm::DataLayout& layout,
                    llvm::SmallVector<Type*, 2>& registers) {
     if (auto* record = llvm::dyn_cast<llvm::StructType>(type)) {
+        // SYCL's bfloat16 holds an integer, but gdb is told that it is a floating-point number.
+        if (record->hasName() && record->getName().starts_with("class.sycl::") &&
+            record->getName().split("::bfloat16").first.ends_with("::oneapi")) {
+            return;
+        }
         for (unsigned field = 0; field < record->getNumElements(); ++field) {
             mark_integers(record->getElementType(field),
                           offset + layout.getStructLayout(record)->getElementOffset(field), layout,

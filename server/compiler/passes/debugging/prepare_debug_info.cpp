@@ -9,7 +9,6 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
-#include <map>
 #include <set>
 
 namespace offload::compiler {
@@ -87,54 +86,6 @@ void adapt_units_to_gdb(llvm::Module& module) {
     }
 }
 
-/// The macros by name. An entry is null if the macro is undefined or redefined somewhere.
-using Macros = std::map<std::string, const llvm::DIMacro*>;
-
-void collect_macros(llvm::DIMacroNodeArray nodes, Macros& macros) {
-    for (const llvm::DIMacroNode* node : nodes) {
-        if (const auto* file = llvm::dyn_cast<llvm::DIMacroFile>(node)) {
-            if (!file->getFile()->getFilename().contains("opencl-c")) {
-                collect_macros(file->getElements(), macros);
-            }
-            continue;
-        }
-        const auto* macro = llvm::cast<llvm::DIMacro>(node);
-        const bool defines = macro->getMacinfoType() == llvm::dwarf::DW_MACINFO_define;
-        const auto [entry, fresh] =
-            macros.try_emplace(macro->getName().split('(').first.str(), macro);
-        if (!defines || (!fresh && entry->second != nullptr &&
-                         entry->second->getValue() != macro->getValue())) {
-            entry->second = nullptr;
-        }
-    }
-}
-
-/// clang's macro table ignores #line, so gdb finds no macro at any line of the user's files. The
-/// new table defines, for all of those files, each macro that keeps one meaning throughout.
-void rebuild_macro_table(llvm::DICompileUnit& unit, const std::set<llvm::DIFile*>& files) {
-    using namespace llvm::dwarf;
-    llvm::LLVMContext& context = unit.getContext();
-    Macros macros;
-    collect_macros(unit.getMacros(), macros);
-    std::vector<llvm::Metadata*> nodes;
-    for (const auto& [name, macro] : macros) {
-        if (macro != nullptr && !name.starts_with("__")) {
-            nodes.push_back(llvm::DIMacro::get(context, DW_MACINFO_define, 0, macro->getName(),
-                                               macro->getValue()));
-        }
-    }
-    std::vector<llvm::Metadata*> included;
-    for (llvm::DIFile* file : files) {
-        const auto line = static_cast<unsigned>(included.size() + 1);
-        included.push_back(llvm::DIMacroFile::get(context, DW_MACINFO_start_file, line, file,
-                                                  llvm::DIMacroNodeArray()));
-    }
-    nodes.push_back(
-        llvm::DIMacroFile::get(context, DW_MACINFO_start_file, 0, unit.getFile(),
-                               llvm::DIMacroNodeArray(llvm::MDTuple::get(context, included))));
-    unit.replaceMacros(llvm::MDTuple::get(context, nodes));
-}
-
 } // namespace
 
 void prepare_debug_info(llvm::Module& module, Manifest& manifest) {
@@ -142,7 +93,6 @@ void prepare_debug_info(llvm::Module& module, Manifest& manifest) {
     adapt_units_to_gdb(module);
     prepare_globals(module);
     std::set<std::string> files;
-    std::map<llvm::DICompileUnit*, std::set<llvm::DIFile*>> files_by_unit;
     for (llvm::Function& function : module) {
         for (llvm::Instruction& instruction : llvm::instructions(function)) {
             for (llvm::DbgVariableRecord& record :
@@ -154,14 +104,8 @@ void prepare_debug_info(llvm::Module& module, Manifest& manifest) {
             manifest.has_debug_info = true;
             if (is_user_code(function)) {
                 files.insert(file_of(*info));
-                files_by_unit[info->getUnit()].insert(info->getFile());
                 manifest.optimised |= info->isOptimized();
             }
-        }
-    }
-    for (const auto& [unit, unit_files] : files_by_unit) {
-        if (!unit->getMacros().empty()) {
-            rebuild_macro_table(*unit, unit_files);
         }
     }
     manifest.files.assign(files.begin(), files.end());

@@ -8,7 +8,7 @@ class Module;
 
 namespace offload::compiler {
 
-/// Makes variables and macros readable by gdb, and notes the user's files in `manifest`.
+/// Makes variables readable by gdb, and notes the user's files in `manifest`.
 void prepare_debug_info(llvm::Module& module, Manifest& manifest);
 
 } // namespace offload::compiler

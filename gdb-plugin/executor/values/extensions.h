@@ -1,0 +1,12 @@
+#pragma once
+
+#include "gdb-plugin/executor/state/agent.h"
+
+namespace offload::plugin {
+
+/// Adds the convenience function to which the modules' macros pass calls of built-ins.
+void add_built_in_functions(const Agent& agent);
+/// Adds the printers and methods of SYCL's types to the selected inferior.
+void add_sycl_types(const Agent& agent);
+
+} // namespace offload::plugin
