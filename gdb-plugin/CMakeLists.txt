@@ -13,7 +13,7 @@ add_library(gdb-offload-plugin SHARED
   core/device.cpp core/environment.cpp core/loader.cpp core/variables.cpp
   executor/executor.cpp
   executor/conditions/calls.cpp executor/conditions/gates.cpp executor/conditions/objects.cpp
-  executor/conditions/operands.cpp
+  executor/conditions/operands.cpp executor/conditions/spelling.cpp
   executor/group/buffers.cpp executor/group/group.cpp executor/group/items.cpp
   executor/host/launcher.cpp executor/host/launches.cpp executor/host/libraries.cpp
   executor/host/runtimes.cpp executor/host/sycl.cpp
@@ -27,7 +27,7 @@ add_library(gdb-offload-plugin SHARED
   executor/stepping/backtrace.cpp executor/stepping/focus.cpp executor/stepping/lifted_traps.cpp
   executor/stepping/step_in.cpp
   executor/values/extensions.cpp executor/values/layouts.cpp executor/values/methods.cpp
-  executor/values/printers.cpp
+  executor/values/logical_and.cpp executor/values/printers.cpp
   guard/anchored.cpp guard/guard.cpp guard/level_zero.cpp guard/modules.cpp guard/parked.cpp
   guard/pending.cpp
   vendor/intel.cpp vendor/nvidia.cpp vendor/vendor_device.cpp)

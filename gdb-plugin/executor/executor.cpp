@@ -34,7 +34,7 @@ Executor::Executor(const Path& run_directory, Loader& loader)
     add_buffer_commands(agent_, regions_);
     add_region_commands(agent_, regions_);
     add_sycl_support(agent_);
-    add_built_in_functions(agent_);
+    support_kernel_expressions(agent_);
     tolerate_managed_runtimes();
     prepare_environment_at_each_start(run_directory);
     gdb::on_object_loaded([this](const std::string& file) {

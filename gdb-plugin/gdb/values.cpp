@@ -60,6 +60,22 @@ std::optional<ValueType> ValueType::named(const std::string& name,
     });
 }
 
+std::optional<ValueType> ValueType::of_variable(const std::string& name, uint64_t address) {
+    const auto declared = [&](const std::string& variable) {
+        return if_gdb_can([&] {
+            const py::tuple found = api().attr("lookup_symbol")(
+                python_text(variable), api().attr("block_for_pc")(address));
+            // Without a symbol, this fails.
+            return wrap_type(found[0].attr("type"));
+        });
+    };
+    const std::optional<ValueType> self = declared("this");
+    const auto member =
+        self && self->kind() == Kind::pointer ? self->target().member(name) : std::nullopt;
+    const std::optional<ValueType> variable = declared(name);
+    return variable || !member ? variable : member->type;
+}
+
 ValueType::Kind ValueType::kind() const {
     const py::object& type = type_->object;
     if (is_coded(type, "TYPE_CODE_STRUCT") || is_coded(type, "TYPE_CODE_UNION")) {

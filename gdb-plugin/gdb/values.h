@@ -21,6 +21,8 @@ public:
     /// Looks in the scope of the code at `address`, or else in that of the selected frame.
     static std::optional<ValueType> named(const std::string& name,
                                           std::optional<uint64_t> address = std::nullopt);
+    /// The type that a variable or a member of `this` has in the code at `address`.
+    static std::optional<ValueType> of_variable(const std::string& name, uint64_t address);
 
     [[nodiscard]] Kind kind() const;
     [[nodiscard]] std::string name() const;

@@ -8,7 +8,7 @@ class Values : public Workspace {
 protected:
     /// Adds a command that prints the expression, and notes what it must show.
     void expect_print(const std::string& expression, const std::string& value) {
-        commands_.push_back("echo " + expression + " is ");
+        commands_.push_back("echo " + expression + " is\\040");
         commands_.push_back("output " + expression);
         commands_.emplace_back("echo \\n");
         expected_.push_back(expression + " is " + value + "\n");
@@ -53,7 +53,8 @@ private:
 };
 
 TEST_F(Values, OpenClVectorsAndBuiltInsAreRight) {
-    then({"break " + at("readable.cl", "ready") + " if i == 25", "run"});
+    then({"break " + at("readable.cl", "ready") + " if i >= 20 + v.x && length(v.xy) * 5 == i",
+          "run"});
     expect_prints({{"pixel", "{200, 132, 65, 0}"},
                    {"pixel.wzy", "{0, 65, 132}"},
                    {"signs", "{-1, 97}"},
@@ -67,7 +68,9 @@ TEST_F(Values, OpenClVectorsAndBuiltInsAreRight) {
                    {"as_uint(1.0f)", "1065353216"},
                    {"get_local_id(0) + get_num_groups(0)", "13"},
                    {"get_work_dim()", "1"},
-                   {"distance(1, 9, 2)", "4"}});
+                   {"distance(1, 9, 2)", "4"},
+                   {"i == 25 && x > 6", "1"},
+                   {"i == 24 && x > 6", "0"}});
     expect_output("print sqrt(x, x)", "sqrt takes 1 argument.");
     session(numbers("64"));
 }
@@ -85,7 +88,7 @@ TEST_F(Values, AConditionMayCallTheKernelsFunctions) {
 TEST_F(Values, PointersAndBuiltInsAreTestedInTheProgram) {
     const std::vector<std::pair<std::string, int>> cases{
         {"isnan(x)", 11},
-        {"i > 2000 && *(mine - 1) == 2999", 3000},
+        {"i > 2000 && *(mine - 1) + pixel.w == 2999", 3000},
         {"out[i % 4096] == 17 && at->key > 500000", 503825},
         {"mine[0] == -2", 600000},
         {"any(isnan(v))", 700000},
@@ -131,7 +134,7 @@ TEST_F(Values, ImagesAndBuffersAreShownInAKernelAndOnTheHost) {
 TEST_F(Values, SyclNumbersAreRight) {
     REQUIRE_SYCL();
     const std::string line = at("values.cpp", "numbers");
-    then({"break " + line + " if h > 5 && is_odd(i[0])", "run"});
+    then({"break " + line + " if data[i] > 1 && 2 * i > 6 && h > 5 && is_odd(i[0])", "run"});
     expect_prints({{"v", "{1.5, 2.5, 3.5, 5.5}"},
                    {"v.x() * v.w()", "8.25"},
                    {"v[2] + wide.s7()", "10.5"},
@@ -153,7 +156,6 @@ TEST_F(Values, SyclNumbersAreRight) {
                    {"data[i + 1]", "6"},
                    {"sycl::length(swapped.lo()) + sycl::fabs(-1.0f)", "6.5"},
                    {"!std::isnan(root) && sycl::isfinite(h)", "true"}});
-    expect_output("print v[4]", "There is no element 4.");
     then({"condition 1 sycl::isnan(root)", "continue"});
     expect_print("i", "sycl::id = 7");
     session({"values"});

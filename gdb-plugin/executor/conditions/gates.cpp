@@ -2,6 +2,7 @@
 
 #include "gdb-plugin/executor/conditions/calls.h"
 #include "gdb-plugin/executor/conditions/operands.h"
+#include "gdb-plugin/executor/conditions/spelling.h"
 #include "gdb-plugin/executor/stepping/focus.h"
 
 #include <algorithm>
@@ -53,6 +54,7 @@ void Gates::watch(const std::vector<gdb::Breakpoint>& breakpoints) {
         uninstall();
     }
     for (const gdb::Breakpoint& breakpoint : breakpoints) {
+        respell(breakpoint);
         for (const gdb::Location& location : breakpoint.locations) {
             const uint64_t address = location.address;
             if (agent_.is_kernel_code(address) && !conditions_at(address, breakpoints).empty()) {
@@ -62,6 +64,20 @@ void Gates::watch(const std::vector<gdb::Breakpoint>& breakpoints) {
                 });
             }
         }
+    }
+}
+
+void Gates::respell(const gdb::Breakpoint& breakpoint) {
+    const auto in_kernel = std::ranges::find_if(
+        breakpoint.locations, [&](const auto& at) { return agent_.is_kernel_code(at.address); });
+    if (breakpoint.condition.empty() || in_kernel == breakpoint.locations.end() ||
+        spellings_[breakpoint.number] == breakpoint.condition) {
+        return;
+    }
+    const std::string& spelt = spellings_[breakpoint.number] =
+        spelt_for_gdb(breakpoint.condition, in_kernel->address);
+    if (spelt != breakpoint.condition) {
+        gdb::capture(fmt::format("condition -force {} {}", breakpoint.number, spelt));
     }
 }
 

@@ -23,6 +23,7 @@ private:
     /// scripted.
     [[nodiscard]] static std::vector<gdb::Breakpoint>
     conditions_at(uint64_t address, const std::vector<gdb::Breakpoint>& breakpoints);
+    void respell(const gdb::Breakpoint& breakpoint);
     void on_hit(uint64_t address);
     /// Returns whether the gates test the whole of each condition.
     bool install(uint64_t address, const std::vector<gdb::Breakpoint>& breakpoints);
@@ -33,6 +34,7 @@ private:
     std::map<uint64_t, uint64_t> slow_hits_;
     std::vector<uint64_t> installed_; ///< An address for each gate in the agent's table.
     std::set<std::string> hinted_;
+    std::map<int, std::string> spellings_; ///< Each breakpoint's condition, once it is fit for gdb.
 };
 
 } // namespace offload::plugin

@@ -90,11 +90,9 @@ void require_constructed(const std::string& name, const gdb::Value& buffer) {
     constexpr uint64_t implausible = 1 << 20;
     uint64_t owners = 0;
     try {
-        owners = buffer.member("impl")
-                     .member("_M_refcount")
-                     .member("_M_pi")
-                     .member("_M_use_count")
-                     .integer();
+        // The count follows the pointer to the table of virtual functions.
+        owners = gdb::read<uint32_t>(
+            buffer.member("impl").member("_M_refcount").member("_M_pi").integer() + sizeof(void*));
     } catch (const Error&) { // NOLINT(bugprone-empty-catch): it is refused below.
     }
     if (owners == 0 || owners >= implausible) {

@@ -1,12 +1,15 @@
 #include "gdb-plugin/executor/values/extensions.h"
 
 #include "gdb-plugin/executor/values/layouts.h"
+#include "gdb-plugin/executor/values/logical_and.h"
 #include "gdb-plugin/executor/values/methods.h"
 #include "gdb-plugin/executor/values/printers.h"
 #include "gdb-plugin/executor/values/work_item_ids.h"
 #include "server/contracts/expression_built_ins.h"
+#include "server/contracts/locations.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace offload::plugin {
 
@@ -17,6 +20,9 @@ gdb::Value evaluate_built_in(const Agent& agent, const gdb::Arguments& given) {
         throw Error("The first argument must be the name of a built-in function.");
     }
     const std::string name = given[0].string();
+    if (name.starts_with('.') && given.size() == 2) {
+        return swizzle_of(given[1], lanes_named(name.substr(1), elements_of(given[1]).size()));
+    }
     std::vector<Lanes> arguments;
     std::transform(given.begin() + 1, given.end(), std::back_inserter(arguments), lanes_of);
     if (!name.starts_with("get_")) {
@@ -51,11 +57,17 @@ std::vector<gdb::Method> passage_overloads() {
 
 } // namespace
 
-void add_built_in_functions(const Agent& agent) {
+void support_kernel_expressions(const Agent& agent) {
     gdb::add_variadic_function(
         std::string(expressions::function),
         "For gdb-offload's own use.\nIn a kernel, isnan(x) and other built-ins expand to this.",
         [&agent](const gdb::Arguments& given) { return evaluate_built_in(agent, given); });
+    gdb::on_object_loaded([done = false](const std::string& file) mutable {
+        if (Path(file).filename().string().starts_with(module_prefix) &&
+            !std::exchange(done, true)) {
+            repair_logical_and();
+        }
+    });
 }
 
 void add_sycl_types(const Agent& agent) {

@@ -4,8 +4,9 @@
 
 namespace offload::plugin {
 
-/// Adds the convenience function to which the modules' macros pass calls of built-ins.
-void add_built_in_functions(const Agent& agent);
+/// Adds the convenience function to which the modules' macros pass calls of built-ins, and repairs
+/// `&&` once there is a module.
+void support_kernel_expressions(const Agent& agent);
 /// Adds the printers and methods of SYCL's types to the selected inferior.
 void add_sycl_types(const Agent& agent);
 

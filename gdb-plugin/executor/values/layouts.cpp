@@ -2,6 +2,7 @@
 
 #include "gdb-plugin/logic/numbers.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace offload::plugin {
@@ -149,6 +150,22 @@ gdb::Value value_from(const Lanes& lanes) {
     return gdb::Value::of(lanes.shape == Lanes::Shape::scalar ? type
                                                               : type.vector(lanes.values.size()),
                           stored.bytes());
+}
+
+gdb::Value swizzle_of(const gdb::Value& vector, const std::vector<uint64_t>& lanes) {
+    const std::vector<gdb::Value> all = elements_of(vector);
+    if (lanes.empty() || std::ranges::max(lanes) >= all.size()) {
+        throw Error("This value has no such element.");
+    }
+    if (lanes.size() == 1) {
+        return all[lanes[0]];
+    }
+    const Lanes whole = lanes_of(vector);
+    Lanes chosen{whole.type, {}, Lanes::Shape::vector, whole.is_bool};
+    for (const uint64_t lane : lanes) {
+        chosen.values.push_back(whole.values[lane]);
+    }
+    return value_from(chosen);
 }
 
 std::optional<AccessorLayout> AccessorLayout::of(const gdb::ValueType& type) {

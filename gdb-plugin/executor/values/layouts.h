@@ -34,6 +34,8 @@ std::vector<gdb::Value> elements_of(const gdb::Value& vector);
 /// Throws Error if the value is neither a number nor a vector.
 Lanes lanes_of(const gdb::Value& value);
 gdb::Value value_from(const Lanes& lanes);
+/// One element of the vector, or a vector of several. Throws Error if it lacks one of them.
+gdb::Value swizzle_of(const gdb::Value& vector, const std::vector<uint64_t>& lanes);
 
 /// An accessor or a local accessor in a kernel, or a host accessor.
 struct AccessorLayout {

@@ -207,11 +207,7 @@ Overloads vector_method(const ValueType& type, const ValueType& element, uint64_
                         const std::string& method) {
     if (method == "operator[]") {
         return taking_an_index(1, element, [](const Value& object, const Arguments& given) {
-            const std::vector<Value> all = elements_of(object);
-            const uint64_t lane = coordinates_in(given[0])[0];
-            return lane < all.size() ? all[lane]
-                                     : throw Error(fmt::format("There is no element {}.",
-                                                               static_cast<int64_t>(lane)));
+            return swizzle_of(object, coordinates_in(given[0]));
         });
     }
     if (method == "size" || (method == "byte_size" && VectorLayout::of(type))) {
@@ -224,22 +220,9 @@ Overloads vector_method(const ValueType& type, const ValueType& element, uint64_
     if (lanes.empty() || SyclName(type.name()).family == "marray") {
         return {};
     }
-    return {overload({}, lanes.size() == 1 ? element : element.array(lanes.size()),
-                     [lanes](const Value& object, const Arguments&) {
-                         const std::vector<Value> all = elements_of(object);
-                         if (all.empty()) {
-                             throw Error("This swizzle is a sum that has not been worked out yet.");
-                         }
-                         if (lanes.size() == 1) {
-                             return all.at(lanes[0]);
-                         }
-                         const Lanes whole = lanes_of(object);
-                         Lanes chosen{whole.type, {}, Lanes::Shape::vector, whole.is_bool};
-                         for (const uint64_t lane : lanes) {
-                             chosen.values.push_back(whole.values.at(lane));
-                         }
-                         return value_from(chosen);
-                     })};
+    return {overload(
+        {}, lanes.size() == 1 ? element : element.array(lanes.size()),
+        [lanes](const Value& object, const Arguments&) { return swizzle_of(object, lanes); })};
 }
 
 Value subscript_accessor(const Value& object, const Arguments& given) {
