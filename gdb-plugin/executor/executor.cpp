@@ -14,6 +14,7 @@
 #include "gdb-plugin/executor/stepping/member_watches.h"
 #include "gdb-plugin/executor/travel/lanes.h"
 #include "gdb-plugin/executor/travel/origin.h"
+#include "gdb-plugin/executor/values/extensions.h"
 #include "gdb-plugin/logic/condition.h"
 #include "gdb-plugin/logic/location.h"
 #include "server/base/process.h"
@@ -42,6 +43,7 @@ Executor::Executor(const Path& run_directory, Loader& loader)
     add_region_commands(agent_, regions_);
     add_capture_command(agent_, run_directory);
     add_sycl_support(agent_);
+    support_kernel_expressions(agent_);
     tolerate_managed_runtimes();
     disable_stray_locations(loader);
     repair_member_watches(agent_);

@@ -4,7 +4,7 @@ add_library(offload_session STATIC
   session/analysis.cpp session/choice.cpp session/debugger.cpp session/hand_over.cpp
   session/host_python.cpp
   session/host_frame.cpp session/host_lines.cpp session/log.cpp session/program.cpp
-  session/known_lines.cpp
+  session/known_lines.cpp session/memory_list.cpp
   session/sycl_runtime.cpp session/worker.cpp
   session/writers.cpp)
 target_link_libraries(offload_session PUBLIC offload_engine)
@@ -44,6 +44,7 @@ add_library(gdb-offload-agent SHARED
   opencl/kernels.cpp opencl/launches.cpp opencl/layer.cpp opencl/posing.cpp opencl/programs.cpp
   opencl/range.cpp opencl/svm.cpp opencl/takeover.cpp opencl/unseen_calls.cpp
   opencl/sub_groups.cpp opencl/variables.cpp
+  opencl/fetching.cpp opencl/memory_objects.cpp
   opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
   opencl/checked/maps.cpp opencl/checked/memory.cpp opencl/checked/queues.cpp
   opencl/checked/objects.cpp opencl/checked/pixels.cpp opencl/checked/transfers.cpp)

@@ -12,7 +12,9 @@
 #include "server/compiler/passes/debugging/captures.h"
 #include "server/compiler/passes/debugging/gates.h"
 #include "server/compiler/passes/debugging/gdb_convention.h"
+#include "server/compiler/passes/debugging/macros.h"
 #include "server/compiler/passes/debugging/prepare_debug_info.h"
+#include "server/compiler/passes/debugging/readable_types.h"
 #include "server/compiler/passes/debugging/ticks.h"
 #include "server/compiler/passes/kernels/divergence.h"
 #include "server/compiler/passes/kernels/generated_files.h"
@@ -81,6 +83,8 @@ void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
         if (variant.checks == Checks::none) {
             preset_variables(module);
         }
+        add_macros(module);
+        make_types_readable(module);
     }
     add_function_table(module, manifest);
 }

@@ -1,6 +1,8 @@
 #include "gdb-plugin/executor/conditions/gates.h"
 
+#include "gdb-plugin/executor/conditions/calls.h"
 #include "gdb-plugin/executor/conditions/operands.h"
+#include "gdb-plugin/executor/conditions/spelling.h"
 #include "gdb-plugin/executor/stepping/focus.h"
 
 #include <algorithm>
@@ -20,12 +22,24 @@ std::string without_macros(const std::string& condition) {
     return reply.starts_with(prefix) ? std::string(trim(reply.substr(prefix.size()))) : condition;
 }
 
+std::optional<Gate> compile_with(decltype(compile_condition) compile, const Agent& agent,
+                                 const std::string& condition) try {
+    return compile(without_macros(condition), [&](const std::string& operand) {
+        return resolve_operand(operand, agent.ids_address());
+    });
+} catch (const Error&) {
+    // gdb reports the mistake when it tests the condition.
+    return std::nullopt;
+}
+
 } // namespace
 
 std::optional<Gate> compile_gate(const Agent& agent, const std::string& condition) {
-    return compile_condition(without_macros(condition), [&](const std::string& operand) {
-        return resolve_operand(operand, agent.ids_address());
-    });
+    return compile_with(compile_condition, agent, condition);
+}
+
+Gates::Gates(const Agent& agent) : agent_(agent) {
+    allow_calls_in_conditions();
 }
 
 std::vector<gdb::Breakpoint> Gates::conditions_at(uint64_t address,
@@ -54,6 +68,7 @@ void Gates::watch(const std::vector<gdb::Breakpoint>& breakpoints) {
         uninstall();
     }
     for (const gdb::Breakpoint& breakpoint : breakpoints) {
+        respell(breakpoint);
         for (const gdb::Location& location : breakpoint.locations) {
             const uint64_t address = location.address;
             if (agent_.is_kernel_code(address) && !conditions_at(address, breakpoints).empty()) {
@@ -63,6 +78,20 @@ void Gates::watch(const std::vector<gdb::Breakpoint>& breakpoints) {
                 });
             }
         }
+    }
+}
+
+void Gates::respell(const gdb::Breakpoint& breakpoint) {
+    const auto in_kernel = std::ranges::find_if(
+        breakpoint.locations, [&](const auto& at) { return agent_.is_kernel_code(at.address); });
+    if (breakpoint.condition.empty() || in_kernel == breakpoint.locations.end() ||
+        spellings_[breakpoint.number] == breakpoint.condition) {
+        return;
+    }
+    const std::string& spelt = spellings_[breakpoint.number] =
+        spelt_for_gdb(breakpoint.condition, in_kernel->address);
+    if (spelt != breakpoint.condition) {
+        gdb::capture(fmt::format("condition -force {} {}", breakpoint.number, spelt));
     }
 }
 
@@ -85,9 +114,9 @@ void Gates::on_hit(uint64_t address) {
         hit_hooks_.at(address).disable();
         if (hinted_.insert(here[0].condition).second) {
             gdb::say(fmt::format(
-                "gdb has to test `{}` itself, a few thousand times a second. A condition on ids, "
-                "arguments and scalar "
-                "variables runs in the program, and so does `offload break LOCATION item N`.",
+                "gdb has to test `{}` itself, which is slow. A test of ids, variables and memory "
+                "runs in the program, also as the first part of `TEST && REST`, and so does "
+                "`offload break LOCATION item N`.",
                 here[0].condition));
         }
     }
@@ -100,8 +129,11 @@ bool Gates::install(uint64_t address, const std::vector<gdb::Breakpoint>& breakp
         return false;
     }
     std::vector<Gate> gates;
+    bool are_whole = true;
     for (const gdb::Breakpoint& breakpoint : breakpoints) {
-        const auto gate = compile_gate(agent_, breakpoint.condition);
+        std::optional<Gate> gate = compile_gate(agent_, breakpoint.condition);
+        are_whole &= gate.has_value();
+        gate = gate ? gate : compile_with(compile_first_parts, agent_, breakpoint.condition);
         if (!gate) {
             return false;
         }
@@ -113,7 +145,7 @@ bool Gates::install(uint64_t address, const std::vector<gdb::Breakpoint>& breakp
     installed_.insert(installed_.end(), gates.size(), address);
     gdb::write<uint64_t>(table + offsetof(GateTable, count), installed_.size());
     gdb::write(address - gate_bytes, gate_call);
-    return true;
+    return are_whole;
 }
 
 void Gates::uninstall() {

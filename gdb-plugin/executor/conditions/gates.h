@@ -16,7 +16,7 @@ std::optional<Gate> compile_gate(const Agent& agent, const std::string& conditio
 /// condition again.
 class Gates {
 public:
-    explicit Gates(const Agent& agent) : agent_(agent) {}
+    explicit Gates(const Agent& agent);
 
     void watch(const std::vector<gdb::Breakpoint>& breakpoints);
     /// Removes all gates and hooks, which restores the kernel's original code.
@@ -27,7 +27,9 @@ private:
     /// scripted.
     [[nodiscard]] static std::vector<gdb::Breakpoint>
     conditions_at(uint64_t address, const std::vector<gdb::Breakpoint>& breakpoints);
+    void respell(const gdb::Breakpoint& breakpoint);
     void on_hit(uint64_t address);
+    /// Returns whether the gates test the whole of each condition.
     bool install(uint64_t address, const std::vector<gdb::Breakpoint>& breakpoints);
     void uninstall();
 
@@ -36,6 +38,7 @@ private:
     std::map<uint64_t, uint64_t> slow_hits_;
     std::vector<uint64_t> installed_; ///< An address for each gate in the agent's table.
     std::set<std::string> hinted_;
+    std::map<int, std::string> spellings_; ///< Each breakpoint's condition, once it is fit for gdb.
 };
 
 } // namespace offload::plugin
