@@ -91,6 +91,9 @@ Manifest compile(const CompileJob& job, const Path& directory) {
         }
     }
     name_sycl_kernels(*module, kernels, manifest.kernels);
+    if (job.variant.checks != Checks::none) {
+        mark_missing_returns(*module);
+    }
     if (!job.variant.fast) {
         use_gdb_calling_convention(*module, kernels);
     }

@@ -23,8 +23,8 @@ protected:
 TEST_F(NumericCheck, GdbStopsOnTheOperationOfAnEarlierRunsFinding) {
     const Strings program = kernels("numeric.cl", true, {"overflow_and_its_consequences"});
     ASSERT_EQ(check(program, {"--numeric"}).status, 8);
-    const Transcript run =
-        debug({"run", "print a[45]", "next", "print weight"}, {}, {"--finding", "P1"});
+    const Transcript run = offload({"--finding", "P1", "-nx", "--batch", "-ex", "print a[45]",
+                                    "-ex", "next", "-ex", "print weight"});
     EXPECT_EQ(run.stops().at(0),
               line("numeric.cl", "overflow_and_its_consequences") + " in (45,0,0)");
     EXPECT_THAT(run.values(), ElementsAre("45", "inf"));

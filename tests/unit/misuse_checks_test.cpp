@@ -32,7 +32,7 @@ Messages expect_marked_faults(const std::string& file, bool numeric = false) {
         EXPECT_THAT(described(run_kernels(file, options).findings), IsEmpty());
         options.faulty = true;
         const std::vector<Finding> found = run_kernels(file, options).findings;
-        EXPECT_THAT(described(found), testing::SizeIs(faults.size()));
+        EXPECT_EQ(found.size(), faults.size()) << join(described(found), "");
         for (const test::Expected& fault : faults) {
             const auto finding = std::ranges::find_if(
                 found, [&](const Finding& each) { return is_about(each, fault); });
@@ -52,7 +52,8 @@ TEST(MisuseChecks, FindFaultsThatStayInsideTheirMemory) {
     EXPECT_EQ(said["next_member"],
               "work-item (3,0,0) read marks[3] in a, but that member holds 3 elements");
     EXPECT_THAT(said["no_result"], HasSubstr("(0,0,0) reached the end of sign_of"));
-    EXPECT_THAT(said["returned_pointer"], HasSubstr("read own[1], a variable of pair_of, after"));
+    EXPECT_THAT(said["returned_pointer"],
+                HasSubstr("read own[1], a variable of pair_of whose scope"));
 }
 
 TEST(MisuseChecks, FindFaultsInWhatAGroupDoesTogether) {

@@ -166,8 +166,8 @@ void report_defect(Findings& findings, const Area& area, const Attempt& attempt)
     if (area.defect == Area::Defect::ended) {
         return findings.add(FindingKind::use_after_free, attempt.site, [&](Finding& finding) {
             finding.message = begin(finding, findings, area, attempt) + ", a variable of " +
-                              area.variable->place.function + ", after that function had returned";
-            finding.advice = "Declare it in the caller and pass a pointer, or return it by value.";
+                              area.variable->place.function + " whose scope had ended";
+            finding.advice = "Declare it in the caller or an outer block, or copy its value out.";
         });
     }
     const bool freed = area.defect == Area::Defect::freed;

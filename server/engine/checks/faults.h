@@ -23,7 +23,7 @@ void report_overrun(Findings& findings, const Area& area, const InnerArray& arra
 /// Reports the access if it is inside the area and not aligned.
 void check_alignment(Findings& findings, const Area& area, const Attempt& attempt);
 /// Reports an access to memory that is freed, is another device's, was not declared to the launch,
-/// or belongs to a function that has returned.
+/// or is a variable whose scope has ended.
 void report_defect(Findings& findings, const Area& area, const Attempt& attempt);
 void report_access_mode(Findings& findings, const Area& area, const Attempt& attempt);
 /// Reports a pointer that leads into none of the device's memory. `mapped` says that the host has

@@ -92,6 +92,12 @@ std::optional<uint64_t> index_of_pixel(const Image& image, const Image::Position
     return index;
 }
 
+void stop_following(const BufferPointer& image) {
+    if (image) {
+        image->pixels = nullptr;
+    }
+}
+
 } // namespace
 
 Images::Images(const Run& run, const void* const* arguments, const Bindings& bindings,
@@ -207,6 +213,11 @@ uint8_t Images::use(const PixelAttempt& attempt, uint8_t doubt, uint8_t code) {
     if (writes) {
         findings_.abandon_if_parallel();
     }
+    // Intel's block writes move raw bytes, so from then on the whole image counts as written.
+    if (attempt.coordinate == nullptr) {
+        stop_following(given->origin.buffer);
+        return shadow::written;
+    }
     const bool is_defined = check_call(*given, attempt);
     const Image& image = *given->image;
     const Image::Position nearest = nearest_pixel(image, attempt);
@@ -224,8 +235,8 @@ uint8_t Images::use(const PixelAttempt& attempt, uint8_t doubt, uint8_t code) {
                                       std::span(image.size).first(image.dimensions));
         }
         // The pixel that such a write has missed must not cause a finding of its own.
-        if (writes && pixels != nullptr) {
-            given->origin.buffer->pixels = nullptr;
+        if (writes) {
+            stop_following(given->origin.buffer);
         }
         return shadow::excused;
     }

@@ -9,7 +9,7 @@ namespace offload::engine {
 struct PixelAttempt {
     const void* image = nullptr;
     uint32_t sampler = 0;
-    const void* coordinate = nullptr; ///< Four ints or four floats.
+    const void* coordinate = nullptr; ///< Four ints or four floats; null for a block write.
     uint32_t use = 0;                 ///< The bits of pixel_use.
     uint32_t site = 0;
 

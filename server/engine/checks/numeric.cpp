@@ -179,7 +179,7 @@ std::pair<std::string, std::string> explain(const Computation& made) {
 
 void word_computation(Finding& finding, const Computation& made) {
     if (made.operation.check == Check::promotion) {
-        finding.message = Findings::who() + " converted a float to double, because the constant " +
+        finding.message = Findings::who() + " computed in double precision, because the constant " +
                           spell_number(made.number(0), made.result().scalar) + " is a double";
         finding.advice = "End the constant with an f. Many GPUs compute with doubles slowly, and "
                          "some not at all.";

@@ -9,8 +9,8 @@ void Shuffles::offer(LaneChoice choice, uint64_t operand, uint8_t code, uint8_t 
     settled_.resize(sub_groups_.size());
     // Other codes do not travel, because SYCL shuffles a struct together with its padding.
     const bool travels = code == shadow::excused || unwritten_.is_from_missing_lane(code);
-    offers_[running_ids().local_index] = {
-        true, choice, operand, travels ? code : shadow::written, doubt, running_state().meeting};
+    offers_[running_ids().local_index] = {true, choice, operand, travels ? code : shadow::written,
+                                          doubt};
 }
 
 void Shuffles::meet(Scope scope, uint32_t sub_group) {
@@ -20,24 +20,31 @@ void Shuffles::meet(Scope scope, uint32_t sub_group) {
     const auto members = scope == Scope::sub_group
                              ? std::ranges::equal_range(sub_groups_, sub_group)
                              : std::ranges::subrange(sub_groups_);
-    const auto first = members.begin() - sub_groups_.begin();
-    std::copy_n(offers_.begin() + first, members.size(), settled_.begin() + first);
+    const size_t first = members.begin() - sub_groups_.begin();
+    ++rounds_;
+    for (size_t item = first; item < first + members.size(); ++item) {
+        settled_[item] = offers_[item];
+        settled_[item].round = rounds_;
+    }
 }
 
-void Shuffles::check_broadcast(std::span<const Offer> group, const Offer& own, uint32_t site) {
-    const Offer& first = *std::ranges::find_if(group, [&](const Offer& offer) {
-        return offer.is_made && offer.meeting == own.meeting && offer.doubt == shadow::written;
-    });
+void Shuffles::check_same_operand(const Offer& own, uint32_t site) {
+    Receiver& first = first_.at(own.choice == LaneChoice::group_broadcast ? 1 : 0);
+    if (first.round != own.round) {
+        first = {own.round, own.operand, std::to_array(running_ids().global_id)};
+    }
     if (first.operand == own.operand || findings_.is_control_flow_broken()) {
         return;
     }
     findings_.add(FindingKind::invalid_collective, site, [&](Finding& finding) {
-        finding.locations = {findings_.here(site, "broadcast")};
-        finding.message = Findings::who() + " asked for the value of lane " +
-                          std::to_string(own.operand) + ", but lane " +
-                          std::to_string(&first - group.data()) + " of its group asked for lane " +
-                          std::to_string(first.operand);
-        finding.advice = "All work-items must give a broadcast the same id. To read a different "
+        const char* given = own.choice == LaneChoice::exclusive_or ? "permutation the mask "
+                                                                   : "shift the distance ";
+        finding.locations = {findings_.here(site, "called")};
+        finding.message = Findings::who() + " gave the " +
+                          (own.choice <= LaneChoice::broadcast ? "broadcast the id " : given) +
+                          std::to_string(own.operand) + ", but work-item " + format_id(first.id) +
+                          " gave it " + std::to_string(first.operand);
+        finding.advice = "It must be the same in all work-items of the group. To read a different "
                          "lane in each, use sub_group_shuffle or select_from_group.";
     });
 }
@@ -63,13 +70,15 @@ uint8_t Shuffles::receive(uint32_t site) {
     if (own.choice != LaneChoice::group_broadcast) {
         group = group.subspan(ids.local_index - ids.sub_group_local_id, ids.sub_group_size);
     }
+    if (own.choice <= LaneChoice::broadcast ||
+        (is_sycl_ && own.choice != LaneChoice::index && own.choice <= LaneChoice::down)) {
+        check_same_operand(own, site);
+    }
     const uint64_t width = ids.max_sub_group_size;
     uint64_t source = own.operand;
     switch (own.choice) {
     case LaneChoice::group_broadcast:
     case LaneChoice::broadcast:
-        check_broadcast(group, own, site);
-        break;
     case LaneChoice::index:
         break;
     case LaneChoice::exclusive_or:

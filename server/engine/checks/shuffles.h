@@ -8,8 +8,9 @@ namespace offload::engine {
 /// result is used, so such a result gets a shadow code, which later shuffles pass on.
 class Shuffles {
 public:
-    Shuffles(Findings& findings, Unwritten& unwritten)
-        : findings_(findings), unwritten_(unwritten) {}
+    /// SYCL's shifts and permutations take the same operand in all lanes, unlike OpenCL C's.
+    Shuffles(Findings& findings, Unwritten& unwritten, bool is_sycl)
+        : findings_(findings), unwritten_(unwritten), is_sycl_(is_sycl) {}
 
     /// `sub_groups` gives each work-item's sub-group, and must last as long as the group runs.
     void start_group(const std::vector<uint32_t>& sub_groups) { sub_groups_ = sub_groups; }
@@ -28,16 +29,25 @@ private:
         uint64_t operand = 0;
         uint8_t code = 0;
         uint8_t doubt = 0;
-        uint32_t meeting = 0;
+        uint64_t round = 0; ///< Numbers the meeting at which the offer was settled.
+    };
+    /// The first work-item that has received its value after a meeting.
+    struct Receiver {
+        uint64_t round = 0;
+        uint64_t operand = 0;
+        Size3 id{};
     };
 
-    void check_broadcast(std::span<const Offer> group, const Offer& own, uint32_t site);
+    void check_same_operand(const Offer& own, uint32_t site);
     uint8_t miss_lane(int64_t lane, uint64_t lanes, bool is_past_edge, uint32_t site);
 
     Findings& findings_;
     Unwritten& unwritten_;
+    bool is_sycl_;
     std::span<const uint32_t> sub_groups_;
-    std::vector<Offer> offers_; ///< By work-item, for those that wait in a call.
+    uint64_t rounds_ = 0;
+    std::array<Receiver, 2> first_; ///< In a sub-group, and in the work-group.
+    std::vector<Offer> offers_;     ///< By work-item, for those that wait in a call.
     /// The offers as they were when the group last met. A work-item may make its next offer before
     /// the others have received.
     std::vector<Offer> settled_;

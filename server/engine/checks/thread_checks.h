@@ -26,7 +26,7 @@ struct CheckSet {
     Waits waits;
     Images images;
     Copies copies{findings, accesses, unwritten};
-    Shuffles shuffles{findings, unwritten};
+    Shuffles shuffles{findings, unwritten, command.kernel->name.starts_with("_ZTS")};
     Numeric numeric{findings};
 };
 

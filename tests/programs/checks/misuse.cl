@@ -122,6 +122,55 @@ KERNEL(stored_pointer) {
     }
 }
 
+KERNEL(ended_block) {
+    int outer[2] = {1, 2};
+    int* chosen = outer;
+    for (int round = 0; round < 2; ++round) {
+        int inner[2] = {3, 4};
+        chosen = inner;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        b[I] += chosen[round] + put(b + I, true);
+        chosen = BUG ? chosen : outer;
+    }
+    b[I] += chosen[1]; // use-after-free in ended_block
+}
+
+Card card_for(int number) {
+    if (number > 0 || !BUG) {
+        return (Card){{1, 2, 3}, number};
+    }
+} // missing-return in no_struct
+
+Card blank_card(int number) {
+    Card card;
+    if (number > 0) {
+        card.total = number;
+    }
+    return card;
+}
+
+KERNEL(no_struct) {
+    Card blank = blank_card(a[I]);
+    b[I] = card_for(a[I]).total + 1;
+}
+
+float3 axis(int number) {
+    switch (number % (2 + BUG)) {
+    case 0:
+        return (float3)(1, 0, 0);
+    case 1:
+        return (float3)(0, 1, 0);
+    }
+} // missing-return in no_vector
+
+KERNEL(no_vector) {
+    b[I] = axis(a[I]).y;
+}
+
+KERNEL(first_lane) {
+    b[I] = ((__global int2*)(a + BUG))[L].x; // misaligned-access in first_lane
+}
+
 KERNEL(barrier_without_flag) {
     __global int* row = b + GROUP * SIZE;
     int first = L < 8 ? row[7 - L] : 0; // data-race in barrier_without_flag

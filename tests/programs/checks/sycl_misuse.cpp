@@ -18,6 +18,20 @@ static int direction(int speed, bool bug) {
     }
 } // missing-return in no_result
 
+static sycl::float2 corner(int which, bool bug) {
+    if (which != 0 || !bug) {
+        return {1, 2};
+    }
+} // missing-return in no_vector
+
+static sycl::float2 halved(sycl::float2 point) {
+    sycl::float2 half;
+    for (int axis = 0; axis < 2; ++axis) {
+        half[axis] = point[axis] / 2;
+    }
+    return half;
+}
+
 int main(int argc, char**) {
     const int bug = argc > 1 ? 1 : 0;
     sycl::queue queue;
@@ -37,7 +51,8 @@ int main(int argc, char**) {
                 out[id] = four.x() + share.x();
                 out[id] = reinterpret_cast<Path*>(numbers)[id].steps[id % (3 + bug)]; // out-of-bounds in member
                 out[id] = larger(id, numbers[0], bug);                                // use-after-free in reference
-                out[id] = direction(id, bug);
+                out[id] = direction(id, bug) + halved(corner(id, bug)).y();
+                sycl::permute_group_by_xor(lanes, id, bug ? lane % 2 : 1); // invalid-collective in own_mask
 
                 const auto from =
                     sycl::address_space_cast<sycl::access::address_space::global_space, sycl::access::decorated::yes>(numbers);

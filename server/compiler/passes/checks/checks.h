@@ -13,6 +13,8 @@ namespace offload::compiler {
 
 class Emitter;
 
+/// Marks where a function may end without its result, before results are passed in gdb's way.
+void mark_missing_returns(llvm::Module& module);
 /// Simplifies each access so that it names the variable and the vector lanes that the source does.
 void expose_accesses(llvm::Module& module);
 /// Marks the source's variables and operations, before built-ins and inlining obscure them.

@@ -1,10 +1,11 @@
-// Finds uses of a private variable after its function has returned. The few variables whose address
-// may leave their function get an area that begins and ends with each call, and the engine checks
-// every access to those.
+// Finds uses of a private variable after its function has returned or its block has ended. The few
+// variables whose address may leave their scope get an area that begins and ends with it, and the
+// engine checks every access to those.
 #include "server/compiler/ir/marks.h"
 #include "server/compiler/passes/checks/markers.h"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 namespace offload::compiler {
@@ -13,12 +14,28 @@ using namespace llvm;
 
 namespace {
 
+/// The block or function in which the source declares the variable; null for a temporary.
+const DIScope* scope_of(const Value* variable) {
+    const auto records = findDVRDeclares(const_cast<Value*>(variable));
+    return records.empty()
+               ? nullptr
+               : records.front()->getVariable()->getScope()->getNonLexicalBlockFileScope();
+}
+
+bool lies_in(const DIScope* inner, const DIScope* outer) {
+    while (inner != outer && isa_and_nonnull<DILexicalBlockBase>(inner)) {
+        inner = inner->getScope();
+    }
+    return inner == outer;
+}
+
 /// Follows a variable's address through its function.
 class AddressFlow {
 public:
-    /// Whether the address may be returned, or stored outside the function's own variables. A
-    /// wrong yes costs only time.
+    /// Whether the address may be returned, or stored outside the variable's scope. A wrong yes
+    /// costs only time.
     bool leaves(AllocaInst& variable) {
+        scope_ = scope_of(&variable);
         reached_.insert({&variable, direct});
         // NOLINTNEXTLINE(modernize-loop-convert): the set grows meanwhile.
         for (size_t index = 0; index < reached_.size() && !leaves_; ++index) {
@@ -36,7 +53,10 @@ private:
 
     void store_at(const Value* destination) {
         const Value* base = base_of(destination);
-        if (isa<AllocaInst>(base)) {
+        const DIScope* holder = isa<AllocaInst>(base) ? scope_of(base) : nullptr;
+        const bool is_outer =
+            holder != nullptr && isa<DILexicalBlock>(scope_) && !lies_in(holder, scope_);
+        if (isa<AllocaInst>(base) && !is_outer) {
             reached_.insert({const_cast<Value*>(base), indirect});
         } else {
             leaves_ = true;
@@ -64,7 +84,8 @@ private:
             reached_.insert({&user, level});
         } else if (isa<ReturnInst>(user)) {
             leaves_ |= level == direct;
-        } else if (isa<LoadInst>(user) && level == indirect && user.getType()->isPointerTy()) {
+        } else if (isa<LoadInst>(user) && level == indirect &&
+                   (user.getType()->isPointerTy() || user.getType()->isStructTy())) {
             reached_.insert({&user, direct});
         } else if (isa<StoreInst>(user) && level == direct && user.getOperand(0) == pointer) {
             store_at(user.getOperand(1));
@@ -79,6 +100,7 @@ private:
     }
 
     SetVector<std::pair<Value*, unsigned>> reached_;
+    const DIScope* scope_ = nullptr;
     bool leaves_ = false;
 };
 
@@ -90,6 +112,27 @@ bool is_variables_mark(const User* user) {
                                (copy != nullptr && unset_code(copy->getRawSource())));
 }
 
+/// Has a variable of an inner block live only while its function is on a line of that block.
+void follow_block(AllocaInst& variable, Value* living) {
+    const DIScope* scope = scope_of(&variable);
+    for (BasicBlock& block : *variable.getFunction()) {
+        std::optional<bool> was_inside;
+        for (Instruction& access : block) {
+            const DILocation* at = access.getDebugLoc().get();
+            if (at == nullptr || !access.mayReadOrWriteMemory() || marker_of(access)) {
+                continue;
+            }
+            const bool inside = lies_in(at->getInlinedAtScope(), scope);
+            if (Builder build(&access); inside && was_inside != true) {
+                add_marker(build, Marker::life_begins, {&variable}, variable.getType());
+            } else if (!inside && was_inside != false) {
+                add_marker(build, Marker::life_ends, {living});
+            }
+            was_inside = inside;
+        }
+    }
+}
+
 } // namespace
 
 void mark_escapes(Function& function) {
@@ -97,6 +140,8 @@ void mark_escapes(Function& function) {
     for (Instruction& instruction : function.getEntryBlock()) {
         auto* variable = dyn_cast<AllocaInst>(&instruction);
         if (variable != nullptr && mark::get(variable, mark::variable) &&
+            (function.getCallingConv() != CallingConv::SPIR_KERNEL ||
+             isa<DILexicalBlock>(scope_of(variable))) &&
             AddressFlow().leaves(*variable)) {
             escaping.push_back(variable);
         }
@@ -108,6 +153,9 @@ void mark_escapes(Function& function) {
         variable->replaceUsesWithIf(living, [&](const Use& use) {
             return use.getUser() != living && !is_variables_mark(use.getUser());
         });
+        if (isa<DILexicalBlock>(scope_of(variable))) {
+            follow_block(*variable, living);
+        }
         for (BasicBlock& block : function) {
             if (isa<ReturnInst>(block.getTerminator())) {
                 Builder exit(block.getTerminator());

@@ -21,6 +21,15 @@ uint32_t channels_for(const CallInst& call, const std::string& name) {
 } // namespace
 
 bool check_pixel(CallInst& call, const BuiltinName& name, const Instrumentation& with) {
+    if (contains(name.base, "block_write") && contains(name.parameters, "ocl_image")) {
+        Builder build(&call);
+        Value* none = build.getInt32(0);
+        build.call<Service::use_pixel>({build.plain_pointer(call.getArgOperand(0)), none,
+                                        ConstantPointerNull::get(build.getPtrTy()),
+                                        build.getInt32(pixel_use::writes),
+                                        build.getInt32(with.tables.site(call)), none, none});
+        return true;
+    }
     const bool writes = name.base.starts_with("write_image");
     const bool sampled = contains(name.parameters, "ocl_sampler");
     // Overloads with more parameters are for mipmaps and multisampled images.

@@ -58,6 +58,11 @@ LoadInst* sole_load(Value* value, const Value* pointer = nullptr) {
     return fits ? load : nullptr;
 }
 
+/// The first lane keeps its vector's alignment, so that a misaligned vector is still found.
+Align lane_alignment(const LoadInst& vector, const Value* lane) {
+    return is_zero(lane) ? vector.getAlign() : Align(1);
+}
+
 /// clang writes one lane of a vector by loading and storing all of them, which would look like a
 /// race with writes to the other lanes. This stores only the lanes that change.
 void narrow_store(StoreInst& store) {
@@ -74,8 +79,8 @@ void narrow_store(StoreInst& store) {
     }
     Builder build(&store);
     const auto store_lane = [&](Value* value, Value* lane) {
-        build.CreateAlignedStore(value, build.CreateGEP(value->getType(), pointer, lane), Align(1),
-                                 store.isVolatile());
+        build.CreateAlignedStore(value, build.CreateGEP(value->getType(), pointer, lane),
+                                 lane_alignment(*load, lane), store.isVolatile());
     };
     if (shuffle == nullptr) {
         store_lane(change->getOperand(1), change->getOperand(2));
@@ -125,8 +130,9 @@ void narrow_load(ExtractElementInst& extract) {
     Builder build(load);
     Value* lane =
         build.CreateGEP(extract.getType(), load->getPointerOperand(), extract.getIndexOperand());
-    extract.replaceAllUsesWith(
-        build.CreateAlignedLoad(extract.getType(), lane, Align(1), load->isVolatile()));
+    extract.replaceAllUsesWith(build.CreateAlignedLoad(
+        extract.getType(), lane, lane_alignment(*load, extract.getIndexOperand()),
+        load->isVolatile()));
     extract.eraseFromParent();
     load->eraseFromParent();
 }
@@ -273,6 +279,16 @@ void expose_accesses(Module& module) {
     }
 }
 
+void mark_missing_returns(Module& module) {
+    for (Function& function : module) {
+        if (!function.isDeclaration() && is_user_code(function) && is_as_written(function)) {
+            remove_needless_casts(function);
+            bypass_casts(function);
+            mark_missing_return(function);
+        }
+    }
+}
+
 void mark_for_checks(Module& module, const Variant& variant, Manifest& manifest) {
     uint32_t unset_count = 0;
     for (Function& function : module) {
@@ -286,10 +302,8 @@ void mark_for_checks(Module& module, const Variant& variant, Manifest& manifest)
     }
     mark_inner_arrays(module, manifest);
     for (Function& function : module) {
-        if (!function.isDeclaration() && is_user_code(function) && is_as_written(function) &&
-            function.getCallingConv() != CallingConv::SPIR_KERNEL) {
+        if (!function.isDeclaration() && is_user_code(function) && is_as_written(function)) {
             mark_escapes(function);
-            mark_missing_return(function);
         }
     }
     mark_copies(module);

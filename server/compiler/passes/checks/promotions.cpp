@@ -25,6 +25,7 @@ bool computes_on_doubles(const Instruction& value) {
 /// The part of an expression that is computed in double.
 struct DoubleExpression {
     bool widens = false;             ///< A float is converted to double.
+    bool converts = false;           ///< A float or an integer is.
     bool has_double_data = false;    ///< It uses a double that is no constant.
     Instruction* promoter = nullptr; ///< The first operation that takes a constant.
     ConstantFP* constant = nullptr;
@@ -33,6 +34,7 @@ struct DoubleExpression {
         auto* instruction = dyn_cast<Instruction>(&value);
         if (isa<ConstantFP, FPExtInst, SIToFPInst, UIToFPInst>(value)) {
             widens |= isa<FPExtInst>(value);
+            converts |= instruction != nullptr;
             return;
         }
         const bool computes = instruction != nullptr && computes_on_doubles(*instruction);
@@ -63,7 +65,8 @@ bool line_asks_for_double(const Instruction& instruction) {
     Location location{place_of(*at)};
     add_context(location);
     const std::string line = location.source();
-    return contains(line.substr(0, std::min(line.find("//"), line.find("/*"))), "double");
+    const std::string code = line.substr(0, std::min(line.find("//"), line.find("/*")));
+    return contains(split(code, " \t()<>,;{}"), "double");
 }
 
 } // namespace
@@ -77,7 +80,9 @@ void mark_promotions(Function& function, Manifest& manifest) {
         }
         DoubleExpression expression;
         expression.add(isa<FCmpInst>(end) ? *end : *end->getOperand(0));
-        if (expression.widens && !expression.has_double_data && expression.promoter != nullptr &&
+        const bool is_about_floats =
+            isa<FPTruncInst>(end) ? expression.converts : expression.widens;
+        if (is_about_floats && !expression.has_double_data && expression.promoter != nullptr &&
             !line_asks_for_double(*expression.promoter)) {
             add_operation(*expression.promoter, {Operation::Check::promotion},
                           {expression.constant}, manifest);
