@@ -22,28 +22,32 @@ struct Accessor {
     std::weak_ptr<void> life; ///< DPC++'s own record, which all copies of the accessor share.
     const void* buffer = nullptr;
     bool writes = false;
+};
+
+struct HostAccessor : Accessor {
     HostStack created;
     /// Where a later accessor was made that has to wait for this one.
     std::optional<HostStack> blocked;
 };
 
+/// It holds no stack, because a loader refuses an agent with over about 1 KiB of thread-local data.
 thread_local Accessor newest;
 
 auto host_accessors() {
-    static auto& all = lasting<Shared<std::vector<Accessor>>>();
+    static auto& all = lasting<Shared<std::vector<HostAccessor>>>();
     auto live = all.lock();
     std::erase_if(*live, [](const Accessor& accessor) { return accessor.life.expired(); });
     return live;
 }
 
-std::optional<Accessor> find_blocker() {
+std::optional<HostAccessor> find_blocker() {
     const auto live = host_accessors();
-    const auto found =
-        std::ranges::find_if(*live, [](const Accessor& one) { return one.blocked.has_value(); });
+    const auto found = std::ranges::find_if(
+        *live, [](const HostAccessor& one) { return one.blocked.has_value(); });
     return found != live->end() ? std::optional(*found) : std::nullopt;
 }
 
-[[noreturn]] void end_blocked_program(const HostStack& wait, const Accessor& blocker) {
+[[noreturn]] void end_blocked_program(const HostStack& wait, const HostAccessor& blocker) {
     report(
         {.kind = FindingKind::deadlock,
          .message = "the host waits for a command that cannot start while its own host accessor "
@@ -77,7 +81,7 @@ private:
         auto active_at = std::chrono::steady_clock::now();
         while (!std::condition_variable_any().wait_for(lock, stop, std::chrono::milliseconds(10),
                                                        [&] { return stop.stop_requested(); })) {
-            const std::optional<Accessor> blocker = find_blocker();
+            const std::optional<HostAccessor> blocker = find_blocker();
             if (!blocker || WatchPause::count() > 0 || !other_threads_are_blocked(waiter)) {
                 active_at = std::chrono::steady_clock::now();
             } else if (std::chrono::steady_clock::now() - active_at > blocked_for) {
@@ -103,7 +107,7 @@ template <size_t Which> struct Constructor {
         newest.buffer = buffer;
         newest.writes = mode != read_mode;
         const auto live = host_accessors();
-        for (Accessor& held : *live) {
+        for (HostAccessor& held : *live) {
             if (held.buffer == buffer && (held.writes || newest.writes) && !held.blocked) {
                 held.blocked = HostStack::capture();
             }
@@ -123,8 +127,7 @@ template <size_t Which> struct Wait {
 /// The constructor of a host accessor calls this right after that of its base.
 struct HostAccess {
     static void call(void* record) {
-        Accessor made = newest;
-        made.created = HostStack::capture();
+        const HostAccessor made{newest, HostStack::capture()};
         {
             const WaitWatch watch;
             real(record);
