@@ -184,6 +184,7 @@ TEST_F(Values, SyclIndicesAccessorsAndBuffersAreRight) {
          {"part[1][2]", "116"},
          {"part.size()", "6"},
          {"tile[item.get_local_id()]", "122"},
+         {"tile", "sycl::local_accessor range {2, 3} = {{115, 116, 117}, {121, 122, 123}}"},
          {"single", "sycl::local_accessor = 7"}});
     expect_output("offload buffer part", "part: 24 x int, 96 bytes\n  min 100, max 123");
     then({"continue"});

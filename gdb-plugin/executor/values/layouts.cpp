@@ -200,10 +200,16 @@ std::optional<Accessed> Accessed::of(const gdb::Value& accessor) {
     const auto sizes = [&](const char* member) {
         return sizes_in(ranges.member(member), layout->dimensions);
     };
-    Accessed accessed{layout->element, (host ? ranges : accessor).member("MData").integer(),
-                      sizes(host ? "MAccessRange" : "AccessRange"),
-                      sizes(host ? "MMemoryRange" : "MemRange"),
-                      sizes(host ? "MOffset" : "Offset")};
+    Accessed accessed{layout->element, (host ? ranges : accessor).member("MData").integer()};
+    accessed.memory_range = sizes(host ? "MMemoryRange" : "MemRange");
+    // A local accessor has the other two as well, but DPC++ does not set them.
+    if (contains(ranges.type().name(), "::LocalAccessor")) {
+        accessed.range = accessed.memory_range;
+        accessed.offset.resize(layout->dimensions);
+        return accessed;
+    }
+    accessed.range = sizes(host ? "MAccessRange" : "AccessRange");
+    accessed.offset = sizes(host ? "MOffset" : "Offset");
     // Only a kernel's accessor has its offset in its pointer already.
     if (host) {
         accessed.first = accessed.address_of(accessed.offset);

@@ -92,8 +92,7 @@ std::set<std::string> names_of_the_user(llvm::Module& module) {
     llvm::DebugInfoFinder finder;
     finder.processModule(module);
     for (const llvm::DISubprogram* info : finder.subprograms()) {
-        // DPC++'s device library has its own `sqrt` and the like.
-        if (is_user_code(*info) && !contains(file_of(*info), "/libdevice/")) {
+        if (info->isDefinition() && is_user_code(*info)) {
             names.insert(info->getName().split('<').first.str());
         }
     }
