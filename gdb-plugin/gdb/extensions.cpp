@@ -135,12 +135,6 @@ void add_variadic_function(const std::string& name, const std::string& help,
     subclass("Function", "invoke", invoke, py::dict(py::arg("__doc__") = help))(name);
 }
 
-void on_function_call(std::function<void(bool)> handler) {
-    connect("inferior_call", [handler = std::move(handler)](const py::object& event) {
-        handler(py::isinstance(event, api().attr("InferiorCallPreEvent")));
-    });
-}
-
 uint64_t major_version() {
     // Fedora puts its name before the number.
     for (const std::string& word : split(text_of(api().attr("VERSION")), " .")) {

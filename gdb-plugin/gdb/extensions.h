@@ -32,8 +32,6 @@ void add_classes(const Strings& prefixes, std::function<std::optional<Printed>(c
 void add_variadic_function(const std::string& name, const std::string& help,
                            std::function<Value(const Arguments&)> call);
 
-/// Calls the handler with true before gdb calls a function in the program, and with false after.
-void on_function_call(std::function<void(bool)> handler);
 /// As in "13" for gdb 13.1.
 uint64_t major_version();
 /// A setting whose value is a word. It is "auto" for a switch that gdb decides itself.

@@ -1,6 +1,7 @@
 #include "gdb-plugin/executor/conditions/calls.h"
 
 #include "gdb-plugin/gdb/extensions.h"
+#include "gdb-plugin/gdb/user_actions.h"
 
 #include <utility>
 

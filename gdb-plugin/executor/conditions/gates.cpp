@@ -22,8 +22,8 @@ std::string without_macros(const std::string& condition) {
     return reply.starts_with(prefix) ? std::string(trim(reply.substr(prefix.size()))) : condition;
 }
 
-std::optional<Gate> compile_with(decltype(compile_condition) compile, const Agent& agent,
-                                 const std::string& condition) try {
+std::optional<Gate> compile_in_frame(decltype(compile_condition) compile, const Agent& agent,
+                                     const std::string& condition) try {
     return compile(without_macros(condition), [&](const std::string& operand) {
         return resolve_operand(operand, agent.ids_address());
     });
@@ -35,7 +35,7 @@ std::optional<Gate> compile_with(decltype(compile_condition) compile, const Agen
 } // namespace
 
 std::optional<Gate> compile_gate(const Agent& agent, const std::string& condition) {
-    return compile_with(compile_condition, agent, condition);
+    return compile_in_frame(compile_condition, agent, condition);
 }
 
 Gates::Gates(const Agent& agent) : agent_(agent) {
@@ -133,7 +133,7 @@ bool Gates::install(uint64_t address, const std::vector<gdb::Breakpoint>& breakp
     for (const gdb::Breakpoint& breakpoint : breakpoints) {
         std::optional<Gate> gate = compile_gate(agent_, breakpoint.condition);
         are_whole &= gate.has_value();
-        gate = gate ? gate : compile_with(compile_first_parts, agent_, breakpoint.condition);
+        gate = gate ? gate : compile_in_frame(compile_first_parts, agent_, breakpoint.condition);
         if (!gate) {
             return false;
         }

@@ -68,7 +68,7 @@ template <auto Create> void list_contexts_of(cl_icd_dispatch& table) {
     };
 }
 
-void count_reference(cl_mem memory, int change) {
+void count_memory_reference(cl_mem memory, int change) {
     track_for_gdb([&] {
         const auto all = memory_references();
         if (const auto found = all->find(memory);
@@ -140,11 +140,11 @@ void list_memory_objects(cl_icd_dispatch& table) {
     list_objects_of<&cl_icd_dispatch::clCreateImage2D>(table);
     list_objects_of<&cl_icd_dispatch::clCreateImage3D>(table);
     table.clRetainMemObject = [](cl_mem memory) {
-        count_reference(memory, 1);
+        count_memory_reference(memory, 1);
         return unlisted.clRetainMemObject(memory);
     };
     table.clReleaseMemObject = [](cl_mem memory) {
-        count_reference(memory, -1);
+        count_memory_reference(memory, -1);
         return unlisted.clReleaseMemObject(memory);
     };
     list_mappings(table);
