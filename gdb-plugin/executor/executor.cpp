@@ -12,6 +12,9 @@
 #include "gdb-plugin/executor/reports/diagnosis.h"
 #include "gdb-plugin/executor/reports/info.h"
 #include "gdb-plugin/executor/stepping/member_watches.h"
+#include "gdb-plugin/executor/travel/lanes.h"
+#include "gdb-plugin/executor/travel/origin.h"
+#include "gdb-plugin/executor/values/extensions.h"
 #include "gdb-plugin/logic/condition.h"
 #include "gdb-plugin/logic/location.h"
 #include "server/base/process.h"
@@ -35,9 +38,12 @@ Executor::Executor(const Path& run_directory, Loader& loader)
       libraries_(loader), findings_(agent_, libraries_, run_directory) {
     add_info_commands(agent_, misses_);
     add_buffer_commands(agent_, regions_);
+    add_origin_command(agent_, group_, travel_);
+    add_lane_commands(agent_, group_, together_);
     add_region_commands(agent_, regions_);
     add_capture_command(agent_, run_directory);
     add_sycl_support(agent_);
+    support_kernel_expressions(agent_);
     tolerate_managed_runtimes();
     disable_stray_locations(loader);
     repair_member_watches(agent_);
@@ -112,7 +118,7 @@ void Executor::on_signal() {
     case Signal::sought_starts:
         return group_.on_sought_start();
     case Signal::arrives:
-        return;
+        return travel_.on_arrival();
     case Signal::stepped_into_launch:
         return step_in_.on_launch(agent_.kernel(first, second));
     case Signal::stepped_into_region:
@@ -249,7 +255,8 @@ void Executor::on_resume() {
 void Executor::on_stop(const gdb::Stop& stop) {
     running_ = false;
     regions_.remove_checker_traps();
-    if (launcher_.hand_over(stop) || region_stepping_.on_stop(stop) || interrupt_.on_stop(stop)) {
+    if (launcher_.hand_over(stop) || region_stepping_.on_stop(stop) ||
+        (!travel_.is_under_way() && interrupt_.on_stop(stop))) {
         return;
     }
     gates_.remove();
@@ -275,7 +282,9 @@ void Executor::on_stop(const gdb::Stop& stop) {
         gdb::print(region ? region->describe() : describe(*item));
     }
     focus_.on_stop(stop);
-    if (!stop.signal.empty() && !findings_.is_checking()) {
+    travel_.on_stop(stop);
+    together_.on_stop();
+    if (!stop.signal.empty() && !findings_.is_checking() && !travel_.is_under_way()) {
         diagnose(agent_, stop.signal);
     }
 }
@@ -331,6 +340,7 @@ void Executor::on_process_end() {
     drop_hook();
     focus_.on_process_end();
     group_.on_process_end();
+    travel_.on_process_end();
     step_in_.on_process_end();
     region_stepping_.release();
     region_races_.on_process_end();

@@ -13,7 +13,9 @@ std::map<std::string, std::function<bool(const std::string&)>>& interceptors() {
     return all;
 }
 
-void add_to_command_hook(const std::string& hook, std::function<void()> action) {
+void add_to_command_hook(const std::string& kind, std::string hook, std::function<void()> action) {
+    // The hook of `thread apply` is called `thread hook-apply`.
+    hook.insert(hook.rfind(' ') + 1, kind);
     static std::multimap<std::string, std::function<void()>> actions;
     const std::string dispatcher = "maintenance offload-hook";
     if (actions.empty()) {
@@ -99,11 +101,11 @@ void intercept_command(const std::string& name, std::function<bool(const std::st
 }
 
 void before_command(const std::string& name, std::function<void()> action) {
-    add_to_command_hook("hook-" + name, std::move(action));
+    add_to_command_hook("hook-", name, std::move(action));
 }
 
 void after_command(const std::string& name, std::function<void()> action) {
-    add_to_command_hook("hookpost-" + name, std::move(action));
+    add_to_command_hook("hookpost-", name, std::move(action));
 }
 
 void run_later(std::function<void()> action) {

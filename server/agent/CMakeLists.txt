@@ -4,8 +4,9 @@ add_library(offload_session STATIC
   session/analysis.cpp session/choice.cpp session/debugger.cpp session/hand_over.cpp
   session/host_python.cpp
   session/host_frame.cpp session/host_lines.cpp session/log.cpp session/program.cpp
-  session/known_lines.cpp
-  session/sycl_runtime.cpp session/worker.cpp)
+  session/known_lines.cpp session/memory_list.cpp
+  session/sycl_runtime.cpp session/worker.cpp
+  session/writers.cpp)
 target_link_libraries(offload_session PUBLIC offload_engine)
 
 add_subdirectory(page_watch)
@@ -35,14 +36,15 @@ add_subdirectory(openmp)
 add_subdirectory(replay)
 
 add_library(gdb-offload-agent SHARED
-  session/annotations.cpp
   opencl/cached_binaries.cpp
   opencl/command_buffers.cpp opencl/recorded_command.cpp
+  session/annotations.cpp opencl/written.cpp
   opencl/catches.cpp opencl/device_memory.cpp opencl/device_traits.cpp opencl/device_turn.cpp
   opencl/device_usm.cpp opencl/errors.cpp opencl/events.cpp opencl/extensions.cpp
   opencl/kernels.cpp opencl/launches.cpp opencl/layer.cpp opencl/posing.cpp opencl/programs.cpp
   opencl/range.cpp opencl/svm.cpp opencl/takeover.cpp opencl/unseen_calls.cpp
   opencl/sub_groups.cpp opencl/variables.cpp
+  opencl/fetching.cpp opencl/memory_objects.cpp
   opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
   opencl/checked/maps.cpp opencl/checked/memory.cpp opencl/checked/queues.cpp
   opencl/checked/objects.cpp opencl/checked/pixels.cpp opencl/checked/transfers.cpp)

@@ -6,7 +6,8 @@ add_library(offload_compiler STATIC compile.cpp
   ir/builtin_name.cpp ir/debug_info.cpp ir/element_parts.cpp ir/llvm_tool.cpp ir/memory.cpp ir/services.cpp
   frontends/build_options.cpp frontends/copies.cpp frontends/reader.cpp frontends/translate.cpp
   builtins/atomics.cpp builtins/collectives.cpp builtins/conversions.cpp builtins/images.cpp
-  builtins/blocks.cpp builtins/left_out.cpp builtins/linker.cpp builtins/maths.cpp builtins/printf.cpp
+  builtins/blocks.cpp builtins/left_out.cpp builtins/linker.cpp builtins/maths.cpp
+  builtins/printf.cpp builtins/spirv_operations.cpp
   passes/checks/accesses.cpp passes/checks/instrument.cpp passes/checks/prepare.cpp
   passes/checks/provenance.cpp passes/checks/shadows.cpp passes/checks/tables.cpp passes/checks/waits.cpp
   passes/checks/copies.cpp passes/checks/escapes.cpp passes/checks/inner_arrays.cpp
@@ -15,6 +16,8 @@ add_library(offload_compiler STATIC compile.cpp
   passes/debugging/gates.cpp passes/debugging/gdb_convention.cpp passes/debugging/prepare_debug_info.cpp
   passes/kernels/generated_files.cpp
   passes/kernels/divergence.cpp passes/kernels/variables.cpp
+  passes/debugging/ticks.cpp passes/optimising/read_only.cpp
+  passes/debugging/macros.cpp passes/debugging/readable_types.cpp
   passes/kernels/kernels.cpp passes/kernels/sycl_names.cpp
   passes/optimising/optimise.cpp passes/optimising/phases.cpp
   passes/comparing/variation.cpp

@@ -12,7 +12,10 @@
 #include "server/compiler/passes/debugging/captures.h"
 #include "server/compiler/passes/debugging/gates.h"
 #include "server/compiler/passes/debugging/gdb_convention.h"
+#include "server/compiler/passes/debugging/macros.h"
 #include "server/compiler/passes/debugging/prepare_debug_info.h"
+#include "server/compiler/passes/debugging/readable_types.h"
+#include "server/compiler/passes/debugging/ticks.h"
 #include "server/compiler/passes/kernels/divergence.h"
 #include "server/compiler/passes/kernels/generated_files.h"
 #include "server/compiler/passes/kernels/kernels.h"
@@ -20,6 +23,7 @@
 #include "server/compiler/passes/kernels/variables.h"
 #include "server/compiler/passes/optimising/optimise.h"
 #include "server/compiler/passes/optimising/phases.h"
+#include "server/compiler/passes/optimising/read_only.h"
 #include "server/compiler/passes/optimising/running_loop.h"
 #include "server/compiler/passes/tracing/tracing.h"
 #include "server/compiler/targets/emit.h"
@@ -70,10 +74,17 @@ void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
     adapt_to_host(module);
     if (variant.fast) {
         optimise(module, emitter);
+        find_read_only_parameters(module, manifest);
         loop_between_barriers(module, with_barriers, emitter);
     } else {
         describe_captures_as_locals(module);
         add_gates(module);
+        add_ticks(module);
+        if (variant.checks == Checks::none) {
+            preset_variables(module);
+        }
+        add_macros(module);
+        make_types_readable(module);
     }
     add_function_table(module, manifest);
 }
@@ -103,6 +114,9 @@ Manifest compile(const CompileJob& job, const Path& directory) {
         }
     }
     name_sycl_kernels(*module, kernels, manifest.kernels);
+    if (job.variant.checks != Checks::none) {
+        mark_missing_returns(*module);
+    }
     if (!job.variant.fast) {
         use_gdb_calling_convention(*module, kernels);
     }

@@ -8,10 +8,11 @@ set(CMAKE_C_FLAGS_RELEASE "")
 set_directory_properties(PROPERTIES LINK_OPTIONS "")
 add_compile_options(-g -O0 -fno-function-sections)
 
-foreach(file opencl/devices opencl/images opencl/queues opencl/reduce opencl/run_kernel
+foreach(file opencl/host_buffers
+             opencl/devices opencl/images opencl/queues opencl/reduce opencl/run_kernel
              opencl/task opencl/throughput checks/host_memory checks/host_order checks/kernels
              checks/phases checks/pixels checks/host_habits opencl/intel_extensions opencl/apply
-             opencl/conversions benchmark/workloads)
+             opencl/conversions benchmark/workloads opencl/scan)
   cmake_path(GET file FILENAME program)
   add_executable(${program} ${file}.c)
   target_link_libraries(${program} PRIVATE ${OPENCL_LIBRARY} Threads::Threads m)
@@ -102,6 +103,7 @@ sycl_program(captures captures.cpp -g -O0)
 sycl_program(transform transform.cpp -g -O0)
 sycl_program(sycl_faults ../checks/sycl_faults.cpp -g -O0)
 sycl_program(sycl_misuse ../checks/sycl_misuse.cpp -g -O0 -w)
+sycl_program(values values.cpp -g -O0)
 sycl_program(features features.cpp -g -O0)
 sycl_program(language language.cpp -g -O0 -Wno-deprecated-declarations)
 sycl_program(device_memory device_memory.cpp -g -O0)

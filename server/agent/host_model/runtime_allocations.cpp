@@ -1,7 +1,9 @@
 #include "server/agent/host_model/runtime_allocations.h"
 
 #include "server/agent/page_watch/driver_pages.h"
+#include "server/agent/session/memory_list.h"
 #include "server/agent/session/track.h"
+#include "server/agent/session/writers.h"
 #include "server/base/shared.h"
 
 #include <algorithm>
@@ -21,7 +23,12 @@ void note_allocation(const Allocation& allocation) {
     if (allocation.base == nullptr) {
         return;
     }
+    writers::note_allocation(allocation.base, allocation.size,
+                             allocation.kind == Allocation::Kind::shared ||
+                                 allocation.kind == Allocation::Kind::migrating);
     track([&] {
+        list_allocation(allocation.context, allocation.base, allocation.size,
+                        allocation.kind == Allocation::Kind::shared);
         const auto base = reinterpret_cast<uintptr_t>(allocation.base);
         const auto all = allocations();
         if (all->insert_or_assign(base, allocation).second && allocation.migrates()) {
@@ -32,7 +39,9 @@ void note_allocation(const Allocation& allocation) {
 }
 
 void note_free(const void* base) {
+    writers::note_free(base);
     track([&] {
+        unlist_memory(base);
         const auto all = allocations();
         if (const auto freed = all->extract(reinterpret_cast<uintptr_t>(base));
             freed && freed.mapped().migrates()) {

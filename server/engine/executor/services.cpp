@@ -4,6 +4,7 @@
 #include "server/engine/executor/image.h"
 #include "server/engine/executor/printf.h"
 #include "server/engine/executor/work_group.h"
+#include "server/engine/timeline/timeline.h"
 
 #include <cstring>
 #include <unistd.h>
@@ -53,8 +54,6 @@ void gdb_offload_collective(const CollectiveCall* call, std::byte* data,
     asm volatile("");
 }
 
-void gdb_offload_keep(const void* /*address*/, uint64_t /*size*/) noexcept {}
-
 uint32_t gdb_offload_path_length() noexcept {
     return WorkGroup::running().path().length();
 }
@@ -77,13 +76,22 @@ int gdb_offload_printf(const char* format, const PrintArgument* arguments,
         return 0;
     }
     announce_side_effect();
+    const std::string text = format_print(format, {arguments, count});
+    if (WorkGroup::repeats(std::hash<std::string>()(text))) {
+        return 0;
+    }
     // The text bypasses the host's stdio buffer, as it does with the vendors. It is written at
     // once, for the sake of a user who is stepping.
-    return write_all(STDOUT_FILENO, format_print(format, {arguments, count})) ? 0 : -1;
+    return write_all(STDOUT_FILENO, text) ? 0 : -1;
 }
 
 void gdb_offload_assert_fail(const char* expression, const char* file, uint32_t line,
                              const char* function) noexcept {
+    // When gdb goes back from a failed assertion, the search for the way ends here.
+    if (const Timeline* timeline = WorkGroup::running_timeline();
+        timeline != nullptr && timeline->is_searching()) {
+        WorkGroup::running().abandon();
+    }
     announce_side_effect();
     // Varied rounding may fail an assertion that holds on the device.
     if (WorkGroup::running().context().variation != nullptr) {
