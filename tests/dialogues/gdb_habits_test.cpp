@@ -108,6 +108,15 @@ TEST_F(GdbHabits, AWorkItemCanBeChosenWhileAWaitingOneIsInView) {
     EXPECT_THAT(run.text, HasSubstr("sums: 2584 2784"));
 }
 
+TEST_F(GdbHabits, ASoftwareWatchpointEndsWithItsWorkItem) {
+    const Transcript run =
+        debug({"break " + at("habits.c", "double"), "run", "set can-use-hw-watchpoints 0",
+               "watch data[id]", "continue", "continue", "print id"},
+              {"habits"});
+    EXPECT_THAT(run.lines_starting("New value = "), ElementsAre("New value = 42"));
+    EXPECT_THAT(run.values(), ElementsAre("1"));
+}
+
 TEST_F(GdbHabits, CdAndCoreFiles) {
     std::filesystem::create_directory(path("data"));
     std::filesystem::rename(path("reduce.cl"), path("data/reduce.cl"));

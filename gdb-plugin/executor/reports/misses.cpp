@@ -362,10 +362,7 @@ std::string Misses::explain_unresolved(const gdb::Breakpoint& breakpoint) const 
     }
     if (breakpoint.locations.empty() &&
         gdb::resolves(breakpoint.spec.substr(0, breakpoint.spec.find(" if ")))) {
-        const bool has_condition =
-            !breakpoint.condition.empty() || contains(breakpoint.spec, " if ");
-        return has_condition ? "gdb cannot evaluate its condition at that line"
-                             : "gdb has not placed it, and why is unknown";
+        return "gdb cannot evaluate its condition at that line";
     }
     const std::string file = file_in_spec(breakpoint.spec);
     if (std::string reason = explain_by_program(file, breakpoint.spec); !reason.empty()) {

@@ -130,7 +130,9 @@ void Focus::delete_watchpoints(const std::vector<gdb::Trap>& traps, const std::s
                 (agent_.is_kernel_code(trap.address) || gdb::follows_skipped_frames(trap.address) ||
                  (in_kernel_scope && trap.address == 0));
         } else if (std::exchange(in_kernel_scope, false)) {
-            gdb::delete_breakpoint(trap.number);
+            // gdb is about to test each software watchpoint, and would crash if one had gone.
+            gdb::set_enabled(trap.number, false);
+            gdb::run_later([number = trap.number] { gdb::delete_breakpoint(number); });
             gdb::print(owner + " has left its kernel, so watchpoint " +
                        std::to_string(trap.number) + " is deleted.\n");
         }
