@@ -5,6 +5,7 @@
 #include "server/results/sanitizer.h"
 
 #include <algorithm>
+#include <unistd.h>
 
 namespace offload::client {
 
@@ -51,14 +52,22 @@ void set_up_openmp(const preflight::Facts& facts, Setup& setup) {
         setup.environment["LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD"] = "0";
         setup.environment["KMP_BLOCKTIME"] = "0";
         setup.environment["GOMP_SPINCOUNT"] = "0";
+        // The check for races starts two teams, and each is to have as many threads as one would.
+        if (facts.program.thread_sanitizer && facts.variable("KMP_TEAMS_THREAD_LIMIT").empty()) {
+            setup.environment["KMP_TEAMS_THREAD_LIMIT"] =
+                std::to_string(2 * sysconf(_SC_NPROCESSORS_CONF));
+        }
     }
 }
 
 std::string sanitizer_options(const Analysis& analysis) {
     const std::string prefix = sanitizer_log_prefix(analysis.result_directory);
     const char* quote = contains(prefix, "\"") ? "'" : "\"";
+    // The sanitizer has one exit status for races and for crashes. We set that to 0, so a crash
+    // must end the program with a signal instead.
     return environment_value("TSAN_OPTIONS").value_or("") +
-           " ignore_noninstrumented_modules=1 exitcode=0 halt_on_error=0 " +
+           " ignore_noninstrumented_modules=1 exitcode=0 halt_on_error=0 abort_on_error=1 "
+           "handle_segv=0 handle_sigbus=0 handle_sigfpe=0 " +
            (includes(analysis.checks, Checks::races) ? "log_path=" + (quote + prefix) + quote
                                                      : "report_bugs=0");
 }

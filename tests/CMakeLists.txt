@@ -10,7 +10,8 @@ add_subdirectory(fuzz)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources} support/markers.cpp)
 target_link_libraries(unit_tests PRIVATE
-  offload_client offload_compiler offload_daemon offload_dispatch offload_plugin_logic GTest::gmock_main)
+  offload_client offload_compiler offload_daemon offload_dispatch offload_plugin_logic offload_openmp_stamps
+  GTest::gmock_main)
 target_compile_definitions(unit_tests PRIVATE OFFLOAD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The compiler looks for its built-ins relative to the running program.
 offload_helper(unit_tests)

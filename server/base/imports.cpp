@@ -7,6 +7,12 @@
 namespace offload {
 
 bool redirect_import(const link_map& library, std::string_view symbol, const void* address) {
+    return redirect_imports(
+        library, [&](std::string_view name) { return name == symbol ? address : nullptr; });
+}
+
+bool redirect_imports(const link_map& library,
+                      const std::function<const void*(std::string_view symbol)>& choose) {
     constexpr uintptr_t page = 4096;
     std::map<Elf64_Sxword, Elf64_Xword> tags;
     for (const Elf64_Dyn* tag = library.l_ld; tag->d_tag != DT_NULL; ++tag) {
@@ -19,7 +25,9 @@ bool redirect_import(const link_map& library, std::string_view symbol, const voi
         for (const Elf64_Rela& relocation :
              std::span(reinterpret_cast<const Elf64_Rela*>(tags[table]),
                        tags[size] / sizeof(Elf64_Rela))) {
-            if (symbol != names + symbols[ELF64_R_SYM(relocation.r_info)].st_name) {
+            const uint64_t symbol = ELF64_R_SYM(relocation.r_info);
+            const void* address = symbol != 0 ? choose(names + symbols[symbol].st_name) : nullptr;
+            if (address == nullptr) {
                 continue;
             }
             const uintptr_t slot = library.l_addr + relocation.r_offset;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <link.h>
 #include <string_view>
 
@@ -8,5 +9,8 @@ namespace offload {
 /// Points a loaded library's import of `symbol` at `address`. Returns false if the library does not
 /// import that symbol.
 bool redirect_import(const link_map& library, std::string_view symbol, const void* address);
+/// Does the same for each import for which `choose` returns an address and not null.
+bool redirect_imports(const link_map& library,
+                      const std::function<const void*(std::string_view symbol)>& choose);
 
 } // namespace offload

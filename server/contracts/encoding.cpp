@@ -68,6 +68,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CachedModule, manifest, module_hash, stamps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramBuilt, id, compiled, rejected, functions, kernel_states)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelLaunched, program, kernel, fate, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceImage, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameRequest, code)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameReply::Variable, name, offset, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameReply, variables)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LostWritesRequest, region, return_address, directive, is_by_gcc,
+                                   scalars)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LostWritesReply::LostWrite, name, size, write, read,
+                                   is_also_used)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LostWritesReply, writes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RegionLaunched, name, place)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remark, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingMade, finding, can_stop)
@@ -142,5 +150,7 @@ OFFLOAD_MESSAGE(Notice);
 OFFLOAD_MESSAGE(LocateReply);
 OFFLOAD_MESSAGE(Analysis);
 OFFLOAD_MESSAGE(DeviceImage);
+OFFLOAD_MESSAGE(FrameReply);
+OFFLOAD_MESSAGE(LostWritesReply);
 
 } // namespace offload

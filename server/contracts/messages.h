@@ -50,7 +50,42 @@ struct DeviceImage {
     std::string bytes;
 };
 
-using Request = std::variant<CompileRequest, RememberRequest, LocateRequest, DeviceImage>;
+/// Asks for the variables on the stack of the function that holds some code.
+struct FrameRequest {
+    LocateRequest::Address code;
+};
+
+struct FrameReply {
+    struct Variable {
+        std::string name;
+        int64_t offset = 0; ///< From the frame pointer.
+        uint64_t size = 0;
+    };
+    std::vector<Variable> variables;
+};
+
+/// Asks which scalars a target region assigns in its private copy, and the host then reads.
+struct LostWritesRequest {
+    LocateRequest::Address region;
+    LocateRequest::Address return_address; ///< That of the call that launches the region.
+    Place directive;
+    bool is_by_gcc = false;
+    Strings scalars; ///< Those that are firstprivate without a clause. GCC does not name them.
+};
+
+struct LostWritesReply {
+    struct LostWrite {
+        std::string name;
+        uint64_t size = 0;
+        Place write;
+        Place read;
+        bool is_also_used = false; ///< The region reads it for more than computing its next value.
+    };
+    std::vector<LostWrite> writes;
+};
+
+using Request = std::variant<CompileRequest, RememberRequest, LocateRequest, DeviceImage,
+                             FrameRequest, LostWritesRequest>;
 
 struct CompileReply {
     std::string problem; ///< Why there is no module; empty if there is one.

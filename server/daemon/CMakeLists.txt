@@ -4,7 +4,8 @@ find_library(LIBELF elf REQUIRED)
 
 add_library(offload_daemon STATIC
   cache.cpp compile_service.cpp generated_source.cpp locator.cpp source_finder.cpp source_map.cpp
-  openmp/counters.cpp openmp/device_image.cpp)
+  openmp/counters.cpp openmp/device_image.cpp openmp/lost_writes.cpp openmp/operations.cpp
+  openmp/variables.cpp)
 target_link_libraries(offload_daemon PUBLIC offload_contracts PRIVATE ${LIBDW} ${LIBELF} ${ZYDIS_LIBRARY})
 offload_precompile(offload_daemon)
 

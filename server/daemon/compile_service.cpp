@@ -5,6 +5,8 @@
 #include "server/base/process.h"
 #include "server/contracts/locations.h"
 #include "server/daemon/openmp/device_image.h"
+#include "server/daemon/openmp/lost_writes.h"
+#include "server/daemon/openmp/variables.h"
 #include "server/daemon/source_map.h"
 
 #include <csignal>
@@ -72,6 +74,12 @@ std::string CompileService::respond(const std::string& request) const {
         }
         if (const auto* image = std::get_if<DeviceImage>(&decoded)) {
             return encode(DeviceImage{tidy_device_image(image->bytes)});
+        }
+        if (const auto* frame = std::get_if<FrameRequest>(&decoded)) {
+            return encode(describe_frame(*frame));
+        }
+        if (const auto* region = std::get_if<LostWritesRequest>(&decoded)) {
+            return encode(find_lost_writes(*region));
         }
         if (const auto* remember = std::get_if<RememberRequest>(&decoded)) {
             for (const std::string& binary : remember->binaries) {

@@ -1,5 +1,5 @@
-// Turns ThreadSanitizer's reports into findings. With Archer, it finds the races in OpenMP's target
-// regions.
+// Turns ThreadSanitizer's reports into findings. It finds the races in those target regions whose
+// accesses the agent does not follow itself.
 #pragma once
 
 #include "server/base/files.h"

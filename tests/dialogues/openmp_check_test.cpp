@@ -58,7 +58,7 @@ TEST_F(OpenMpChecks, PassCorrectPrograms) {
                 HasSubstr("gdb-offload: no findings."));
 }
 
-TEST_F(OpenMpChecks, TakeRacesFromArcher) {
+TEST_F(OpenMpChecks, FindRacesInASanitizedBuild) {
     const Report faulty = report_on({"race", "1"});
     ASSERT_THAT(faulty.findings, SizeIs(1));
     EXPECT_EQ(faulty.findings[0].kind, "data-race");

@@ -31,7 +31,8 @@ std::vector<Expected> expected_in(const std::string& file) {
     int number = 0;
     for (std::string line; std::getline(text, line);) {
         ++number;
-        const Strings words = split(line.substr(std::min(line.find("// "), line.size())));
+        const Strings words = split(
+            line.substr(std::min(line.find(file.ends_with(".f90") ? "! " : "// "), line.size())));
         if (words.size() != 4 || words[2] != "in") {
             continue;
         }

@@ -1,11 +1,20 @@
 find_path(OMPT_INCLUDE_DIR omp-tools.h PATHS /usr/lib/llvm-19/lib/clang/19/include REQUIRED NO_DEFAULT_PATH)
 
+# These stand alone, so the unit tests can link them without the wrappers.
+add_library(offload_openmp_stamps STATIC races/clock.cpp races/stamps.cpp)
+
 add_library(offload_openmp OBJECT
   checks/arena.cpp checks/device.cpp checks/device_code.cpp checks/host.cpp
   checks/host_pointers.cpp checks/mapping.cpp checks/mappings.cpp checks/wording.cpp
-  common/status.cpp gnu/calls.cpp gnu/names.cpp
+  checks/crashes.cpp checks/heap_blocks.cpp checks/lost_scalars.cpp checks/sections.cpp
+  checks/shared_reads.cpp
+  common/hooks.cpp common/object_file.cpp common/status.cpp gnu/calls.cpp gnu/names.cpp
   llvm/allocator.cpp llvm/calls.cpp llvm/images.cpp llvm/tool.cpp
+  races/in_flight.cpp races/race_watch.cpp races/task.cpp
+  sanitized/accesses.cpp sanitized/build.cpp sanitized/host_calls.cpp sanitized/locks.cpp
+  sanitized/tasks.cpp sanitized/teams.cpp
   regions.cpp runtime_call.cpp)
+target_link_libraries(offload_openmp PUBLIC offload_openmp_stamps)
 # The folder holds clang's own standard headers too, which must not hide the compiler's.
 target_compile_options(offload_openmp PRIVATE -idirafter ${OMPT_INCLUDE_DIR})
 target_compile_definitions(offload_openmp PRIVATE OFFLOAD_LLVM_LIB="${OMPT_INCLUDE_DIR}/../../..")

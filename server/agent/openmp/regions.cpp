@@ -3,7 +3,9 @@
 #include "server/agent/host_model/leaks.h"
 #include "server/agent/openmp/checks/device.h"
 #include "server/agent/openmp/checks/host.h"
+#include "server/agent/openmp/checks/lost_scalars.h"
 #include "server/agent/openmp/checks/mappings.h"
+#include "server/agent/openmp/checks/shared_reads.h"
 #include "server/agent/openmp/next.h"
 #include "server/agent/session/analysis.h"
 #include "server/agent/session/choice.h"
@@ -73,7 +75,7 @@ std::string why_nothing_is_checked(const Directive& region) {
     const bool sanitized =
         dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr && region.device != no_device;
     const std::string build = region.device == no_device
-                                  ? "that takes clang's ThreadSanitizer and Archer"
+                                  ? "that takes clang's -fsanitize=thread"
                                   : "build with -fsanitize=thread -shared-libsan";
     if (!sanitized && analysis().checks == Checks::races) {
         return "races cannot be found in this build; " + build;
@@ -165,11 +167,17 @@ RunningRegion::RunningRegion(const Directive& region)
         debugger::signal(Signal::stepped_into_region, region.number);
     }
     checked_ = is_analysed() && choose(region);
-    if (is_checked()) {
-        mappings().lock()->begin_region(region);
-        if (checked_ && region.device != no_device) {
-            watch_device(region);
-        }
+    // gdb shows a crash by itself.
+    if (is_analysed() && !debugger::attached()) {
+        crashes_.emplace(region);
+    }
+    if (!is_checked()) {
+        return;
+    }
+    mappings().lock()->begin_region(region);
+    if (checked_) {
+        track([&] { check_lost_scalars(region); });
+        (region.device != no_device ? watch_device : watch_shared_reads)(region);
     }
 }
 
@@ -178,8 +186,9 @@ RunningRegion::~RunningRegion() {
     leave_team();
     track([&] {
         if (is_checked()) {
+            const bool saw_reads = unwatch_shared_reads();
             unwatch_device();
-            mappings().lock()->end_region(region_, checked_);
+            mappings().lock()->end_region(region_, checked_, saw_reads);
         }
     });
     if (checked_) {

@@ -1,10 +1,12 @@
 // Tells gdb and the results about regions and their threads.
 #pragma once
 
+#include "server/agent/openmp/checks/crashes.h"
 #include "server/agent/openmp/common/directive.h"
 #include "server/agent/openmp/common/status.h"
 
 #include <atomic>
+#include <optional>
 
 namespace offload::agent::openmp {
 
@@ -28,10 +30,14 @@ public:
     RunningRegion& operator=(const RunningRegion&) = delete;
     ~RunningRegion();
 
+    /// Whether this launch is one of those to be checked.
+    [[nodiscard]] bool is_selected() const { return checked_; }
+
 private:
     const Directive& region_;
     RegionLaunchRecord& record_;
     bool checked_ = false;
+    std::optional<CrashWatch> crashes_;
 };
 
 } // namespace offload::agent::openmp

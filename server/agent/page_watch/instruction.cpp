@@ -55,6 +55,7 @@ std::optional<Instruction> Instruction::decode(const void* code, uintptr_t addre
     made.spare_ = spare_register(std::span(operands).first(decoded.operand_count));
     const ZydisInstructionCategory category = decoded.meta.category;
     made.moves_blocks_ = category == ZYDIS_CATEGORY_STRINGOP;
+    made.is_conditional_jump_ = category == ZYDIS_CATEGORY_COND_BR;
     if (category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_UNCOND_BR) {
         made.branch_ = category == ZYDIS_CATEGORY_CALL ? Branch::call : Branch::jump;
         const bool relative = operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
@@ -79,6 +80,10 @@ std::optional<Instruction> Instruction::decode(const void* code, uintptr_t addre
             made.movable_ = !made.is_branch() && made.base_ != REG_RIP &&
                             decoded.length < ZYDIS_MAX_INSTRUCTION_LENGTH &&
                             (decoded.attributes & ZYDIS_ATTRIB_HAS_SEGMENT) == 0;
+        } else if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                   operand.mem.base == ZYDIS_REGISTER_RIP) {
+            made.base_ = REG_RIP;
+            made.displacement_ = operand.mem.disp.value;
         }
     }
     return made;

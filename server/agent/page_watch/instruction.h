@@ -41,6 +41,13 @@ public:
     /// Whether a copy at another address would have the same effect, and can take a segment prefix.
     [[nodiscard]] bool is_movable() const { return movable_; }
     [[nodiscard]] bool is_branch() const { return branch_ != Branch::none; }
+    [[nodiscard]] bool is_call() const { return branch_ == Branch::call; }
+    /// The address that it names relative to itself, as a direct call or a global's use does, or 0.
+    [[nodiscard]] uintptr_t fixed_address() const {
+        return base_ == REG_RIP ? next() + displacement_ : 0;
+    }
+    /// A conditional jump does not count as a branch.
+    [[nodiscard]] bool is_conditional_jump() const { return is_conditional_jump_; }
     /// Whether it is a string instruction or accesses more than 8 bytes, as those in memcpy do.
     [[nodiscard]] bool moves_blocks() const { return moves_blocks_; }
     /// Writes a copy that jumps back to the next instruction.
@@ -75,6 +82,7 @@ private:
     bool writes_ = false;
     bool movable_ = false;
     bool moves_blocks_ = false;
+    bool is_conditional_jump_ = false;
 };
 
 } // namespace offload::agent::page_watch

@@ -127,6 +127,7 @@ struct Program {
     bool cuda = false;
     bool openmp = false;
     OpenMpBuild openmp_build = OpenMpBuild::none;
+    bool thread_sanitizer = false;
     uint64_t llvm_version = 0; ///< The version of its libomptarget; 0 if that is not known.
     bool level_zero = false;
     bool selects_cpu = false; ///< It uses sycl::cpu_selector_v.

@@ -199,6 +199,7 @@ void inspect_libraries(Program& program) {
         looks_for_devices |= name.starts_with("libhwloc.") || name.starts_with("libmpi") ||
                              name.starts_with("libfabric.");
         program.llvm_version = std::max(program.llvm_version, llvm_versions::of_library(name));
+        program.thread_sanitizer |= name.starts_with("libclang_rt.tsan");
         if (name.starts_with("libomptarget.") && program.openmp_build == OpenMpBuild::none) {
             program.openmp_build = OpenMpBuild::llvm;
         }

@@ -163,7 +163,12 @@ Check check_openmp_device(const Facts& facts) {
                         version),
             "a newer runtime, for `check` and `info offload buffers`", llvm_versions::fix};
     }
-    return passed(id, "target regions can run on LLVM's CPU device");
+    return passed(id, std::string("target regions can run on LLVM's CPU device; ") +
+                          (facts.program.thread_sanitizer
+                               ? "`check` finds races in this build, and mapping bugs in one "
+                                 "without -fsanitize=thread"
+                               : "to find races too, `check` a second build with -fsanitize=thread "
+                                 "-shared-libsan"));
 }
 
 } // namespace

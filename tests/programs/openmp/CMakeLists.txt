@@ -16,9 +16,14 @@ openmp_program(regions_by_gcc regions.c ${CMAKE_C_COMPILER} -g -O0 -fopenmp -fof
 openmp_program(mappings mappings.c ${OFFLOAD_CLANG} -g -O0 ${offload})
 openmp_program(correct correct.cpp ${OFFLOAD_CLANG}++ -g -O0 ${offload})
 openmp_program(correct_release correct.cpp ${OFFLOAD_CLANG}++ -g -O2 ${offload})
-openmp_program(race race.c ${OFFLOAD_CLANG} -g -O0 ${offload} -fsanitize=thread -shared-libsan
-  -Wl,-rpath,${resources}/lib/linux)
-openmp_program(fortran fortran.f90 ${OFFLOAD_GFORTRAN} -g -O0 -fopenmp -foffload=disable)
+openmp_program(host_side host_side.c ${OFFLOAD_CLANG} -g -O0 ${offload})
+foreach(program race races no_races)
+  openmp_program(${program} ${program}.c ${OFFLOAD_CLANG} -g -O0 ${offload}
+    -fsanitize=thread -shared-libsan -Wl,-rpath,${resources}/lib/linux)
+endforeach()
+foreach(program fortran unsent)
+  openmp_program(${program} ${program}.f90 ${OFFLOAD_GFORTRAN} -g -O0 -fopenmp -foffload=disable)
+endforeach()
 
 # scripts/unpack-clang puts clang 22 among the downloaded tools.
 find_path(OFFLOAD_CLANG_22 bin/clang NO_DEFAULT_PATH

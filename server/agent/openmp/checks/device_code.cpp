@@ -36,20 +36,27 @@ const Elf64_Shdr* text_section(std::string_view image) {
 } // namespace
 
 DeviceCode::DeviceCode(std::string_view image, uintptr_t bias) {
-    const Elf64_Shdr* text = text_section(image);
-    if (text == nullptr) {
-        return;
+    if (const Elf64_Shdr* text = text_section(image)) {
+        add(bias + text->sh_addr, image.substr(text->sh_offset, text->sh_size));
     }
-    text_ = {bias + text->sh_addr, bias + text->sh_addr + text->sh_size};
-    const Span pages = pages_of(text_);
+}
+
+DeviceCode::DeviceCode(const std::map<uintptr_t, std::string_view>& functions) {
+    for (const auto& [begin, code] : functions) {
+        add(begin, code);
+    }
+}
+
+void DeviceCode::add(uintptr_t begin, std::string_view code) {
+    text_ = {text_.size() == 0 ? begin : text_.begin, begin + code.size()};
+    const Span pages = pages_of({begin, text_.end});
     const bool writable =
         mprotect(reinterpret_cast<void*>(pages.begin), pages.size(), all_rights) == 0;
     if (!writable) {
         note("this system does not let code be changed, so unmapped pointers were not looked for.");
     }
-    for (uintptr_t address = text_.begin; address < text_.end;) {
-        const auto instruction =
-            Instruction::decode(&image[text->sh_offset + address - text_.begin], address);
+    for (uintptr_t address = begin; address < text_.end;) {
+        const auto instruction = Instruction::decode(&code[address - begin], address);
         if (instruction && instruction->size() != 0 && !instruction->is_in_frame() &&
             !instruction->is_branch()) {
             instructions_.push_back(*instruction);

@@ -11,6 +11,8 @@ class DeviceCode {
 public:
     /// `image` is the file that was loaded `bias` bytes from its own addresses.
     DeviceCode(std::string_view image, uintptr_t bias);
+    /// `functions` holds the original code at each of some addresses.
+    explicit DeviceCode(const std::map<uintptr_t, std::string_view>& functions);
 
     [[nodiscard]] bool holds(uintptr_t address) const {
         return text_.overlaps({address, address + 1});
@@ -24,6 +26,8 @@ public:
     static void disarm(const page_watch::Instruction& instruction);
 
 private:
+    void add(uintptr_t begin, std::string_view code);
+
     Span text_;
     std::vector<page_watch::Instruction> instructions_;
     std::vector<TrapRecord> records_;

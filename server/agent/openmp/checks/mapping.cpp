@@ -35,6 +35,12 @@ template <typename Visit> void for_each_change(std::string& seen, const char* no
     }
 }
 
+/// Half of an 8-byte number is often all zeros or all ones, before and after it is overwritten.
+bool is_half_of_round_number(std::string_view bytes) {
+    return bytes.find_first_not_of('\0') == std::string_view::npos ||
+           bytes.find_first_not_of('\xff') == std::string_view::npos;
+}
+
 /// Returns an empty string if the program has given the memory back to the system.
 std::string read_host(Span span) {
     return is_accessible(span) ? std::string(readable_at(span.begin), span.size()) : "";
@@ -151,11 +157,16 @@ bool Mapping::find_device_changes(bool checked) {
     for_each_change(device_seen_, now, [&](uint64_t offset) {
         any = true;
         // Writing a number may leave some of its bytes as they were. So its whole 4-byte word
-        // counts as written, and the whole 8-byte word around it as no longer stale.
-        const uint64_t first = offset / (2 * word) * (2 * word);
-        for (uint64_t near = first; near < std::min(first + (2 * word), size()); ++near) {
-            doubts_[near] &= ~(near / word == offset / word ? doubt::on_device
-                                                            : doubt::host_newer | doubt::lost);
+        // counts as written, and the rest of an 8-byte number as no longer stale.
+        const Span own = Span{offset / word * word, (offset / word + 1) * word}.within({0, size()});
+        const Span other = Span{own.begin ^ word, (own.begin ^ word) + word}.within({0, size()});
+        if (doubts_in(other, doubt::host_newer | doubt::lost) != 0 &&
+            (doubts_in(own, doubt::host_newer | doubt::lost) != 0 ||
+             is_half_of_round_number({now + other.begin, other.size()}))) {
+            clear(other, doubt::host_newer | doubt::lost);
+        }
+        for (uint64_t near = own.begin; near < own.end; ++near) {
+            doubts_[near] &= ~doubt::on_device;
         }
         doubts_[offset] &= ~doubt::device_newer;
         const bool differs =

@@ -26,7 +26,8 @@ constexpr uint8_t any = on_device | on_host;
 /// A section of the host's memory with its copy on a device, or memory that is on the device alone.
 class Mapping {
 public:
-    enum class Origin : uint8_t { directive, allocation, declared, temporary };
+    /// A `pointer` is the copy that LLVM's runtime makes of a global pointer, and never releases.
+    enum class Origin : uint8_t { directive, allocation, declared, temporary, pointer };
 
     Clause clause; ///< Its `host` is 0 unless the origin is a directive or a declaration.
     Origin origin = Origin::directive;
@@ -37,6 +38,8 @@ public:
     Location changed;                           ///< The last region that wrote to it.
     std::shared_ptr<const Mapping> predecessor; ///< The earlier mapping whose changes were lost.
     uint64_t references = 0;                    ///< Only libgomp's mappings need this count.
+    bool is_mapped_again =
+        false; ///< A second directive has entered it. Only the race check sets this.
 
     [[nodiscard]] uint64_t size() const { return clause.size; }
     [[nodiscard]] bool is_shared() const { return device_address == clause.host; }

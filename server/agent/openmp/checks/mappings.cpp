@@ -110,18 +110,18 @@ void Mappings::begin_region(const Directive& region) {
     }
 }
 
-void Mappings::end_region(const Directive& region, bool checked) {
+void Mappings::end_region(const Directive& region, bool checked, bool saw_reads) {
     for (const MappingPointer& mapping : reached_by(region)) {
         if (mapping->find_device_changes(checked)) {
             mapping->changed = {region.place, "changed", region.name};
         }
-        // Under libgomp we cannot see a region's reads. We suspect a stale read if the region was
-        // given bytes that the host had changed, and did not overwrite them.
-        const bool given =
-            mapping->is_shared() && std::ranges::any_of(region.clauses, [&](const Clause& clause) {
-                return !clause.is_value &&
-                       mapping->on_host().overlaps({clause.host, clause.host + 1});
-            });
+        // Under libgomp we cannot always see a region's reads. We then suspect a stale read if the
+        // region was given bytes that the host had changed, and did not overwrite them.
+        const bool given = mapping->is_shared() && !saw_reads &&
+                           std::ranges::any_of(region.clauses, [&](const Clause& clause) {
+                               return !clause.is_value &&
+                                      mapping->on_host().overlaps({clause.host, clause.host + 1});
+                           });
         if (const Span stale = given ? mapping->extent_of(doubt::host_newer) : Span{};
             stale.size() != 0) {
             suspected_.try_emplace(mapping->device_address,

@@ -18,7 +18,8 @@ public:
     /// Records that bytes have been copied to or from the device's memory at `span`.
     void transfer(Span span, bool to_device);
     void begin_region(const Directive& region);
-    void end_region(const Directive& region, bool checked);
+    /// `saw_reads` says that the region's reads were checked one by one, even under libgomp.
+    void end_region(const Directive& region, bool checked, bool saw_reads);
     void report_leaks() const;
 
     /// The keys are addresses on the device.
@@ -26,10 +27,11 @@ public:
     /// The mappings that ended most recently, oldest first.
     [[nodiscard]] const std::deque<MappingPointer>& ended() const { return ended_; }
     [[nodiscard]] MappingPointer at(uintptr_t device_address) const;
+    /// The mappings on the region's device, in the order of their addresses there.
+    [[nodiscard]] std::vector<MappingPointer> reached_by(const Directive& region) const;
 
 private:
     void show();
-    [[nodiscard]] std::vector<MappingPointer> reached_by(const Directive& region) const;
 
     ByAddress present_;
     std::deque<MappingPointer> ended_;

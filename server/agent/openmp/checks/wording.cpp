@@ -19,12 +19,6 @@ std::string update_for(const std::string& direction, const Mapping& mapping) {
            (mapping.clause.name.empty() ? "..." : mapping.clause.name) + ")`";
 }
 
-std::string byte_of(const Mapping& mapping, uint64_t offset) {
-    return offset < sizeof(uint64_t) && mapping.size() <= sizeof(uint64_t)
-               ? mapping.title()
-               : "byte " + std::to_string(offset) + " of " + mapping.title();
-}
-
 void add_history(Finding& finding, const Mapping& mapping, int64_t offset) {
     finding.buffer = BufferFacts{without_section(mapping.title()), mapping.size(), offset};
     if (mapping.origin != Origin::declared) {
@@ -72,6 +66,12 @@ std::string how_to_copy_back(const Mapping& mapping) {
 }
 
 } // namespace
+
+std::string byte_of(const Mapping& mapping, uint64_t offset) {
+    return offset < sizeof(uint64_t) && mapping.size() <= sizeof(uint64_t)
+               ? mapping.title()
+               : "byte " + std::to_string(offset) + " of " + mapping.title();
+}
 
 Location here(std::string role) {
     return host_location(HostStack::capture(), std::move(role));
@@ -184,6 +184,14 @@ Finding stale_in_shared_region(const Directive& region, const Mapping& mapping, 
                     .launch = region.number,
                     .locations = {{region.place, "region", region.name}}};
     add_history(finding, mapping, static_cast<int64_t>(offset));
+    return finding;
+}
+
+Finding stale_read_in_shared_region(const Use& use, const Mapping& mapping) {
+    Finding finding = doubtful_read(use, mapping, doubt::host_newer);
+    // The directive comes first, so this is the same finding whether or not the read was seen.
+    finding.locations.insert(finding.locations.begin(),
+                             {use.region.place, "region", use.region.name});
     return finding;
 }
 

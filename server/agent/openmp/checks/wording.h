@@ -8,6 +8,8 @@ namespace offload::agent::openmp {
 
 /// Finds the innermost line of the user's code on this thread's stack.
 Location here(std::string role);
+/// As in "byte 40 of a[0:n]".
+std::string byte_of(const Mapping& mapping, uint64_t offset);
 /// As in "device 0, map(to) at a.c:10".
 std::string describe_origin(const Mapping& mapping);
 
@@ -26,6 +28,7 @@ Finding doubtful_read(const Use& use, const Mapping& mapping, uint8_t doubts);
 Finding unmapped_pointer(const Use& use, const std::string& pointer, const Mapping* holder);
 Finding null_pointer(const Use& use);
 Finding stale_in_shared_region(const Directive& region, const Mapping& mapping, uint64_t offset);
+Finding stale_read_in_shared_region(const Use& use, const Mapping& mapping);
 Finding doubtful_host_read(const HostStack& stack, const Mapping& mapping, uint64_t offset,
                            uint8_t doubts);
 Finding leak_of(const Mapping& mapping);

@@ -17,6 +17,10 @@ struct Clause {
     bool implicit = false;
     bool is_private = false; ///< The region gets its own copy, which is never copied back.
     bool is_value = false;   ///< `host` is the value itself.
+    bool is_strided = false; ///< `host` and `size` do not describe its bytes.
+    uintptr_t base = 0; ///< Where the array begins that this is a section of, if that is known.
+    uintptr_t pointer =
+        0; ///< The address of a pointer to the section that is mapped with it, if any.
 
     /// As in "tofrom".
     [[nodiscard]] std::string type() const {
@@ -34,10 +38,10 @@ struct Directive {
     Place place;
     int32_t device = no_device;
     std::vector<Clause> clauses;
+    uintptr_t return_address = 0;
 
     // Only a target region has the fields below.
     std::string name;
-    uintptr_t return_address = 0;
     uintptr_t code = 0; ///< An address in the object that holds its code.
     uint64_t number = 0;
 };

@@ -42,6 +42,17 @@ bool follows(int device) {
     return is_watched() && device != host_on_purpose && count() == 0;
 }
 
+/// A device gets the current pointers and array descriptors of what a directive maps, even where
+/// those lie in a mapping that is present.
+void send_pointers(const Maps& maps) {
+    for (size_t index = 0; index < maps.count; ++index) {
+        const auto begin = reinterpret_cast<uintptr_t>(maps.addresses[index]);
+        if (const uint64_t size = pointer_bytes(maps.kinds[index], maps.sizes[index]); size != 0) {
+            mappings().lock()->transfer({begin, begin + size}, true);
+        }
+    }
+}
+
 Directive describe(Kind kind, Place place, const Maps& maps) {
     Directive directive{kind, std::move(place)};
     for (size_t index = 0; index < maps.count; ++index) {
@@ -53,6 +64,7 @@ Directive describe(Kind kind, Place place, const Maps& maps) {
         }
     }
     name_clauses(directive);
+    send_pointers(maps);
     return directive;
 }
 
@@ -133,6 +145,7 @@ void run_in_team(void* given) {
     const Team& team = *static_cast<const Team*>(given);
     enter_team({team.league.team, team.league.teams, static_cast<uint32_t>(thread()),
                 static_cast<uint32_t>(threads())});
+    prepare_thread_for_crash();
     const bool outer = std::exchange(in_region, true);
     team.body(team.data);
     in_region = outer;

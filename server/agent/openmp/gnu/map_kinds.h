@@ -40,4 +40,17 @@ inline std::optional<Clause> clause_of_kind(uint16_t kind, Directive::Kind direc
     return clause;
 }
 
+/// The size of the pointer or array descriptor that an entry sends, or 0 if it sends neither.
+inline uint64_t pointer_bytes(uint16_t kind, uint64_t size) {
+    constexpr unsigned pointer = 0x4;
+    constexpr unsigned descriptor = 0x5;
+    constexpr unsigned always_pointer = 0x1d;
+    constexpr unsigned attach = 0x50;
+    const unsigned type = kind & 0xff;
+    if (type == descriptor) {
+        return size;
+    }
+    return type == pointer || type == always_pointer || type == attach ? sizeof(void*) : 0;
+}
+
 } // namespace offload::agent::openmp::gnu

@@ -2,6 +2,7 @@
 
 #include "server/base/files.h"
 #include "server/base/shared.h"
+#include "server/contracts/openmp_source.h"
 
 #include <algorithm>
 
@@ -9,31 +10,8 @@ namespace offload::agent::openmp::gnu {
 
 namespace {
 
-/// Joins the first line of `text` with its continuation lines, in lower case and without spaces.
-std::string directive_in(std::string_view text) {
-    std::string whole;
-    for (const std::string& line : split(text.substr(0, 4096), "\r\n")) {
-        std::ranges::transform(line, std::back_inserter(whole),
-                               [](unsigned char letter) { return std::tolower(letter); });
-        if (!trim(line).ends_with('&') && !line.ends_with('\\')) {
-            break;
-        }
-    }
-    whole = replace_all(whole, "!$omp", "");
-    std::erase_if(whole, [](char letter) { return contains(" \t&\\", {&letter, 1}); });
-    return whole;
-}
-
-std::string_view from_line(std::string_view text, uint32_t line) {
-    for (; line > 1 && contains(text, "\n"); --line) {
-        text.remove_prefix(text.find('\n') + 1);
-    }
-    return text;
-}
-
-/// The variables of each map type in the directive that starts on the first line of `text`.
-std::map<std::string, Strings> variables_by_type(std::string_view text) {
-    const std::string whole = directive_in(text);
+/// The variables of each map type in the directive.
+std::map<std::string, Strings> variables_by_type(const std::string& whole) {
     std::map<std::string, Strings> variables;
     for (size_t at = whole.find("map("); at != std::string::npos; at = whole.find("map(", at)) {
         std::string type = "tofrom";
@@ -67,7 +45,7 @@ void name_clauses(Directive& directive) {
     const auto [entry, fresh] = all->try_emplace({directive.place.file, directive.place.line});
     if (fresh) {
         entry->second = variables_by_type(
-            from_line(try_read_file(directive.place.file).value_or(""), directive.place.line));
+            directive_at(try_read_file(directive.place.file).value_or(""), directive.place.line));
     }
     for (Clause& clause : directive.clauses) {
         clause.name = clause.implicit ? "" : join(entry->second[clause.type()], " or ");

@@ -51,10 +51,13 @@ struct Binary {
 struct Clauses {
     static constexpr int64_t to = 0x1;
     static constexpr int64_t from = 0x2;
+    static constexpr int64_t with_pointer = 0x10;
     static constexpr int64_t is_private = 0x80;
     static constexpr int64_t literal = 0x100;
+    static constexpr int64_t implicit = 0x200;
     /// From clang 22 on, a pointer to a section has an entry of its own, which maps nothing.
     static constexpr int64_t attach = 0x4000;
+    static constexpr int64_t strided = 0x1000'0000'0000;
 
     void** bases;
     void** pointers;

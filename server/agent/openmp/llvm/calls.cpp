@@ -1,10 +1,14 @@
 // Wraps libomptarget's functions when the agent is preloaded.
+#include "server/agent/openmp/checks/heap_blocks.h"
 #include "server/agent/openmp/checks/host.h"
+#include "server/agent/openmp/checks/sections.h"
 #include "server/agent/openmp/llvm/images.h"
 #include "server/agent/openmp/llvm/tool.h"
 #include "server/agent/openmp/next.h"
+#include "server/agent/openmp/races/in_flight.h"
 #include "server/agent/openmp/regions.h"
 #include "server/agent/openmp/runtime_call.h"
+#include "server/agent/openmp/sanitized/build.h"
 #include "server/agent/session/analysis.h"
 #include "server/agent/session/choice.h"
 #include "server/agent/session/host_lines.h"
@@ -55,13 +59,20 @@ std::vector<Clause> clauses_of(const Clauses& given, size_t count) {
         if ((type & Clauses::attach) != 0) {
             continue;
         }
+        void* base = given.bases[index];
+        const bool has_pointer = (type & Clauses::with_pointer) != 0 && base != nullptr;
         clauses.push_back({.name = fields.empty() || fields[0] == "unknown" ? "" : fields[0],
                            .host = reinterpret_cast<uintptr_t>(given.pointers[index]),
                            .size = static_cast<uint64_t>(given.sizes[index]),
                            .to = (type & Clauses::to) != 0,
                            .from = (type & Clauses::from) != 0,
+                           .implicit = (type & Clauses::implicit) != 0,
                            .is_private = (type & Clauses::is_private) != 0,
-                           .is_value = (type & Clauses::literal) != 0});
+                           .is_value = (type & Clauses::literal) != 0,
+                           .is_strided = (type & Clauses::strided) != 0,
+                           .base = has_pointer ? *static_cast<uintptr_t*>(base)
+                                               : reinterpret_cast<uintptr_t>(base),
+                           .pointer = has_pointer ? reinterpret_cast<uintptr_t>(base) : 0});
     }
     return clauses;
 }
@@ -79,18 +90,28 @@ public:
             directive.return_address = caller;
             if (directive.device != no_device) {
                 load_images(directive.device);
-                sees_mappings = is_known && tool_is_active();
+                sees_mappings = is_known && tool_is_active() && !sanitized::is_sanitized();
+            }
+            if (directive.device != no_device && is_checked()) {
+                check_sections(directive);
+            }
+            if (sanitized::follows_races()) {
+                recording_.emplace(directive);
             }
         });
         current_directive = &directive;
     }
     Current(const Current&) = delete;
     Current& operator=(const Current&) = delete;
-    ~Current() { current_directive = outer_; }
+    ~Current() {
+        recording_.reset();
+        current_directive = outer_;
+    }
 
 private:
     RuntimeCall call_;
     const Directive* outer_ = current_directive;
+    std::optional<races::in_flight::Recording> recording_;
 
 public:
     Directive directive;
@@ -141,8 +162,17 @@ void move_data(const char* name, Kind kind, uintptr_t caller, Source* source, in
 extern "C" {
 
 void __tgt_register_lib(Binary* binary) {
-    track([&] { binary = is_watched() ? adopt(binary) : binary; });
+    track([&] {
+        if (is_watched() && sanitized::is_sanitized()) {
+            sees_mappings = false;
+            sanitized::help_runtime_find_tools();
+        }
+        binary = is_watched() ? adopt(binary) : binary;
+    });
     runtime_function<void(Binary*)>(__func__)(binary);
+    if (is_checked()) {
+        track([] { follow_heap(true); });
+    }
 }
 
 void __tgt_unregister_lib(Binary* binary) {

@@ -3,8 +3,11 @@
 #include "server/agent/openmp/checks/device.h"
 #include "server/agent/openmp/checks/mappings.h"
 #include "server/agent/openmp/llvm/formats.h"
+#include "server/agent/openmp/llvm/tool.h"
 #include "server/agent/openmp/next.h"
 #include "server/agent/openmp/regions.h"
+#include "server/agent/openmp/sanitized/build.h"
+#include "server/agent/session/analysis.h"
 #include "server/agent/session/program.h"
 #include "server/base/shared.h"
 #include "server/contracts/llvm_versions.h"
@@ -24,6 +27,7 @@ struct Registered {
     std::vector<Entry> entries;
     std::map<const Entry*, std::string> first_values;
     std::map<int32_t, void*> handles; ///< By device.
+    bool shares_host_memory = false;
 };
 
 struct Images {
@@ -85,10 +89,21 @@ std::vector<Registered*> not_yet_loaded(int32_t device) {
     return missing;
 }
 
+/// Without mappings we cannot tell a region's memory from the runtime's, so the races of a program
+/// that shares the host's memory are left to ThreadSanitizer.
+bool is_checked_for_races(const Registered& registered) {
+    return sanitized::is_sanitized() && is_analysed() &&
+           includes(analysis().checks, Checks::races) && !registered.shares_host_memory;
+}
+
 void follow_copy(Registered& registered, void* handle, int32_t device) {
-    if (link_map* map = nullptr;
-        is_checked() && dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0) {
+    link_map* map = nullptr;
+    dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map));
+    if (map != nullptr && is_checked()) {
         add_device_code({registered.bytes, map->l_addr});
+    }
+    if (map != nullptr && is_checked_for_races(registered) && tool_is_active()) {
+        sanitized::follow_image(*map);
     }
     for (const auto& [entry, first_value] : registered.first_values) {
         if (void* copy = dlsym(handle, entry->name)) {
@@ -129,6 +144,7 @@ Binary* adopt(Binary* binary) {
         if ((entry.flags & Entry::states_requirements) != 0) {
             if ((entry.data & Entry::unified_shared_memory) != 0) {
                 allow_host_pointers();
+                registered.shares_host_memory = true;
             }
         } else if (entry.size != 0 && (entry.flags & Entry::link) == 0 &&
                    !contains(entry.name, "_decl_tgt_ref_ptr")) {
@@ -151,6 +167,9 @@ Binary* adopt(Binary* binary) {
                             image->entries_end};
         registered.binary.image_count = 1;
         registered.binary.images = &registered.image;
+        if (is_checked_for_races(registered)) {
+            sanitized::follow_host();
+        }
     }
     return &registered.binary;
 }

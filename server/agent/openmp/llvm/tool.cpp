@@ -5,8 +5,10 @@
 #include "server/agent/openmp/llvm/allocator.h"
 #include "server/agent/openmp/llvm/images.h"
 #include "server/agent/openmp/next.h"
+#include "server/agent/openmp/races/in_flight.h"
 #include "server/agent/openmp/regions.h"
 #include "server/agent/openmp/runtime_call.h"
+#include "server/agent/openmp/sanitized/build.h"
 
 #include <algorithm>
 #include <omp-tools.h>
@@ -20,12 +22,15 @@ namespace {
 constexpr uint64_t max_padding = 16;
 
 thread_local std::optional<RunningRegion> running;
+thread_local std::optional<sanitized::CheckedRegion> checked_for_races;
 bool active = false;
 
-// The runtime accepts only one tool. So we start Archer ourselves, and pass on to it the one
-// callback that we both need.
+// The runtime accepts only one tool. So we start Archer ourselves, and pass on to it the
+// callbacks that we both need.
 ompt_start_tool_result_t* archer = nullptr;
 ompt_callback_implicit_task_t archers_implicit_task = nullptr;
+ompt_callback_sync_region_t archers_sync_region = nullptr;
+ompt_callback_task_schedule_t archers_task_schedule = nullptr;
 ompt_function_lookup_t real_lookup = nullptr;
 ompt_set_callback_t set_callback = nullptr;
 
@@ -58,6 +63,11 @@ void note_allocation(uintptr_t host, uintptr_t block, uint64_t size, int32_t dev
     } else {
         mapping->clause = clause_for(*current_directive, host, size);
         mapping->mapped = {current_directive->place, mapping->title() + " mapped"};
+    }
+    if (current_directive != nullptr && host != 0 && size == sizeof(void*) &&
+        mapping->clause.name.empty() &&
+        std::ranges::count(current_directive->clauses, host, &Clause::pointer) != 0) {
+        mapping->origin = Mapping::Origin::pointer;
     }
     if (mapping->clause.is_private) {
         mapping->origin = Mapping::Origin::temporary;
@@ -96,8 +106,12 @@ void on_data(ompt_scope_endpoint_t endpoint, ompt_data_t* /*task*/, ompt_data_t*
             note_release(number(source));
         } else if (operation == ompt_target_data_transfer_to_device && ends) {
             mappings().lock()->transfer({number(destination), number(destination) + size}, true);
+            races::in_flight::note_copy(number(source),
+                                        {number(destination), number(destination) + size}, true);
         } else if (operation == ompt_target_data_transfer_from_device && ends) {
             mappings().lock()->transfer({number(source), number(source) + size}, false);
+            races::in_flight::note_copy(number(destination),
+                                        {number(source), number(source) + size}, false);
             // The destination may be another device. If it is the host, this call finds no mapping.
             mappings().lock()->transfer({number(destination), number(destination) + size}, true);
         }
@@ -108,9 +122,12 @@ void on_submit(ompt_scope_endpoint_t endpoint, ompt_data_t* /*target*/, ompt_id_
                unsigned /*teams*/) {
     track([&] {
         if (endpoint == ompt_scope_end) {
+            checked_for_races.reset();
             running.reset();
         } else if (current_directive != nullptr && current_directive->code != 0) {
-            running.emplace(*current_directive);
+            if (running.emplace(*current_directive).is_selected() && sanitized::follows_races()) {
+                checked_for_races.emplace(*current_directive);
+            }
         }
     });
 }
@@ -121,8 +138,11 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t* parallel, omp
         archers_implicit_task(endpoint, parallel, task, count, index, flags);
     }
     if (endpoint == ompt_scope_end) {
+        races::in_flight::note_parallel_end();
         return leave_team();
     }
+    races::in_flight::note_parallel_begin();
+    prepare_thread_for_crash();
     if ((flags & ompt_task_initial) != 0) {
         // The program's own first task comes with the index 1.
         return enter_team({index < count ? index : 0, count});
@@ -134,6 +154,35 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t* parallel, omp
     static auto* const team = runtime_function<int()>("omp_get_team_num");
     static auto* const teams = runtime_function<int()>("omp_get_num_teams");
     enter_team({static_cast<uint32_t>(team()), static_cast<uint32_t>(teams()), index, count});
+}
+
+void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t* parallel,
+             ompt_data_t* task, const void* caller) {
+    if (archers_sync_region != nullptr) {
+        archers_sync_region(kind, endpoint, parallel, task, caller);
+    }
+    // A taskgroup waits only at its end.
+    if (kind != ompt_sync_region_taskgroup || endpoint == ompt_scope_end) {
+        races::in_flight::note_full_wait();
+    }
+}
+
+void on_task_switch(ompt_data_t* before, ompt_task_status_t status, ompt_data_t* after) {
+    if (archers_task_schedule != nullptr) {
+        archers_task_schedule(before, status, after);
+    }
+    if (status == ompt_task_complete || status == ompt_task_cancel || status == ompt_task_detach) {
+        races::in_flight::note_task_end(before);
+    }
+}
+
+const void* find_tied_task() {
+    static auto* const ask =
+        reinterpret_cast<ompt_get_task_info_t>(real_lookup("ompt_get_task_info"));
+    int flags = 0;
+    ompt_data_t* task = nullptr;
+    ask(0, &flags, &task, nullptr, nullptr, nullptr);
+    return (flags & ompt_task_untied) == 0 ? task : nullptr;
 }
 
 void on_device(int /*number*/, const char* /*type*/, ompt_device_t* /*device*/,
@@ -149,10 +198,15 @@ void on_load(int device, const char* /*file*/, int64_t /*offset*/, void* /*addre
 ompt_interface_fn_t lookup_for_archer(const char* name) {
     const ompt_set_callback_t set_for_archer = [](ompt_callbacks_t event,
                                                   ompt_callback_t callback) {
-        if (event != ompt_callback_implicit_task) {
+        if (event == ompt_callback_implicit_task) {
+            archers_implicit_task = reinterpret_cast<ompt_callback_implicit_task_t>(callback);
+        } else if (event == ompt_callback_sync_region) {
+            archers_sync_region = reinterpret_cast<ompt_callback_sync_region_t>(callback);
+        } else if (event == ompt_callback_task_schedule) {
+            archers_task_schedule = reinterpret_cast<ompt_callback_task_schedule_t>(callback);
+        } else {
             return set_callback(event, callback);
         }
-        archers_implicit_task = reinterpret_cast<ompt_callback_implicit_task_t>(callback);
         return ompt_set_always;
     };
     return std::string_view(name) == "ompt_set_callback"
@@ -172,6 +226,12 @@ int initialise(ompt_function_lookup_t lookup, int host_device, ompt_data_t* /*da
     set_callback(ompt_callback_implicit_task, reinterpret_cast<ompt_callback_t>(on_implicit_task));
     set_callback(ompt_callback_device_initialize, reinterpret_cast<ompt_callback_t>(on_device));
     set_callback(ompt_callback_device_load, reinterpret_cast<ompt_callback_t>(on_load));
+    if (sanitized::is_sanitized()) {
+        set_callback(ompt_callback_sync_region, reinterpret_cast<ompt_callback_t>(on_wait));
+        set_callback(ompt_callback_task_schedule,
+                     reinterpret_cast<ompt_callback_t>(on_task_switch));
+        sanitized::find_host_tasks_with(find_tied_task);
+    }
     return 1;
 }
 
@@ -216,7 +276,7 @@ ompt_start_tool(unsigned omp_version, const char* runtime_name) {
     track([&] {
         wanted = runtime_function<void()>("__tgt_register_lib") != nullptr && is_watched() &&
                  !offload::llvm_versions::is_unknown(runtime_version());
-        if (wanted && dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr) {
+        if (wanted && sanitized::is_sanitized()) {
             llvm::start_archer(omp_version, runtime_name);
         }
     });
