@@ -6,7 +6,8 @@ add_library(offload_daemon STATIC
   cache.cpp compile_service.cpp generated_source.cpp locator.cpp source_finder.cpp source_map.cpp
   altered_source.cpp kernel_text.cpp line_directives.cpp template_source.cpp
   carried_files.cpp
-  openmp/counters.cpp openmp/device_image.cpp)
+  openmp/counters.cpp openmp/device_image.cpp openmp/lost_writes.cpp openmp/operations.cpp
+  openmp/variables.cpp)
 target_link_libraries(offload_daemon PUBLIC offload_capture PRIVATE ${LIBDW} ${LIBELF} ${ZYDIS_LIBRARY})
 offload_precompile(offload_daemon)
 
