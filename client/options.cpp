@@ -334,7 +334,7 @@ void add_comparing(CLI::App& app, Analysis& analysis) {
     app.description(
         "Runs each launch on the device and in the executor, and compares the results.");
     // A comparison needs every write of the launch to be checked.
-    for (const char* name : {"--checks", "--select", "--sample-groups"}) {
+    for (const char* name : {"--checks", "--select", "--sample-groups", "--sub-group-size"}) {
         app.remove_option(app.get_option(name));
     }
     // A replay has no device to compare with.

@@ -58,9 +58,9 @@ def passes(program: Program, prefix: list[str], directory: str) -> bool:
     return program.passed in done.stdout
 
 
-def judge(program: Program) -> Counter[str]:
+def judge(program: Program, command: str) -> Counter[str]:
     with tempfile.TemporaryDirectory() as directory:
-        check = [str(ROOT / "build/bin/gdb-offload"), "check", "--format=json", "--output=report",
+        check = [str(ROOT / "build/bin/gdb-offload"), command, "--format=json", "--output=report",
                  "--jobs=2",  # This makes even small launches try a parallel run.
                  "--suppressions", str(ROOT / "scripts/conformance-suppressions.txt"), "--"]
         passed = passes(program, check, directory)
@@ -93,14 +93,17 @@ def judge(program: Program) -> Counter[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a sample that takes half a minute")
+    parser.add_argument("--compare", action="store_true",
+                        help="also compare each launch with the device")
     parser.add_argument("filter", nargs="?", default="", help="a part of a suite's or test's name")
     options = parser.parse_args()
     if not PIGLIT.exists():
         sys.exit("piglit is missing: sudo apt install piglit clpeak python3-pyopencl")
     chosen = [each for each in programs(options.quick) if options.filter in each.suite + each.name]
     totals: dict[str, Counter[str]] = {}
+    commands = ["compare" if options.compare else "check"] * len(chosen)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for program, counts in zip(chosen, pool.map(judge, chosen)):
+        for program, counts in zip(chosen, pool.map(judge, chosen, commands)):
             totals.setdefault(program.suite, Counter()).update(counts)
     for suite, counts in totals.items():
         print(suite + ": " + ", ".join(f"{count} {what}" for what, count in counts.items()))

@@ -14,6 +14,8 @@ _gdb_offload_options() {
     case $1 in
         preflight) echo "$route --gdb --format" ;;
         check) echo "$launch $selection $report $filters --capture --checks --numeric --trap-host --jobs" ;;
+        compare) echo "$launch $report $filters --kernel --launch-skip --launch-count --start-paused
+            --executable-of-interest --numeric --trap-host --jobs --ulps" ;;
         access) echo "$launch $selection $report" ;;
         capture) echo "$launch ${selection/--sample-groups/} --output --result-dir" ;;
         replay) echo --source --save --extract ;;
@@ -44,14 +46,14 @@ _gdb_offload_value() {
         --gdb | --output | --suppressions | --baseline | --select | -x | -ix | -tty | -c) echo -f ;;
         --capture | --save | --extract) echo -d ;;
         --replay | --source) echo -f ;;
-        --kernel | --launch-skip | --launch-count | --sample-groups | --jobs) ;;
+        --kernel | --launch-skip | --launch-count | --sample-groups | --jobs | --ulps) ;;
         --executable-of-interest | --finding | -ex | -iex | -p) ;;
         *) return 1 ;;
     esac
 }
 
 _gdb_offload() {
-    local commands='preflight check access capture replay report control suppress'
+    local commands='preflight check access compare capture replay report control suppress'
     local current=${COMP_WORDS[COMP_CWORD]} command='' option='' index=1 word value
     local offer=() options_ended='' has_program=''
     if ((COMP_CWORD > 1)) && [[ " $commands " == *" ${COMP_WORDS[1]} "* ]]; then
@@ -68,7 +70,7 @@ _gdb_offload() {
             option=''
         elif [[ -n $options_ended || $word != -* ]]; then
             has_program=1
-            [[ $command != '' && $command != capture && $command != check && $command != access ]] || break
+            [[ ! $command =~ ^(capture|check|compare|access)?$ ]] || break
         elif [[ $word == -- || $word == --args ]]; then
             options_ended=1
         elif _gdb_offload_value "$command" "$word" >/dev/null; then

@@ -1,5 +1,6 @@
 #include "server/agent/dispatch/comparing.h"
 
+#include "server/agent/dispatch/variables.h"
 #include "server/agent/host_model/model.h"
 #include "server/agent/session/choice.h"
 #include "server/agent/session/host_frame.h"
@@ -118,6 +119,10 @@ std::function<PendingLaunch::Status()> prepare_comparison(PendingLaunch& pending
                                                           const ModelledLaunch& modelled) {
     if (!pending.has_device()) {
         throw Error("its device is gdb-offload's own, so there is nothing to compare it with");
+    }
+    if (uses_variables(pending.kernel())) {
+        throw Error(
+            "it uses a program-scope variable, which cannot be copied to the device and back");
     }
     Launch launch = pending.describe();
     process_engine().prepare(launch);

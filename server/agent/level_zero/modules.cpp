@@ -112,7 +112,7 @@ ze_result_t create_module(Context context, Device device, const ze_module_desc_t
     }
     build.start();
     const ze_result_t result =
-        is_plain_spirv && !mode.on_cpu
+        is_plain_spirv && !mode.on_cpu && !analysis().compares
             ? create_optimised(context, device, *description, inputs[0], module, log)
             : next.zeModuleCreate(context, device, description, module, log);
     if (result == ZE_RESULT_SUCCESS) {

@@ -47,7 +47,9 @@ Origin compiled_with(cl_program program, const char* options) {
 /// Removes the debug options from a build of SPIR-V, so that the launches that are left to the
 /// vendor run at full speed. Returns nothing for any other program.
 std::optional<std::string> options_for_vendor(const Origin& origin, const char* options) {
-    if (options == nullptr || origin.units.empty() || origin.units[0].language != Language::spirv) {
+    // A comparison must see the very code that the program would run by itself.
+    if (options == nullptr || analysis().compares || origin.units.empty() ||
+        origin.units[0].language != Language::spirv) {
         return std::nullopt;
     }
     Strings words = split(options, " ");
@@ -322,7 +324,7 @@ cl_program create_with_il(CreateWithIl create, cl_context context, const void* i
         const std::string module(static_cast<const char*>(il), il != nullptr ? size : 0);
         origin.units = {{.language = Language::spirv, .text = module}};
         if (spirv::is_complete(module)) {
-            optimisable = spirv::allow_optimisation(module);
+            optimisable = analysis().compares ? "" : spirv::allow_optimisation(module);
         } else {
             debugger::remark("the SPIR-V given to clCreateProgramWithIL (" +
                              std::to_string(module.size()) +
