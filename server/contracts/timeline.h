@@ -142,7 +142,9 @@ struct TimelineState {
     enum class Beginning : uint8_t { launch, after_fast_groups, after_too_much };
 
     // The engine writes these.
-    uint64_t clock = 0;   ///< The address of the ModuleClock.
+    uint64_t clock = 0; ///< The address of the ModuleClock.
+    /// Ticks return at once while the running work-item has run fewer laps than this.
+    uint64_t wake_at = 0;
     uint64_t routine = 0; ///< The value for that clock's `routine`.
     MemoryExtent code;
     MemoryExtent data; ///< The module's own variables.

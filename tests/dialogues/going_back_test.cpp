@@ -22,13 +22,13 @@ protected:
 };
 
 TEST_F(GoingBack, StepsRetraceOneWorkItemAndNothingHappensTwice) {
-    const Transcript run = in_tally("same", 5,
-                                    {"record", "print out[8]", "reverse-next", "print out[8]",
-                                     "rn 2", "print out[5]", "reverse-next 2", "print total", "rs",
-                                     "rs", "rs", "reverse-step", "print doubled", "reverse-finish",
-                                     "print round", "reverse-next 20", "next", "continue"});
+    const Transcript run =
+        in_tally("same", 5,
+                 {"record", "print out[8]", "reverse-next", "print out[8]", "rn 2", "print out[5]",
+                  "reverse-next 2", "print total", "rs", "print doubled", "reverse-finish",
+                  "print round", "reverse-next 30", "next", "continue"});
     EXPECT_THAT(run.text, HasSubstr("A kernel needs no `record`"));
-    EXPECT_THAT(run.values(), ElementsAre("6", "5", "0", "22", "12", "1"));
+    EXPECT_THAT(run.values(), ElementsAre("6", "5", "0", "36", "14", "2"));
     EXPECT_THAT(run.stops(),
                 testing::IsSupersetOf({stop(file, "count", 5), stop(file, "print", 5),
                                        stop(file, "doubled", 5), stop(file, "first", 5)}));
@@ -43,7 +43,7 @@ TEST_F(GoingBack, BreakpointsAndWatchpointsStopItUntilTheLaunchsStart) {
         in_tally("same", 6,
                  {"watch total", "reverse-continue", "print round", "delete", "watch -l out[8]",
                   "rc", "delete", "break " + at(file, "sum") + " if id == 2 && round < 2", "rc",
-                  "print round", "delete", "break twice if !$_isvoid(value) && value == 0", "rc",
+                  "print round", "delete", "break twice if value + $_isvoid(value) == 0", "rc",
                   "delete", "rc", "print out[0]@12", "reverse-step", "continue"});
     EXPECT_THAT(run.stops(),
                 ElementsAre(stop(file, "same", 6), stop(file, "sum", 6), stop(file, "count", 5),
@@ -86,17 +86,18 @@ TEST_F(GoingBack, AnOriginIsTheLastWriteEvenOfTheSameValue) {
 
 TEST_F(GoingBack, AnOriginCrossesBarriersAndNamesWhatCameBeforeTheLaunch) {
     const std::string scan = "scan.cl";
-    const Transcript run = debug({stop_in(scan, "store", 2), "run", "offload origin squares[2]",
-                                  "offload origin in[7]", "offload origin in[8]",
-                                  "offload origin sums[slot]", "reverse-next 4", "print stride",
-                                  "offload origin sums[slot - stride]", "print stride", "continue"},
-                                 {"scan"});
+    const Transcript run =
+        debug({stop_in(scan, "store", 2), "run", "offload origin squares[2]",
+               "offload origin in[7]", "offload origin in[8]", "offload origin sums[slot]",
+               "print stride", "offload origin sums[slot]", "offload origin sums[slot - stride]",
+               "print stride", "continue"},
+              {"scan"});
     EXPECT_THAT(run.text, HasSubstr("last written by launch 1 (kernel square)"));
     EXPECT_THAT(run.text,
                 HasSubstr("last written by clEnqueueWriteBuffer at " + at("scan.c", "upload")));
     EXPECT_THAT(run.text, HasSubstr("Nothing wrote it"));
     EXPECT_EQ(run.stops().back(), stop(scan, "add", 1));
-    EXPECT_THAT(run.values(), ElementsAre("1", "1"));
+    EXPECT_THAT(run.values(), ElementsAre("2", "1"));
 }
 
 TEST_F(GoingBack, ACrashIsLeftBehind) {
@@ -113,16 +114,29 @@ TEST_F(GoingBack, NoFindingIsRepeatedAndLaterOnesAreStillMade) {
     const Transcript run = debug({"run", "offload origin index", "reverse-continue", "continue",
                                   "reverse-step", "continue", "info offload findings"},
                                  {"run_kernel", "-g", "4", "-l", "2", "stray", file}, {"--check"});
-    EXPECT_THAT(run.stops(), testing::Contains(stop(file, "far", 2)));
-    EXPECT_THAT(run.text, HasSubstr("data-race"));
+    EXPECT_THAT(run.stops(),
+                ElementsAre(stop(file, "strike", 2), stop(file, "far", 2), stop(file, "begin", 0),
+                            stop(file, "clash", 2), stop(file, "clash", 2)));
+    EXPECT_EQ(run.count("It happened 2 times"), 2U);
+    EXPECT_THAT(run.text, HasSubstr("2 findings so far"));
 }
 
-TEST_F(GoingBack, TheLastGroupOfALargeLaunch) {
+TEST_F(GoingBack, AGroupThatRanOutOfTurnIsGoneBackIn) {
     const Transcript run =
         debug({"offload break " + at("large.cl", "hashed") + " item 1048320", "run", "delete",
-               "reverse-next 2", "print round", "offload origin i", "print i"},
+               "reverse-next", "print round", "reverse-continue", "print out[0]"},
               {"run_kernel", "-g", "1048576", "-l", "64", "heavy", "large.cl"});
-    EXPECT_THAT(run.values(), ElementsAre("399", "-1"));
+    EXPECT_THAT(run.values(), ElementsAre("399", "0"));
+    EXPECT_THAT(run.text, HasSubstr("This is the start of the launch."));
+}
+
+TEST_F(GoingBack, ALongLoopIsSearchedFromItsEnd) {
+    const Transcript run = debug({"tbreak " + at("large.cl", "round") + " if round == 5000", "run",
+                                  "reverse-next 3", "print round", "offload origin total",
+                                  "print round", "offload origin out", "print total"},
+                                 {"run_kernel", "-g", "1", "long_loop", "large.cl"});
+    EXPECT_THAT(run.values(), ElementsAre("4999", "4998", "2499"));
+    EXPECT_THAT(run.text, HasSubstr("was given to the kernel"));
 }
 
 TEST_F(GoingBack, InSycl) {

@@ -15,6 +15,7 @@ const TimelineState& Timeline::layout() {
 }
 
 void Timeline::set_awake(bool is_awake) const {
+    set(uint64_t{0}, &TimelineState::wake_at);
     gdb::write<uint64_t>(clock() + offsetof(ModuleClock, routine),
                          is_awake ? get(&TimelineState::routine) : 0);
 }

@@ -94,11 +94,16 @@ void Travel::resume() {
 }
 
 void Travel::run_until_arrival() {
+    // There are two searches at most. A further crash is one that the first run did not have.
+    constexpr int most_crashes = 3;
+    int crashes = 0;
     depart();
     resume();
-    // The search for the way back has come up to the crash, and must be helped out.
-    if (!arrival_ && ((hook_ && !hook_is_armed_) ||
-                      (is_crash(last_signal_) && errand_->goal != Errand::Goal::gather))) {
+    // Each search for the way back comes up to the crash, and must be helped out.
+    while (!arrival_ && agent_.state().timeline != 0 &&
+           ((hook_ && !hook_is_armed_) ||
+            (is_crash(last_signal_) && errand_->goal != Errand::Goal::gather &&
+             ++crashes < most_crashes))) {
         hook_.reset();
         depart();
         resume();

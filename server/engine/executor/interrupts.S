@@ -51,7 +51,46 @@ leave_to_kernel gdb_offload_gate
 
 // A tick comes here. Unlike a gate, it may stand where the flags and whole vectors are in use.
 .macro define_tick name, move, vector
-enter \name
+    .globl \name
+    .hidden \name
+    .type \name, @function
+\name:
+    // Most ticks come before the TimelineState's `wake_at`, and must be quick.
+    .cfi_startproc
+    pushq %rax
+    .cfi_def_cfa_offset 16
+    pushq %rcx
+    .cfi_def_cfa_offset 24
+    pushq %rdx
+    .cfi_def_cfa_offset 32
+    lahf
+    seto %al
+    movq offload_timeline_state@gottpoff(%rip), %rcx
+    movq %fs:(%rcx), %rdx
+    movq (%rdx), %rcx
+    movq (%rcx), %rcx
+    cmpq 8(%rdx), %rcx
+    sbbq %rcx, %rcx
+    addb $127, %al
+    sahf
+    popq %rdx
+    .cfi_def_cfa_offset 24
+    jrcxz 1f
+    popq %rcx
+    .cfi_def_cfa_offset 16
+    popq %rax
+    .cfi_def_cfa_offset 8
+    ret
+    .cfi_def_cfa_offset 24
+1:  popq %rcx
+    .cfi_def_cfa_offset 16
+    popq %rax
+    .cfi_def_cfa_offset 8
+    jmp \name\()_awake
+    .cfi_endproc
+    .size \name, . - \name
+
+enter \name\()_awake
     lahf
     seto %al
     movq %rax, 512(%rsp)
@@ -69,7 +108,7 @@ enter \name
     movq 512(%rsp), %rax
     addb $127, %al
     sahf
-leave_to_kernel \name
+leave_to_kernel \name\()_awake
 .endm
 
 define_tick offload_tick_with_avx, vmovaps, ymm

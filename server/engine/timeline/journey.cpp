@@ -2,6 +2,11 @@
 
 namespace offload::engine {
 
+namespace {
+/// What is sought is mostly this near, and looking at every tick of a long loop is slow.
+constexpr uint64_t laps_in_a_glance = 1000;
+} // namespace
+
 Journey::Journey(TimelineState& state, Steering& steering, const GateTable& gates, bool is_shared)
     : state_(state), errand_(state.errand), steering_(steering), gates_(gates),
       looks_at_all_groups_(errand_.goal == Errand::Goal::hit ||
@@ -19,6 +24,26 @@ void Journey::head_for(Pass pass, const Moment& end, Arrival::Reason reason) {
     home_item_ = end.item;
     latest_start_ = end.turn;
     arrival_.reason = reason;
+    const bool may_glance =
+        pass == Pass::trace ||
+        (pass == Pass::search && end.item == errand_.item && errand_.goal != Errand::Goal::gather);
+    glance_from_ = may_glance && end.laps > laps_in_a_glance ? end.laps - laps_in_a_glance : 0;
+}
+
+uint64_t Journey::first_lap_to_see(uint64_t item) const {
+    if (pass_ == Pass::start || state_.turn > end_.turn ||
+        (errand_.goal == Errand::Goal::gather && is_home_)) {
+        return 0;
+    }
+    if (pass_ == Pass::land) {
+        return state_.turn == end_.turn ? end_.laps : UINT64_MAX;
+    }
+    if (item == end_.item) {
+        return glance_from_;
+    }
+    const bool matters = item == errand_.item ||
+                         (errand_.goal == Errand::Goal::hit && errand_.breakpoint_count != 0);
+    return pass_ == Pass::search && glance_from_ == 0 && matters ? 0 : UINT64_MAX;
 }
 
 void Journey::begin_pass(uint64_t turn, bool is_first) {
@@ -74,6 +99,9 @@ Journey::Verdict Journey::search(size_t index, const Tick& tick, const Position&
     }
     if (is_over) {
         return Verdict::end_pass;
+    }
+    if (position.laps() < glance_from_) {
+        return Verdict::go_on;
     }
     trail_->on_tick(tick, position);
     if (pass_ == Pass::search) {
@@ -172,8 +200,20 @@ void Journey::end_search() {
     }
 }
 
+bool Journey::has_glance_sufficed() {
+    if (pass_ == Pass::trace) {
+        return trail_->line_in_frame(end_.path, end_.path.depth).has_value();
+    }
+    const std::optional<Lookout::Hit> hit = lookout_->conclude();
+    return line_for_step() ||
+           (hit && hit->moment.turn == end_.turn && hit->moment.laps >= glance_from_);
+}
+
 void Journey::end_pass() {
-    if (pass_ == Pass::search) {
+    if (glance_from_ != 0 && !has_glance_sufficed()) {
+        glance_from_ = 0;
+        has_neared_crash_ = false;
+    } else if (pass_ == Pass::search) {
         end_search();
     } else if (pass_ != Pass::trace) {
         head_for(Pass::start, {}, Arrival::Reason::lost);

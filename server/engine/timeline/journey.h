@@ -22,6 +22,8 @@ public:
     void begin_pass(uint64_t turn, bool is_first);
     /// Returns whether the journey has to see the ticks of the group with these serial numbers.
     bool begin_group(uint64_t first_item, uint64_t count);
+    /// From which lap on the journey has to see the ticks of the turn that begins.
+    [[nodiscard]] uint64_t first_lap_to_see(uint64_t item) const;
     /// Whether the running group is the one in which the pass is to end.
     [[nodiscard]] bool is_home() const { return is_home_; }
     /// Whether the pass is over, now that a group has ended.
@@ -59,6 +61,7 @@ private:
 
     Verdict search(size_t index, const Tick& tick, const Position& position);
     Verdict land(const Tick& tick, const Position& position);
+    [[nodiscard]] bool has_glance_sufficed();
     void end_search();
     void plan_gathering();
     void head_for(Pass pass, const Moment& end, Arrival::Reason reason);
@@ -75,6 +78,8 @@ private:
     Moment end_;
     uint64_t home_item_ = 0; ///< 0 if the pass ends between two groups.
     uint64_t latest_start_ = 0;
+    /// If not 0, the pass is a glance: it looks at one work-item, from this lap on.
+    uint64_t glance_from_ = 0;
     uint64_t pass_start_ = 0;
     bool is_first_pass_of_past_ = false;
     bool is_home_ = false;

@@ -22,6 +22,7 @@ public:
 
     [[nodiscard]] uint64_t turn() const { return turn_; }
     [[nodiscard]] uint64_t item() const { return item_; }
+    [[nodiscard]] uint64_t laps() const { return laps_; }
     [[nodiscard]] uint64_t address() const { return address_; }
     /// The kernel's own registers.
     [[nodiscard]] uint64_t frame_pointer() const { return *reinterpret_cast<uint64_t*>(frame_); }

@@ -33,6 +33,10 @@ public:
     void forget_all();
     /// The serial number of the work-item that was next to be parked in the first run, or 0.
     [[nodiscard]] uint64_t next_to_park() const;
+    /// Whether that was in this turn, or before it.
+    [[nodiscard]] bool parks_by(uint64_t turn) const {
+        return parkings_done_ < parkings_.size() && parkings_[parkings_done_].turn <= turn;
+    }
 
     /// Counts how often each work-item starts this line in a phase. 0 ends that, and any gathering.
     void count_visits(uint64_t line);

@@ -3,6 +3,15 @@
 #include <cstring>
 #include <numeric>
 
+extern "C" {
+/// interrupts.S reads the first two members through this.
+[[gnu::tls_model(
+    "initial-exec")]] constinit thread_local const offload::TimelineState* offload_timeline_state =
+    nullptr;
+static_assert(offsetof(offload::TimelineState, clock) == 0 &&
+              offsetof(offload::TimelineState, wake_at) == 8);
+}
+
 namespace offload::engine {
 
 namespace {
@@ -41,6 +50,7 @@ Timeline::Timeline(const Run& run, Routines routines, bool has_observers)
     state_->departure = {reinterpret_cast<uintptr_t>(routines.depart),
                          reinterpret_cast<uintptr_t>(top)};
     clock_.routine = 0;
+    offload_timeline_state = state_.get();
     debugger_.state.timeline = reinterpret_cast<uintptr_t>(state_.get());
 }
 
@@ -161,6 +171,13 @@ Timeline::Bookmark Timeline::rewind() {
     steering_.rewind(start.turn);
     journey_->begin_pass(start.turn, checkpoints_.size() == 1);
     return start.bookmark;
+}
+
+void Timeline::set_alarm() {
+    const bool has_events = state_->errand.is_cancelled || steering_.parks_by(state_->turn) ||
+                            (edits_repeated_ < state_->edit_count &&
+                             state_->edits[edits_repeated_].moment.turn <= state_->turn);
+    state_->wake_at = has_events ? 0 : journey_->first_lap_to_see(items_[index_]->serial);
 }
 
 void Timeline::keep_slowly(const MemoryExtent& extent) {
@@ -311,6 +328,7 @@ void Timeline::announce(const Arrival& arrival) {
 
 void Timeline::forget_future() {
     journey_.reset();
+    state_->wake_at = 0;
     steering_.count_visits(0);
     steering_.forget_future();
     state_->edit_count = edits_absorbed_ = edits_repeated_;

@@ -46,6 +46,9 @@ public:
         laps_[index_] = clock_.laps;
         clock_.laps = laps_[index_ = index];
         ++state_->turn;
+        if (journey_) [[unlikely]] {
+            set_alarm();
+        }
     }
     size_t choose_item() { return steering_.choose(state_->turn + 1, index_); }
 
@@ -86,6 +89,7 @@ private:
     };
 
     void forget(TimelineState::Beginning why);
+    void set_alarm();
     void keep_slowly(const MemoryExtent& extent);
     void tell_journey(const MemoryExtent& extent, uint64_t frame);
     void absorb_edits();

@@ -34,7 +34,7 @@ __kernel void branches(__global int* out) {
 }
 
 __kernel void stray(__global int* out) {
-    const int id = get_global_id(0);
+    const int id = get_global_id(0); // @begin
     long index = id;
     if (id == 2) {
         index = out[20] + (1L << 36); // @far
