@@ -265,7 +265,7 @@ void Executor::on_stop(const gdb::Stop& stop) {
     if (launches_.announce(stop)) {
         go_to_host_line();
     }
-    if (!stop.signal.empty()) {
+    if (!stop.signal.empty() && (!travel_.is_under_way() || stop.signal != "SIGINT")) {
         go_to_kernel_line(stop.signal);
     }
     backtrace_.on_stop(stop);

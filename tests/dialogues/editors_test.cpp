@@ -130,6 +130,12 @@ TEST_F(Editors, ADapDialogue) {
     EXPECT_EQ(frame.at("line"), line_of("reduce.cl", "keep"));
     EXPECT_EQ(ask("evaluate", {{"expression", "mine"}, {"frameId", frame.at("id")}}).at("result"),
               "315");
+    send("stepBack", {{"threadId", thread}});
+    EXPECT_EQ(receive("event", "stopped").at("reason"), "step");
+    EXPECT_EQ(ask("stackTrace", {{"threadId", thread}}).at("stackFrames").at(0).at("line"),
+              line_of("reduce.cl", "keep") - 1);
+    ask("setBreakpoints",
+        {{"source", {{"path", path("reduce.cl")}}}, {"breakpoints", Json::array()}});
     send("continue", {{"threadId", thread}});
     EXPECT_EQ(receive("event", "exited").at("exitCode"), 0);
 }
@@ -142,7 +148,7 @@ TEST_F(Editors, EveryCommandHasHelpAndCompletion) {
             commands.push_back("help " + name);
         }
     }
-    EXPECT_EQ(commands.size(), 2U + 5 + 3 + 6);
+    EXPECT_EQ(commands.size(), 2U + 8 + 3 + 6);
     commands.insert(commands.end(),
                     {"complete offload catch api clFini", "complete offload buffer inp",
                      "complete offload catch launch unu", "complete offload break weig"});

@@ -26,18 +26,7 @@ std::optional<WatchedMemory::Watched> evaluate_watchpoint(const gdb::Breakpoint&
 
 /// gdb also stops if it cannot evaluate a condition.
 bool condition_holds(const std::string& condition) {
-    if (condition.empty()) {
-        return true;
-    }
-    const std::string test = "(" + condition + ") ? 1 : 0";
-    // In OpenCL C, gdb gives `&&` the opposite of its value.
-    if (contains(condition, "&&") && gdb::evaluate("1 && 1") == 0U) {
-        try {
-            return trim(gdb::capture("with language c -- output " + test)) != "0";
-        } catch (const Error&) { // NOLINT(bugprone-empty-catch): then it needs OpenCL C after all.
-        }
-    }
-    return gdb::evaluate(test).value_or(1) != 0;
+    return condition.empty() || gdb::evaluate("(" + condition + ") ? 1 : 0").value_or(1) != 0;
 }
 
 void say_ignored(const gdb::Breakpoint& breakpoint, const std::string& why) {

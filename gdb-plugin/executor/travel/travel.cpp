@@ -14,12 +14,6 @@ bool is_crash(const std::string& signal) {
     return contains(Strings{"SIGSEGV", "SIGBUS", "SIGABRT", "SIGFPE", "SIGILL"}, signal);
 }
 
-/// In OpenCL C, gdb gives `&&` the opposite of its value.
-bool will_gdb_stop_at(int breakpoint) {
-    const gdb::Settings settings = gdb::settings_of(breakpoint);
-    return settings.ignore_count == 0 && !contains(settings.condition, "&&");
-}
-
 void require_past(const Timeline& timeline) {
     if (timeline.get(&TimelineState::has_past)) {
         return;
@@ -197,7 +191,8 @@ void Travel::on_arrival() {
     }
     hook_.emplace(arrival_->address, [this] { return std::exchange(hook_is_armed_, false); });
     // gdb then counts the hit, runs the breakpoint's commands, and tells an editor of it.
-    if (arrival_->reason == Reason::breakpoint && will_gdb_stop_at(arrival_->number)) {
+    if (arrival_->reason == Reason::breakpoint &&
+        gdb::settings_of(arrival_->number).ignore_count == 0) {
         is_shown_by_gdb_ = true;
         group_.end_quiet();
     }
