@@ -49,7 +49,7 @@ TEST_F(GoingBack, BreakpointsAndWatchpointsStopItUntilTheLaunchsStart) {
                 ElementsAre(stop(file, "same", 6), stop(file, "sum", 6), stop(file, "count", 5),
                             stop(file, "sum", 2), stop(file, "double", 0), stop(file, "first", 0),
                             stop(file, "first", 0)));
-    EXPECT_THAT(run.values(), ElementsAre("2", "1", "{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}"));
+    EXPECT_THAT(run.values(), ElementsAre("2", "1", "{0 <repeats 12 times>}"));
     EXPECT_THAT(run.text, HasSubstr("Old value = 42\nNew value = 26\n"));
     EXPECT_THAT(run.text, HasSubstr("Old value = 6\nNew value = 5\n"));
     EXPECT_EQ(run.count("This is the start of the launch."), 2U);
