@@ -63,7 +63,8 @@ std::string bare_function_name(const std::string& function) {
 
 /// The build's options, and the host's stack unless the first location already shows all of it.
 std::string describe_circumstances(const Finding& finding) {
-    constexpr size_t max_calls = 12;
+    // The outermost calls are shown too, since in a deep library only those are the user's.
+    constexpr size_t calls_at_each_end = 7;
     std::string text;
     if (!finding.build_options.empty()) {
         text += "  built with " + printable(finding.build_options) + "\n";
@@ -74,13 +75,14 @@ std::string describe_circumstances(const Finding& finding) {
                                        (finding.locations[0].callee.empty() ? 0 : 1)) {
         return text;
     }
-    for (size_t index = 0; index < std::min(stack.size(), max_calls); ++index) {
+    for (size_t index = 0; index < stack.size(); ++index) {
+        if (index == calls_at_each_end && stack.size() > (2 * calls_at_each_end) + 1) {
+            index = stack.size() - calls_at_each_end;
+            text += "    ... " + count_of(index - calls_at_each_end, "more call") + "\n";
+        }
         const char* first = on_host ? "  in " : "  launched by ";
         text +=
             (index == 0 ? first : "    called by ") + printable(describe_call(stack[index])) + "\n";
-    }
-    if (stack.size() > max_calls) {
-        text += "    and " + count_of(stack.size() - max_calls, "more call") + "\n";
     }
     return text;
 }

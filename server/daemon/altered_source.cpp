@@ -8,10 +8,10 @@ namespace {
 
 using Function = KernelText::Function;
 constexpr size_t nowhere = std::string_view::npos;
-/// A shorter file may be in the text by chance.
-constexpr size_t least_file_letters = 24;
-/// Only so much is read of the files that may have nothing to do with OpenCL, such as headers.
-constexpr size_t max_bytes_of_other_files = 16 << 20;
+/// A shorter file or body may be in the text by chance.
+constexpr size_t least_letters = 24;
+/// After so much has been read, only kernel files that pass a quick test are looked at.
+constexpr size_t max_bytes_read = 16 << 20;
 
 /// Tokens of the text whose letters are also in a file.
 struct Overlap {
@@ -83,7 +83,7 @@ bool defines(std::string_view letters, std::string_view head) {
 std::vector<Overlap> whole_copies(const KernelText& code, const KernelText& file) {
     std::vector<Overlap> copies;
     const std::string_view all = file.letters();
-    if (all.size() < least_file_letters || !contains(all, "(")) {
+    if (all.size() < least_letters || !contains(all, "(")) {
         return copies;
     }
     for (size_t at = code.letters().find(all); at != nowhere;
@@ -122,10 +122,9 @@ public:
 
     /// A quick test that spares most files from being split into tokens.
     [[nodiscard]] bool may_be_in(const std::string& contents) const {
-        return (contains(contents, "kernel") || contains(contents, "global")) &&
-               std::ranges::any_of(wanted_, [&](const Function& function) {
-                   return contains(contents, code_.spelling(function.name));
-               });
+        return std::ranges::any_of(wanted_, [&](const Function& function) {
+            return contains(contents, code_.spelling(function.name));
+        });
     }
 
     void consider(const Path& path, KernelText file, bool has_breakpoint) {
@@ -164,8 +163,8 @@ private:
     [[nodiscard]] bool is_kernel(const Function& function) const {
         // The keyword, and an attribute after it, may be on lines before the name.
         constexpr size_t reach = 24;
-        for (size_t token = function.name; token-- > 0 && function.name - token < reach;) {
-            const std::string_view word = code_.spelling(token);
+        for (size_t back = 1; back <= std::min(reach, function.name); ++back) {
+            const std::string_view word = code_.spelling(function.name - back);
             if (word == "kernel" || word == "__kernel" || word == "KERNEL") {
                 return true;
             }
@@ -182,6 +181,16 @@ private:
         });
     }
 
+    /// A host's macro may take only a function's body as text, as Boost.Compute's does.
+    void add_body(Likeness& likeness, const Function& function) const {
+        const std::string_view body = code_.letters(function.body, function.end);
+        const std::string_view theirs = likeness.file.letters();
+        if (const size_t at = theirs.find(body);
+            body.size() >= least_letters && at != nowhere && at == theirs.rfind(body)) {
+            likeness.overlaps.push_back({function.body, function.end, at});
+        }
+    }
+
     /// Returns whether the file has the function. The overlap takes in all that is equal around it.
     bool add_function(Likeness& likeness, const Function& function, bool has_breakpoint) const {
         if (holds(likeness, function)) {
@@ -192,6 +201,9 @@ private:
         const std::string_view sought = code_.letters(function.first, function.end);
         const size_t at = theirs.find(sought);
         if (at == nowhere) {
+            if (has_breakpoint && is_host_file(likeness.path)) {
+                add_body(likeness, function);
+            }
             return false;
         }
         if (is_host_file(likeness.path)) {
@@ -278,13 +290,14 @@ void place_altered_files(Placement& placement, const SearchPlaces& places,
     for (const Path& path : candidates) {
         const bool has_breakpoint = is_named(path, places.breakpoint_files);
         const bool is_likely = has_breakpoint || is_opencl_file(path);
-        if (!is_likely && (bytes_read > max_bytes_of_other_files || !is_source_file(path) ||
-                           (wants_copy && is_host_file(path)))) {
+        const bool is_late = bytes_read > max_bytes_read && !has_breakpoint;
+        if (!is_likely &&
+            (is_late || !is_source_file(path) || (wants_copy && is_host_file(path)))) {
             continue;
         }
         std::string contents = read_source(path);
-        bytes_read += is_likely ? 0 : contents.size();
-        if (!is_likely && !search.may_be_in(contents)) {
+        bytes_read += contents.size();
+        if ((!is_likely || is_late) && !search.may_be_in(contents)) {
             continue;
         }
         KernelText file(std::move(contents));

@@ -131,8 +131,12 @@ Path Cache::save_source(const std::string& name, const std::string& text) const 
 }
 
 void Cache::add_name(const Path& saved, const Path& other) {
-    const std::string text = read_file(saved);
-    if (try_read_file(other) != text) {
+    std::error_code error;
+    fs::create_hard_link(saved, other, error);
+    if (!error || fs::equivalent(saved, other, error)) {
+        return;
+    }
+    if (const std::string text = read_file(saved); try_read_file(other) != text) {
         write_file(other, text);
         // gdb would warn about a source that is newer than its code.
         fs::last_write_time(other, fs::last_write_time(saved));

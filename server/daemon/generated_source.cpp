@@ -86,7 +86,8 @@ std::string make_readable(const std::string& text) {
         } else {
             continue;
         }
-        result.append(4 * std::min<size_t>(token.depth, max_indents), ' ');
+        const size_t indents = token.depth + (token.in_expression ? 1 : 0);
+        result.append(4 * std::min(indents, max_indents), ' ');
         copied = token.begin;
     }
     result.append(text, copied);

@@ -142,7 +142,13 @@ public:
                     text.append(number - 1 - std::exchange(written, number), '\n');
                     text.append(line).append("\n");
                 }
-                const Path file = cache.save_source(name_for_copy(name), text);
+                Path file = cache.save_source(name_for_copy(name), text);
+                // A breakpoint on the full path would miss the copy. So the code keeps that path,
+                // and the plugin makes gdb show the copy for it.
+                if (name.starts_with('/') && copies.size() == 1 &&
+                    contains(places_.breakpoint_files, name) && file.native().ends_with(name)) {
+                    placement_.add_file(std::exchange(file, name));
+                }
                 for (const Stretch& stretch : copy.stretches) {
                     place(stretch, stretch.end, file);
                 }

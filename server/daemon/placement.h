@@ -23,6 +23,9 @@ public:
     [[nodiscard]] Position operator[](size_t token) const { return positions_[token]; }
     [[nodiscard]] bool is_placed(size_t token) const { return positions_[token].line != 0; }
 
+    /// Lists a file in which no token is placed.
+    void add_file(const Path& file) { files_.push_back(file); }
+
     /// Places the tokens from `first` up to `end`, each on the line that `line_of(token)` gives.
     template <typename LineOf>
     void place(size_t first, size_t end, const Path& file, const LineOf& line_of) {

@@ -26,7 +26,8 @@ bool looks_like_kernel_source(const Path& file) {
 /// Copies of the text that we or PoCL have saved must not pass for the user's files.
 bool is_searched(const Path& directory) {
     return !directory.filename().string().starts_with('.') && directory.filename() != pocl_cache &&
-           !is_saved_source((directory / "").native());
+           !is_saved_source(
+               ("/" / directory.parent_path().filename() / directory.filename() / "").native());
 }
 
 bool means_file(const Path& name, const Path& file) {
@@ -158,7 +159,7 @@ std::vector<Path> candidate_files(const SearchPlaces& places) {
     std::set<std::string> seen;
     std::vector<std::pair<Strings::const_iterator, Path>> ranked;
     for (Path& file : files) {
-        if (seen.insert(file).second && !is_saved_source(file.native())) {
+        if (seen.insert(file).second) {
             const auto rank = std::ranges::find_if(
                 places.named, [&](const Path& name) { return means_file(name, file); });
             ranked.emplace_back(rank, std::move(file));

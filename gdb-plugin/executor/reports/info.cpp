@@ -41,15 +41,18 @@ void list_kernels(const Agent& agent) {
     for (const KernelRecord* record : kernels) {
         gdb::print(fmt::format("{:{}}  {}  {}\n", record->kernel->display_name, width,
                                place_of(*record), launches_of(agent, *record)));
-        if (const std::string& options = record->program->compiled.manifest.build_options;
-            !options.empty()) {
-            gdb::print(fmt::format("{:{}}  built with {}\n", "", width, printable(options)));
-        }
         const std::string& obstacle = record->program->compiled.problem.empty()
                                           ? record->kernel->unsupported
                                           : record->program->compiled.problem;
         if (!obstacle.empty()) {
             gdb::print(fmt::format("{:{}}  left to the vendor: {}\n", "", width, obstacle));
+        }
+        const Manifest& manifest = record->program->compiled.manifest;
+        if (!manifest.build_options.empty() && record->kernel == &manifest.kernels.back()) {
+            const size_t count = manifest.kernels.size();
+            gdb::print(fmt::format("{:{}}  {}built with {}\n", "", width,
+                                   count > 1 ? fmt::format("these {} were ", count) : "",
+                                   printable(manifest.build_options)));
         }
     }
 }

@@ -33,9 +33,10 @@ SourceFiles::SourceFiles(const Agent& agent)
 }
 
 void SourceFiles::on_build(const CompileReply& compiled) {
+    show_saved_copies(compiled.sources);
     bool changed = false;
     for (const std::string& file : compiled.manifest.files) {
-        if (is_saved_source(file)) {
+        if (is_saved_source(file) || replaced_.contains(file)) {
             continue;
         }
         const Version now{modification_time(file), hash_of_file(file)};
@@ -51,6 +52,21 @@ void SourceFiles::on_build(const CompileReply& compiled) {
         gdb::capture("maintenance flush source-cache");
     }
     warn_if_newer_than_program(compiled.manifest);
+}
+
+/// The server lists both a file and a saved copy of it if the file lacks the program's text.
+void SourceFiles::show_saved_copies(const Strings& sources) {
+    for (const std::string& file : sources) {
+        const auto copy = std::ranges::find_if(sources, [&](const std::string& other) {
+            return other != file && is_saved_source(other) && other.ends_with(file);
+        });
+        if (copy != sources.end()) {
+            gdb::capture("set substitute-path " + shell_quote(file) + " " + shell_quote(*copy));
+            replaced_.insert(file);
+        } else if (replaced_.erase(file) > 0) {
+            gdb::capture("unset substitute-path " + shell_quote(file));
+        }
+    }
 }
 
 void SourceFiles::warn_if_edited_since_build() {

@@ -20,6 +20,7 @@ private:
         std::string hash;
     };
 
+    void show_saved_copies(const Strings& sources);
     void warn_if_edited_since_build();
     void warn_if_newer_than_program(const Manifest& manifest);
     void point_to_other_kernels_file(int breakpoint) const;
@@ -28,6 +29,7 @@ private:
     int64_t started_; ///< gdb cannot have an earlier version of a file that is older than this.
     std::map<std::string, Version> built_;
     std::set<std::string> warned_;
+    std::set<std::string> replaced_; ///< The files in whose place gdb shows a saved copy.
 };
 
 } // namespace offload::plugin

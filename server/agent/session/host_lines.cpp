@@ -85,13 +85,19 @@ std::vector<Place> calls_in(const HostStack& stack) {
     return calls;
 }
 
-/// Moves a location that has no line to the line of the user's script that led to it, if any.
-void move_to_script(Location& location, const HostStack& stack) {
+/// Makes the location name the line of the user's script that led to it, if there is one. That line
+/// becomes the place if no other is known, and is otherwise the last of the callers.
+void add_script_line(Location& location, const HostStack& stack) {
     std::vector<Place> script = python::places_of(stack);
     if (!std::ranges::all_of(script, python::is_installed)) {
         std::erase_if(script, python::is_installed);
     }
-    if (!script.empty()) {
+    if (script.empty()) {
+        return;
+    }
+    if (!location.callers.empty()) {
+        location.callers.push_back(script[0]);
+    } else if (location.place.file.empty()) {
         location.callee = std::exchange(location.place, script[0]).function;
         script.resize(std::min(script.size(), 1 + max_callers));
         location.callers.assign(script.begin() + 1, script.end());
@@ -113,9 +119,7 @@ Location host_location(const HostStack& stack, std::string role) {
             location.callers.push_back(frame.place);
         }
     }
-    if (location.place.file.empty() && location.callers.empty()) {
-        move_to_script(location, stack);
-    }
+    add_script_line(location, stack);
     return location;
 }
 

@@ -5,6 +5,7 @@
 #include "server/compiler/ir/reach.h"
 #include "server/compiler/passes/kernels/kernels.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Module.h>
 
@@ -12,8 +13,16 @@ namespace offload::compiler {
 
 namespace {
 
-std::string file_name_for(const llvm::Function& kernel) {
-    return kernel.getName().take_front(100).str() + ".cl";
+std::string file_name_for(const llvm::Function& function) {
+    const llvm::DISubprogram* info = function.getSubprogram();
+    const llvm::StringRef name = info != nullptr ? info->getName() : function.getName();
+    // C++ for OpenCL has names such as operator/ and max<int>.
+    return name.take_until([](char letter) {
+                   return llvm::isPrint(letter) && !llvm::isAlnum(letter) && letter != '_';
+               })
+               .take_front(100)
+               .str() +
+           ".cl";
 }
 
 /// A location takes its file from its scope, so only the function's scopes have to change.
@@ -55,18 +64,19 @@ void name_generated_files(llvm::Module& module, const CompileJob& job) {
     if (any_named) {
         kernels.erase(unnamed.begin(), unnamed.end());
     }
-    llvm::DenseMap<const llvm::GlobalValue*, const llvm::Function*> owners;
-    for (const llvm::Function* kernel : kernels) {
-        owners[kernel] = kernel;
-    }
+    llvm::DenseMap<const llvm::GlobalValue*, const llvm::GlobalValue*> owners;
     for (llvm::Function* kernel : kernels) {
         const Reach reach(*kernel);
         for (const llvm::GlobalValue* used : reach.globals()) {
-            owners.try_emplace(used, kernel);
+            const auto [entry, fresh] = owners.try_emplace(used, kernel);
+            // The name of one kernel would mislead those who come to a shared helper from another.
+            if (used == kernel || (!fresh && !any_named)) {
+                entry->second = used;
+            }
         }
     }
     for (llvm::Function& function : module) {
-        const llvm::Function* owner = owners.lookup(&function);
+        const auto* owner = llvm::cast_or_null<llvm::Function>(owners.lookup(&function));
         owner = owner == nullptr && any_named ? kernels[0] : owner;
         if (owner == nullptr || function.getSubprogram() == nullptr) {
             continue;

@@ -8,10 +8,10 @@ class Module;
 
 namespace offload::compiler {
 
-/// Generated text may hold many kernels, whose names only the preprocessor knows. This moves each
-/// kernel's debug info to KERNEL.cl beside the saved text, and each helper's to the file of the
-/// first kernel that uses it. The lines stay the same, since the server puts the whole text in each
-/// file.
+/// Generated text may hold many kernels, whose names only the preprocessor knows. This moves the
+/// debug info of each kernel and its helpers to KERNEL.cl, beside the saved text. A helper of
+/// several kernels gets its own file. Lines stay the same, since the server puts the whole text in
+/// each file.
 void name_generated_files(llvm::Module& module, const CompileJob& job);
 
 } // namespace offload::compiler
