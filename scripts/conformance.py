@@ -3,7 +3,7 @@
 
 Whatever passes on the vendor's runtime has to pass here, with every launch checked and no finding
 but the real ones that scripts/conformance-suppressions.txt lists. Each suite needs a program that
-passes. Needs Debian's piglit, clpeak and python3-pyopencl.
+passes. Needs Debian's piglit, clpeak, python3-pyopencl, ffmpeg, python3-opencv and libclblast1.
 """
 
 import argparse
@@ -30,8 +30,24 @@ class Program:
     suite: str
     name: str
     command: list[str]
-    passed: str  # The text that it prints when it passes.
+    # The text that it prints when it passes. If empty, it must print what it does on the vendor's.
+    passed: str
     launches: bool = True  # Whether it launches any kernel.
+
+
+def applications() -> list[Program]:
+    # Filters that average are left out, since devices may round a tie either way.
+    filters = ["dilation_opencl", "transpose_opencl", "erosion_opencl", "sobel_opencl",
+               "pad_opencl=80:60:8:6"]
+    ffmpeg = ("ffmpeg -nostdin -loglevel error -init_hw_device opencl -f lavfi "
+              "-i testsrc=size=64x48 -frames:v 2 "
+              "-vf format=rgba,hwupload,{},hwdownload,format=rgba -f framecrc -")
+    found = [Program("ffmpeg", name.split("=")[0], ffmpeg.format(name).split(), "")
+             for name in filters]
+    script = str(ROOT / "tests/programs/hosts/libraries.py")
+    libraries = {"OpenCV": ["pixels", "geometry", "filters"], "CLBlast": ["axpy", "gemm"]}
+    return found + [Program(suite, name, [script, name], "result ok")
+                    for suite, names in libraries.items() for name in names]
 
 
 def programs(quick: bool) -> list[Program]:
@@ -42,6 +58,7 @@ def programs(quick: bool) -> list[Program]:
     script = str(ROOT / "tests/programs/hosts/algorithms.py")
     algorithms = ["reduction"] if quick else ["array", "reduction", "scan", "sort", "radix_sort"]
     found += [Program("PyOpenCL", name, [script, name], "result ok") for name in algorithms]
+    found += [] if quick else applications()
     peaks = {"kernel-latency": "latency :", "global-bandwidth": "float16 :",
              "compute-sp": "float16 :", "transfer-bandwidth": "memcpy to mapped ptr"}
     return found + [Program("clpeak", name, ["clpeak", "--" + name], passed,
@@ -49,13 +66,19 @@ def programs(quick: bool) -> list[Program]:
                     for name, passed in ({} if quick else peaks).items()]
 
 
-def passes(program: Program, prefix: list[str], directory: str) -> bool:
+def output_of(command: list[str], directory: str) -> str:
     try:
-        done = subprocess.run(prefix + program.command, cwd=directory, capture_output=True,
-                              text=True, errors="replace", timeout=TIME_LIMIT)
-    except subprocess.TimeoutExpired:
-        return False
-    return program.passed in done.stdout
+        return subprocess.run(command, cwd=directory, capture_output=True, text=True,
+                              errors="replace", timeout=TIME_LIMIT).stdout
+    except (subprocess.TimeoutExpired, FileNotFoundError):
+        return ""
+
+
+def passes(program: Program, prefix: list[str], directory: str) -> bool:
+    output = output_of(prefix + program.command, directory)
+    if program.passed:
+        return program.passed in output
+    return output != "" and (not prefix or output == output_of(program.command, directory))
 
 
 def judge(program: Program) -> Counter[str]:
@@ -96,7 +119,8 @@ def main() -> int:
     parser.add_argument("filter", nargs="?", default="", help="a part of a suite's or test's name")
     options = parser.parse_args()
     if not PIGLIT.exists():
-        sys.exit("piglit is missing: sudo apt install piglit clpeak python3-pyopencl")
+        sys.exit("piglit is missing: sudo apt install piglit clpeak python3-pyopencl ffmpeg "
+                 "python3-opencv libclblast1")
     chosen = [each for each in programs(options.quick) if options.filter in each.suite + each.name]
     totals: dict[str, Counter[str]] = {}
     with ThreadPoolExecutor(os.cpu_count()) as pool:

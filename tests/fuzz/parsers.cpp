@@ -154,15 +154,15 @@ void sources(const std::string& input, const Path& scratch) {
     write_file(scratch / "host.py", parts[3]);
     const server::MappedSource mapped =
         server::map_source(parts[0], {{}, {scratch}}, server::Cache(cache.path()));
-    Strings lines = split(mapped.text, "\n");
-    std::erase_if(lines, [&](const std::string& line) {
-        return (line.starts_with("#line ") && contains(line, scratch.native())) ||
-               line == "#undef __LINE__" || line.starts_with("#define __LINE__ ");
-    });
-    const auto letters = [](const std::string& text) {
-        return join(split(text, " \t\r\n\f\v"), "");
+    const auto letters = [&](const std::string& text) {
+        Strings lines = split(text, "\n");
+        std::erase_if(lines, [&](const std::string& line) {
+            return (line.starts_with("#line ") && contains(line, scratch.native())) ||
+                   line == "#undef __LINE__" || line.starts_with("#define __LINE__ ");
+        });
+        return join(split(join(lines, ""), " \t\r\n\f\v"), "");
     };
-    require(letters(join(lines, "")) == letters(server::normalise(parts[0])),
+    require(letters(mapped.text) == letters(server::normalise(parts[0])),
             "mapping adds only directives and white space");
 }
 

@@ -93,6 +93,7 @@ endfunction()
 sycl_program(transform transform.cpp -g -O0)
 sycl_program(sycl_faults ../checks/sycl_faults.cpp -g -O0)
 sycl_program(features features.cpp -g -O0)
+sycl_program(names names.cpp -g -O2)
 sycl_program(device_memory device_memory.cpp -g -O0)
 sycl_program(device_memory_release device_memory.cpp -O2)
 

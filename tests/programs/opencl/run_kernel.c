@@ -55,8 +55,12 @@ static cl_program through_cache(const char* cache, const char* source) {
     size_t size = 0;
     if (access(cache, F_OK) == 0) {
         const unsigned char* binary = (const unsigned char*)read_file(cache, &size);
-        printf("loaded the cached binary\n");
-        return built(clCreateProgramWithBinary(context, 1, &device, &size, &binary, NULL, NULL));
+        cl_program loaded =
+            clCreateProgramWithBinary(context, 1, &device, &size, &binary, NULL, NULL);
+        if (loaded != NULL) {
+            printf("loaded the cached binary\n");
+            return built(loaded);
+        }
     }
     cl_program program = build_source(source, options);
     CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
