@@ -106,6 +106,7 @@ sycl_program(sycl_misuse ../checks/sycl_misuse.cpp -g -O0 -w)
 sycl_program(values values.cpp -g -O0)
 sycl_program(features features.cpp -g -O0)
 sycl_program(language language.cpp -g -O0 -Wno-deprecated-declarations)
+sycl_program(names names.cpp -g -O2)
 sycl_program(device_memory device_memory.cpp -g -O0)
 sycl_program(device_memory_release device_memory.cpp -O2)
 
