@@ -1,6 +1,8 @@
 #include "server/engine/timeline/undo_log.h"
 
+#include <algorithm>
 #include <gmock/gmock.h>
+#include <span>
 
 namespace offload::engine {
 namespace {

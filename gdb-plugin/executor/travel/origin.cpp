@@ -81,7 +81,9 @@ std::string describe_earlier_writers(const EarlierWriters& earlier) {
         } else if (writer.is_certain) {
             text += fmt::format("It was last written by {}.\n", describe_writer(writer));
         } else {
-            text += fmt::format("That memory was last written by {}.\n", describe_writer(writer));
+            text += fmt::format(
+                "That memory was last written by {}, though perhaps not this element.\n",
+                describe_writer(writer));
         }
     }
     if (earlier.count == 0) {
