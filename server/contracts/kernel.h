@@ -57,7 +57,7 @@ struct Variant {
     bool traces = false; ///< The copy records its accesses, for `gdb-offload access`.
     /// The loops that --select names. If there are none, everything is analysed.
     std::vector<Place> selections;
-    bool varies = false; ///< The copy rounds as other devices might, for `gdb-offload compare`.
+    bool varies = false;  ///< The copy rounds as other devices might, for `gdb-offload compare`.
     bool numeric = false; ///< A checked copy also checks its arithmetic.
 };
 

@@ -197,7 +197,7 @@ struct Analysis {
     Capturing capturing;
     uint64_t jobs = 0; ///< How many threads may run a launch; 0 lets the engine choose.
     HostTraps host_traps = HostTraps::safe;
-    bool numeric = false; ///< The kernels' arithmetic is checked too.
+    bool numeric = false;        ///< The kernels' arithmetic is checked too.
     uint32_t sub_group_size = 0; ///< The executor's width; 0 for the device's own.
 
     [[nodiscard]] bool collects() const { return traces || checks != Checks::none; }
