@@ -1,5 +1,6 @@
 #include "client/analyse.h"
 
+#include "client/captures.h"
 #include "client/patterns/reports.h"
 #include "client/results/collector.h"
 #include "client/session.h"
@@ -68,6 +69,8 @@ RunRecord record_of(const CheckOptions& options, const Filters& filters) {
         .start_paused = analysis.start_paused,
         .sample_groups = analysis.sample_groups,
         .always_traps_host = analysis.host_traps == HostTraps::always};
+    record.compares = analysis.compares;
+    record.numeric = analysis.numeric;
     record.sub_group_size = analysis.sub_group_size;
     record.command.insert(record.command.end(), launch.arguments.begin(), launch.arguments.end());
     for (const Place& place : analysis.selections) {
@@ -110,12 +113,18 @@ Filters filters_of(const ReportOptions& options) {
 int perform(const CheckOptions& options) {
     const Filters filters = filters_of(options.report);
     open_output(options.report.output);
+    const bool captures = !options.capture_directory.empty();
+    if (captures) {
+        make_output_directory(options.capture_directory);
+    }
     Session session(options.launch);
     RunRecord record = record_of(options, filters);
     const Collector collector(options.report.result_directory, record, filters.suppression_files);
 
     Analysis analysis = options.analysis;
     analysis.result_directory = collector.run();
+    analysis.capturing.saves_findings = captures;
+    analysis.suppression_files = suppression_files_of(collector.run());
     session.ask_for(analysis);
     session.follow_children(collector.run());
     record.command[0] = session.facts().program.path;
@@ -143,7 +152,10 @@ int perform(const CheckOptions& options) {
         results.damaged |= collector.is_rank_of_job();
         results.ending = ending;
     }
+    const Strings captured =
+        captures ? deliver_captures(results, options.capture_directory) : Strings();
     deliver(results, options.report, STDERR_FILENO);
+    std::ranges::for_each(captured, tell_user);
     return results.exit_status();
 }
 

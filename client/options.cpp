@@ -1,6 +1,8 @@
 #include "client/options.h"
 
+#include "client/gdb_options.h"
 #include "client/inspector.h"
+#include "client/parsing.h"
 #include "server/base/error.h"
 
 #include <CLI/App.hpp>
@@ -18,14 +20,18 @@ constexpr const char* debug_footer = R"(Everything after PROGRAM goes to the pro
 
 gdb's own options, with their usual meaning:
   -batch  -ex COMMAND  -x FILE  -iex COMMAND  -ix FILE  -q  -nx  -nh  -tui  -tty DEVICE
-  -return-child-result  -fullname  --interpreter NAME  --args
+  -p PID  -c CORE  -cd DIR  -d DIR  -return-child-result  --interpreter NAME  --args
+and the others in gdb's help.
 
 Other commands:
   gdb-offload preflight [PROGRAM]   check what kernel debugging needs on this machine
   gdb-offload check -- PROGRAM      find bugs in its kernels, unattended
   gdb-offload access -- PROGRAM     show how its kernels use memory
-  gdb-offload control pause|resume|status|stop    steer either of those from elsewhere
+  gdb-offload compare -- PROGRAM    compare its kernels' results with the device's
+  gdb-offload control pause|resume|status|stop    steer any of those from elsewhere
   gdb-offload report                show their results again, in any format
+  gdb-offload capture -- PROGRAM    save one launch in a file, to debug on any machine
+  gdb-offload replay FILE           run that launch, perhaps edited, and say what changed
   gdb-offload suppress [ID...]      write rules that silence a check's findings)";
 
 constexpr const char* check_footer =
@@ -64,6 +70,8 @@ void add_route_options(CLI::App& app, preflight::Request& request) {
         ->type_name("DIR");
 }
 
+} // namespace
+
 CLI::Option* add_path(CLI::App& app, const char* name, Path& path, const char* type,
                       const char* help) {
     return app
@@ -94,8 +102,11 @@ void add_launch_options(CLI::App& app, LaunchOptions& launch) {
         ->disable_flag_override();
     app.add_flag("--openmp", launch.request.openmp,
                  "The program starts another that has target regions");
+    add_replay_options(app, launch);
     app.add_option("PROGRAM", "The program and its arguments")->type_name("")->expected(0, -1);
 }
+
+namespace {
 
 void add_suppressions(CLI::App& app, Strings& files) {
     add_list(app, "--suppressions", "FILE",
@@ -115,11 +126,15 @@ Place parse_place(const std::string& text) {
             static_cast<uint32_t>(line)};
 }
 
+} // namespace
+
 void add_selection(CLI::App& app, Analysis& analysis) {
     if (!analysis.traces) {
         add_choice(app, "--checks", analysis.checks,
                    {{"memory", Checks::memory}, {"races", Checks::races}, {"all", Checks::all}},
                    "What to look for (default: all)");
+        app.add_flag("--numeric", analysis.numeric,
+                     "Also look for NaNs, overflows, bad conversions and shifts, and doubles");
         add_choice(
             app, "--trap-host", analysis.host_traps,
             {{"safe", HostTraps::safe}, {"always", HostTraps::always}, {"never", HostTraps::never}},
@@ -151,6 +166,8 @@ void add_selection(CLI::App& app, Analysis& analysis) {
         ->type_name("NAME");
 }
 
+namespace {
+
 void add_result_directory(CLI::App& app, Path& directory) {
     add_path(app, "--result-dir", directory, "DIR",
              "Where results are kept (default: gdb-offload-results)");
@@ -174,7 +191,8 @@ void add_report_options(CLI::App& app, ReportOptions& options, bool has_findings
     add_path(app, "--output", options.output, "FILE", "Write the report here");
 }
 
-/// Returns the text to print if the words ask for help or the version.
+} // namespace
+
 std::optional<Text> parse(CLI::App& app, Strings words) {
     try {
         std::ranges::reverse(words);
@@ -194,10 +212,6 @@ std::optional<Text> parse(CLI::App& app, Strings words) {
 /// its arguments go to `launch`. Returns gdb-offload's own options.
 Strings separate(const CLI::App& app, const Strings& words, LaunchOptions& launch,
                  Strings* for_gdb) {
-    static const Strings flags =
-        split("batch batch-silent q quiet silent nx n nh nw tui fullname f return-child-result");
-    static const Strings with_value = split("ex eval-command x command iex init-eval-command ix "
-                                            "init-command interpreter i tty d directory");
     Strings ours;
     auto word = words.begin();
     const auto take_value = [&](Strings& into) {
@@ -215,12 +229,16 @@ Strings separate(const CLI::App& app, const Strings& words, LaunchOptions& launc
             ++word;
             break;
         }
-        if (for_gdb != nullptr && (contains(flags, name) || contains(with_value, name))) {
+        const CLI::Option* known = app.get_option_no_throw(option);
+        if (for_gdb != nullptr && (name == "help" || name == "version")) {
+            ours.push_back("--" + name);
+        } else if (const auto gdbs = find_gdb_option(option);
+                   gdbs && for_gdb != nullptr && known == nullptr) {
             for_gdb->push_back(*word);
-            if (contains(with_value, name)) {
+            if (gdbs->takes_value) {
                 take_value(*for_gdb);
             }
-        } else if (const CLI::Option* known = app.get_option_no_throw(option)) {
+        } else if (known != nullptr) {
             ours.push_back(*word);
             if (known->get_items_expected_max() > 0) {
                 take_value(ours);
@@ -236,6 +254,8 @@ Strings separate(const CLI::App& app, const Strings& words, LaunchOptions& launc
     }
     return ours;
 }
+
+namespace {
 
 Options parse_debug(const Strings& words) {
     DebugOptions options;
@@ -257,15 +277,14 @@ Options parse_debug(const Strings& words) {
         ->type_name("ID");
     add_result_directory(app, options.result_directory);
 
-    if (auto text = parse(app, separate(app, words, options.launch, &options.gdb_options))) {
+    DebugOptions typed;
+    separate(app, words, typed.launch, &typed.gdb_options);
+    const Strings meant = with_target_as_option(words, typed.launch.arguments, typed.gdb_options);
+    if (auto text = parse(app, separate(app, meant, options.launch, &options.gdb_options))) {
         return *text;
     }
-    // An editor may start gdb without a program, and name it later through gdb's machine interface.
-    const bool for_editor = std::ranges::any_of(options.gdb_options, [](const std::string& word) {
-        return word == "-i" || word.starts_with("-i=") ||
-               contains(word.substr(0, 13), "-interpreter");
-    });
-    if (options.launch.request.program.empty() && !for_editor && options.finding.empty()) {
+    if (options.launch.request.program.empty() && !gdb_needs_no_program(options.gdb_options) &&
+        options.finding.empty()) {
         throw Error("no program was given; usage: gdb-offload [OPTIONS] PROGRAM [ARGS...]");
     }
     Analysis& analysis = options.analysis;
@@ -276,7 +295,7 @@ Options parse_debug(const Strings& words) {
     }
     for (const char* name :
          {"--kernel", "--launch-skip", "--launch-count", "--select", "--sample-groups",
-          "--start-paused", "--suppressions", "--result-dir", "--trap-host"}) {
+          "--start-paused", "--suppressions", "--result-dir", "--trap-host", "--numeric"}) {
         if (app.count(name) > 0) {
             throw Error(name + std::string(" needs --check or --finding"));
         }
@@ -309,7 +328,27 @@ Options parse_preflight(const Strings& words) {
     return options;
 }
 
-Options parse_analysis(const Strings& words, bool traces) {
+void add_comparing(CLI::App& app, Analysis& analysis) {
+    analysis.compares = true;
+    app.name("gdb-offload compare");
+    app.description(
+        "Runs each launch on the device and in the executor, and compares the results.");
+    // A comparison needs every write of the launch to be checked.
+    for (const char* name : {"--checks", "--select", "--sample-groups"}) {
+        app.remove_option(app.get_option(name));
+    }
+    // A replay has no device to compare with.
+    for (const char* name : {"--source", "--replay", "--capture"}) {
+        app.remove_option(app.get_option(name));
+    }
+    app.add_option_function<uint64_t>(
+           "--ulps", [&analysis](uint64_t ulps) { analysis.ulps = ulps; },
+           "Let floats differ by N ULPs (default: as far as rounding can move each)")
+        ->type_name("N")
+        ->check(CLI::NonNegativeNumber.description(""));
+}
+
+Options parse_analysis(const Strings& words, bool traces, bool compares = false) {
     CheckOptions options{
         .analysis = {.checks = traces ? Checks::none : Checks::all, .traces = traces}};
     options.launch.request.purpose = preflight::Purpose::check;
@@ -326,8 +365,13 @@ Options parse_analysis(const Strings& words, bool traces) {
                        "Run work-groups on N threads (default: as many cores as are of use)")
             ->type_name("N")
             ->check(CLI::Range(1, 1024).description(""));
+        add_path(app, "--capture", options.capture_directory, "DIR",
+                 "Save the launch of each new finding here, as P1.launch and so on");
     }
     add_report_options(app, options.report, !traces);
+    if (compares) {
+        add_comparing(app, options.analysis);
+    }
     // The plugin passes this hidden option when it runs a program again to explain a crash or a
     // hang.
     add_choice(app, "--diagnose", options.analysis.diagnoses,
@@ -413,6 +457,12 @@ Options parse_options(const Strings& words) {
     }
     if (!words.empty() && words[0] == "access") {
         return parse_analysis(rest, true);
+    }
+    if (!words.empty() && words[0] == "compare") {
+        return parse_analysis(rest, false, true);
+    }
+    if (!words.empty() && (words[0] == "capture" || words[0] == "replay")) {
+        return words[0] == "capture" ? parse_capture(rest) : parse_replay(rest);
     }
     if (!words.empty() && words[0] == "control") {
         return parse_control(rest);

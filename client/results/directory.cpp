@@ -95,6 +95,7 @@ void write_run(const Path& run, const RunRecord& record, const Strings& suppress
     std::ranges::transform(record.command, std::back_inserter(command), lossless_json);
     write_file(run / record_file, json_text({{"schema", result_format},
                                              {"analysis", record.traces ? "access" : "check"},
+                                             {"compares", record.compares},
                                              {"command", command},
                                              {"directory", lossless_json(record.directory)},
                                              {"checks", name_of(record.checks)},
@@ -107,6 +108,7 @@ void write_run(const Path& run, const RunRecord& record, const Strings& suppress
                                              {"selections", record.selections},
                                              {"sample_groups", record.sample_groups},
                                              {"always_traps_host", record.always_traps_host},
+                                             {"numeric", record.numeric},
                                              {"sub_group_size", record.sub_group_size},
                                              {"ranks", record.ranks},
                                              {"job", record.job},
@@ -158,6 +160,8 @@ RunRecord read_run(const Path& run) {
                          json.value("job", ""),
                          json.value("ranks_known", true)};
         record.always_traps_host = json.value("always_traps_host", false);
+        record.compares = json.value("compares", false);
+        record.numeric = json.value("numeric", false);
         record.sub_group_size = json.value("sub_group_size", 0U);
         std::ranges::transform(json.at("command"), std::back_inserter(record.command),
                                from_lossless_json);

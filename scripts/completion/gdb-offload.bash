@@ -4,22 +4,24 @@
 # usage: _gdb_offload_options COMMAND    COMMAND is empty for debugging.
 _gdb_offload_options() {
     local route='--device --stop-on --sysroot'
-    local launch="$route --source-dir --no-pose --openmp"
+    local launch="$route --source-dir --no-pose --openmp --replay --source"
     local selection='--kernel --launch-skip --launch-count --select --sample-groups --start-paused
         --executable-of-interest --sub-group-size'
     local report='--result-dir --format --output'
     local filters='--suppressions --baseline'
     local gdb='-batch -ex -x -iex -ix -q -nx -nh -tui -tty -return-child-result -fullname
-        --interpreter --args'
+        -p -c -cd -d --interpreter --args'
     case $1 in
         preflight) echo "$route --gdb --format" ;;
-        check) echo "$launch $selection $report $filters --checks --trap-host --jobs" ;;
+        check) echo "$launch $selection $report $filters --capture --checks --numeric --trap-host --jobs" ;;
         access) echo "$launch $selection $report" ;;
+        capture) echo "$launch ${selection/--sample-groups/} --output --result-dir" ;;
+        replay) echo --source --save --extract ;;
         report) echo "$report $filters" ;;
         control) echo --result-dir ;;
         suppress) echo --result-dir --output ;;
         *) echo "$launch $selection $gdb --gdb --all-launches --no-rerun --check --checks
-            --trap-host --suppressions --finding --result-dir --version" ;;
+            --numeric --trap-host --suppressions --finding --result-dir --version" ;;
     esac
     echo --help
 }
@@ -39,16 +41,18 @@ _gdb_offload_value() {
             [[ $1 == preflight ]] || echo xml csv html
             [[ $1 == preflight || $1 == access ]] || echo sarif github
             ;;
-        --sysroot | --source-dir | --result-dir) echo -d ;;
-        --gdb | --output | --suppressions | --baseline | --select | -x | -ix | -tty) echo -f ;;
+        --sysroot | --source-dir | --result-dir | -cd | -d) echo -d ;;
+        --gdb | --output | --suppressions | --baseline | --select | -x | -ix | -tty | -c) echo -f ;;
+        --capture | --save | --extract) echo -d ;;
+        --replay | --source) echo -f ;;
         --kernel | --launch-skip | --launch-count | --sample-groups | --jobs) ;;
-        --executable-of-interest | --finding | -ex | -iex) ;;
+        --executable-of-interest | --finding | -ex | -iex | -p) ;;
         *) return 1 ;;
     esac
 }
 
 _gdb_offload() {
-    local commands='preflight check access report control suppress'
+    local commands='preflight check access capture replay report control suppress'
     local current=${COMP_WORDS[COMP_CWORD]} command='' option='' index=1 word value
     local offer=() options_ended='' has_program=''
     if ((COMP_CWORD > 1)) && [[ " $commands " == *" ${COMP_WORDS[1]} "* ]]; then
@@ -65,7 +69,7 @@ _gdb_offload() {
             option=''
         elif [[ -n $options_ended || $word != -* ]]; then
             has_program=1
-            [[ $command != '' && $command != check && $command != access ]] || break
+            [[ $command != '' && $command != capture && $command != check && $command != access ]] || break
         elif [[ $word == -- || $word == --args ]]; then
             options_ended=1
         elif _gdb_offload_value "$command" "$word" >/dev/null; then
@@ -87,7 +91,7 @@ _gdb_offload() {
         offer=(-W '')
     elif ((COMP_CWORD == 1)) && compgen -W "$commands" -- "$current" >/dev/null; then
         offer=(-f -W "$commands")
-    elif [[ -z $current || $current == */* ]]; then
+    elif [[ $command == replay || -z $current || $current == */* ]]; then
         offer=(-f)
     else
         offer=(-f -c)

@@ -3,17 +3,23 @@ find_program(OFFLOAD_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH 
 find_file(OFFLOAD_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc /usr/lib64/clc REQUIRED)
 
 add_library(offload_compiler STATIC compile.cpp
-  ir/builtin_name.cpp ir/debug_info.cpp ir/llvm_tool.cpp ir/memory.cpp ir/services.cpp
-  frontends/build_options.cpp frontends/reader.cpp frontends/translate.cpp
+  ir/builtin_name.cpp ir/debug_info.cpp ir/element_parts.cpp ir/llvm_tool.cpp ir/memory.cpp ir/services.cpp
+  frontends/build_options.cpp frontends/copies.cpp frontends/reader.cpp frontends/translate.cpp
   builtins/atomics.cpp builtins/collectives.cpp builtins/conversions.cpp builtins/images.cpp
   builtins/blocks.cpp builtins/left_out.cpp builtins/linker.cpp builtins/maths.cpp
   builtins/printf.cpp builtins/spirv_operations.cpp
   passes/checks/accesses.cpp passes/checks/instrument.cpp passes/checks/prepare.cpp
   passes/checks/provenance.cpp passes/checks/shadows.cpp passes/checks/tables.cpp passes/checks/waits.cpp
+  passes/checks/copies.cpp passes/checks/escapes.cpp passes/checks/inner_arrays.cpp
+  passes/checks/markers.cpp passes/checks/numeric.cpp passes/checks/pixels.cpp
+  passes/checks/promotions.cpp passes/checks/returns.cpp passes/checks/shuffles.cpp
   passes/debugging/gates.cpp passes/debugging/gdb_convention.cpp passes/debugging/prepare_debug_info.cpp
+  passes/kernels/generated_files.cpp
   passes/kernels/divergence.cpp passes/kernels/variables.cpp
   passes/kernels/kernels.cpp passes/kernels/sycl_names.cpp
   passes/optimising/optimise.cpp passes/optimising/phases.cpp
+  passes/comparing/variation.cpp
+  passes/optimising/running_loop.cpp passes/debugging/captures.cpp
   passes/tracing/selection.cpp passes/tracing/tracing.cpp
   targets/emit.cpp targets/host_target.cpp)
 target_include_directories(offload_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})

@@ -2,20 +2,25 @@
 
 #include "server/compiler/builtins/conversions.h"
 #include "server/compiler/builtins/linker.h"
+#include "server/compiler/frontends/copies.h"
 #include "server/compiler/frontends/reader.h"
 #include "server/compiler/frontends/translate.h"
 #include "server/compiler/ir/reach.h"
 #include "server/compiler/ir/services.h"
 #include "server/compiler/passes/checks/checks.h"
+#include "server/compiler/passes/comparing/variation.h"
+#include "server/compiler/passes/debugging/captures.h"
 #include "server/compiler/passes/debugging/gates.h"
 #include "server/compiler/passes/debugging/gdb_convention.h"
 #include "server/compiler/passes/debugging/prepare_debug_info.h"
 #include "server/compiler/passes/kernels/divergence.h"
+#include "server/compiler/passes/kernels/generated_files.h"
 #include "server/compiler/passes/kernels/kernels.h"
 #include "server/compiler/passes/kernels/sycl_names.h"
 #include "server/compiler/passes/kernels/variables.h"
 #include "server/compiler/passes/optimising/optimise.h"
 #include "server/compiler/passes/optimising/phases.h"
+#include "server/compiler/passes/optimising/running_loop.h"
 #include "server/compiler/passes/tracing/tracing.h"
 #include "server/compiler/targets/emit.h"
 #include "server/compiler/targets/host_target.h"
@@ -43,6 +48,8 @@ void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
         flatten(module, entries, emitter);
         emitter.run_passes(module, "function(dce)");
         add_tracing(module, selection, manifest);
+    } else if (variant.fast) {
+        record_running_loops(module);
     }
     link_inline_helpers(module);
     describe_code(module, entries, manifest);
@@ -55,7 +62,7 @@ void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
             continue;
         }
         if (!reach.has(service_symbol(Service::collective))) {
-            loop_over_group(*entries[index], index);
+            keep_ids_current(loop_over_group(*entries[index], index));
         } else if (variant.checks != Checks::none || variant.traces) {
             with_barriers.push_back(index);
         }
@@ -65,6 +72,7 @@ void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
         optimise(module, emitter);
         loop_between_barriers(module, with_barriers, emitter);
     } else {
+        describe_captures_as_locals(module);
         add_gates(module);
     }
     add_function_table(module, manifest);
@@ -82,6 +90,8 @@ Manifest compile(const CompileJob& job, const Path& directory) {
     }
     const Emitter emitter(job.variant.fast);
     emitter.adopt(*module);
+    name_copies(*module, job, manifest);
+    name_generated_files(*module, job);
     prepare_debug_info(*module, manifest);
 
     const std::vector<llvm::Function*> kernels = find_kernels(*module);
@@ -96,12 +106,15 @@ Manifest compile(const CompileJob& job, const Path& directory) {
     if (!job.variant.fast) {
         use_gdb_calling_convention(*module, kernels);
     }
+    if (job.variant.varies) {
+        add_variation(*module);
+    }
     const Selection selection(*module, kernels, job.variant.selections, manifest);
     if (job.variant.checks != Checks::none || job.variant.traces) {
         expose_accesses(*module);
     }
     if (job.variant.checks != Checks::none) {
-        mark_for_checks(*module, manifest);
+        mark_for_checks(*module, job.variant, manifest);
     }
     lift_variables(*module, kernels, job.recipe, manifest);
     follow_divergence(*module);

@@ -31,8 +31,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Unit, language, text, options, h
                                                 compiled_alone)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VendorOptions, replacement, for_building, for_compiling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceTraits, version, default_standard, extensions,
-                                                images, defined, undefined, processor, options)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, units, device, directory)
+                                                images, defined, undefined, processor, options,
+                                                name, limits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CarriedFiles, texts, sources, generated, include_directories)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, units, device, directory, carried)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Range, dimensions, global, local, offset, sub_group_size,
                                    sub_groups_by_row)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ImageShape, channel_order, channel_type, dimensions, size,
@@ -41,14 +43,18 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Block, size, writable, address, image)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, kind, bytes, block, offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, program, kernel, range, blocks, arguments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scalar, kind, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ElementPart, offset, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, size, writable, element_type,
-                                   element_bytes, number, variable)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, fast, traces, selections)
+                                   element_bytes, number, element_parts, is_only_read, variable)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, fast, traces, selections, varies, numeric)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedAccess, place, column, kind, bytes, grain, parameter,
                                    is_member, is_indirect, in_loop)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, place, element_bytes, in_library)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, place, size, space, unset_code, element_bytes,
                                    is_identifier)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InnerArray, member, is_row, length, writes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Operation::Value, scalar, lanes, offset)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Operation, check, name, values, mixes_lanes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramVariable::Link, offset, target, target_offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramVariable, declared, symbol, host_name, initial, links,
                                    may_be_written, may_hold_links)
@@ -58,7 +64,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, display_name, file, line, param
                                    required_sub_group_size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, kernels, function_count, has_debug_info, optimised,
                                    flushes_denormals, files, includes, sites, variables, accesses,
-                                   selected_lines, program_variables)
+                                   selected_lines, build_options, inner_arrays, operations,
+                                   omits_operations, program_variables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, recipe, binary, command_line, executable,
                                    variant)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateRequest::Address, object, address)
@@ -66,8 +73,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateRequest, stack)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateReply::Frame, place, object)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateReply, frames)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RememberRequest, recipe, binaries)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecallRequest, binary)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileReply, problem, module, manifest, sources)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, recipe, include_directories, variant)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, recipe, include_directories, variant,
+                                   generated_files, breakpoint_files, copies)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CachedModule, manifest, module_hash, stamps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramBuilt, id, compiled, rejected, functions, kernel_states)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelLaunched, program, kernel, fate, reason)
@@ -75,10 +84,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceImage, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RegionLaunched, name, place)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remark, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingMade, finding, can_stop)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Analysis, checks, result_directory, kernels, launch_skip,
-                                   launch_count, executable, suppression_files, stop_at, diagnoses,
-                                   traces, selections, sample_groups, start_paused, jobs,
-                                   host_traps, sub_group_size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Capturing, file, saves_findings, only_guards)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Analysis, capturing, checks, result_directory, kernels,
+                                   launch_skip, launch_count, executable, suppression_files,
+                                   stop_at, diagnoses, compares, ulps, traces, selections,
+                                   sample_groups, start_paused, jobs, host_traps, numeric,
+                                   sub_group_size)
 
 namespace {
 

@@ -11,6 +11,12 @@ namespace offload {
 
 enum class ParameterKind : uint8_t { value, buffer, local, image, sampler };
 
+/// One number in an array's element, such as a member of a struct or a lane of a vector.
+struct ElementPart {
+    uint32_t offset = 0;
+    Scalar number;
+};
+
 struct Parameter {
     std::string name;
     ParameterKind kind = ParameterKind::value;
@@ -20,6 +26,10 @@ struct Parameter {
     uint32_t element_bytes = 0;
     /// The element's type, if the parameter is a number or a vector of numbers.
     std::optional<Scalar> number;
+    /// All the numbers in what a pointer points to. It is empty if they are not all known.
+    std::vector<ElementPart> element_parts;
+    /// The kernel is known to write nothing through this pointer. Only a fast copy can tell.
+    bool is_only_read = false;
     /// An index in the manifest's `program_variables`. The compiler adds a buffer parameter for
     /// each of those that a kernel uses, after the parameters that the source declares.
     std::optional<uint32_t> variable;
@@ -47,6 +57,8 @@ struct Variant {
     bool traces = false; ///< The copy records its accesses, for `gdb-offload access`.
     /// The loops that --select names. If there are none, everything is analysed.
     std::vector<Place> selections;
+    bool varies = false; ///< The copy rounds as other devices might, for `gdb-offload compare`.
+    bool numeric = false; ///< A checked copy also checks its arithmetic.
 };
 
 enum class AccessKind : uint8_t { read, write, atomic };
@@ -83,6 +95,39 @@ struct Variable {
     uint8_t unset_code = 0;
     uint32_t element_bytes = 0; ///< The element size, if the variable is an array.
     bool is_identifier = true;  ///< If not, the name is a description, such as "the result of f".
+};
+
+/// An array that is a row of another array or a member of a struct, as one access indexes it.
+struct InnerArray {
+    std::string member; ///< The member's name; empty for a row, or if it is not known.
+    bool is_row = false;
+    uint64_t length = 0;
+    bool writes = false;
+};
+
+/// An operation that --numeric checks.
+struct Operation {
+    enum class Check : uint8_t {
+        non_finite,
+        overflow,
+        narrow_product,
+        conversion,
+        shift,
+        promotion
+    };
+    /// The type of a number or a vector, and the offset at which a kernel passes it to the engine.
+    struct Value {
+        Scalar scalar;
+        uint32_t lanes = 1;
+        uint32_t offset = 0;
+    };
+
+    Check check = Check::non_finite;
+    /// An operator such as "+", or a function's name. It is "*+" for a product and a sum in one,
+    /// and empty for a cast.
+    std::string name;
+    std::vector<Value> values; ///< The operands, and then the result.
+    bool mixes_lanes = false;  ///< Each lane of the result depends on all lanes of the operands.
 };
 
 /// A variable in global memory that outlasts a launch: one at program scope, a function's static
@@ -143,11 +188,17 @@ struct Manifest {
     bool flushes_denormals = false;
     Strings files;    ///< The user's files that hold code.
     Strings includes; ///< The headers that were read.
+    /// What the program built its OpenCL C with. The server fills this in.
+    std::string build_options;
     // Only a checked or traced copy has these. Its code passes indices in them to the engine.
     std::vector<Site> sites;
     std::vector<Variable> variables;
     std::vector<TracedAccess> accesses;
     std::vector<Place> selected_lines;
+    std::vector<InnerArray> inner_arrays;
+    std::vector<Operation> operations;
+    /// --numeric leaves out some operations, because the code is optimised or has no debug info.
+    bool omits_operations = false;
 
     std::vector<ProgramVariable> program_variables;
 };

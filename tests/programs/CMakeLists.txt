@@ -10,7 +10,7 @@ add_compile_options(-g -O0 -fno-function-sections)
 
 foreach(file opencl/devices opencl/images opencl/queues opencl/reduce opencl/run_kernel
              opencl/task opencl/throughput checks/host_memory checks/host_order checks/kernels
-             checks/phases checks/host_habits opencl/intel_extensions opencl/apply
+             checks/phases checks/pixels checks/host_habits opencl/intel_extensions opencl/apply
              opencl/conversions benchmark/workloads)
   cmake_path(GET file FILENAME program)
   add_executable(${program} ${file}.c)
@@ -27,6 +27,11 @@ endif()
 
 add_executable(launches language/launches.c)
 target_link_libraries(launches PRIVATE ${OPENCL_LIBRARY})
+add_executable(habits opencl/habits.c)
+target_link_libraries(habits PRIVATE ${OPENCL_LIBRARY} Threads::Threads)
+
+add_executable(captured captures/captured.c)
+target_link_libraries(captured PRIVATE ${OPENCL_LIBRARY})
 
 add_executable(late_loader hosts/late_loader.c)
 add_library(late_reduce MODULE opencl/reduce.c)
@@ -93,8 +98,10 @@ function(sycl_program name file)
   add_custom_target(sycl_${name} ALL DEPENDS ${bin}/${name})
 endfunction()
 
+sycl_program(captures captures.cpp -g -O0)
 sycl_program(transform transform.cpp -g -O0)
 sycl_program(sycl_faults ../checks/sycl_faults.cpp -g -O0)
+sycl_program(sycl_misuse ../checks/sycl_misuse.cpp -g -O0 -w)
 sycl_program(features features.cpp -g -O0)
 sycl_program(language language.cpp -g -O0 -Wno-deprecated-declarations)
 sycl_program(device_memory device_memory.cpp -g -O0)

@@ -41,6 +41,10 @@ void list_kernels(const Agent& agent) {
     for (const KernelRecord* record : kernels) {
         gdb::print(fmt::format("{:{}}  {}  {}\n", record->kernel->display_name, width,
                                place_of(*record), launches_of(agent, *record)));
+        if (const std::string& options = record->program->compiled.manifest.build_options;
+            !options.empty()) {
+            gdb::print(fmt::format("{:{}}  built with {}\n", "", width, printable(options)));
+        }
         const std::string& obstacle = record->program->compiled.problem.empty()
                                           ? record->kernel->unsupported
                                           : record->program->compiled.problem;
@@ -62,7 +66,7 @@ void list_breakpoints(const Agent& agent, const Misses& misses) {
             state = "is disabled";
         } else if (misses.has_stopped(breakpoint)) {
             state = "has stopped";
-        } else if (!agent.was_loaded()) {
+        } else if (!agent.was_loaded() && !misses.came_late()) {
             state = "waits for the program to build its kernels";
         }
         text += fmt::format("Breakpoint {} ({}) {}.\n", breakpoint.number, breakpoint.spec, state);

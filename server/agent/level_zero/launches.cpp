@@ -73,6 +73,8 @@ public:
     [[nodiscard]] Status status_for_excess() const override {
         return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
     }
+    [[nodiscard]] bool has_device() const override { return !mode.on_cpu; }
+    void begin_step(bool is_last) override { signals_ = is_last ? step_.signals : nullptr; }
     /// The driver's answer to the signal that ends a takeover.
     [[nodiscard]] ze_result_t result() const { return result_; }
 
@@ -184,7 +186,7 @@ public:
     /// Signals the launch's event, in the kernel's place.
     ze_result_t end(ze_result_t result) {
         const ze_result_t signalled =
-            next.zeCommandListAppendBarrier(stream_.list(), step_.signals, 0, nullptr);
+            next.zeCommandListAppendBarrier(stream_.list(), signals_, 0, nullptr);
         return result != ZE_RESULT_SUCCESS ? result : signalled;
     }
 
@@ -214,8 +216,8 @@ private:
         return is_on_device_ ? ZE_RESULT_SUCCESS
                              : launch_.kernel->with_settings(launch_.settings, [&] {
                                    return launch_.append(stream_.list(), launch_.kernel->handle,
-                                                         &launch_.groups, step_.signals,
-                                                         step_.count(), step_.events());
+                                                         &launch_.groups, signals_, step_.count(),
+                                                         step_.events());
                                });
     }
 
@@ -264,6 +266,7 @@ private:
     const Step& step_;
     Stream& stream_;
     bool is_on_device_;
+    Event signals_ = step_.signals;
     Range range_ = range_of(launch_);
     ProgramVariables* variables_ = launch_.kernel->variables();
     std::vector<std::byte*> contents_;

@@ -47,6 +47,8 @@ struct Log {
     }
 };
 
+thread_local const std::function<void(const Finding&)>* finding_listener = nullptr;
+
 /// Null until the log is first used. A forked child starts a log of its own.
 Shared<Log*>& current() {
     static auto& log = lasting<Shared<Log*>>();
@@ -103,6 +105,9 @@ void record_patterns(Log& log, const std::vector<Pattern>& patterns, bool is_fin
 class LogReporter final : public engine::Reporter {
 public:
     uint64_t& report(Finding finding) override { return agent::report(std::move(finding)); }
+    [[nodiscard]] bool is_silenced(const Finding& finding) const override {
+        return agent::is_silenced(finding);
+    }
     void note(const std::string& text, NoteKind kind) override {
         // A run that only debugs has no log.
         is_analysed() ? add_note(text, kind) : debugger::remark(text);
@@ -156,12 +161,18 @@ uint64_t& report(Finding finding, bool can_stop) {
             return *tally += finding.count;
         }
         std::ranges::for_each(finding.locations, add_context);
+        if (finding.host_stack.empty() && !finding.locations.empty()) {
+            finding.host_stack = finding.locations[0].stack;
+        }
         finding.id = "P" + std::to_string(++log.findings);
         const uint64_t lost = log.writer->counters().lost;
         tally = &log.writer->add(finding);
         is_stored = log.is_stored && log.writer->counters().lost == lost;
         return *tally = finding.count;
     });
+    if (is_new && finding_listener != nullptr) {
+        (*finding_listener)(finding);
+    }
     if (is_new && debugger::attached()) {
         debugger::notify(FindingMade{std::move(finding), can_stop});
     } else if (!is_stored) {
@@ -169,6 +180,10 @@ uint64_t& report(Finding finding, bool can_stop) {
                   std::string(trim(describe(finding, false))));
     }
     return count;
+}
+
+void listen_for_findings(const std::function<void(const Finding&)>* listener) {
+    finding_listener = listener;
 }
 
 void report_skipped(const std::string& kernel, const std::string& reason) {

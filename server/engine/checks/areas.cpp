@@ -86,6 +86,9 @@ Area& Areas::add_buffer(const BufferPointer& buffer, uintptr_t base) {
     if (area.defect != Area::Defect::none) {
         return area;
     }
+    if (bindings_.before_use) {
+        bindings_.before_use(buffer, base);
+    }
     area.storage = buffer->storage;
     area.storage_offset = buffer->offset;
     area.readable = buffer->readable ? area.size : 0;
@@ -140,6 +143,13 @@ Area& Areas::variable(uintptr_t address, uint8_t* twin, uint32_t index) {
         latest->declared_at = ++declarations_;
     }
     return *latest;
+}
+
+Area& Areas::begin_life(uintptr_t address, uint8_t* twin, uint32_t index) {
+    Area& area = variable(address, twin, index);
+    area.readable = area.writable = 0;
+    area.defect = Area::Defect::none;
+    return area;
 }
 
 Area* Areas::find_shared(uintptr_t address) {

@@ -47,6 +47,7 @@ public:
     // The functions below are for the running work-item to call.
     static WorkGroup& running() { return *running_; }
     [[nodiscard]] const WorkItemIds& ids() const { return ids_; }
+    [[nodiscard]] const RunContext& context() const { return run_.context; }
     [[nodiscard]] CheckState& state() const { return state_; }
     [[nodiscard]] MemoryKind memory_kind(const void* pointer) const;
     [[nodiscard]] LanePath& path() const { return current_->path; }
@@ -76,8 +77,6 @@ private:
 
     struct Item : ItemRecord {
         Size3 local_id{};
-        uint32_t sub_group = 0;
-        uint32_t lane = 0;
         std::byte* stack = nullptr;
         Fiber fiber;
         const CollectiveCall* call = nullptr;

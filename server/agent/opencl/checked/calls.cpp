@@ -1,5 +1,6 @@
 #include "server/agent/opencl/checked/calls.h"
 
+#include "server/agent/opencl/checked/objects.h"
 #include "server/agent/opencl/checked/queues.h"
 #include "server/agent/opencl/errors.h"
 #include "server/agent/opencl/unseen_calls.h"
@@ -99,7 +100,9 @@ void add_checks(cl_icd_dispatch& table) {
     check_allocations(table);
     check_transfers(table);
     check_maps(table);
+    check_pixels(table);
     check_launches(table);
+    count_objects(table);
 
     static const cl_icd_dispatch with_checks = table;
 #define WRAP(name, parameters)                                                                     \
