@@ -131,6 +131,10 @@ void ProgramVariables::check_reach(const Kernel& kernel) const {
     if (kept == nullptr || device_ == Device::executor) {
         return;
     }
+    if (analysis().compares) {
+        throw Error("the runtime does not give the address of " + title_of(*kept) +
+                    ", so the executor cannot start from the device's value");
+    }
     for (const Kernel& other : module_.manifest().kernels) {
         if (kept_by(other) != nullptr && !(other.unsupported.empty() && obstacle(other).empty())) {
             throw Error("the runtime does not give the address of " + title_of(*kept) +

@@ -2,6 +2,7 @@
 // dispatch.
 #include "server/agent/dispatch/job.h"
 #include "server/agent/dispatch/start.h"
+#include "server/agent/dispatch/sub_group_size.h"
 #include "server/agent/host_model/call.h"
 #include "server/agent/host_model/runtime_allocations.h"
 #include "server/agent/replay/differences.h"
@@ -52,7 +53,12 @@ Order read_order(const Strings& words) {
 class ReplayedLaunch final : public PendingLaunch {
 public:
     ReplayedLaunch(const LoadedKernel& kernel, Launch launch, engine::Contents contents)
-        : kernel_(kernel), launch_(std::move(launch)), contents_(contents) {}
+        : kernel_(kernel), launch_(std::move(launch)), contents_(contents) {
+        if (const uint32_t width = chosen_sub_group_size(&kernel)) {
+            launch_.range.sub_group_size = width;
+            launch_.range.sub_groups_by_row = false;
+        }
+    }
 
     [[nodiscard]] bool has_run() const { return has_run_; }
 

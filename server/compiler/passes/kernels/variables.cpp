@@ -1,12 +1,14 @@
 #include "server/compiler/passes/kernels/variables.h"
 
 #include "server/compiler/ir/builder.h"
+#include "server/compiler/ir/debug_info.h"
 #include "server/compiler/ir/marks.h"
 #include "server/compiler/ir/memory.h"
 #include "server/compiler/ir/reach.h"
 #include "server/contracts/spirv.h"
 
 #include <llvm/BinaryFormat/Dwarf.h>
+#include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Operator.h>
 #include <llvm/IR/ReplaceConstant.h>
@@ -153,24 +155,22 @@ llvm::SmallVector<llvm::DIGlobalVariableExpression*> debug_info_of(const GlobalV
     return descriptions;
 }
 
-/// The name of the variable's type, or of its elements' if it is an array.
-std::string element_name(const GlobalVariable& global) {
+/// Describes the variable's type, or that of its elements if it is an array.
+void describe_element(GlobalVariable& global, Parameter& parameter) {
     const auto descriptions = debug_info_of(global);
-    const llvm::DIType* type =
+    llvm::DIType* element =
         descriptions.empty() ? nullptr : descriptions[0]->getVariable()->getType();
-    std::string name;
-    while (type != nullptr && type->getTag() != llvm::dwarf::DW_TAG_pointer_type) {
-        const auto* composite = llvm::dyn_cast<llvm::DICompositeType>(type);
+    for (llvm::DIType* type = element;
+         type != nullptr && type->getTag() != llvm::dwarf::DW_TAG_pointer_type;) {
         const auto* derived = llvm::dyn_cast<llvm::DIDerivedType>(type);
-        name = name.empty() ? type->getName().str() : name;
         if (type->getTag() == llvm::dwarf::DW_TAG_array_type && !type->isVector()) {
-            name.clear();
-            type = composite->getBaseType();
+            type = element = llvm::cast<llvm::DICompositeType>(type)->getBaseType();
         } else {
             type = derived != nullptr ? derived->getBaseType() : nullptr;
         }
     }
-    return name;
+    describe_pointee(llvm::DIBuilder(*global.getParent()).createPointerType(element, 64),
+                     parameter);
 }
 
 void add_parameters(llvm::Function& function, const Globals& globals, const Manifest& manifest,
@@ -184,15 +184,10 @@ void add_parameters(llvm::Function& function, const Globals& globals, const Mani
     });
     for (const uint32_t index : indices) {
         if (reaches_all || is_named(index)) {
-            const Variable& declared = manifest.program_variables[index].declared;
-            Parameter parameter{.name = declared.name,
+            Parameter parameter{.name = manifest.program_variables[index].declared.name,
                                 .kind = ParameterKind::buffer,
-                                .size = sizeof(void*),
-                                .element_type = element_name(*globals[index])};
-            if (!parameter.element_type.empty()) {
-                parameter.element_bytes =
-                    declared.element_bytes != 0 ? declared.element_bytes : declared.size;
-            }
+                                .size = sizeof(void*)};
+            describe_element(*globals[index], parameter);
             parameter.variable = index;
             kernel.parameters.push_back(std::move(parameter));
         }
