@@ -12,7 +12,7 @@ namespace {
 // When the table of codes is full, these two stand in. They say only whether the value was used.
 constexpr uint8_t vague_copy = shadow::excused - 2;
 constexpr uint8_t vague_use = shadow::excused - 1;
-constexpr uint64_t block = 4096;
+constexpr uint64_t scan_bytes = 4096;
 
 bool is_unwritten(uint8_t code) {
     return code != shadow::written && code != shadow::excused;
@@ -81,13 +81,13 @@ uint8_t Unwritten::store_pixel(uint8_t code, uint32_t site) {
 
 void Unwritten::detect_host_writes(Area& area, Span span) {
     Storage& storage = *area.storage;
-    area.scanned_blocks.resize((storage.size / block) + 1);
-    for (uint64_t index = span.begin / block; index * block < span.end; ++index) {
+    area.scanned_blocks.resize((storage.size / scan_bytes) + 1);
+    for (uint64_t index = span.begin / scan_bytes; index * scan_bytes < span.end; ++index) {
         if (!area.scanned_blocks[index]) {
             area.scanned_blocks[index] = true;
             storage.shadow.detect_host_writes(
-                {index * block, std::min(storage.size, (index + 1) * block)},
-                storage.host_view + (index * block));
+                {index * scan_bytes, std::min(storage.size, (index + 1) * scan_bytes)},
+                storage.host_view + (index * scan_bytes));
         }
     }
 }

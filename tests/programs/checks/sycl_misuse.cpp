@@ -32,6 +32,22 @@ static sycl::float2 halved(sycl::float2 point) {
     return half;
 }
 
+struct AddOnExit {
+    const int* amount;
+    int* total;
+    ~AddOnExit() { *total += *amount; }
+};
+
+static int guarded(int amount) {
+    int total = 0;
+    const int* last = nullptr;
+    {
+        const int inner = amount;
+        const AddOnExit guard{last = &inner, &total};
+    }
+    return total;
+}
+
 int main(int argc, char**) {
     const int bug = argc > 1 ? 1 : 0;
     sycl::queue queue;
@@ -51,7 +67,7 @@ int main(int argc, char**) {
                 out[id] = four.x() + share.x();
                 out[id] = reinterpret_cast<Path*>(numbers)[id].steps[id % (3 + bug)]; // out-of-bounds in member
                 out[id] = larger(id, numbers[0], bug);                                // use-after-free in reference
-                out[id] = direction(id, bug) + halved(corner(id, bug)).y();
+                out[id] = direction(id, bug) + halved(corner(id, bug)).y() + guarded(id);
                 sycl::permute_group_by_xor(lanes, id, bug ? lane % 2 : 1); // invalid-collective in own_mask
 
                 const auto from =

@@ -12,17 +12,25 @@ namespace {
 
 bool is_async_copy(const GlobalValue* function) {
     const std::string name = BuiltinName(function->getName()).base;
-    return name == "async_work_group_copy" || name == "async_work_group_strided_copy";
+    return name == "async_work_group_copy" || name == "async_work_group_strided_copy" ||
+           name == "async_work_group_copy_2D2D" || name == "async_work_group_copy_3D3D";
 }
 
 void mark_copy(CallInst& copy) {
     Builder build(&copy);
     Value* stride = copy.arg_size() == 5 ? copy.getArgOperand(3) : build.getInt64(1);
-    copy.replaceAllUsesWith(
-        add_marker(build, Marker::copy_starts,
-                   {copy.getArgOperand(0), copy.getArgOperand(1), copy.getArgOperand(2), stride,
-                    copy.getArgOperand(copy.arg_size() - 1)},
-                   copy.getType()));
+    Value* source = copy.getArgOperand(1);
+    Value* count = copy.getArgOperand(2);
+    // A copy of a rectangle or a box has an offset after each pointer, and then its sizes.
+    if (copy.arg_size() > 5) {
+        source = copy.getArgOperand(2);
+        count = build.CreateMul(copy.getArgOperand(5), copy.getArgOperand(6));
+        count = copy.arg_size() > 10 ? build.CreateMul(count, copy.getArgOperand(7)) : count;
+    }
+    copy.replaceAllUsesWith(add_marker(
+        build, Marker::copy_starts,
+        {copy.getArgOperand(0), source, count, stride, copy.getArgOperand(copy.arg_size() - 1)},
+        copy.getType()));
     Builder after(copy.getNextNode());
     after.SetCurrentDebugLocation(copy.getDebugLoc());
     add_marker(after, Marker::share_ends, {});

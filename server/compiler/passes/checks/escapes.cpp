@@ -112,6 +112,17 @@ bool is_variables_mark(const User* user) {
                                (copy != nullptr && unset_code(copy->getRawSource())));
 }
 
+/// Whether `access` may be part of a destructor that runs as a block ends. clang puts its call on a
+/// line outside the block.
+bool may_clean_up(const Instruction& access, const Value* living) {
+    const auto* call = dyn_cast<CallInst>(&access);
+    const StringRef callee = call != nullptr ? call->getCalledOperand()->getName() : "";
+    return access.getDebugLoc().getInlinedAt() != nullptr || callee.ends_with("D2Ev") ||
+           callee.ends_with("D1Ev") || any_of(access.operand_values(), [&](const Value* operand) {
+               return base_of(operand) == living;
+           });
+}
+
 /// Has a variable of an inner block live only while its function is on a line of that block.
 void follow_block(AllocaInst& variable, Value* living) {
     const DIScope* scope = scope_of(&variable);
@@ -122,7 +133,7 @@ void follow_block(AllocaInst& variable, Value* living) {
             if (at == nullptr || !access.mayReadOrWriteMemory() || marker_of(access)) {
                 continue;
             }
-            const bool inside = lies_in(at->getInlinedAtScope(), scope);
+            const bool inside = lies_in(at->getScope(), scope) || may_clean_up(access, living);
             if (Builder build(&access); inside && was_inside != true) {
                 add_marker(build, Marker::life_begins, {&variable}, variable.getType());
             } else if (!inside && was_inside != false) {
