@@ -134,6 +134,19 @@ Path with_result(const Path& file, const Path& scratch) {
     return completed;
 }
 
+/// What a finding of this kind depends on besides its launch; null if there is nothing.
+const char* missing_from_capture(FindingKind kind) {
+    switch (kind) {
+    case FindingKind::kernel_race:
+        return "another command";
+    case FindingKind::host_race:
+    case FindingKind::host_pointer_on_device:
+        return "the host's own use of memory";
+    default:
+        return nullptr;
+    }
+}
+
 /// Makes `to` another name for `from`, or a copy if it is on another disk.
 void place_capture(const Path& from, const Path& to) {
     const Path interim = to.parent_path() / ("." + from.filename().string());
@@ -244,6 +257,11 @@ Strings deliver_captures(const Results& results, const Path& directory) {
             }
             place_capture(from, to);
             saved.push_back(shell_quote(to));
+            if (const char* missing = missing_from_capture(finding.kind)) {
+                lines.push_back(
+                    finding.id + " involves " + missing +
+                    ", which is not in its capture. A replay will not find it as it is here.");
+            }
         } catch (const Error& error) {
             lines.push_back(finding.id + " has no capture: " + error.what() + ".");
         }

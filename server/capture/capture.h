@@ -65,6 +65,7 @@ struct Capture {
     uint64_t launch_number = 1;       ///< Counted from 1 in its process.
     std::optional<uint32_t> launched; ///< An index in `host_lines`.
     std::vector<HostLine> host_lines;
+    bool knows_unwritten = true; ///< Only a run with the memory checks follows what is written.
 
     Recipe recipe; ///< It carries its files.
     std::string kernel;

@@ -139,6 +139,7 @@ void fields(auto& field, Capture& capture) {
     field("launch_number", capture.launch_number);
     field("launched", capture.launched);
     field("host_lines", capture.host_lines);
+    field("knows_unwritten", capture.knows_unwritten);
     field("kernel", capture.kernel);
     field("display_name", capture.display_name);
     field("range", capture.range);

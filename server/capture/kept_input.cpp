@@ -17,6 +17,7 @@ struct KeptHead {
     Range range;
     uint64_t blocks = 0;
     uint64_t arguments = 0;
+    bool knows_unwritten = false;
 };
 
 struct KeptArgument {
@@ -75,8 +76,9 @@ private:
 
 void keep_input(int file, const Capture& outline, std::span<std::byte* const> contents,
                 const std::vector<BlockInput>& input) {
-    std::string start(image_of(KeptHead{gettid(), 0, outline.launch_number, outline.range,
-                                        outline.blocks.size(), outline.arguments.size()}));
+    std::string start(
+        image_of(KeptHead{gettid(), 0, outline.launch_number, outline.range, outline.blocks.size(),
+                          outline.arguments.size(), outline.knows_unwritten}));
     for (size_t index = 0; index < outline.blocks.size(); ++index) {
         CapturedBlock block = outline.blocks[index];
         // There are no parts here, so this only says whether the block has marks.
@@ -115,7 +117,9 @@ KeptInput read_kept_input(int file) {
     const auto head = reader.value<KeptHead>();
     KeptInput kept{head.thread,
                    reader.text(head.excuse_bytes),
-                   {.launch_number = head.launch_number, .range = head.range}};
+                   {.launch_number = head.launch_number,
+                    .knows_unwritten = head.knows_unwritten,
+                    .range = head.range}};
     while (kept.outline.blocks.size() < head.blocks) {
         kept.outline.blocks.push_back(reader.value<CapturedBlock>());
     }

@@ -78,8 +78,10 @@ TEST_F(Captures, EveryKindOfArgumentIsReplayedDebuggedAndEditedElsewhere) {
     const Transcript debugged = debug_replay(
         "mix.launch", {"tbreak " + at("weights.clh", "weigh"), "run", "print value",
                        "break src/" + at(kernel_file, "out") + " if id == 6", "continue",
-                       "print shade", "print step", "print upper == again + 256", "continue"});
-    EXPECT_THAT(debugged.values(), ElementsAre("456", "13", "{by = 100, gain = 0.5}", "1"));
+                       "print shade", "print step", "print upper == again + 256", "reverse-next",
+                       "print $_workitem_global_id[0]", "delete", "continue"});
+    EXPECT_THAT(debugged.values(), ElementsAre("456", "13", "{by = 100, gain = 0.5}", "1", "6"));
+    EXPECT_THAT(debugged.stops(), testing::Contains(stop(kernel_file, "shade", 6)));
     EXPECT_THAT(debugged.text, AllOf(HasSubstr("return value * SCALE;"), HasSubstr(same)));
     EXPECT_THAT(offload({"access", "--replay", "mix.launch"}).text,
                 HasSubstr("1 launch was analysed"));
@@ -152,6 +154,9 @@ TEST_F(Captures, GdbSavesTheLaunchAsItBeganWithItsStoredPointers) {
     const Transcript crowded = debug_replay("walk.launch", {"set disable-randomization on", "run"});
     EXPECT_THAT(crowded.text, HasSubstr("sum[0] = 70, was 0"));
 
+    EXPECT_THAT(offload({"check", "--replay", "walk.launch"}).text,
+                HasSubstr("all of its buffers count as written"));
+
     write("fixed.cl", replace_all(read_file(source(kernel_file)), "*sum = found", "*sum = -found"));
     const Transcript edited = offload({"replay", "walk.launch", "--source", "fixed.cl"});
     EXPECT_THAT(edited.text,
@@ -201,6 +206,31 @@ TEST_F(Captures, ASyclKernelIsDebuggedWithNoSyclRuntime) {
     EXPECT_EQ(read_file(path("edit/transform.cpp")), read_file(source("transform.cpp")));
     EXPECT_THAT(offload({"replay", "sycl.launch", "--source", "edit/transform.cpp"}).text,
                 HasSubstr("this kernel was built from SPIR-V"));
+}
+
+TEST_F(Captures, ProgramScopeVariablesKeepTheirValues) {
+    REQUIRE_SYCL();
+    use_intel_runtime();
+    write("variables.cl", read_file(source("variables.cl")));
+    ASSERT_EQ(offload({"capture", "--kernel", "issue", "--output", "issue.launch", "--",
+                       built("launches"), "advance", "issue"})
+                  .status,
+              0);
+    move_to_another_machine();
+    const Transcript debugged =
+        debug_replay("issue.launch",
+                     {"tbreak " + at("variables.cl", "issue"), "run", "print tickets", "continue"});
+    EXPECT_THAT(debugged.values(), ElementsAre("120"));
+    EXPECT_THAT(debugged.text, AllOf(HasSubstr("tickets: the same"), HasSubstr(same)));
+}
+
+TEST_F(Captures, AnImagesUnwrittenPixelsStayUnwritten) {
+    write("pixels.cl", read_file(source("pixels.cl")));
+    ASSERT_EQ(
+        offload({"check", "--capture", "bugs", "--", built("pixels"), "pixels.cl", "bug"}).status,
+        8);
+    EXPECT_THAT(offload({"check", "--replay", "bugs/P1.launch"}).text,
+                HasSubstr("pixel (3,1) of in, which was never written"));
 }
 
 TEST_F(Captures, ALevelZeroLaunchIsReplayed) {

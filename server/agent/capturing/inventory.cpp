@@ -4,6 +4,7 @@
 #include "server/agent/session/analysis.h"
 #include "server/agent/session/debugger.h"
 #include "server/agent/session/host_lines.h"
+#include "server/agent/session/log.h"
 #include "server/agent/session/program.h"
 #include "server/capture/pointers.h"
 #include "server/contracts/check_interface.h"
@@ -112,6 +113,7 @@ Inventory::Inventory(const Launch& launch, engine::Contents contents,
     for (size_t index = 0; index < launch.arguments.size(); ++index) {
         add_argument(launch, index);
     }
+    capture_.knows_unwritten = tracked != nullptr && looks_for(FindingKind::uninitialized_read);
     capture_.name_after(*kernel_.kernel);
     follow_pointers(allocations);
     for (size_t index = 0; index < known_.size(); ++index) {

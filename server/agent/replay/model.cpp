@@ -3,6 +3,7 @@
 #include "server/agent/host_model/model.h"
 #include "server/agent/session/analysis.h"
 #include "server/agent/session/known_lines.h"
+#include "server/agent/session/log.h"
 #include "server/contracts/check_interface.h"
 #include "server/engine/executor/pixel.h"
 
@@ -96,6 +97,10 @@ HostStack stack_at(std::optional<uint32_t> index, const capture::Capture& captur
 
 Bindings restore_model(const capture::Reader& file) {
     const capture::Capture& capture = file.capture();
+    if (!capture.knows_unwritten && looks_for(FindingKind::uninitialized_read)) {
+        note("the capture was made with no memory checks, so all of its buffers count as written. "
+             "To keep what is unwritten, use `gdb-offload capture`, or --check with gdb.");
+    }
     const auto model = lock_host_model();
     model->launches = capture.launch_number - 1;
     Bindings bindings{.shares_host_memory = false};

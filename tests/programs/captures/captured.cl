@@ -16,7 +16,7 @@ kernel void mix_all(global int* whole, global int* upper, global const int* agai
     tile[get_local_id(0)] = weigh(again[256 + id]);
     barrier(CLK_LOCAL_MEM_FENCE);
     whole[id] += tile[3 - get_local_id(0)];
-    const float shade = read_imagef(picture, sampler, (float2)(id + 0.5f, 1.5f)).x;
+    const float shade = read_imagef(picture, sampler, (float2)(id + 0.5f, 1.5f)).x; // @shade
     out[id] = (Pair)(shade * step.gain, whole[id]); // @out
 }
 
