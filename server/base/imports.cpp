@@ -6,13 +6,11 @@
 
 namespace offload {
 
-bool redirect_import(const link_map& library, std::string_view symbol, const void* address) {
-    return redirect_imports(
-        library, [&](std::string_view name) { return name == symbol ? address : nullptr; });
-}
+namespace {
 
-bool redirect_imports(const link_map& library,
-                      const std::function<const void*(std::string_view symbol)>& choose) {
+using ChooseTarget = std::function<const void*(std::string_view symbol, bool is_in_data)>;
+
+bool redirect_relocations(const link_map& library, const ChooseTarget& choose) {
     constexpr uintptr_t page = 4096;
     std::map<Elf64_Sxword, Elf64_Xword> tags;
     for (const Elf64_Dyn* tag = library.l_ld; tag->d_tag != DT_NULL; ++tag) {
@@ -26,7 +24,9 @@ bool redirect_imports(const link_map& library,
              std::span(reinterpret_cast<const Elf64_Rela*>(tags[table]),
                        tags[size] / sizeof(Elf64_Rela))) {
             const uint64_t symbol = ELF64_R_SYM(relocation.r_info);
-            const void* address = symbol != 0 ? choose(names + symbols[symbol].st_name) : nullptr;
+            const bool is_in_data = ELF64_R_TYPE(relocation.r_info) == R_X86_64_64;
+            const void* address =
+                symbol != 0 ? choose(names + symbols[symbol].st_name, is_in_data) : nullptr;
             if (address == nullptr) {
                 continue;
             }
@@ -38,6 +38,21 @@ bool redirect_imports(const link_map& library,
         }
     }
     return found;
+}
+
+} // namespace
+
+bool redirect_import(const link_map& library, std::string_view symbol, const void* address) {
+    return redirect_relocations(
+        library, [&](std::string_view name, bool) { return name == symbol ? address : nullptr; });
+}
+
+bool redirect_imports(const link_map& library,
+                      const std::function<const void*(std::string_view symbol)>& choose) {
+    // A pointer among the library's variables may since have been set to another function.
+    return redirect_relocations(library, [&](std::string_view name, bool is_in_data) {
+        return is_in_data ? nullptr : choose(name);
+    });
 }
 
 } // namespace offload

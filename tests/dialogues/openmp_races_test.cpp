@@ -11,11 +11,10 @@ using testing::SizeIs;
 
 class OpenMpFaults : public Checker {
 protected:
-    /// Expects one finding for each fault that `file` marks, and `unmarked` more.
-    static void expect_marked_faults(const Report& report, const std::string& file,
-                                     size_t unmarked = 0) {
+    /// Expects one finding for each fault that `file` marks.
+    static void expect_marked_faults(const Report& report, const std::string& file) {
         const std::vector<Expected> faults = expected_in(file);
-        EXPECT_THAT(report.findings, SizeIs(faults.size() + unmarked));
+        EXPECT_THAT(report.findings, SizeIs(faults.size()));
         for (const Expected& fault : faults) {
             EXPECT_THAT(report.findings,
                         Contains(testing::AllOf(
@@ -39,8 +38,14 @@ TEST_F(OpenMpFaults, RacesAreFoundByWhatOrdersTheAccesses) {
     expect_pass({"races", "0"}, "599\n");
 }
 
+TEST_F(OpenMpFaults, GdbStopsInTheIterationThatRaces) {
+    const Transcript run = debug({"run", "print i", "continue"}, {"races", "1"}, {"--check"});
+    EXPECT_THAT(run.text, HasSubstr("$1 = 70"));
+    EXPECT_THAT(run.text, HasSubstr("[region between_teams_region_"));
+}
+
 TEST_F(OpenMpFaults, CorrectParallelCodeHasNoRaces) {
-    expect_pass({"no_races"}, "20240 10950 59890 21651 501 6 39893 20296 done");
+    expect_pass({"no_races"}, "20439 40900 10950 59890 21651 501 6 39893 20296 done");
 }
 
 TEST_F(OpenMpFaults, SectionsScalarsAndLeaksAreCheckedOnTheHost) {
@@ -50,7 +55,7 @@ TEST_F(OpenMpFaults, SectionsScalarsAndLeaksAreCheckedOnTheHost) {
                 Contains(testing::Field(&Found::message,
                                         "block[bug:n] ends 8 bytes past the end of the host's "
                                         "allocation of 800 bytes")));
-    expect_pass({"host_side", "0"}, "203\n");
+    expect_pass({"host_side", "0"}, "210\n");
 }
 
 TEST_F(OpenMpFaults, UnsentChangesAndLostScalarsAreFoundUnderLibgomp) {

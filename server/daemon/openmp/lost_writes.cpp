@@ -79,6 +79,7 @@ private:
 struct ScalarUses {
     std::vector<Place> reads;
     std::vector<Place> writes;
+    std::set<uint32_t> storing_lines; ///< The lines that store something else outside the frame.
 };
 
 /// Follows a variable through one function of a region, and its address through registers and the
@@ -102,6 +103,8 @@ void add_uses(const SourceFunction& function, const SourceVariable& variable, Sc
             if (operation.writes && std::exchange(is_set, true)) {
                 uses.writes.push_back(function.place_at(operation.address));
             }
+        } else if (operation.writes && !(operation.storage && operation.storage->is_in_frame)) {
+            uses.storing_lines.insert(function.place_at(operation.address).line);
         }
         const bool moves_address =
             (names_it && operation.takes_address) ||
@@ -127,7 +130,7 @@ bool is_also_used(const ScalarUses& uses, const DirectiveSource& source) {
     return std::ranges::any_of(uses.reads, [&](const Place& read) {
         const bool is_test = source.begins_with(read, {"if("});
         return read.line != 0 && source.directive_on(read).empty() &&
-               (source.is_loop_header(read) ||
+               (source.is_loop_header(read) || uses.storing_lines.contains(read.line) ||
                 std::ranges::none_of(uses.writes, [&](const Place& write) {
                     return write.line - read.line <= (is_test ? farthest_test : 0);
                 }));
@@ -303,11 +306,12 @@ ScalarUses uses_in_region(const std::vector<SourceFunction>& functions,
                           const SourceVariable& original, bool is_by_gcc) {
     ScalarUses uses;
     for (const SourceFunction& function : functions) {
-        const std::vector<SourceVariable> variables = function.variables();
-        const auto copy = std::ranges::find(variables, original.name, &SourceVariable::name);
-        if (copy != variables.end() && copy->storage && copy->storage->is_in_frame &&
-            (is_by_gcc ? copy->line == original.line : copy->is_parameter)) {
-            add_uses(function, *copy, uses);
+        // GCC's function may have several copies, as when its teams make a reduction.
+        for (const SourceVariable& copy : function.variables()) {
+            if (copy.name == original.name && copy.storage && copy.storage->is_in_frame &&
+                (is_by_gcc ? copy.line == original.line : copy.is_parameter)) {
+                add_uses(function, copy, uses);
+            }
         }
     }
     return uses;

@@ -35,10 +35,11 @@ void add_operand(Operation& operation, const ZydisDecodedOperand& operand, uint6
         (writes ? operation.to : operation.from) = whole_register(operand.reg.value);
     } else if (operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
         operation.target = next + operand.imm.value.s;
-    } else if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY &&
-               operand.mem.index == ZYDIS_REGISTER_NONE) {
+    } else if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) {
         const int64_t displacement = operand.mem.disp.value;
-        if (operand.mem.base == ZYDIS_REGISTER_RBP) {
+        if (operand.mem.index != ZYDIS_REGISTER_NONE) {
+            operation.storage.reset();
+        } else if (operand.mem.base == ZYDIS_REGISTER_RBP) {
             operation.storage = Storage{true, displacement};
         } else if (operand.mem.base == ZYDIS_REGISTER_RIP) {
             operation.storage = Storage{false, static_cast<int64_t>(next) + displacement};

@@ -13,7 +13,8 @@ struct Operation {
     Flow flow = Flow::onward;
     uint64_t target = 0;
 
-    // These describe the memory operand. It names either a storage or what a register points to.
+    // These describe the memory operand. Without an index, it names a storage or what a register
+    // points to.
     std::optional<Storage> storage;
     int pointer = no_register;
     uint64_t size = 0;

@@ -69,6 +69,7 @@ static void scratch_scalars(void) {
     int scratch = 0;
     int left = n;
     int kept = 0;
+    int next = 7;
     for (int round = 0; round < 2; ++round) {
 #pragma omp target map(table) firstprivate(kept)
         while (left-- > 0) {
@@ -76,13 +77,15 @@ static void scratch_scalars(void) {
             table[left] = scratch + ++kept;
         }
     }
+#pragma omp target map(table)
+    table[0] = next++;
 #pragma omp target
 #pragma omp parallel firstprivate(kept)
     ++kept;
     for (int i = 0; i < left; ++i) {
         scratch = table[i];
     }
-    result += scratch + kept;
+    result += scratch + kept + next;
 }
 
 #pragma omp declare target

@@ -39,7 +39,7 @@ static long reductions(void) {
     long sum = 0;
     int bins[4] = {0};
     int last = 0;
-#pragma omp target teams distribute parallel for simd reduction(+ : sum, bins[ : 4]) lastprivate(last)
+#pragma omp target teams distribute parallel for simd reduction(+ : sum, bins[ : 4]) lastprivate(last) map(last)
     for (int i = 0; i < n; ++i) {
         sum += i;
         ++bins[i % 4];
@@ -63,6 +63,28 @@ static long reductions(void) {
         a[omp_get_thread_num()] = (int)sum;
     }
     return sum + bins[3] + last;
+}
+
+static long counters_from_outside(void) {
+    int row = 0;
+    int column = 0;
+    int twice = 0;
+#pragma omp target teams distribute parallel for simd collapse(2) map(a)
+    for (row = 0; row < 10; ++row) {
+        for (column = 0; column < 20; ++column) {
+            a[(row * 20) + column] = row;
+        }
+    }
+#pragma omp target teams distribute simd map(a)
+    for (row = 0; row < n; ++row) {
+        a[row] += 1;
+    }
+#pragma omp target parallel for linear(twice : 2) map(a)
+    for (row = 0; row < n; ++row) {
+        a[row] += twice;
+        twice += 2;
+    }
+    return sum_of(a, n);
 }
 
 static long private_memory(void) {
@@ -298,8 +320,9 @@ static long deferred_directives(void) {
 }
 
 int main(void) {
-    long (*const parts[])(void) = {reductions, private_memory, chosen_by_number,   promised_schedules, exclusion,
-                                   messages,   tasks,          deferred_directives};
+    long (*const parts[])(void) = {
+        reductions, counters_from_outside, private_memory, chosen_by_number, promised_schedules, exclusion, messages,
+        tasks,      deferred_directives};
     for (size_t index = 0; index < sizeof parts / sizeof *parts; ++index) {
         printf("%ld ", parts[index]());
     }

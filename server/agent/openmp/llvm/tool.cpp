@@ -138,6 +138,11 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t* parallel, omp
         archers_implicit_task(endpoint, parallel, task, count, index, flags);
     }
     if (endpoint == ompt_scope_end) {
+        // libomp later aborts at `taskwait depend` on this thread, if Archer's pointer is left
+        // here.
+        if (task != nullptr) {
+            task->ptr = nullptr;
+        }
         races::in_flight::note_parallel_end();
         return leave_team();
     }

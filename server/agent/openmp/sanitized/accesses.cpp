@@ -34,6 +34,12 @@ void* on_region_fill(void* to, int byte, size_t size) {
     return to;
 }
 
+/// A race between two writes is reported after the write. gdb can show it only in a live frame.
+void on_function_exit() {
+    with_task([](Task& task) { task.settle(); });
+    real<"__tsan_func_exit">();
+}
+
 template <size_t Size> void add_sized_hooks(Hooks& hooks) {
     for (const std::string prefix : {"__tsan_", "__tsan_unaligned_"}) {
         hooks.add(prefix + "read" + std::to_string(Size), on_region_access<Size, false>);
@@ -157,6 +163,7 @@ void add_access_hooks(Hooks& hooks, bool has_fences) {
         hooks.add(prefix + "memmove", on_region_copy);
         hooks.add(prefix + "memset", on_region_fill);
     }
+    hooks.add("__tsan_func_exit", on_function_exit);
     hooks.add("__tsan_vptr_read", on_region_access<sizeof(void*), false>);
     hooks.add("__tsan_vptr_update", on_region_access<sizeof(void*), true>);
     hooks.add("malloc", +[](size_t size) { return follow_block(std::malloc(size), size); });

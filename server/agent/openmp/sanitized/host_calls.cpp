@@ -51,6 +51,7 @@ struct TargetTask {
     TaskRecord::Code* code = nullptr;
 };
 constinit thread_local TargetTask allocated_target;
+constinit thread_local bool awaits_dependences = false;
 
 /// Allocates an ordinary task, which unlike a target task can run on this thread.
 TaskRecord* on_target_task_alloc(Word origin, int32_t thread, int32_t flags, size_t size,
@@ -102,7 +103,8 @@ int32_t on_host_task_with_dependences(Word origin, int32_t thread, TaskRecord* r
                           : real<"__kmpc_omp_task_with_deps", int32_t>(
                                 origin, thread, record, count, items, other_count, other_items);
     }
-    if (count != 0) {
+    // This is for tasks of code that we do not follow. libomp cannot nest such waits.
+    if (count != 0 && !awaits_dependences) {
         real<"__kmpc_omp_wait_deps">(origin, thread, count, items, other_count, other_items);
     }
     const in_flight::Deferred deferred(std::move(dependences), creator);
@@ -120,7 +122,9 @@ template <Symbol Name>
 void on_host_wait(Word origin, Word thread, int32_t count, const DependItem* items, Word a, Word b,
                   Word c) {
     in_flight::note_wait(dependences_in(count, items));
+    const bool outer = std::exchange(awaits_dependences, true);
     real<Name>(origin, thread, count, items, a, b, c);
+    awaits_dependences = outer;
 }
 
 } // namespace
