@@ -1,5 +1,6 @@
 #include "client/debug.h"
 
+#include "client/captures.h"
 #include "client/command_files.h"
 #include "client/gdb_options.h"
 #include "client/session.h"
@@ -30,9 +31,19 @@ void recall_finding(DebugOptions& options) {
     const RunRecord record = read_run(run);
     Analysis& analysis = options.analysis;
     analysis.stop_at = {results.finding(options.finding)};
+    if (const Finding& finding = analysis.stop_at[0];
+        finding.kind == FindingKind::device_mismatch) {
+        throw Error(finding.id +
+                    " is found only by `gdb-offload compare`. To see the executor write "
+                    "that value, use `offload break` on the line and work-item that it names");
+    }
     analysis.checks = record.checks;
+    analysis.numeric = analysis.numeric || record.numeric;
     analysis.executable = record.executable;
     analysis.host_traps = record.always_traps_host ? HostTraps::always : analysis.host_traps;
+    if (analysis.sub_group_size == 0) {
+        analysis.sub_group_size = record.sub_group_size;
+    }
     LaunchOptions& launch = options.launch;
     std::error_code error;
     if (launch.request.program.empty()) {
@@ -133,6 +144,7 @@ void debug(DebugOptions options) {
     }
     gdb.environment[variable::no_rerun] = options.no_rerun ? "1" : "";
     gdb.environment[variable::all_launches] = options.all_launches ? "1" : "";
+    prepare_gdb_for_captures(gdb, session, options.launch);
 
     const auto append = [&](const Strings& words) {
         gdb.words.insert(gdb.words.end(), words.begin(), words.end());

@@ -2,6 +2,7 @@
 
 #include "client/gdb_options.h"
 #include "client/inspector.h"
+#include "client/parsing.h"
 #include "server/base/error.h"
 
 #include <CLI/App.hpp>
@@ -26,8 +27,11 @@ Other commands:
   gdb-offload preflight [PROGRAM]   check what kernel debugging needs on this machine
   gdb-offload check -- PROGRAM      find bugs in its kernels, unattended
   gdb-offload access -- PROGRAM     show how its kernels use memory
-  gdb-offload control pause|resume|status|stop    steer either of those from elsewhere
+  gdb-offload compare -- PROGRAM    compare its kernels' results with the device's
+  gdb-offload control pause|resume|status|stop    steer any of those from elsewhere
   gdb-offload report                show their results again, in any format
+  gdb-offload capture -- PROGRAM    save one launch in a file, to debug on any machine
+  gdb-offload replay FILE           run that launch, perhaps edited, and say what changed
   gdb-offload suppress [ID...]      write rules that silence a check's findings)";
 
 constexpr const char* check_footer =
@@ -66,6 +70,8 @@ void add_route_options(CLI::App& app, preflight::Request& request) {
         ->type_name("DIR");
 }
 
+} // namespace
+
 CLI::Option* add_path(CLI::App& app, const char* name, Path& path, const char* type,
                       const char* help) {
     return app
@@ -96,8 +102,11 @@ void add_launch_options(CLI::App& app, LaunchOptions& launch) {
         ->disable_flag_override();
     app.add_flag("--openmp", launch.request.openmp,
                  "The program starts another that has target regions");
+    add_replay_options(app, launch);
     app.add_option("PROGRAM", "The program and its arguments")->type_name("")->expected(0, -1);
 }
+
+namespace {
 
 void add_suppressions(CLI::App& app, Strings& files) {
     add_list(app, "--suppressions", "FILE",
@@ -117,11 +126,15 @@ Place parse_place(const std::string& text) {
             static_cast<uint32_t>(line)};
 }
 
+} // namespace
+
 void add_selection(CLI::App& app, Analysis& analysis) {
     if (!analysis.traces) {
         add_choice(app, "--checks", analysis.checks,
                    {{"memory", Checks::memory}, {"races", Checks::races}, {"all", Checks::all}},
                    "What to look for (default: all)");
+        app.add_flag("--numeric", analysis.numeric,
+                     "Also look for NaNs, overflows, bad conversions and shifts, and doubles");
         add_choice(
             app, "--trap-host", analysis.host_traps,
             {{"safe", HostTraps::safe}, {"always", HostTraps::always}, {"never", HostTraps::never}},
@@ -142,12 +155,18 @@ void add_selection(CLI::App& app, Analysis& analysis) {
                    "Analyse only N work-groups of each launch")
         ->type_name("N")
         ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""));
+    app.add_option("--sub-group-size", analysis.sub_group_size,
+                   "Run kernels with sub-groups of N work-items, unless they require a size")
+        ->type_name("N")
+        ->check(CLI::IsMember(split("1 2 4 8 16 32 64 128")).description(""));
     app.add_flag("--start-paused", analysis.start_paused,
                  "Wait for the program or `gdb-offload control` to resume");
     app.add_option("--executable-of-interest", analysis.executable,
                    "Of a launcher's processes, take only the one of this name")
         ->type_name("NAME");
 }
+
+namespace {
 
 void add_result_directory(CLI::App& app, Path& directory) {
     add_path(app, "--result-dir", directory, "DIR",
@@ -172,7 +191,8 @@ void add_report_options(CLI::App& app, ReportOptions& options, bool has_findings
     add_path(app, "--output", options.output, "FILE", "Write the report here");
 }
 
-/// Returns the text to print if the words ask for help or the version.
+} // namespace
+
 std::optional<Text> parse(CLI::App& app, Strings words) {
     try {
         std::ranges::reverse(words);
@@ -235,6 +255,8 @@ Strings separate(const CLI::App& app, const Strings& words, LaunchOptions& launc
     return ours;
 }
 
+namespace {
+
 Options parse_debug(const Strings& words) {
     DebugOptions options;
     CLI::App app(
@@ -273,7 +295,7 @@ Options parse_debug(const Strings& words) {
     }
     for (const char* name :
          {"--kernel", "--launch-skip", "--launch-count", "--select", "--sample-groups",
-          "--start-paused", "--suppressions", "--result-dir", "--trap-host"}) {
+          "--start-paused", "--suppressions", "--result-dir", "--trap-host", "--numeric"}) {
         if (app.count(name) > 0) {
             throw Error(name + std::string(" needs --check or --finding"));
         }
@@ -306,7 +328,27 @@ Options parse_preflight(const Strings& words) {
     return options;
 }
 
-Options parse_analysis(const Strings& words, bool traces) {
+void add_comparing(CLI::App& app, Analysis& analysis) {
+    analysis.compares = true;
+    app.name("gdb-offload compare");
+    app.description(
+        "Runs each launch on the device and in the executor, and compares the results.");
+    // A comparison needs every write of the launch to be checked.
+    for (const char* name : {"--checks", "--select", "--sample-groups"}) {
+        app.remove_option(app.get_option(name));
+    }
+    // A replay has no device to compare with.
+    for (const char* name : {"--source", "--replay", "--capture"}) {
+        app.remove_option(app.get_option(name));
+    }
+    app.add_option_function<uint64_t>(
+           "--ulps", [&analysis](uint64_t ulps) { analysis.ulps = ulps; },
+           "Let floats differ by N ULPs (default: as far as rounding can move each)")
+        ->type_name("N")
+        ->check(CLI::NonNegativeNumber.description(""));
+}
+
+Options parse_analysis(const Strings& words, bool traces, bool compares = false) {
     CheckOptions options{
         .analysis = {.checks = traces ? Checks::none : Checks::all, .traces = traces}};
     options.launch.request.purpose = preflight::Purpose::check;
@@ -323,8 +365,13 @@ Options parse_analysis(const Strings& words, bool traces) {
                        "Run work-groups on N threads (default: as many cores as are of use)")
             ->type_name("N")
             ->check(CLI::Range(1, 1024).description(""));
+        add_path(app, "--capture", options.capture_directory, "DIR",
+                 "Save the launch of each new finding here, as P1.launch and so on");
     }
     add_report_options(app, options.report, !traces);
+    if (compares) {
+        add_comparing(app, options.analysis);
+    }
     // The plugin passes this hidden option when it runs a program again to explain a crash or a
     // hang.
     add_choice(app, "--diagnose", options.analysis.diagnoses,
@@ -410,6 +457,12 @@ Options parse_options(const Strings& words) {
     }
     if (!words.empty() && words[0] == "access") {
         return parse_analysis(rest, true);
+    }
+    if (!words.empty() && words[0] == "compare") {
+        return parse_analysis(rest, false, true);
+    }
+    if (!words.empty() && (words[0] == "capture" || words[0] == "replay")) {
+        return words[0] == "capture" ? parse_capture(rest) : parse_replay(rest);
     }
     if (!words.empty() && words[0] == "control") {
         return parse_control(rest);

@@ -3,6 +3,7 @@
 #include "gdb-plugin/core/environment.h"
 #include "gdb-plugin/core/variables.h"
 #include "gdb-plugin/executor/group/buffers.h"
+#include "gdb-plugin/executor/host/capture.h"
 #include "gdb-plugin/executor/host/runtimes.h"
 #include "gdb-plugin/executor/host/stray_locations.h"
 #include "gdb-plugin/executor/host/sycl.h"
@@ -35,6 +36,7 @@ Executor::Executor(const Path& run_directory, Loader& loader)
     add_info_commands(agent_, misses_);
     add_buffer_commands(agent_, regions_);
     add_region_commands(agent_, regions_);
+    add_capture_command(agent_, run_directory);
     add_sycl_support(agent_);
     tolerate_managed_runtimes();
     disable_stray_locations(loader);
@@ -109,6 +111,8 @@ void Executor::on_signal() {
         return stop_in_hook_ ? void() : focus_.on_item_ends();
     case Signal::sought_starts:
         return group_.on_sought_start();
+    case Signal::arrives:
+        return;
     case Signal::stepped_into_launch:
         return step_in_.on_launch(agent_.kernel(first, second));
     case Signal::stepped_into_region:
@@ -148,6 +152,7 @@ void Executor::receive(ProgramBuilt program) {
         gdb::say("these kernels were optimised, so some lines and variables are gone; build with "
                  "-g -O0.");
     }
+    source_files_.on_build(compiled);
     agent_.add(std::move(program));
     synchronise();
 }

@@ -11,6 +11,7 @@
 #include "gdb-plugin/executor/reports/findings.h"
 #include "gdb-plugin/executor/reports/interrupt.h"
 #include "gdb-plugin/executor/reports/misses.h"
+#include "gdb-plugin/executor/reports/source_files.h"
 #include "gdb-plugin/executor/stepping/backtrace.h"
 #include "gdb-plugin/executor/stepping/focus.h"
 #include "gdb-plugin/executor/stepping/step_in.h"
@@ -54,6 +55,7 @@ private:
     DirectiveBreakpoints directives_{agent_};
     Focus focus_{agent_};
     Backtrace backtrace_{agent_, regions_};
+    SourceFiles source_files_{agent_};
     Interrupt interrupt_{agent_};
     Misses misses_;
     Libraries libraries_;

@@ -2,7 +2,9 @@ find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)
 
 add_library(offload_session STATIC
   session/analysis.cpp session/choice.cpp session/debugger.cpp session/hand_over.cpp
+  session/host_python.cpp
   session/host_frame.cpp session/host_lines.cpp session/log.cpp session/program.cpp
+  session/known_lines.cpp
   session/sycl_runtime.cpp session/worker.cpp)
 target_link_libraries(offload_session PUBLIC offload_engine)
 
@@ -10,29 +12,41 @@ add_subdirectory(page_watch)
 
 add_library(offload_host_model STATIC
   host_model/allocations.cpp host_model/buffers.cpp host_model/call.cpp host_model/in_flight.cpp
+  host_model/exceptions.cpp
   host_model/leaks.cpp host_model/mappings.cpp host_model/quarantine.cpp host_model/queues.cpp
   host_model/runtime_allocations.cpp host_model/snapshot.cpp host_model/threads.cpp
+  host_model/host_accessors.cpp host_model/objects.cpp
   host_model/transfers.cpp host_model/bad_access.cpp host_model/watch.cpp)
 target_link_libraries(offload_host_model PUBLIC offload_page_watch)
 
+add_library(offload_capturing STATIC capturing/capturing.cpp capturing/inventory.cpp
+  capturing/kept_for_gdb.cpp)
+target_link_libraries(offload_capturing PUBLIC offload_host_model offload_capture)
+
 add_library(offload_dispatch STATIC
+  dispatch/comparing.cpp
   dispatch/diagnosis.cpp dispatch/dispatch.cpp dispatch/history.cpp dispatch/job.cpp
-  dispatch/start.cpp)
-target_link_libraries(offload_dispatch PUBLIC offload_host_model)
+  dispatch/start.cpp
+  dispatch/sub_group_size.cpp dispatch/variables.cpp)
+target_link_libraries(offload_dispatch PUBLIC offload_capturing offload_compare)
 
 add_subdirectory(level_zero)
 add_subdirectory(openmp)
+add_subdirectory(replay)
 
 add_library(gdb-offload-agent SHARED
   session/annotations.cpp
+  opencl/cached_binaries.cpp
+  opencl/command_buffers.cpp opencl/recorded_command.cpp
   opencl/catches.cpp opencl/device_memory.cpp opencl/device_traits.cpp opencl/device_turn.cpp
   opencl/device_usm.cpp opencl/errors.cpp opencl/events.cpp opencl/extensions.cpp
   opencl/kernels.cpp opencl/launches.cpp opencl/layer.cpp opencl/posing.cpp opencl/programs.cpp
   opencl/range.cpp opencl/svm.cpp opencl/takeover.cpp opencl/unseen_calls.cpp
+  opencl/sub_groups.cpp opencl/variables.cpp
   opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
   opencl/checked/maps.cpp opencl/checked/memory.cpp opencl/checked/queues.cpp
-  opencl/checked/transfers.cpp)
-target_link_libraries(gdb-offload-agent PRIVATE offload_level_zero offload_openmp offload_dispatch)
+  opencl/checked/objects.cpp opencl/checked/pixels.cpp opencl/checked/transfers.cpp)
+target_link_libraries(gdb-offload-agent PRIVATE offload_level_zero offload_openmp offload_replay offload_dispatch)
 # A vendor's runtime may need a newer libstdc++ than the system's, so the agent loads none.
 target_link_options(gdb-offload-agent PRIVATE -static-libstdc++ -Wl,-z,defs
   -Wl,-z,nodelete -Wl,-z,now -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

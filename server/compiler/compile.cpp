@@ -2,17 +2,22 @@
 
 #include "server/compiler/builtins/conversions.h"
 #include "server/compiler/builtins/linker.h"
+#include "server/compiler/frontends/copies.h"
 #include "server/compiler/frontends/reader.h"
 #include "server/compiler/frontends/translate.h"
 #include "server/compiler/ir/reach.h"
 #include "server/compiler/ir/services.h"
 #include "server/compiler/passes/checks/checks.h"
+#include "server/compiler/passes/comparing/variation.h"
 #include "server/compiler/passes/debugging/captures.h"
 #include "server/compiler/passes/debugging/gates.h"
 #include "server/compiler/passes/debugging/gdb_convention.h"
 #include "server/compiler/passes/debugging/prepare_debug_info.h"
+#include "server/compiler/passes/kernels/divergence.h"
+#include "server/compiler/passes/kernels/generated_files.h"
 #include "server/compiler/passes/kernels/kernels.h"
 #include "server/compiler/passes/kernels/sycl_names.h"
+#include "server/compiler/passes/kernels/variables.h"
 #include "server/compiler/passes/optimising/optimise.h"
 #include "server/compiler/passes/optimising/phases.h"
 #include "server/compiler/passes/optimising/running_loop.h"
@@ -85,6 +90,8 @@ Manifest compile(const CompileJob& job, const Path& directory) {
     }
     const Emitter emitter(job.variant.fast);
     emitter.adopt(*module);
+    name_copies(*module, job, manifest);
+    name_generated_files(*module, job);
     prepare_debug_info(*module, manifest);
 
     const std::vector<llvm::Function*> kernels = find_kernels(*module);
@@ -99,16 +106,22 @@ Manifest compile(const CompileJob& job, const Path& directory) {
     if (!job.variant.fast) {
         use_gdb_calling_convention(*module, kernels);
     }
+    if (job.variant.varies) {
+        add_variation(*module);
+    }
     const Selection selection(*module, kernels, job.variant.selections, manifest);
     if (job.variant.checks != Checks::none || job.variant.traces) {
         expose_accesses(*module);
     }
     if (job.variant.checks != Checks::none) {
-        mark_for_checks(*module, manifest);
+        mark_for_checks(*module, job.variant, manifest);
     }
+    lift_variables(*module, kernels, job.recipe, manifest);
+    follow_divergence(*module);
     const std::set<std::string> missing = link_builtins(*module, job.recipe.device.processor);
-    make_variant(*module, add_entries(*module, kernels, missing, manifest), job.variant, selection,
-                 emitter, manifest);
+    const std::vector<llvm::Function*> entries = add_entries(*module, kernels, missing, manifest);
+    fill_in_slots(entries, manifest, !job.variant.fast);
+    make_variant(*module, entries, job.variant, selection, emitter, manifest);
     emitter.write_shared_object(*module, directory / "module.so");
     return manifest;
 }

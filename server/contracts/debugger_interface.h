@@ -9,7 +9,7 @@
 
 namespace offload {
 
-constexpr uint32_t debugger_interface_version = 3;
+constexpr uint32_t debugger_interface_version = 4;
 
 using Size3 = std::array<uint64_t, 3>;
 
@@ -31,6 +31,8 @@ struct ItemRecord {
     /// The innermost saved frame pointer, while the work-item is suspended.
     uint64_t frame = 0;
     ItemState state = ItemState::fresh;
+    uint32_t sub_group = 0;
+    uint32_t lane = 0;
 };
 
 struct Registers {
@@ -96,6 +98,9 @@ struct DebuggerState {
     // The agent writes these at each launch.
     uint64_t launches = 0;
     int64_t launched_at = 0; ///< In nanoseconds of the monotonic clock.
+    /// The descriptor of a file that holds the running launch as it began, or else why it does not.
+    /// It is -1 if there is no such file.
+    int32_t kept_input = -1;
 
     // The engine writes these while it runs a launch.
     int32_t thread = 0; ///< The thread that runs the launch, or 0 between launches.
@@ -106,7 +111,8 @@ struct DebuggerState {
     uint64_t launch_call = 0;
     uint64_t items = 0; ///< The address of the group's ItemRecords, `item_stride` bytes apart.
     uint64_t item_stride = 0;
-    uint64_t buffers = 0; ///< The address of a MemoryExtent for each parameter.
+    uint64_t buffers = 0;  ///< The address of a MemoryExtent for each parameter.
+    uint64_t timeline = 0; ///< The address of the TimelineState.
     /// Every group before this one has started, and so have those in `early_groups`, which ran out
     /// of turn because they can stop.
     uint64_t next_group = 0;
@@ -155,6 +161,7 @@ enum class Signal : uint8_t {
     /// The next SIGSEGV is a real crash, and is not caused by the agent's page protection.
     crashes,
     sought_starts,
+    arrives,             ///< An errand is about to end. The TimelineState says where.
     stepped_into_launch, ///< The arguments are the program and the kernel.
     stepped_into_region, ///< The argument is the launch's number.
 };

@@ -11,6 +11,12 @@ namespace offload {
 
 enum class ParameterKind : uint8_t { value, buffer, local, image, sampler };
 
+/// One number in an array's element, such as a member of a struct or a lane of a vector.
+struct ElementPart {
+    uint32_t offset = 0;
+    Scalar number;
+};
+
 struct Parameter {
     std::string name;
     ParameterKind kind = ParameterKind::value;
@@ -20,6 +26,13 @@ struct Parameter {
     uint32_t element_bytes = 0;
     /// The element's type, if the parameter is a number or a vector of numbers.
     std::optional<Scalar> number;
+    /// All the numbers in what a pointer points to. It is empty if they are not all known.
+    std::vector<ElementPart> element_parts;
+    /// The kernel is known to write nothing through this pointer. Only a fast copy can tell.
+    bool is_only_read = false;
+    /// An index in the manifest's `program_variables`. The compiler adds a buffer parameter for
+    /// each of those that a kernel uses, after the parameters that the source declares.
+    std::optional<uint32_t> variable;
 };
 
 /// The choice of --checks, as a set of bits.
@@ -44,6 +57,8 @@ struct Variant {
     bool traces = false; ///< The copy records its accesses, for `gdb-offload access`.
     /// The loops that --select names. If there are none, everything is analysed.
     std::vector<Place> selections;
+    bool varies = false; ///< The copy rounds as other devices might, for `gdb-offload compare`.
+    bool numeric = false; ///< A checked copy also checks its arithmetic.
 };
 
 enum class AccessKind : uint8_t { read, write, atomic };
@@ -82,6 +97,58 @@ struct Variable {
     bool is_identifier = true;  ///< If not, the name is a description, such as "the result of f".
 };
 
+/// An array that is a row of another array or a member of a struct, as one access indexes it.
+struct InnerArray {
+    std::string member; ///< The member's name; empty for a row, or if it is not known.
+    bool is_row = false;
+    uint64_t length = 0;
+    bool writes = false;
+};
+
+/// An operation that --numeric checks.
+struct Operation {
+    enum class Check : uint8_t {
+        non_finite,
+        overflow,
+        narrow_product,
+        conversion,
+        shift,
+        promotion
+    };
+    /// The type of a number or a vector, and the offset at which a kernel passes it to the engine.
+    struct Value {
+        Scalar scalar;
+        uint32_t lanes = 1;
+        uint32_t offset = 0;
+    };
+
+    Check check = Check::non_finite;
+    /// An operator such as "+", or a function's name. It is "*+" for a product and a sum in one,
+    /// and empty for a cast.
+    std::string name;
+    std::vector<Value> values; ///< The operands, and then the result.
+    bool mixes_lanes = false;  ///< Each lane of the result depends on all lanes of the operands.
+};
+
+/// A variable in global memory that outlasts a launch: one at program scope, a function's static
+/// variable, or a SYCL device_global.
+struct ProgramVariable {
+    /// A pointer in the initial value, which leads to `target_offset` in another variable.
+    struct Link {
+        uint64_t offset = 0;
+        uint32_t target = 0;
+        int64_t target_offset = 0;
+    };
+
+    Variable declared;
+    std::string symbol;    ///< Empty if the program does not export it.
+    std::string host_name; ///< The name by which the host copies a device_global.
+    std::string initial;   ///< The first bytes of its initial value. The rest are zeroes.
+    std::vector<Link> links;
+    bool may_be_written = true;  ///< Some kernel may change it.
+    bool may_hold_links = false; ///< Its type has room for another variable's address.
+};
+
 struct Kernel {
     std::string name;         ///< The name that the runtime uses.
     std::string display_name; ///< The name that is shown to the user.
@@ -100,6 +167,16 @@ struct Kernel {
     bool uses_atomic_or_volatile_result = false;
     /// The kernel reaches one of the variant's selections, or there are none.
     bool selected = true;
+    uint32_t required_sub_group_size = 0; ///< 0 if any size will do.
+
+    /// How many parameters the program gives arguments for.
+    [[nodiscard]] size_t declared_parameters() const {
+        size_t count = 0;
+        while (count < parameters.size() && !parameters[count].variable) {
+            ++count;
+        }
+        return count;
+    }
 };
 
 /// Describes a module, which is the shared object that the compiler makes from a program.
@@ -111,11 +188,19 @@ struct Manifest {
     bool flushes_denormals = false;
     Strings files;    ///< The user's files that hold code.
     Strings includes; ///< The headers that were read.
+    /// What the program built its OpenCL C with. The server fills this in.
+    std::string build_options;
     // Only a checked or traced copy has these. Its code passes indices in them to the engine.
     std::vector<Site> sites;
     std::vector<Variable> variables;
     std::vector<TracedAccess> accesses;
     std::vector<Place> selected_lines;
+    std::vector<InnerArray> inner_arrays;
+    std::vector<Operation> operations;
+    /// --numeric leaves out some operations, because the code is optimised or has no debug info.
+    bool omits_operations = false;
+
+    std::vector<ProgramVariable> program_variables;
 };
 
 /// Whether a source file is part of the SYCL implementation.

@@ -27,6 +27,12 @@ struct RememberRequest {
     Strings binaries;
 };
 
+/// Asks whether the server knows what the binary with this hash was built from. If not, the reply
+/// has a problem.
+struct RecallRequest {
+    std::string binary;
+};
+
 /// Asks where in the host's source some code is.
 struct LocateRequest {
     struct Address {
@@ -50,7 +56,8 @@ struct DeviceImage {
     std::string bytes;
 };
 
-using Request = std::variant<CompileRequest, RememberRequest, LocateRequest, DeviceImage>;
+using Request =
+    std::variant<CompileRequest, RememberRequest, LocateRequest, DeviceImage, RecallRequest>;
 
 struct CompileReply {
     std::string problem; ///< Why there is no module; empty if there is one.
@@ -65,6 +72,11 @@ struct CompileJob {
     Recipe recipe; ///< Its text names the user's files in #line directives.
     Strings include_directories;
     Variant variant;
+    /// Saved copies of text that is in no file. Each kernel in one is to get a file of its own.
+    Strings generated_files;
+    Strings breakpoint_files; ///< Which of those kernels' files the user has named.
+    /// Where the carried files of a capture are, by their paths on the machine that made it.
+    std::map<std::string, std::string> copies;
 };
 
 struct CachedModule {
@@ -118,6 +130,17 @@ enum class Symptom : uint8_t { none, crash, hang };
 /// When the checker may protect pages, to trap the host's accesses.
 enum class HostTraps : uint8_t { safe, always, never };
 
+/// Which launches a run saves as captures.
+struct Capturing {
+    std::string file;            ///< If not empty, the first selected launch is saved here.
+    bool saves_findings = false; ///< Each launch with a new finding is saved in the run's folder.
+    /// The run is no check. Its checks only make a faulty kernel harmless, and its result the same
+    /// each time.
+    bool only_guards = false;
+
+    [[nodiscard]] bool saves_any() const { return saves_findings || !file.empty(); }
+};
+
 /// What a run is to check or measure, from the command line.
 struct Analysis {
     Checks checks = Checks::none;
@@ -131,12 +154,17 @@ struct Analysis {
     /// The symptom that this run is to explain, if any. Such a run ends after the selected
     /// launches.
     Symptom diagnoses = Symptom::none;
-    bool traces = false; ///< The run collects access patterns.
+    bool compares = false;        ///< Each selected launch runs on the device too.
+    std::optional<uint64_t> ulps; ///< How far compared floats may differ, if the user has said.
+    bool traces = false;          ///< The run collects access patterns.
     std::vector<Place> selections;
     uint64_t sample_groups = 0; ///< How many work-groups of each launch to analyse; 0 for all.
     bool start_paused = false;
+    Capturing capturing;
     uint64_t jobs = 0; ///< How many threads may run a launch; 0 lets the engine choose.
     HostTraps host_traps = HostTraps::safe;
+    bool numeric = false; ///< The kernels' arithmetic is checked too.
+    uint32_t sub_group_size = 0; ///< The executor's width; 0 for the device's own.
 
     [[nodiscard]] bool collects() const { return traces || checks != Checks::none; }
 };

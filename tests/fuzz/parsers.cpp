@@ -10,6 +10,7 @@
 #include "server/engine/executor/printf.h"
 #include "server/results/sanitizer.h"
 #include "server/results/suppressions.h"
+#include "tests/fuzz/captures.h"
 
 #include <algorithm>
 
@@ -156,7 +157,8 @@ void sources(const std::string& input, const Path& scratch) {
         server::map_source(parts[0], {{}, {scratch}}, server::Cache(cache.path()));
     Strings lines = split(mapped.text, "\n");
     std::erase_if(lines, [&](const std::string& line) {
-        return line.starts_with("#line ") && contains(line, scratch.native());
+        return (line.starts_with("#line ") && contains(line, scratch.native())) ||
+               line == "#undef __LINE__" || line.starts_with("#define __LINE__ ");
     });
     const auto letters = [](const std::string& text) {
         return join(split(text, " \t\r\n\f\v"), "");
@@ -168,10 +170,17 @@ void sources(const std::string& input, const Path& scratch) {
 } // namespace
 
 const std::map<std::string, Parser>& parsers() {
-    static const std::map<std::string, Parser> all{
-        {"conditions", conditions}, {"messages", messages},   {"names", names},
-        {"printf", formats},        {"results", results},     {"sanitizer", sanitizer},
-        {"sources", sources},       {"spirv", spirv_modules}, {"suppressions", suppressions}};
+    static const std::map<std::string, Parser> all{{"captures", capture_files},
+                                                   {"capture-descriptions", capture_descriptions},
+                                                   {"conditions", conditions},
+                                                   {"messages", messages},
+                                                   {"names", names},
+                                                   {"printf", formats},
+                                                   {"results", results},
+                                                   {"sanitizer", sanitizer},
+                                                   {"sources", sources},
+                                                   {"spirv", spirv_modules},
+                                                   {"suppressions", suppressions}};
     return all;
 }
 

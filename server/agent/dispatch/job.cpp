@@ -1,5 +1,6 @@
 #include "server/agent/dispatch/job.h"
 
+#include "server/agent/capturing/capturing.h"
 #include "server/agent/dispatch/diagnosis.h"
 #include "server/agent/host_model/model.h"
 #include "server/agent/host_model/runtime_allocations.h"
@@ -39,7 +40,7 @@ struct Job {
         if (analysis().diagnoses != Symptom::none) {
             context.observers.push_back(&diagnosis.emplace());
         }
-        return process_engine().run(launch, contents, context, tracked);
+        return run_and_capture(launch, contents, context, tracked);
     } catch (const std::exception& error) {
         debugger::remark(std::string("a launch failed in the executor: ") + error.what());
         return std::nullopt;
@@ -81,6 +82,23 @@ void run_unanalysed(const Launch& launch, engine::Contents contents) {
                           .debugger = needs_fast_copy ? nullptr : debugger::link(),
                           .host = find_host_frame(),
                           .in_fast_copy = needs_fast_copy});
+}
+
+PendingLaunch::Work prepare_unanalysed(Launch launch) {
+    if (!engine_settings().analyses()) {
+        return prepare_job(std::move(launch), nullptr);
+    }
+    process_engine().prepare(launch);
+    return [launch = std::move(launch)](std::optional<engine::Contents> contents, bool) {
+        bool has_run = false;
+        track([&] {
+            if (contents) {
+                run_unanalysed(launch, *contents);
+                has_run = true;
+            }
+        });
+        return has_run;
+    };
 }
 
 } // namespace offload::agent

@@ -1,6 +1,8 @@
 #include "server/agent/opencl/launches.h"
 
 #include "server/agent/dispatch/dispatch.h"
+#include "server/agent/dispatch/job.h"
+#include "server/agent/dispatch/sub_group_size.h"
 #include "server/agent/host_model/runtime_allocations.h"
 #include "server/agent/opencl/range.h"
 
@@ -72,6 +74,39 @@ void PendingKernel::show(LaunchRecord& record) const {
 
 PendingLaunch::Status PendingKernel::run_on_device() {
     takeover_.reset();
+    if (!uses_variables(kernel_) && analysis().sub_group_size == 0) {
+        return enqueue_for_vendor();
+    }
+    // The device may lack the values of the kernel's variables, or the chosen sub-groups.
+    const auto variables = variables_for(request_, kernel_);
+    std::string reason;
+    try {
+        if (needs_chosen_sub_groups(kernel_) ||
+            (variables && variables->need_executor(*kernel_->kernel))) {
+            run_unwanted();
+            return CL_SUCCESS;
+        }
+    } catch (const Error& error) {
+        takeover_.reset();
+        reason = error.what();
+    }
+    const Status status = enqueue_for_vendor();
+    if (status == CL_SUCCESS && has_work_items() && variables) {
+        variables->note_vendor_launch(*kernel_->kernel);
+    }
+    if (status == CL_SUCCESS && has_work_items() && needs_chosen_sub_groups(kernel_)) {
+        note_device_sub_groups(*kernel_->kernel, reason);
+    }
+    return status;
+}
+
+void PendingKernel::run_unwanted() {
+    Work work = prepare_unanalysed(describe_with(settings_of(request_.kernel)));
+    PendingKernel::take_place();
+    PendingKernel::with_memory(std::move(work));
+}
+
+PendingLaunch::Status PendingKernel::enqueue_for_vendor() {
     const auto turn = take_shared_turn();
     const std::shared_lock lock(enqueue_order());
     const LaunchRequest& call = request_;
@@ -86,6 +121,7 @@ PendingLaunch::Status PendingKernel::run_on_device() {
 Launch PendingKernel::describe_with(KernelSettings settings) {
     const Kernel& kernel = *kernel_->kernel;
     const Range range = plan_range(request_, kernel);
+    local_size_ = range.local;
     takeover_ = std::make_unique<Takeover>(request_, kernel, std::move(settings));
     return {kernel_->module->compiled()->recipe, kernel.name, range, takeover_->memory().blocks(),
             takeover_->memory().arguments()};
@@ -95,10 +131,26 @@ void PendingKernel::take_place() {
     takeover_->await_device(request_);
     const std::unique_lock lock(enqueue_order());
     takeover_->enqueue(request_);
+    if (const auto variables = variables_for(request_, kernel_)) {
+        variables->note_executor_launch(*kernel_->kernel);
+    }
 }
 
 void PendingKernel::with_memory(Work work) {
     Takeover::complete(std::move(takeover_), request_, std::move(work));
+}
+
+void PendingKernel::begin_step(bool is_last) {
+    programs_event_ = programs_event_.value_or(request_.event);
+    if (this_step_.get() != nullptr) {
+        earlier_step_ = std::exchange(this_step_, Event());
+        request_.wait_count = 1;
+        request_.wait_list = earlier_step_.address();
+        // If the program left the work-group size open, the device must choose as we did.
+        request_.local = local_size_.data();
+    }
+    request_.event = is_last ? *programs_event_ : this_step_.address();
+    request_.is_inner_step = !is_last;
 }
 
 void intercept_launches(cl_icd_dispatch& table) {

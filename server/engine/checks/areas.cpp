@@ -30,6 +30,9 @@ Areas::Areas(const Run& run, const void* const* arguments, const TrackedLaunch& 
                           run.launch.arguments[index].size);
         area.parameter =
             area.parameter < 0 && &area != &trusted_ ? static_cast<int>(index) : area.parameter;
+        if (const auto variable = parameters[index].variable) {
+            area.variable = &command_->manifest->program_variables[*variable].declared;
+        }
         arguments_.push_back(&area);
     }
 }
@@ -82,6 +85,9 @@ Area& Areas::add_buffer(const BufferPointer& buffer, uintptr_t base) {
     }
     if (area.defect != Area::Defect::none) {
         return area;
+    }
+    if (bindings_.before_use) {
+        bindings_.before_use(buffer, base);
     }
     area.storage = buffer->storage;
     area.storage_offset = buffer->offset;
@@ -137,6 +143,13 @@ Area& Areas::variable(uintptr_t address, uint8_t* twin, uint32_t index) {
         latest->declared_at = ++declarations_;
     }
     return *latest;
+}
+
+Area& Areas::begin_life(uintptr_t address, uint8_t* twin, uint32_t index) {
+    Area& area = variable(address, twin, index);
+    area.readable = area.writable = 0;
+    area.defect = Area::Defect::none;
+    return area;
 }
 
 Area* Areas::find_shared(uintptr_t address) {

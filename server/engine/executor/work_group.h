@@ -5,6 +5,7 @@
 #include "server/engine/executor/collectives.h"
 #include "server/engine/executor/fiber.h"
 #include "server/engine/executor/floating_point.h"
+#include "server/engine/executor/lane_path.h"
 
 namespace offload::engine {
 
@@ -46,8 +47,10 @@ public:
     // The functions below are for the running work-item to call.
     static WorkGroup& running() { return *running_; }
     [[nodiscard]] const WorkItemIds& ids() const { return ids_; }
+    [[nodiscard]] const RunContext& context() const { return run_.context; }
     [[nodiscard]] CheckState& state() const { return state_; }
     [[nodiscard]] MemoryKind memory_kind(const void* pointer) const;
+    [[nodiscard]] LanePath& path() const { return current_->path; }
     /// Returns when the rest of its group or sub-group has arrived.
     /// `frame` is as in ItemRecord.
     void meet(const CollectiveCall& call, Contribution contribution, uint64_t frame);
@@ -74,12 +77,11 @@ private:
 
     struct Item : ItemRecord {
         Size3 local_id{};
-        uint32_t sub_group = 0;
-        uint32_t lane = 0;
         std::byte* stack = nullptr;
         Fiber fiber;
         const CollectiveCall* call = nullptr;
         Contribution contribution;
+        LanePath path;
         uint64_t meeting = 0; ///< Which call it waits in; always 0 in unchecked code.
         uint32_t fence = 0;
         /// If its collective diverged, how many work-items came; otherwise 0.

@@ -41,6 +41,9 @@ Bindings bind(const LaunchRequest& request, const LoadedKernel* copy, KernelSett
         cl_mem handle =
             has_bytes ? handle_in(argument.bytes.data(), argument.bytes.size()) : nullptr;
         BufferPointer buffer = find_buffer(handle);
+        if (buffer && buffer->kind == Buffer::Kind::image) {
+            bindings.images[bindings.buffers.size()] = buffer;
+        }
         if (const size_t index = bindings.buffers.size();
             copy != nullptr && index < copy->kernel->parameters.size()) {
             if (copy->kernel->parameters[index].kind != ParameterKind::buffer) {
@@ -58,6 +61,9 @@ Bindings bind(const LaunchRequest& request, const LoadedKernel* copy, KernelSett
     }
     for (const void* pointer : settings.indirect_pointers) {
         bindings.declared.push_back(reinterpret_cast<uintptr_t>(pointer));
+    }
+    if (const auto variables = variables_for(request, copy)) {
+        variables->bind(*copy->kernel, bindings);
     }
     return bindings;
 }
@@ -131,9 +137,12 @@ public:
     [[nodiscard]] std::string find_excess() const override {
         return describe_excess(request(), *kernel()->kernel, settings_, bindings_);
     }
-    Launch describe() override { return describe_with(std::move(settings_)); }
+    Launch describe() override {
+        // A comparison describes the launch twice.
+        return describe_with(analysis().compares ? settings_ : std::move(settings_));
+    }
     void with_memory(Work work) override {
-        if (holds_queue()) {
+        if (holds_queue() && !request().is_inner_step) {
             submission_->let_others_in();
         }
         PendingKernel::with_memory(std::move(work));
