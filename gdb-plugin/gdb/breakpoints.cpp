@@ -298,6 +298,10 @@ std::vector<Trap> traps() {
                 continue;
             }
             owner = {std::stoi(words[0]), join({words.begin() + 1, word}, " "), word[1] == "y"};
+            // This outlasts a deleted watchpoint until the next stop, and has no more effect.
+            if (owner.type == "watchpoint scope" && *word == "dstp") {
+                owner.type = "deleted watchpoint's scope";
+            }
             ++word;
         }
         const auto address = word + 1 < words.end() ? parse_number(word[1], 16) : std::nullopt;

@@ -108,13 +108,14 @@ TEST_F(GdbHabits, AWorkItemCanBeChosenWhileAWaitingOneIsInView) {
     EXPECT_THAT(run.text, HasSubstr("sums: 2584 2784"));
 }
 
-TEST_F(GdbHabits, ASoftwareWatchpointEndsWithItsWorkItem) {
-    const Transcript run =
-        debug({"break " + at("habits.c", "double"), "run", "set can-use-hw-watchpoints 0",
-               "watch data[id]", "continue", "continue", "print id"},
-              {"habits"});
-    EXPECT_THAT(run.lines_starting("New value = "), ElementsAre("New value = 42"));
-    EXPECT_THAT(run.values(), ElementsAre("1"));
+TEST_F(GdbHabits, OnlyAWatchpointEndsWithItsWorkItem) {
+    const std::string line = at("habits.c", "double");
+    const Transcript run = debug({"break " + line, "run", "watch id", "delete", "break " + line,
+                                  "continue", "print id", "set can-use-hw-watchpoints 0",
+                                  "watch data[id]", "continue", "continue", "print id"},
+                                 {"habits"});
+    EXPECT_THAT(run.lines_starting("New value = "), ElementsAre("New value = 44"));
+    EXPECT_THAT(run.values(), ElementsAre("1", "2"));
 }
 
 TEST_F(GdbHabits, CdAndCoreFiles) {
