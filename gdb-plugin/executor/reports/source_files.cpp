@@ -74,7 +74,9 @@ void SourceFiles::warn_if_edited_since_build() {
 /// gdb makes this test itself for the host's code. A SYCL kernel always passes it there, because
 /// our module of it is new.
 void SourceFiles::warn_if_newer_than_program(const Manifest& manifest) {
-    if (manifest.kernels.empty() || !manifest.kernels[0].name.starts_with("_ZTS")) {
+    // A replay's files came with its kernel, and have nothing to do with the program's age.
+    if (manifest.kernels.empty() || !manifest.kernels[0].name.starts_with("_ZTS") ||
+        path_ends_with(gdb::program_path(), replay_program)) {
         return;
     }
     int64_t newest = 0;
