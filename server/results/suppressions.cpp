@@ -48,7 +48,14 @@ bool matches(const std::string& key, const std::string& value, const Finding& fi
     if (key == "buffer") {
         return finding.buffer && matches_glob(value, finding.buffer->name);
     }
-    return key == "line" ? parse_number(value) == at.place.line : value == squeezed(at.source());
+    if (key == "line") {
+        return parse_number(value) == at.place.line;
+    }
+    // A rule may hold a crowded line of generated text, which is now saved as several.
+    const std::string source = squeezed(at.source());
+    return value == source || (is_saved_source(at.place.file) && !source.empty() &&
+                               std::ranges::count(value, ';') > 1 && !value.starts_with("for") &&
+                               contains(value, source));
 }
 
 } // namespace

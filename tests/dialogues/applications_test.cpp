@@ -34,6 +34,7 @@ TEST_F(Applications, EachGeneratedKernelHasItsOwnFile) {
     EXPECT_THAT(run.text, HasSubstr("use `break seven.cl:3`"));
     EXPECT_THAT(run.text, HasSubstr("built with -DNAME=second"));
     EXPECT_THAT(run.text, Not(HasSubstr("more recent")));
+    EXPECT_THAT(run.text, Not(HasSubstr("No line")));
     EXPECT_THAT(run.text, HasSubstr("out: 5 12 19 26"));
     EXPECT_THAT(debug({"break second.cl:3", "run"},
                       {"run_kernel", "-s", replace_all(text, "NAME", "second"), "second"})

@@ -29,6 +29,13 @@ TEST(EarlierBaseline, MatchesTextThatHasAnotherFileOrLayout) {
     EXPECT_TRUE(is_known_from(overrun_at("/missing/gemm.cl", ""), now));
     EXPECT_FALSE(is_known_from(overrun_at(saved + "gemm.cl", "c[j] = 0;"), now));
     EXPECT_FALSE(is_known_from(overrun_at("/user/fill.cl", "c[i] = 0;"), now));
+
+    const TemporaryDirectory folder("/tmp", "offload-test-");
+    write_file(folder.path() / "rules",
+               Suppressions::rule_for(overrun_at("gemm.cl", "{ int i = 9; c[i] = 0; }")));
+    const Suppressions rules({folder.path() / "rules"});
+    EXPECT_TRUE(rules.silence(now));
+    EXPECT_FALSE(rules.silence(overrun_at(saved + "gemm.cl", "c[j] = 0;")));
 }
 
 TEST(EarlierBaseline, MatchesAFindingThatHasMovedToAScript) {

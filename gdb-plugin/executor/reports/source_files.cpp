@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <climits>
 #include <fmt/core.h>
 
 namespace offload::plugin {
@@ -20,6 +21,21 @@ std::string hash_of_file(const std::string& file) {
 std::optional<gdb::Frame> selected_frame() {
     return gdb::find_frame(
         [level = gdb::selected_level()](const gdb::Frame& frame) { return frame.level == level; });
+}
+
+/// The program's other files that hold the same saved text as the one that `name` means.
+Strings files_beside(const std::string& name, const CompileReply& compiled) {
+    const auto own = std::ranges::find_if(compiled.sources, [&](const std::string& file) {
+        return !name.empty() && is_saved_source(file) && path_ends_with(file, name);
+    });
+    Strings others;
+    for (const std::string& file : compiled.manifest.files) {
+        if (own != compiled.sources.end() && file != *own &&
+            Path(file).parent_path() == Path(*own).parent_path()) {
+            others.push_back(file);
+        }
+    }
+    return others;
 }
 
 } // namespace
@@ -114,29 +130,38 @@ void SourceFiles::point_to_other_kernels_file(int breakpoint) const {
         gdb::thread_is_running()) {
         return;
     }
-    const std::optional<uint64_t> line = line_in_spec(made->spec);
-    const auto is_on_line = [&](const gdb::Place& place) {
-        return std::cmp_equal(place.line, *line);
-    };
-    if (!line || std::ranges::any_of(made->locations, is_on_line, &gdb::Location::place)) {
+    const auto line = static_cast<int>(line_in_spec(made->spec).value_or(0));
+    // gdb moves a breakpoint on a line without code to the file's next line that has some.
+    int nearest = INT_MAX;
+    for (const gdb::Location& location : made->locations) {
+        nearest = std::min(nearest, location.place.line);
+    }
+    if (line == 0 || nearest == line) {
         return;
     }
     std::string named = file_in_spec(made->spec);
-    named = named.empty() ? selected_frame().value_or(gdb::Frame{}).place.file : named;
+    if (named.empty() && agent_.work_item()) {
+        named = selected_frame().value_or(gdb::Frame{}).place.file;
+    }
+    std::string owner;
     for (const auto& [id, program] : agent_.programs()) {
-        const Strings& files = program.compiled.sources;
-        const auto own = std::ranges::find_if(files, [&](const std::string& file) {
-            return !named.empty() && is_saved_source(file) && path_ends_with(file, named);
-        });
-        for (const Path other : own != files.end() ? program.compiled.manifest.files : Strings()) {
-            if (other.parent_path() == Path(*own).parent_path() && other != *own &&
-                std::ranges::any_of(gdb::addresses_of(other, static_cast<int>(*line)), is_on_line,
-                                    gdb::place_of)) {
-                return gdb::say(
-                    fmt::format("line {0} of this text belongs to {1}; use `break {1}:{0}`.", *line,
-                                other.filename().string()));
+        for (const Path other : files_beside(named, program.compiled)) {
+            // Asking for the addresses of a line that is not there would print an error.
+            if (!gdb::resolves(fmt::format("'{}':{}", other.native(), line))) {
+                continue;
+            }
+            for (const uint64_t address : gdb::addresses_of(other, line)) {
+                if (const int found = gdb::place_of(address).line;
+                    found >= line && found < nearest) {
+                    nearest = found;
+                    owner = other.filename();
+                }
             }
         }
+    }
+    if (!owner.empty()) {
+        gdb::say(
+            fmt::format("line {0} of this text belongs to {1}; use `break {1}:{0}`.", line, owner));
     }
 }
 
