@@ -70,7 +70,7 @@ void grids(sycl::queue& queue, sycl::buffer<int, 2>& cells) {
             tile[item.get_local_id()] = all[at];
             single = 7;
             sycl::group_barrier(group);
-            const int corner = part[0][0] + single;
+            const int corner = static_cast<int>(part.size()) + single;
             all[row][column] = tile[item.get_local_id()] + (corner < 0); // @grids
         });
     });
