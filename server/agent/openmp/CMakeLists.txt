@@ -10,7 +10,7 @@ add_library(offload_openmp OBJECT
   checks/shared_reads.cpp
   common/hooks.cpp common/object_file.cpp common/status.cpp gnu/calls.cpp gnu/names.cpp
   llvm/allocator.cpp llvm/calls.cpp llvm/images.cpp llvm/tool.cpp
-  races/in_flight.cpp races/race_watch.cpp races/task.cpp
+  races/in_flight.cpp races/next_store.cpp races/race_watch.cpp races/task.cpp
   sanitized/accesses.cpp sanitized/build.cpp sanitized/host_calls.cpp sanitized/locks.cpp
   sanitized/tasks.cpp sanitized/teams.cpp
   regions.cpp runtime_call.cpp)

@@ -22,7 +22,7 @@ namespace {
 constexpr uint64_t max_padding = 16;
 
 thread_local std::optional<RunningRegion> running;
-thread_local std::optional<sanitized::CheckedRegion> checked_for_races;
+thread_local std::unique_ptr<sanitized::CheckedRegion> checked_for_races;
 bool active = false;
 
 // The runtime accepts only one tool. So we start Archer ourselves, and pass on to it the
@@ -126,7 +126,7 @@ void on_submit(ompt_scope_endpoint_t endpoint, ompt_data_t* /*target*/, ompt_id_
             running.reset();
         } else if (current_directive != nullptr && current_directive->code != 0) {
             if (running.emplace(*current_directive).is_selected() && sanitized::follows_races()) {
-                checked_for_races.emplace(*current_directive);
+                checked_for_races = std::make_unique<sanitized::CheckedRegion>(*current_directive);
             }
         }
     });

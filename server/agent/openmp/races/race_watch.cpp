@@ -2,6 +2,7 @@
 
 #include "server/agent/openmp/checks/wording.h"
 #include "server/agent/openmp/common/status.h"
+#include "server/agent/openmp/races/next_store.h"
 #include "server/agent/page_watch/signals.h"
 #include "server/agent/session/choice.h"
 #include "server/agent/session/host_lines.h"
@@ -10,6 +11,7 @@
 
 #include <bit>
 #include <chrono>
+#include <cstring>
 #include <pthread.h>
 
 namespace offload::agent::openmp::races {
@@ -230,9 +232,25 @@ void RaceWatch::check(Runner& runner, const Accessor& accessor, Moment now, cons
     if (!access.writes || access.is_atomic || !race.rival.writes || race.rival.is_atomic) {
         report_race(race);
     } else if (has_been_written(runner, race)) {
-        // Many may store the same value, so we wait to see what this write stores.
+        compare_values(runner, race);
+    }
+}
+
+/// Many may store the same value. Where we cannot foresee a write's value, we look once it is made.
+void RaceWatch::compare_values(Runner& runner, const Runner::Race& race) {
+    const Access& access = race.access;
+    const std::optional<uint64_t> value =
+        access.frame_pointer != 0
+            ? value_to_be_stored(access.pc, access.frame_pointer, access.bytes)
+            : std::nullopt;
+    if (!value) {
         runner.suspect = race;
         runner.suspect_value = contested_value(race);
+    } else if (std::memcmp(reinterpret_cast<const char*>(&*value) +
+                               (race.contested.begin - access.bytes.begin),
+                           reinterpret_cast<const void*>(race.contested.begin),
+                           race.contested.size()) != 0) {
+        report_race(race);
     }
 }
 

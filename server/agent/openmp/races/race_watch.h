@@ -14,6 +14,7 @@ struct Access {
     uintptr_t pc = 0; ///< The address after the call that announces it.
     bool writes = false;
     bool is_atomic = false;
+    uintptr_t frame_pointer = 0; ///< That of the code at `pc`, or 0 if it is not known.
 };
 
 /// How an earlier access stands to the one that is being checked.
@@ -94,6 +95,7 @@ private:
     bool is_followed(Runner& runner, uintptr_t address);
     Stamps::Page* page_for(Runner& runner, uintptr_t address);
     bool has_been_written(const Runner& runner, const Runner::Race& race);
+    void compare_values(Runner& runner, const Runner::Race& race);
     bool count_repeat(const Runner::Race& race);
     void report_race(const Runner::Race& race);
     void note_limit();

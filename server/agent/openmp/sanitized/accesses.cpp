@@ -16,7 +16,14 @@ void announce_access(const volatile void* address, size_t size, uintptr_t pc, bo
 }
 
 template <size_t Size, bool Writes> void on_region_access(const void* address) {
-    announce_access(address, Size, OFFLOAD_CALLER, Writes);
+    const auto begin = reinterpret_cast<uintptr_t>(address);
+    if (Task* task = Task::running()) {
+        task->access({{begin, begin + Size},
+                      OFFLOAD_CALLER,
+                      Writes,
+                      false,
+                      *static_cast<const uintptr_t*>(__builtin_frame_address(0))});
+    }
 }
 
 void* on_region_copy(void* to, const void* from, size_t size) {
@@ -34,7 +41,7 @@ void* on_region_fill(void* to, int byte, size_t size) {
     return to;
 }
 
-/// A race between two writes is reported after the write. gdb can show it only in a live frame.
+/// A race between two writes may be reported late. gdb can show it only in a live frame.
 void on_function_exit() {
     with_task([](Task& task) { task.settle(); });
     real<"__tsan_func_exit">();

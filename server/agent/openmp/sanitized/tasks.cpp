@@ -2,6 +2,7 @@
 #include "server/agent/openmp/sanitized/real.h"
 
 #include <cstring>
+#include <forward_list>
 
 namespace offload::agent::openmp::sanitized {
 
@@ -112,21 +113,20 @@ void on_taskloop(Word origin, Word thread, TaskRecord* record, int32_t is_deferr
                a, b);
 }
 
-/// The tasks whose `if` clause is false, innermost last. The creator calls their code itself.
-thread_local std::vector<std::unique_ptr<RunningTask>> undeferred_tasks;
+/// The tasks whose `if` clause is false, innermost first. The creator calls their code itself.
+thread_local std::forward_list<RunningTask> undeferred_tasks;
 
 void begin_undeferred(Task& task, const Arguments& arguments, int32_t /*result*/) {
     auto* record = reinterpret_cast<TaskRecord*>(arguments[2]);
     Assignment& child = *header_of(record).assignment;
     child.is_undeferred = true;
     task.hand_over(child);
-    undeferred_tasks.push_back(std::make_unique<RunningTask>(
-        record, reinterpret_cast<uintptr_t>(__builtin_frame_address(0))));
+    undeferred_tasks.emplace_front(record, reinterpret_cast<uintptr_t>(__builtin_frame_address(0)));
 }
 
 void end_undeferred(Task& /*task*/, const Arguments& arguments) {
-    undeferred_tasks.back()->run_parts(static_cast<int32_t>(arguments[1]), true);
-    undeferred_tasks.pop_back();
+    undeferred_tasks.front().run_parts(static_cast<int32_t>(arguments[1]), true);
+    undeferred_tasks.pop_front();
 }
 
 template <Symbol Name>

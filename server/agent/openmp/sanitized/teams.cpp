@@ -6,6 +6,7 @@
 #include "server/contracts/openmp_source.h"
 
 #include <cstdarg>
+#include <forward_list>
 #include <unistd.h>
 
 namespace offload::agent::openmp::sanitized {
@@ -98,7 +99,7 @@ template <Symbol Name, bool IsLeague> void on_fork(Origin* origin, int32_t count
     with_task([&](Task& task) { task.join(*fork.team); });
 }
 
-/// The parallel regions whose `if` clause is false, innermost last.
+/// The parallel regions whose `if` clause is false, innermost first.
 struct SerialRegion {
     SerialRegion(Task& forker, uintptr_t frame) : team(forker.fork(false)) {
         task.emplace(team, forker, frame);
@@ -107,17 +108,16 @@ struct SerialRegion {
     std::shared_ptr<Team> team;
     std::optional<Task> task;
 };
-thread_local std::vector<std::unique_ptr<SerialRegion>> serial_regions;
+thread_local std::forward_list<SerialRegion> serial_regions;
 
 void begin_serial(Task& task, const Arguments& /*arguments*/, int32_t /*result*/) {
     task.asked_threads = 1;
-    serial_regions.push_back(std::make_unique<SerialRegion>(
-        task, reinterpret_cast<uintptr_t>(__builtin_frame_address(0))));
+    serial_regions.emplace_front(task, reinterpret_cast<uintptr_t>(__builtin_frame_address(0)));
 }
 
 void end_serial(Task& /*task*/, const Arguments& /*arguments*/, int32_t /*result*/) {
-    const std::shared_ptr<Team> team = serial_regions.back()->team;
-    serial_regions.pop_back();
+    const std::shared_ptr<Team> team = serial_regions.front().team;
+    serial_regions.pop_front();
     Task::running()->join(*team);
 }
 
