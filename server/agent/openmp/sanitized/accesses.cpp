@@ -16,7 +16,14 @@ void announce_access(const volatile void* address, size_t size, uintptr_t pc, bo
 }
 
 template <size_t Size, bool Writes> void on_region_access(const void* address) {
-    announce_access(address, Size, OFFLOAD_CALLER, Writes);
+    const auto begin = reinterpret_cast<uintptr_t>(address);
+    if (Task* task = Task::running()) {
+        task->access({{begin, begin + Size},
+                      OFFLOAD_CALLER,
+                      Writes,
+                      false,
+                      *static_cast<const uintptr_t*>(__builtin_frame_address(0))});
+    }
 }
 
 void* on_region_copy(void* to, const void* from, size_t size) {
@@ -32,6 +39,12 @@ void* on_region_fill(void* to, int byte, size_t size) {
     std::memset(to, byte, size);
     with_task([](Task& task) { task.settle(); });
     return to;
+}
+
+/// A race between two writes may be reported late. gdb can show it only in a live frame.
+void on_function_exit() {
+    with_task([](Task& task) { task.settle(); });
+    real<"__tsan_func_exit">();
 }
 
 template <size_t Size> void add_sized_hooks(Hooks& hooks) {
@@ -157,6 +170,7 @@ void add_access_hooks(Hooks& hooks, bool has_fences) {
         hooks.add(prefix + "memmove", on_region_copy);
         hooks.add(prefix + "memset", on_region_fill);
     }
+    hooks.add("__tsan_func_exit", on_function_exit);
     hooks.add("__tsan_vptr_read", on_region_access<sizeof(void*), false>);
     hooks.add("__tsan_vptr_update", on_region_access<sizeof(void*), true>);
     hooks.add("malloc", +[](size_t size) { return follow_block(std::malloc(size), size); });
