@@ -143,7 +143,8 @@ void KernelText::find_nesting() {
 
 void KernelText::find_functions() {
     std::optional<Function> open;
-    std::optional<size_t> name;
+    constexpr size_t no_name = SIZE_MAX;
+    size_t name = no_name;
     size_t start = 0;
     bool after_parameters = false;
     for (size_t index = 0; index < tokens_.size(); ++index) {
@@ -158,19 +159,19 @@ void KernelText::find_functions() {
         }
         if (is_word(word) && word != "__attribute__" && spelling(index + 1) == "(") {
             name = index;
-        } else if (word == "{" && name && after_parameters) {
-            size_t first = *name;
+        } else if (word == "{" && name != no_name && after_parameters) {
+            size_t first = name;
             while (first > start && !is_first_on_line(first)) {
                 --first;
             }
-            open = Function{first, *name, index};
+            open = Function{first, name, index};
         } else if (word == "}" || word == ";") {
             if (open && word == "}") {
                 open->end = index + 1;
                 functions_.push_back(*open);
             }
             open.reset();
-            name.reset();
+            name = no_name;
             start = index + 1;
         }
         after_parameters = false;

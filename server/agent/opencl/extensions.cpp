@@ -111,7 +111,7 @@ void* intercept(const char* name, void* function) {
         OFFLOAD_FORWARD(clEnqueueMigrateMemINTEL, in_turn),
         OFFLOAD_FORWARD(clEnqueueReadGlobalVariableINTEL, unchanged),
         OFFLOAD_FORWARD(clEnqueueWriteGlobalVariableINTEL, unchanged),
-        OFFLOAD_FORWARD(clGetKernelSubGroupInfoKHR, get_sub_group_info),
+        {"clGetKernelSubGroupInfoKHR", wrap<Forward<GetSubGroupInfo, get_sub_group_info>>},
     });
     void* hooked = apply_hooks(hooks, name, function);
     return hooked != function || function == nullptr ? hooked

@@ -28,7 +28,7 @@ void answer_for_width(size_t width, size_t largest_group, cl_kernel_sub_group_in
 
 } // namespace
 
-cl_int get_sub_group_info(clGetKernelSubGroupInfoKHR_fn real, cl_kernel kernel, cl_device_id device,
+cl_int get_sub_group_info(GetSubGroupInfo real, cl_kernel kernel, cl_device_id device,
                           cl_kernel_sub_group_info name, size_t input_size, const void* input,
                           size_t size, void* value, size_t* size_out) {
     const cl_int status = real(kernel, device, name, input_size, input, size, value, size_out);
