@@ -94,7 +94,9 @@ public:
         if (is_wanted_ && !problem_.empty()) {
             note(inventory_.outline().title() + " was not captured: " + problem_ + ".");
         } else if (is_wanted_ && std::ranges::any_of(outcome.reached, [&](const auto& buffer) {
-                       return buffer->is_allocation() && !inventory_.has_allocation(*buffer);
+                       // A program-scope variable passes for an allocation, but has no address.
+                       return buffer->is_allocation() && buffer->address != 0 &&
+                              !inventory_.has_allocation(*buffer);
                    })) {
             note_incomplete(inventory_.outline().title() +
                             " used an allocation to which no argument or stored pointer leads. Its "
