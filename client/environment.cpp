@@ -70,6 +70,13 @@ void set_up_agent(const Facts& facts, Setup& setup) {
         setup.environment["INTEL_ITTNOTIFY_GROUPS"] = "control,model";
     }
     switch_off_binary_caches(setup);
+    // The agent's thread-local data comes out of a small reserve that the program's libraries need
+    // too. Without more room, loading the agent could fail, or make a later dlopen fail.
+    if (const std::string tunables = facts.variable("GLIBC_TUNABLES");
+        !contains(tunables, "optional_static_tls")) {
+        setup.environment["GLIBC_TUNABLES"] =
+            tunables + (tunables.empty() ? "" : ":") + "glibc.rtld.optional_static_tls=2560";
+    }
     // Mono normally detects null references through SIGSEGV, which we would take for a crash.
     if (const std::string options = facts.variable("MONO_DEBUG");
         !contains(options, "explicit-null-checks")) {

@@ -16,7 +16,7 @@ add_library(offload_host_model STATIC
   host_model/exceptions.cpp
   host_model/leaks.cpp host_model/mappings.cpp host_model/quarantine.cpp host_model/queues.cpp
   host_model/runtime_allocations.cpp host_model/snapshot.cpp host_model/threads.cpp
-  host_model/host_accessors.cpp host_model/objects.cpp
+  host_model/sycl_buffers.cpp host_model/objects.cpp
   host_model/transfers.cpp host_model/bad_access.cpp host_model/watch.cpp)
 target_link_libraries(offload_host_model PUBLIC offload_page_watch)
 

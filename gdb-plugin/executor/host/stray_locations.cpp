@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <set>
 #include <utility>
 
 namespace offload::plugin {
@@ -16,6 +17,16 @@ namespace {
 bool was_moved(const gdb::Breakpoint& breakpoint, const gdb::Location& location) {
     const std::optional<uint64_t> line = line_in_spec(breakpoint.spec);
     return line && std::cmp_less(*line, location.place.line);
+}
+
+/// After a process has ended, gdb keeps its locations for a while, but no longer knows their
+/// library.
+bool is_or_was_in_module(uint64_t address) {
+    static std::set<uint64_t> seen;
+    if (is_module(gdb::library_at(address))) {
+        seen.insert(address);
+    }
+    return seen.contains(address);
 }
 
 void disable_strays_now() {
@@ -33,7 +44,7 @@ void disable_strays_now() {
 bool is_stray_location(const gdb::Breakpoint& breakpoint, const gdb::Location& location) {
     const bool names_item = item_in_condition(breakpoint.condition).has_value();
     if ((!names_item && !was_moved(breakpoint, location)) ||
-        is_module(gdb::library_at(location.address))) {
+        is_or_was_in_module(location.address)) {
         return false;
     }
     return names_item || begins_in_raw_string(try_read_file(location.place.file).value_or(""),

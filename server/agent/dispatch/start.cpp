@@ -1,8 +1,8 @@
 #include "server/agent/dispatch/start.h"
 
 #include "server/agent/host_model/exceptions.h"
-#include "server/agent/host_model/host_accessors.h"
 #include "server/agent/host_model/leaks.h"
+#include "server/agent/host_model/sycl_buffers.h"
 #include "server/agent/session/host_python.h"
 #include "server/agent/session/log.h"
 #include "server/agent/session/track.h"
@@ -20,7 +20,7 @@ bool start_adapter() {
         report_leaks_at_exit();
         trace_uncaught_exceptions();
         python::follow_scripts();
-        watch_host_accessors();
+        follow_sycl_buffers();
     }
     debugger::attached();
     // The follower has marked this process as one that may be offloading unseen.

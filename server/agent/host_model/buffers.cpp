@@ -2,8 +2,7 @@
 
 #include "server/agent/host_model/model.h"
 #include "server/agent/host_model/quarantine.h"
-#include "server/base/loaded_object.h"
-#include "server/contracts/locations.h"
+#include "server/agent/host_model/sycl_buffers.h"
 
 namespace offload::agent {
 
@@ -77,11 +76,7 @@ BufferPointer new_buffer(Buffer::Kind kind, Handle context, uint64_t size) {
 
 void add_buffer(Handle handle, const BufferPointer& buffer, const BufferOrigin& origin) {
     // A sub-buffer is left out, since DPC++ maps only its parent for the host.
-    buffer->is_owned_by_sycl =
-        buffer->address != 0 && origin.parent == nullptr &&
-        std::ranges::any_of(buffer->created.addresses(), [](uintptr_t address) {
-            return is_sycl_library(object_at(address).name);
-        });
+    buffer->is_owned_by_sycl = origin.parent == nullptr && is_lent_to_sycl(buffer->address);
     const auto model = lock_host_model();
     BufferRecord* parent = record_of(*model, origin.parent);
     if (buffer->kind != Buffer::Kind::image) {

@@ -1,6 +1,7 @@
 #include "server/agent/host_model/in_flight.h"
 
 #include "server/agent/host_model/model.h"
+#include "server/agent/host_model/sycl_buffers.h"
 #include "server/agent/page_watch/pages.h"
 #include "server/agent/session/log.h"
 
@@ -161,7 +162,8 @@ void InFlight::add_launch(const HostModel& model, const CommandPointer& command,
 void InFlight::end_call(const engine::Order& order) {
     std::erase_if(spans_, [&](WatchedSpan& watched) {
         if (order.is_complete(*watched.command)) {
-            return !watched.awaits_write_back || watched.calls_left-- == 0;
+            return !watched.awaits_write_back || !is_lent_to_sycl(watched.buffer->address) ||
+                   watched.calls_left-- == 0;
         }
         if (!watched.is_thorough) {
             note("the host's races with commands in flight were fully watched only for the first " +

@@ -1,4 +1,4 @@
-#include "server/agent/host_model/host_accessors.h"
+#include "server/agent/host_model/sycl_buffers.h"
 
 #include "server/agent/host_model/watch.h"
 #include "server/agent/session/host_lines.h"
@@ -6,7 +6,9 @@
 #include "server/agent/session/sycl_runtime.h"
 #include "server/base/shared.h"
 
+#include <bit>
 #include <condition_variable>
+#include <map>
 #include <thread>
 #include <unistd.h>
 
@@ -30,7 +32,7 @@ struct HostAccessor : Accessor {
     std::optional<HostStack> blocked;
 };
 
-/// It holds no stack, because a loader refuses an agent with over about 1 KiB of thread-local data.
+/// It holds no stack, because a library that is loaded late has little room for thread-local data.
 thread_local Accessor newest;
 
 auto host_accessors() {
@@ -139,6 +141,25 @@ struct HostAccess {
     static inline decltype(&call) real = nullptr;
 };
 
+auto lent_memory() {
+    static auto& all = lasting<Shared<std::map<uintptr_t, std::weak_ptr<void>>>>();
+    return all.lock();
+}
+
+/// The constructor of a buffer's base, for a plain pointer to the program's data.
+struct BufferFromMemory {
+    static void call(std::shared_ptr<void>* buffer, void* data, size_t size, size_t alignment,
+                     const void* properties, void* allocator) {
+        real(buffer, data, size, alignment, properties, allocator);
+        const auto all = lent_memory();
+        if (std::has_single_bit(all->size())) {
+            std::erase_if(*all, [](const auto& entry) { return entry.second.expired(); });
+        }
+        (*all)[reinterpret_cast<uintptr_t>(data)] = *buffer;
+    }
+    static inline decltype(&call) real = nullptr;
+};
+
 template <typename Hook> void hook(const std::string& symbol) {
     sycl::replace_in_callers(symbol.c_str(), reinterpret_cast<const void*>(&Hook::call),
                              reinterpret_cast<void**>(&Hook::real));
@@ -146,7 +167,12 @@ template <typename Hook> void hook(const std::string& symbol) {
 
 } // namespace
 
-void watch_host_accessors() {
+bool is_lent_to_sycl(uintptr_t address) {
+    const auto all = lent_memory();
+    return all->contains(address) && !all->at(address).expired();
+}
+
+void follow_sycl_buffers() {
     const std::string base = "_ZN4sycl3_V16detail16AccessorBaseHost";
     const std::string head = "ENS0_2idILi3EEENS0_5rangeILi3EEES6_NS0_6access4modeEPvii";
     const std::string tail = "mbRKNS0_13property_listE";
@@ -156,6 +182,9 @@ void watch_host_accessors() {
         hook<Constructor<0>>(start + tail);
         hook<Constructor<1>>((start + "b").append(tail));
     }
+    hook<BufferFromMemory>(
+        "_ZN4sycl3_V16detail12buffer_plainC2EPvmmRKNS0_13property_listESt10unique_ptrINS1_"
+        "19SYCLMemObjAllocatorESt14default_deleteIS8_EE");
     hook<HostAccess>("_ZN4sycl3_V16detail22addHostAccessorAndWaitEPNS1_16AccessorImplHostE");
     hook<Wait<0>>("_ZN4sycl3_V15queue10wait_proxyERKNS0_6detail13code_locationE");
     hook<Wait<1>>("_ZN4sycl3_V15queue20wait_and_throw_proxyERKNS0_6detail13code_locationE");
