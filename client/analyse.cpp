@@ -10,6 +10,7 @@
 #include "server/preflight/rules/rules.h"
 #include "server/results/suppressions.h"
 
+#include <algorithm>
 #include <fcntl.h>
 #include <unistd.h>
 

@@ -122,7 +122,7 @@ int extract(const capture::Capture& capture, const Path& directory) {
 /// gdb captures a launch before it has ended. To see what an edit changes, this runs the captured
 /// source first. Returns the capture to compare with.
 Path with_result(const Path& file, const Path& scratch) {
-    const Path completed = scratch / "completed.launch";
+    Path completed = scratch / "completed.launch";
     tell_user("the capture has no result, so its own source runs first to give one.");
     const Outcome outcome =
         run({.words = {command_path(), "capture", "--replay", file, "--output", completed},

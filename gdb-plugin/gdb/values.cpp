@@ -146,7 +146,8 @@ std::optional<ValueType::Member> ValueType::member(const std::string& name) cons
             // SYCL's vectors have dozens of empty base classes, which take long to search.
             if (!inherited && is_plain && (is_base || called.empty()) &&
                 (number_of(field.attr("type").attr("sizeof")) > 1 || size() == 1)) {
-                if ((inherited = wrap_type(field.attr("type")).member(name))) {
+                inherited = wrap_type(field.attr("type")).member(name);
+                if (inherited) {
                     inherited->offset += number_of(position) / 8;
                 }
             }

@@ -50,8 +50,7 @@ void keep_for_capture(const Path& run_directory, const CompileJob& job, const Co
     }
     try {
         write_file(kept, encode(recipe));
-    } catch (
-        const Error&) { // NOLINT(bugprone-empty-catch): a capture says that the file is missing.
+    } catch (const Error&) { // NOLINT(bugprone-empty-catch): a capture says what is missing.
     }
 }
 

@@ -155,7 +155,7 @@ void Misses::watch(const std::vector<gdb::Breakpoint>& breakpoints,
 }
 
 std::string Misses::explain(const gdb::Breakpoint& breakpoint) const {
-    const std::string reason = explain_in_this_process(breakpoint);
+    std::string reason = explain_in_this_process(breakpoint);
     if (reason.empty() || !is_child_) {
         return reason;
     }

@@ -39,8 +39,9 @@ void Edits::on_stop() {
     std::ranges::sort(extents, {}, &MemoryExtent::size);
     uint64_t total = 0;
     for (const MemoryExtent& extent : extents) {
+        total += extent.size;
         try {
-            if (extent.size != 0 && (total += extent.size) <= most_bytes_copied) {
+            if (extent.size != 0 && total <= most_bytes_copied) {
                 copies_[extent.address] = gdb::read_memory(extent.address, extent.size);
             }
         } catch (const Error&) { // NOLINT(bugprone-empty-catch): then the user cannot change it.

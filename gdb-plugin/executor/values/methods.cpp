@@ -96,7 +96,7 @@ std::optional<ValueType> type_for(const IndexOrNumber& answer) {
         return number->type == int_type ? Value::of(true).type() : ValueType::of(number->type);
     }
     const auto& index = std::get<SyclIndex>(answer);
-    const auto type =
+    auto type =
         type_of_index(index.family, index.dimensions, index.family == "item" ? ", false" : "");
     if (!type && (index.family == "id" || index.family == "range")) {
         return ValueType::of(size_type).array(index.dimensions);
@@ -238,7 +238,7 @@ Value subscript_accessor(const Value& object, const Arguments& given) {
 }
 
 Overloads accessor_method(const AccessorLayout& layout, const std::string& method) {
-    const auto answering = [](const ValueType& result, auto answer) -> Overloads {
+    const auto answering = [](const ValueType& result, const auto& answer) -> Overloads {
         return {overload({}, result, [answer](const Value& object, const Arguments&) {
             return answer(*Accessed::of(object));
         })};

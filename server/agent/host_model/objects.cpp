@@ -22,8 +22,12 @@ void ObjectCounts::add(Handle object, Kind kind, const HostStack& stack, uint64_
 }
 
 void ObjectCounts::change_references(Handle object, int change) {
-    if (const auto found = live_.find(object);
-        found != live_.end() && (found->second.references += change) == 0) {
+    const auto found = live_.find(object);
+    if (found == live_.end()) {
+        return;
+    }
+    found->second.references += change;
+    if (found->second.references == 0) {
         --found->second.source->live;
         live_.erase(found);
     }

@@ -232,7 +232,8 @@ void finalise(CommandBuffer& buffer, const Words& /*words*/) {
 }
 
 template <int Change> void count_reference(CommandBuffer& buffer, const Words& words) {
-    if ((buffer.references += Change) == 0) {
+    buffer.references += Change;
+    if (buffer.references == 0) {
         const auto all = command_buffers();
         // Another thread may already have been given the same handle for a new buffer.
         if (const auto found = all->find(words[0]); found->second.get() == &buffer) {

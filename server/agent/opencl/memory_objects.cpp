@@ -71,8 +71,12 @@ template <auto Create> void list_contexts_of(cl_icd_dispatch& table) {
 void count_memory_reference(cl_mem memory, int change) {
     track_for_gdb([&] {
         const auto all = memory_references();
-        if (const auto found = all->find(memory);
-            found != all->end() && (found->second += change) == 0) {
+        const auto found = all->find(memory);
+        if (found == all->end()) {
+            return;
+        }
+        found->second += change;
+        if (found->second == 0) {
             all->erase(found);
             unlist_memory(memory);
         }

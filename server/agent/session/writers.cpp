@@ -8,6 +8,7 @@
 
 #include <cstring>
 #include <map>
+#include <ranges>
 
 namespace offload::agent::writers {
 
@@ -110,11 +111,11 @@ bool only_reads(const Write& write) {
 
 void list_writers(const Writes& writes, uint64_t offset, uint64_t before, EarlierWriters& found) {
     found.has_more = writes.has_forgotten;
-    for (auto write = writes.all.rbegin(); write != writes.all.rend(); ++write) {
-        const bool is_listed = found.count > 0 && write->launch != 0 &&
-                               found.writers[found.count - 1].launch == write->launch;
-        if (write->sequence >= before || offset - write->offset >= write->size || is_listed ||
-            only_reads(*write)) {
+    for (const auto& write : std::views::reverse(writes.all)) {
+        const bool is_listed = found.count > 0 && write.launch != 0 &&
+                               found.writers[found.count - 1].launch == write.launch;
+        if (write.sequence >= before || offset - write.offset >= write.size || is_listed ||
+            only_reads(write)) {
             continue;
         }
         if (found.count == found.writers.size()) {
@@ -122,9 +123,9 @@ void list_writers(const Writes& writes, uint64_t offset, uint64_t before, Earlie
             return;
         }
         EarlierWriters::Writer& writer = found.writers[found.count++];
-        writer = {write->launch, {}, write->host_pc, write->reach == Reach::all};
-        (write->kernel != nullptr ? std::string_view(write->kernel->kernel->display_name)
-                                  : std::string_view(write->call))
+        writer = {write.launch, {}, write.host_pc, write.reach == Reach::all};
+        (write.kernel != nullptr ? std::string_view(write.kernel->kernel->display_name)
+                                 : std::string_view(write.call))
             .copy(writer.name.data(), writer.name.size() - 1);
         if (writer.is_certain) {
             found.has_more = false;

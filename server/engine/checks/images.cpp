@@ -183,7 +183,8 @@ void Images::check_overlap(const Given& given, const PixelAttempt& attempt,
     }
     Overlap& overlap = *given.overlap;
     overlap.sites.at(writes ? 1 : 0) = attempt.site;
-    if ((overlap.uses[index] |= writes ? 2 : 1) != 3) {
+    overlap.uses[index] |= writes ? 2 : 1;
+    if (overlap.uses[index] != 3) {
         return;
     }
     // The fault is in the arguments, so one finding stands for all lines that it hits.

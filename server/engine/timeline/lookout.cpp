@@ -1,5 +1,6 @@
 #include "server/engine/timeline/lookout.h"
 
+#include <ranges>
 #include <utility>
 
 namespace offload::engine {
@@ -30,11 +31,11 @@ std::optional<Moment> Trail::last_line() const {
 }
 
 std::optional<Moment> Trail::line_in_frame(const CallPath& path, uint32_t depth) const {
-    for (auto line = lines_.rbegin(); line != lines_.rend(); ++line) {
-        const uint32_t callers = line->path.depth - 1;
+    for (const Moment& line : std::views::reverse(lines_)) {
+        const uint32_t callers = line.path.depth - 1;
         if (callers < depth &&
-            std::ranges::equal(line->path.outermost(callers), path.outermost(callers))) {
-            return *line;
+            std::ranges::equal(line.path.outermost(callers), path.outermost(callers))) {
+            return line;
         }
     }
     return std::nullopt;

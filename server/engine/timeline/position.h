@@ -4,6 +4,7 @@
 #include "server/contracts/timeline.h"
 
 #include <optional>
+#include <tuple>
 
 namespace offload::engine {
 

@@ -18,7 +18,7 @@ __kernel void twice(__global int* data) {
 // clang-format on
 
 static void* run(void* arguments) {
-    open_device(arguments);
+    open_device((char**)arguments);
     cl_command_queue queue = make_queue(0);
     cl_kernel kernel = make_kernel(build_source(source, ""), "twice");
     int values[] = {21, 22, 23, 24};
@@ -35,11 +35,11 @@ int main(int argc, char** argv) {
     if (strcmp(mode, "fork") == 0 && fork() != 0) {
         return wait(NULL) < 0;
     }
-    run(argv);
+    run((void*)argv);
     if (strcmp(mode, "thread") == 0) {
         // This thread's stack is newer than the work-items', and so lies below them.
         pthread_t thread = 0;
-        CHECK(pthread_create(&thread, NULL, run, argv) | pthread_join(thread, NULL));
+        CHECK(pthread_create(&thread, NULL, run, (void*)argv) | pthread_join(thread, NULL));
     }
     return 0; // @return
 }

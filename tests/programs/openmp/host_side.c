@@ -25,6 +25,7 @@ static void past_heap_block(void) {
     free(block);
 }
 
+// NOLINTNEXTLINE(misc-unused-parameters): the directives use them.
 static void past_array(const int* local, const int* global) {
 #pragma omp target data map(to : local[0 : n + bug]) // out-of-bounds in past_local_array
     ++result;

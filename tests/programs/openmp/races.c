@@ -75,6 +75,7 @@ static void no_barrier(int fault) {
     }
 }
 
+// NOLINTNEXTLINE(misc-unused-parameters): a directive uses it.
 static void no_dependence(int fault) {
     int values[2] = {0};
 #pragma omp target parallel map(values)

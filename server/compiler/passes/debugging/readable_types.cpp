@@ -77,7 +77,7 @@ void use_number_type(llvm::MDNode& node, unsigned operand) {
 void use_number_types(llvm::MDNode& node) {
     if (const auto* function = llvm::dyn_cast<llvm::DISubroutineType>(&node)) {
         for (unsigned index = 0; index < function->getTypeArray().size(); ++index) {
-            use_number_type(*function->getTypeArray().get(), index);
+            use_number_type(*function->getTypeArray(), index);
         }
     } else if (llvm::isa<llvm::DIVariable>(node)) {
         use_number_type(node, variable_type_operand);

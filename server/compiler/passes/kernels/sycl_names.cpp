@@ -59,7 +59,7 @@ std::string without_return_type(const std::string& name) {
 
 /// The type that a kernel is named after, from inside any of the library's wrappers.
 std::string naming_type(const std::string& name) {
-    const std::string type = without_return_type(name);
+    std::string type = without_return_type(name);
     const std::string last = split_outside_brackets(type, "::").back();
     const size_t open = last.find('<');
     if (!type.starts_with("sycl::") || open == std::string::npos || last.starts_with("'")) {
