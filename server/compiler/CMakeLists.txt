@@ -14,7 +14,7 @@ add_library(offload_compiler STATIC compile.cpp
   passes/checks/markers.cpp passes/checks/numeric.cpp passes/checks/pixels.cpp
   passes/checks/promotions.cpp passes/checks/returns.cpp passes/checks/shuffles.cpp
   passes/debugging/gates.cpp passes/debugging/gdb_convention.cpp passes/debugging/prepare_debug_info.cpp
-  passes/kernels/generated_files.cpp
+  passes/kernels/generated_files.cpp passes/kernels/outline.cpp
   passes/kernels/divergence.cpp passes/kernels/variables.cpp
   passes/debugging/ticks.cpp passes/optimising/read_only.cpp
   passes/debugging/macros.cpp passes/debugging/readable_types.cpp

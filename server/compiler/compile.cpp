@@ -19,6 +19,7 @@
 #include "server/compiler/passes/kernels/divergence.h"
 #include "server/compiler/passes/kernels/generated_files.h"
 #include "server/compiler/passes/kernels/kernels.h"
+#include "server/compiler/passes/kernels/outline.h"
 #include "server/compiler/passes/kernels/sycl_names.h"
 #include "server/compiler/passes/kernels/variables.h"
 #include "server/compiler/passes/optimising/optimise.h"
@@ -135,7 +136,24 @@ Manifest compile(const CompileJob& job, const Path& directory) {
     const std::set<std::string> missing = link_builtins(*module, job.recipe.device.processor);
     const std::vector<llvm::Function*> entries = add_entries(*module, kernels, missing, manifest);
     fill_in_slots(entries, manifest, !job.variant.fast);
+    if (job.only_outline) {
+        write_outline(*module, directory / "outline.bc");
+        return manifest;
+    }
     make_variant(*module, entries, job.variant, selection, emitter, manifest);
+    emitter.write_shared_object(*module, directory / "module.so");
+    return manifest;
+}
+
+Manifest compile(const KernelRequest& job, const Path& directory) {
+    llvm::LLVMContext context;
+    const auto [module, entry] = read_kernel(job.outline, job.index, context);
+    // The outline's manifest has the selected lines already.
+    Manifest ignored;
+    const Selection selection(*module, {}, job.variant.selections, ignored);
+    const Emitter emitter(job.variant.fast);
+    Manifest manifest = job.manifest;
+    make_variant(*module, {entry}, job.variant, selection, emitter, manifest);
     emitter.write_shared_object(*module, directory / "module.so");
     return manifest;
 }

@@ -67,17 +67,18 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, kernels, function_count, has_debug_
                                    selected_lines, build_options, inner_arrays, operations,
                                    omits_operations, program_variables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, recipe, binary, command_line, executable,
-                                   variant)
+                                   variant, only_outline)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelRequest, outline, index, manifest, variant)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateRequest::Address, object, address)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateRequest, stack)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateReply::Frame, place, object)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocateReply, frames)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RememberRequest, recipe, binaries)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecallRequest, binary)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileReply, problem, module, manifest, sources)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileReply, problem, module, manifest, sources, is_outline)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileJob, recipe, include_directories, variant,
-                                   generated_files, breakpoint_files, copies)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CachedModule, manifest, module_hash, stamps)
+                                   generated_files, breakpoint_files, copies, only_outline)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CachedModule, manifest, module_hash, stamps, is_outline)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramBuilt, id, compiled, rejected, functions, kernel_states)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelLaunched, program, kernel, fate, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceImage, bytes)
@@ -157,6 +158,8 @@ template <typename Message> Message decode(std::string_view bytes) {
 OFFLOAD_MESSAGE(Request);
 OFFLOAD_MESSAGE(CompileReply);
 OFFLOAD_MESSAGE(CompileJob);
+OFFLOAD_MESSAGE(CompilerJob);
+OFFLOAD_MESSAGE(Variant);
 OFFLOAD_MESSAGE(CachedModule);
 OFFLOAD_MESSAGE(Manifest);
 OFFLOAD_MESSAGE(Recipe);

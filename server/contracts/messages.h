@@ -19,6 +19,16 @@ struct CompileRequest {
     Strings command_line;
     std::string executable;
     Variant variant;
+    bool only_outline = false; ///< Each kernel's code is asked for later, with a KernelRequest.
+};
+
+/// Asks for a module with the code of one kernel. The server passes it on to the compiler.
+struct KernelRequest {
+    std::string outline; ///< The file that the reply to a CompileRequest has named.
+    uint32_t index = 0;  ///< The kernel's, among the outline's.
+    Manifest manifest;   ///< The outline's, less the other kernels.
+    /// It may differ from the outline's only in what `make_variant` alone looks at.
+    Variant variant;
 };
 
 /// Asks the server to record that the vendor's binaries with these hashes were built from `recipe`.
@@ -91,13 +101,15 @@ struct LostWritesReply {
 };
 
 using Request = std::variant<CompileRequest, RememberRequest, LocateRequest, DeviceImage,
-                             RecallRequest, FrameRequest, LostWritesRequest>;
+                             RecallRequest, FrameRequest, LostWritesRequest, KernelRequest>;
 
 struct CompileReply {
     std::string problem; ///< Why there is no module; empty if there is one.
     std::string module;
     Manifest manifest;
     Strings sources; ///< The files in which the program's text was found or saved.
+    /// The file is no module, but an outline: the program as far as all its kernels share the work.
+    bool is_outline = false;
 };
 
 // From the server to the compiler, and to the server's cache.
@@ -111,13 +123,17 @@ struct CompileJob {
     Strings breakpoint_files; ///< Which of those kernels' files the user has named.
     /// Where the carried files of a capture are, by their paths on the machine that made it.
     std::map<std::string, std::string> copies;
+    bool only_outline = false;
 };
+
+using CompilerJob = std::variant<CompileJob, KernelRequest>;
 
 struct CachedModule {
     Manifest manifest;
     std::string module_hash;
     /// The hash and time of each file that the module was built from.
     std::map<std::string, std::string> stamps;
+    bool is_outline = false;
 };
 
 // From the agent to the plugin.

@@ -42,7 +42,8 @@ Path index_name(const std::string& key) {
 
 Path module_name(const std::string& key, const CachedModule& entry) {
     // New contents get a new name, because the dynamic loader never loads one path twice.
-    return Path("modules") / (module_prefix + content_hash(key + entry.module_hash) + ".so");
+    return Path("modules") / (module_prefix + content_hash(key + entry.module_hash) +
+                              (entry.is_outline ? ".bc" : ".so"));
 }
 
 Path binary_name(const std::string& binary) {
@@ -109,8 +110,9 @@ std::optional<Cache::Module> Cache::find_module(const std::string& key) const {
 }
 
 Cache::Module Cache::add_module(const std::string& key, const std::string& code,
-                                const Manifest& manifest, const Strings& inputs) const {
-    CachedModule entry{manifest, content_hash(code), {}};
+                                const Manifest& manifest, const Strings& inputs,
+                                bool is_outline) const {
+    CachedModule entry{manifest, content_hash(code), {}, is_outline};
     for (const std::string& file : inputs) {
         entry.stamps[file] = file_state(file);
     }

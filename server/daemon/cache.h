@@ -21,12 +21,13 @@ public:
     /// The module built for `key`, if it is intact and none of its files has changed.
     [[nodiscard]] std::optional<Module> find_module(const std::string& key) const;
     [[nodiscard]] Module add_module(const std::string& key, const std::string& code,
-                                    const Manifest& manifest, const Strings& inputs) const;
+                                    const Manifest& manifest, const Strings& inputs,
+                                    bool is_outline = false) const;
 
     /// Saves kernel text that is in no file of the user's. The same text and name always give the
     /// same path.
     [[nodiscard]] Path save_source(const std::string& name, const std::string& text) const;
-    /// Makes saved text readable under another name in its folder.
+    /// Makes a file of the cache readable under another name.
     static void add_name(const Path& saved, const Path& other);
 
     struct Remembered {

@@ -100,6 +100,15 @@ void add_kernel_files(const Strings& generated, CompileReply& reply) {
     }
 }
 
+/// Gives the outline a name in the run's directory, since the cache may be deleted before a launch.
+Path keep_for_run(const Path& outline, const Path& run_directory) {
+    Path kept = run_directory / outline.filename();
+    if (!file_exists(kept)) {
+        Cache::add_name(outline, kept);
+    }
+    return kept;
+}
+
 } // namespace
 
 CompileService::CompileService(Path run_directory, const Path& cache_directory,
@@ -131,6 +140,8 @@ std::string CompileService::respond(const std::string& request) const {
             for (const std::string& binary : remember->binaries) {
                 cache_.remember(binary, remember->recipe);
             }
+        } else if (const auto* kernel = std::get_if<KernelRequest>(&decoded)) {
+            compile(*kernel, reply);
         } else {
             compile(std::get<CompileRequest>(decoded), reply);
         }
@@ -166,6 +177,7 @@ SearchPlaces CompileService::places_for(const CompileRequest& request, const Rec
 
 void CompileService::compile(const CompileRequest& request, CompileReply& reply) const {
     CompileJob job{request.recipe, {}, request.variant};
+    job.only_outline = request.only_outline;
     std::optional<Cache::Remembered> remembered;
     if (!request.binary.empty()) {
         remembered = cache_.recall(request.binary);
@@ -203,36 +215,53 @@ void CompileService::compile(const CompileRequest& request, CompileReply& reply)
         job.breakpoint_files = job.generated_files.empty() ? Strings() : places.breakpoint_files;
     }
 
-    Cache::Module module = build(job, reply.sources);
+    Cache::Module module = build(job, encode(job), reply.sources);
     for (const std::string& header : module.manifest.includes) {
         if (remembered && modification_time(header) > remembered->time) {
             throw Error("it was loaded from a binary that is older than " + header + "; " +
                         binary_fix);
         }
     }
-    reply.module = module.path;
+    reply.module = job.only_outline ? keep_for_run(module.path, run_directory_) : module.path;
+    reply.is_outline = job.only_outline;
     reply.manifest = std::move(module.manifest);
     reply.manifest.build_options = build_options_of(job.recipe);
     keep_for_capture(run_directory_, job, reply);
     add_kernel_files(job.generated_files, reply);
 }
 
-Cache::Module CompileService::build(const CompileJob& job, Strings inputs) const {
-    const std::string encoded = encode(job);
-    const std::string key = content_hash(encoded + toolchain_state());
+void CompileService::compile(const KernelRequest& request, CompileReply& reply) const {
+    // An outline's name stands for its contents, and only its folder differs from run to run.
+    Cache::Module module = build(request,
+                                 Path(request.outline).filename().string() + "/" +
+                                     std::to_string(request.index) + encode(request.variant),
+                                 {});
+    reply.module = module.path;
+    reply.manifest = std::move(module.manifest);
+}
+
+Cache::Module CompileService::build(const CompilerJob& job, const std::string& identity,
+                                    Strings inputs) const {
+    const std::string key = content_hash(identity + toolchain_state());
     if (auto cached = cache_.find_module(key)) {
         return std::move(*cached);
     }
     const TemporaryDirectory scratch(run_directory_, "build-");
-    write_file(scratch.path() / "job", encoded);
+    write_file(scratch.path() / "job", encode(job));
     const Outcome outcome =
         run({.words = {compiler_path(), scratch.path()}, .time_limit = compile_time_limit});
     if (!outcome.succeeded()) {
         throw Error(why_it_failed(outcome) + full_disk_advice(run_directory_));
     }
     const auto manifest = decode<Manifest>(read_file(scratch.path() / "manifest"));
-    inputs.insert(inputs.end(), manifest.includes.begin(), manifest.includes.end());
-    return cache_.add_module(key, read_file(scratch.path() / "module.so"), manifest, inputs);
+    const auto* program = std::get_if<CompileJob>(&job);
+    if (program != nullptr) {
+        inputs.insert(inputs.end(), manifest.includes.begin(), manifest.includes.end());
+    }
+    const bool is_outline = program != nullptr && program->only_outline;
+    return cache_.add_module(key,
+                             read_file(scratch.path() / (is_outline ? "outline.bc" : "module.so")),
+                             manifest, inputs, is_outline);
 }
 
 } // namespace offload::server

@@ -18,9 +18,12 @@ public:
 
 private:
     void compile(const CompileRequest& request, CompileReply& reply) const;
+    void compile(const KernelRequest& request, CompileReply& reply) const;
     [[nodiscard]] SearchPlaces places_for(const CompileRequest& request,
                                           const Recipe& recipe) const;
-    [[nodiscard]] Cache::Module build(const CompileJob& job, Strings inputs) const;
+    /// Jobs with the same `identity` give the same code, as long as no file in `inputs` changes.
+    [[nodiscard]] Cache::Module build(const CompilerJob& job, const std::string& identity,
+                                      Strings inputs) const;
 
     Path run_directory_;
     Cache cache_;

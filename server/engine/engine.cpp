@@ -39,6 +39,19 @@ void validate(const Launch& launch, const Kernel& kernel) {
     }
 }
 
+/// Locks `turn`, and returns the kernel with the code to run. Compiling that holds up other
+/// launches only for a fast copy, which needs the turn.
+const LoadedKernel& take_turn(std::unique_lock<Mutex>& turn, const LoadedKernel& kernel,
+                              bool in_fast_copy) {
+    const LoadedKernel* code = in_fast_copy ? nullptr : &kernel.module->with_code(kernel);
+    turn.lock();
+    code = in_fast_copy ? kernel.module->fast_copy(kernel) : code;
+    if (code == nullptr) {
+        throw Error("its optimised copy cannot be built");
+    }
+    return *code;
+}
+
 } // namespace
 
 struct Engine::Parts {
@@ -84,10 +97,11 @@ const LoadedKernel& Engine::kernel_of(const Launch& launch) {
     return *kernel;
 }
 
-void Engine::prepare(const Launch& launch) {
+void Engine::prepare(const Launch& launch, bool in_fast_copy) {
     const LoadedKernel& kernel = kernel_of(launch);
-    const std::scoped_lock turn(turn_);
-    parts_->workplace.reserve(launch.range, kernel);
+    std::unique_lock turn(turn_, std::defer_lock);
+    const LoadedKernel& code = take_turn(turn, kernel, in_fast_copy);
+    parts_->workplace.reserve(launch.range, code);
 }
 
 RunOutcome Engine::run(const Launch& launch, Contents contents, const RunContext& context,
@@ -95,13 +109,9 @@ RunOutcome Engine::run(const Launch& launch, Contents contents, const RunContext
     if (contents.size() != launch.blocks.size()) {
         throw Error("the contents of its blocks are missing");
     }
-    const LoadedKernel* kernel = &kernel_of(launch);
-    const std::scoped_lock turn(turn_);
-    kernel = context.in_fast_copy ? kernel->module->fast_copy(*kernel) : kernel;
-    if (kernel == nullptr) {
-        throw Error("its optimised copy cannot be built");
-    }
-    const Run run{launch, *kernel, contents, context};
+    std::unique_lock turn(turn_, std::defer_lock);
+    const Run run{launch, take_turn(turn, kernel_of(launch), context.in_fast_copy), contents,
+                  context};
     Workplace& workplace = parts_->workplace;
     RunOutcome outcome;
     if (context.settings.checks != Checks::none) {

@@ -28,9 +28,9 @@ public:
     const Module& load(Compiled compiled);
     /// Throws Error if the launch's kernel is not loaded, or cannot take the launch.
     const LoadedKernel& kernel_of(const Launch& launch);
-    /// Sets aside what the launch needs. Throws Error if it cannot run, while the caller still has
-    /// time to leave it to the vendor.
-    void prepare(const Launch& launch);
+    /// Has the kernel compiled if need be, and sets aside what the launch needs. Throws Error if it
+    /// cannot run, while the caller still has time to leave it to the vendor.
+    void prepare(const Launch& launch, bool in_fast_copy = false);
     /// Runs the launch on this thread, with the checks or the tracing that the settings ask for.
     /// Without `tracked`, the checks take all of its blocks for written. Throws as `prepare` does.
     RunOutcome run(const Launch& launch, Contents contents, const RunContext& context,

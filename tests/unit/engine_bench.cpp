@@ -3,6 +3,8 @@
 #include "server/compiler/compile.h"
 #include "server/contracts/locations.h"
 
+#include <mutex>
+
 namespace offload::engine {
 
 std::shared_ptr<const Recipe> recipe_of(const std::string& source, const std::string& options) {
@@ -15,18 +17,35 @@ std::shared_ptr<const Recipe> recipe_of(const std::string& source, const std::st
                .directory = "/"});
 }
 
-Compiled compiled(const std::shared_ptr<const Recipe>& recipe, const Variant& variant) {
+namespace {
+
+template <typename Job> CompileReply reply_to(const Job& job, bool is_outline = false) {
     static const TemporaryDirectory folder(std::filesystem::temp_directory_path(), "modules-");
     static std::map<std::string, CompileReply> built;
-    const CompileJob job{*recipe, {}, variant};
-    const auto [entry, fresh] = built.try_emplace(encode(job));
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    const auto [entry, fresh] = built.try_emplace(encode(CompilerJob(job)));
     if (CompileReply& reply = entry->second; fresh) {
         const TemporaryDirectory work(folder.path(), "build-");
         reply.manifest = compiler::compile(job, work.path());
         reply.module = folder.path() / (module_prefix + std::to_string(built.size()) + ".so");
-        std::filesystem::rename(work.path() / "module.so", reply.module);
+        reply.is_outline = is_outline;
+        std::filesystem::rename(work.path() / (is_outline ? "outline.bc" : "module.so"),
+                                reply.module);
     }
-    return {recipe, entry->second, 0, [recipe] { return compiled(recipe, {.fast = true}).reply; }};
+    return entry->second;
+}
+
+} // namespace
+
+Compiled compiled(const std::shared_ptr<const Recipe>& recipe, const Variant& variant) {
+    // As in the agent, only the copy that gdb steps in is compiled as a whole.
+    const CompileJob job{.recipe = *recipe, .variant = variant, .only_outline = variant.fast};
+    return {.recipe = recipe,
+            .reply = reply_to(job, job.only_outline),
+            .compile_fast_copy = [recipe] { return compiled(recipe, {.fast = true}).reply; },
+            .variant = variant,
+            .compile_kernel = [](const KernelRequest& request) { return reply_to(request); }};
 }
 
 Launch launch_of(std::shared_ptr<const Recipe> program, std::string kernel, uint64_t items,

@@ -11,11 +11,16 @@ namespace offload::agent {
 
 namespace {
 
-CompileReply compile_copy(CompileRequest request, Variant variant) try {
-    request.variant = std::move(variant);
+CompileReply compile(const Request& request) try {
     return decode<CompileReply>(ask_server(request).await_reply());
 } catch (const Error& error) {
     return {.problem = error.what()};
+}
+
+CompileReply outline_copy(CompileRequest request, Variant variant) {
+    request.variant = std::move(variant);
+    request.only_outline = true;
+    return compile(request);
 }
 
 struct Varied {
@@ -30,10 +35,13 @@ auto varied_copies() {
 
 const Module& load(uint32_t id, CompileRequest asked, CompileReply reply, bool rejected) {
     const auto request = std::make_shared<const CompileRequest>(std::move(asked));
-    const Module& module =
-        process_engine().load({{request, &request->recipe}, reply, id, [request] {
-                                   return compile_copy(*request, {.fast = true});
-                               }});
+    const Module& module = process_engine().load(
+        {.recipe = {request, &request->recipe},
+         .reply = reply,
+         .id = id,
+         .compile_fast_copy = [request] { return outline_copy(*request, {.fast = true}); },
+         .variant = request->variant,
+         .compile_kernel = compile});
     varied_copies()->try_emplace(&request->recipe, Varied{request});
     if (!request->variant.fast) {
         reply.problem = module.problem();
@@ -67,6 +75,8 @@ PendingProgram::PendingProgram(Recipe recipe, std::string binary) {
                     {engine_settings().checks, !debugger::attached(), engine_settings().traces,
                      analysis().selections}};
         request_.variant.numeric = analysis().numeric;
+        // gdb needs every kernel's code at once, to resolve pending breakpoints.
+        request_.only_outline = request_.variant.fast;
         exchange_ = ask_server(request_);
     } catch (const std::exception& error) {
         problem_ = error.what();
@@ -106,11 +116,14 @@ std::shared_ptr<const Recipe> load_varied_copy(const std::shared_ptr<const Recip
         varied.recipe = std::make_shared<const Recipe>(*program);
         Variant variant = varied.request->variant;
         variant.varies = true;
-        const CompileReply reply = compile_copy(*varied.request, variant);
+        const CompileReply reply = outline_copy(*varied.request, variant);
         if (!reply.problem.empty()) {
             throw Error(reply.problem);
         }
-        process_engine().load({varied.recipe, reply});
+        process_engine().load({.recipe = varied.recipe,
+                               .reply = reply,
+                               .variant = variant,
+                               .compile_kernel = compile});
         varied_copies()->at(program.get()) = varied;
     }
     return varied.recipe;

@@ -11,7 +11,8 @@ using engine::Module;
 
 engine::Engine& process_engine();
 
-/// A compilation that runs in the server while the vendor does its own.
+/// A compilation that runs in the server while the vendor does its own. Without gdb it makes only
+/// an outline, and each kernel is compiled when the engine first needs it.
 class PendingProgram {
 public:
     PendingProgram(Recipe recipe, std::string binary);

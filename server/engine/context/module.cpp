@@ -56,13 +56,17 @@ const std::string& LoadedKernel::obstacle() const {
 
 Module::Module(std::shared_ptr<const Compiled> compiled, KernelGlobals& globals, Path scratch)
     : compiled_(std::move(compiled)), globals_(globals), scratch_(std::move(scratch)),
-      problem_(compiled_->reply.problem), states_(manifest().kernels.size()) {
+      problem_(compiled_->reply.problem), states_(manifest().kernels.size()),
+      with_code_(manifest().kernels.size()) {
     for (const Kernel& kernel : manifest().kernels) {
         const auto index = static_cast<uint32_t>(kernels_.size());
         kernels_.push_back({this, index, &kernel, nullptr, false, 0, &states_[index]});
     }
+    for (const LoadedKernel& kernel : kernels_) {
+        by_name_.emplace(kernel.kernel->name, &kernel);
+    }
     try {
-        if (problem_.empty()) {
+        if (problem_.empty() && !compiled_->reply.is_outline) {
             load();
         }
     } catch (const Error& error) {
@@ -102,19 +106,70 @@ void Module::load() {
 }
 
 const LoadedKernel* Module::find(const std::string& name) const {
-    const auto found = std::ranges::find_if(
-        kernels_, [&](const LoadedKernel& each) { return each.kernel->name == name; });
-    return found == kernels_.end() ? nullptr : &*found;
+    const auto found = by_name_.find(name);
+    return found == by_name_.end() ? nullptr : found->second;
 }
 
-const LoadedKernel* Module::fast_copy(const LoadedKernel& kernel) const {
+std::unique_ptr<Module> Module::compile(const LoadedKernel& kernel, const Variant& variant) const {
+    KernelRequest request{compiled_->reply.module, kernel.index, manifest(), variant};
+    request.manifest.kernels = {*kernel.kernel};
+    auto part = std::make_unique<Module>(
+        std::make_shared<const Compiled>(Compiled{.recipe = compiled_->recipe,
+                                                  .reply = compiled_->compile_kernel(request),
+                                                  .id = compiled_->id,
+                                                  .variant = variant}),
+        globals_, scratch_);
+    part->outline_ = this;
+    return part;
+}
+
+const LoadedKernel& Module::in_variant(const LoadedKernel& kernel, const Variant& variant) const {
+    if (outline_ != nullptr) {
+        return outline_->in_variant(*outline_->find(kernel.kernel->name), variant);
+    }
+    if (!compiled_->reply.is_outline) {
+        throw Error("its program was compiled as a whole");
+    }
+    const std::pair key(kernel.index, encode(variant));
+    if (!parts_.lock()->contains(key)) {
+        // No lock is held meanwhile, so that other threads can launch what is compiled already.
+        std::unique_ptr<Module> part = compile(kernel, variant);
+        parts_.lock()->try_emplace(key, std::move(part));
+    }
+    const Module& part = *parts_.lock()->at(key);
+    if (!part.problem().empty()) {
+        throw Error(part.problem());
+    }
+    return part.kernels_.at(0);
+}
+
+const LoadedKernel& Module::with_code(const LoadedKernel& kernel) const {
+    if (!compiled_->reply.is_outline) {
+        return kernel;
+    }
+    std::atomic<const LoadedKernel*>& known = with_code_[kernel.index];
+    if (known == nullptr) {
+        known = &in_variant(kernel, compiled_->variant);
+    }
+    return *known;
+}
+
+const LoadedKernel* Module::fast_copy(const LoadedKernel& kernel) const try {
+    if (outline_ != nullptr) {
+        return outline_->fast_copy(kernel);
+    }
     if (!fast_ && compiled_->compile_fast_copy) {
         fast_ = std::make_unique<Module>(
-            std::make_shared<Compiled>(compiled_->recipe, compiled_->compile_fast_copy()), globals_,
-            scratch_);
+            std::make_shared<const Compiled>(Compiled{.recipe = compiled_->recipe,
+                                                      .reply = compiled_->compile_fast_copy(),
+                                                      .variant = {.fast = true},
+                                                      .compile_kernel = compiled_->compile_kernel}),
+            globals_, scratch_);
     }
     const LoadedKernel* copy = fast_ ? fast_->find(kernel.kernel->name) : nullptr;
-    return copy != nullptr && copy->obstacle().empty() ? copy : nullptr;
+    return copy != nullptr && copy->obstacle().empty() ? &fast_->with_code(*copy) : nullptr;
+} catch (const Error&) {
+    return nullptr;
 }
 
 } // namespace offload::engine

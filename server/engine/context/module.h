@@ -2,6 +2,7 @@
 
 #include "server/base/files.h"
 #include "server/base/loaded_object.h"
+#include "server/base/shared.h"
 #include "server/contracts/check_state.h"
 #include "server/contracts/debugger_interface.h"
 #include "server/contracts/kernel_interface.h"
@@ -30,6 +31,9 @@ struct Compiled {
     /// Builds an optimised copy that analyses nothing. Without it, no work-group is sped up or
     /// left out of a sample.
     std::function<CompileReply()> compile_fast_copy;
+    Variant variant; ///< Which copy this is.
+    /// Builds one kernel from an outline. It is needed only if a reply is one.
+    std::function<CompileReply(const KernelRequest&)> compile_kernel;
 };
 
 class Module;
@@ -38,7 +42,7 @@ struct LoadedKernel {
     const Module* module = nullptr;
     uint32_t index = 0; ///< Its index among the manifest's kernels.
     const Kernel* kernel = nullptr;
-    KernelEntry entry = nullptr; ///< Null if the module has a problem.
+    KernelEntry entry = nullptr; ///< Null if the module has a problem, or is an outline.
     bool runs_groups = false;    ///< One call of the entry runs a whole work-group.
     /// If not 0, each work-item has a frame of this size, and one call of the entry runs the group
     /// only up to the next barrier.
@@ -54,7 +58,8 @@ struct LoadedKernel {
     }
 };
 
-/// A program's compiled kernels, loaded into this process for one set of globals.
+/// A program's compiled kernels, loaded into this process for one set of globals. An outline only
+/// describes its kernels, and owns a further module for each whose code has been asked for.
 class Module {
 public:
     /// A module that cannot be loaded has a `problem`, and still lists its kernels. `scratch` is a
@@ -78,12 +83,21 @@ public:
     [[nodiscard]] std::span<const KernelState> states() const { return states_; }
     /// Null if it has no kernel of that name.
     [[nodiscard]] const LoadedKernel* find(const std::string& name) const;
+    /// The kernel with its code, which is compiled and loaded now if this is an outline. Throws
+    /// Error if that fails. Any thread may ask.
+    [[nodiscard]] const LoadedKernel& with_code(const LoadedKernel& kernel) const;
+    /// The kernel as another variant, which is compiled from the same outline when it is first
+    /// asked for. Throws Error if that fails, or if there is no outline. Any thread may ask.
+    [[nodiscard]] const LoadedKernel& in_variant(const LoadedKernel& kernel,
+                                                 const Variant& variant) const;
     /// The kernel in the fast copy, which is compiled when it is first asked for; null if there is
     /// none. Only the thread that is running a launch may ask.
     [[nodiscard]] const LoadedKernel* fast_copy(const LoadedKernel& kernel) const;
 
 private:
     void load();
+    [[nodiscard]] std::unique_ptr<Module> compile(const LoadedKernel& kernel,
+                                                  const Variant& variant) const;
     [[nodiscard]] void* symbol(const std::string& name) const;
 
     std::shared_ptr<const Compiled> compiled_;
@@ -97,7 +111,14 @@ private:
     ModuleClock* clock_ = nullptr;
     std::vector<KernelState> states_;
     std::vector<LoadedKernel> kernels_;
+    std::map<std::string_view, const LoadedKernel*> by_name_;
     mutable std::unique_ptr<Module> fast_;
+
+    const Module* outline_ = nullptr; ///< The one that this module's kernel was compiled from.
+    /// An outline's modules, by their kernel's index and their encoded variant.
+    mutable Shared<std::map<std::pair<uint32_t, std::string>, std::unique_ptr<Module>>> parts_;
+    /// What `with_code` has returned for each kernel, so that later launches take no lock.
+    mutable std::vector<std::atomic<const LoadedKernel*>> with_code_;
 };
 
 } // namespace offload::engine
