@@ -344,6 +344,8 @@ std::string Comparison::explain(Differences& differences, Contents contents,
     Launch varied = launch_;
     for (; variation.run < runs && !differences.empty() && !variation.is_overdue; ++variation.run) {
         varied.program = judge_.varied_copy(launch_.program);
+        // The time to compile the copy must not count against the deadline.
+        judge_.engine.prepare(varied);
         variation.gain = gains.at(variation.run / 2);
         variation.deadline = Clock::now() + (100 * run_time_) + std::chrono::seconds(5);
         run_again(

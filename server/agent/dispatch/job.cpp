@@ -94,7 +94,7 @@ PendingLaunch::Work prepare_unanalysed(Launch launch) {
     if (!engine_settings().analyses()) {
         return prepare_job(std::move(launch), nullptr);
     }
-    process_engine().prepare(launch);
+    process_engine().prepare(launch, true);
     return [launch = std::move(launch)](std::optional<engine::Contents> contents, bool) {
         bool has_run = false;
         track([&] {
