@@ -21,6 +21,7 @@ add_library(offload_compiler STATIC compile.cpp
   passes/kernels/kernels.cpp passes/kernels/sycl_names.cpp
   passes/optimising/optimise.cpp passes/optimising/phases.cpp
   passes/comparing/variation.cpp
+  passes/optimising/helpers.cpp ir/llvm_options.cpp targets/effort.cpp
   passes/optimising/running_loop.cpp passes/debugging/captures.cpp
   passes/tracing/selection.cpp passes/tracing/tracing.cpp
   targets/emit.cpp targets/host_target.cpp)

@@ -2,7 +2,9 @@
 
 #include "server/base/error.h"
 #include "server/base/process.h"
+#include "server/compiler/ir/llvm_options.h"
 #include "server/compiler/ir/llvm_tool.h"
+#include "server/compiler/targets/effort.h"
 #include "server/contracts/module_imports.h"
 
 #include <llvm-c/Target.h>
@@ -41,6 +43,38 @@ std::string system_library(const char* name) {
     return library->l_name;
 }
 
+std::unique_ptr<llvm::TargetMachine> make_machine(llvm::CodeGenOptLevel level) {
+    std::string error;
+    const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
+    if (target == nullptr) {
+        throw Error(error);
+    }
+    // Devices fuse a * b + c, so the executor must too if it is to round as they do.
+    const bool fuses = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    return std::unique_ptr<llvm::TargetMachine>(
+        target->createTargetMachine(triple, "x86-64", fuses ? "+avx2,+fma,+f16c" : "", {},
+                                    llvm::Reloc::PIC_, std::nullopt, level));
+}
+
+std::string generate_code(llvm::Module& module, Effort effort) {
+    const LlvmOptions options = effort != Effort::limited
+                                    ? LlvmOptions{}
+                                    : LlvmOptions{{"disable-lsr", "true"},
+                                                  {"disable-machine-licm", "true"},
+                                                  {"disable-machine-sink", "true"},
+                                                  {"grow-region-complexity-budget", "1"}};
+    const auto machine = make_machine(effort == Effort::none ? llvm::CodeGenOptLevel::None
+                                                             : llvm::CodeGenOptLevel::Default);
+    llvm::SmallString<0> code;
+    llvm::raw_svector_ostream stream(code);
+    llvm::legacy::PassManager passes;
+    if (machine->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile)) {
+        throw Error("this LLVM cannot write x86-64 objects");
+    }
+    passes.run(module);
+    return std::string(code);
+}
+
 } // namespace
 
 Emitter::Emitter(bool optimising) {
@@ -49,16 +83,8 @@ Emitter::Emitter(bool optimising) {
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmParser();
     LLVMInitializeX86AsmPrinter();
-    std::string error;
-    const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
-    if (target == nullptr) {
-        throw Error(error);
-    }
-    // Devices fuse a * b + c, so the executor must too if it is to round as they do.
-    const bool fuses = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    machine_.reset(target->createTargetMachine(
-        triple, "x86-64", fuses ? "+avx2,+fma,+f16c" : "", {}, llvm::Reloc::PIC_, std::nullopt,
-        optimising ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
+    machine_ =
+        make_machine(optimising ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None);
 }
 
 Emitter::~Emitter() = default;
@@ -91,18 +117,11 @@ void Emitter::write_shared_object(llvm::Module& module, const Path& output) cons
     }
     module.appendModuleInlineAsm(std::string(".weak ") + imports::gate);
     verify(module);
-    llvm::SmallString<0> code;
-    llvm::raw_svector_ostream stream(code);
-    llvm::legacy::PassManager passes;
-    if (machine_->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile)) {
-        throw Error("this LLVM cannot write x86-64 objects");
-    }
-    passes.run(module);
+    const bool fast = machine_->getOptLevel() != llvm::CodeGenOptLevel::None;
     const Path object = output.string() + ".o";
-    write_file(object, code.str());
+    write_file(object, generate_code(module, fast ? effort_for(module) : Effort::none));
 
     // A fast copy has no symbols, or breakpoints on functions would land in it.
-    const bool fast = machine_->getOptLevel() != llvm::CodeGenOptLevel::None;
     const Outcome linked =
         run({.words = {llvm_tool("ld.lld"), "-shared", "--eh-frame-hdr",
                        fast ? "--strip-all" : "--discard-locals", object, system_library(LIBM_SO),

@@ -1,7 +1,10 @@
 #include "server/compiler/passes/optimising/optimise.h"
 
 #include "server/compiler/ir/builder.h"
+#include "server/compiler/ir/llvm_options.h"
 #include "server/compiler/ir/marks.h"
+#include "server/compiler/passes/optimising/helpers.h"
+#include "server/compiler/targets/effort.h"
 #include "server/compiler/targets/emit.h"
 #include "server/contracts/kernel_interface.h"
 #include "server/contracts/work_item.h"
@@ -66,6 +69,27 @@ void pin_overrun_variables(Module& module) {
     }
 }
 
+/// Runs only passes whose time is in proportion to the code, and which lengthen no value's life. An
+/// entry that stays large is kept out of the loop over its group, for the same reason.
+void optimise_lightly(Module& module, const Emitter& emitter) {
+    std::vector<std::pair<Function*, AttributeList>> entries;
+    for (Function& function : module) {
+        if (function.getName().starts_with(entry_prefix)) {
+            entries.emplace_back(&function, function.getAttributes());
+            function.removeFnAttr(Attribute::AlwaysInline);
+            function.addFnAttr(Attribute::NoInline);
+        }
+    }
+    const LlvmOptions options{{"instcombine-code-sinking", "false"}};
+    emitter.run_passes(module, "always-inline,cgscc(inline),globaldce,function(sroa,early-cse<"
+                               "memssa>,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg)");
+    for (const auto& [function, attributes] : entries) {
+        if (!is_large(*function)) {
+            function->setAttributes(attributes);
+        }
+    }
+}
+
 } // namespace
 
 void inline_calls(Function& caller, bool (*chosen)(const Function&)) {
@@ -107,7 +131,9 @@ Function& loop_over_group(Function& entry, size_t kernel) {
     auto* group = Function::Create(entry.getFunctionType(), Function::ExternalLinkage,
                                    group_entry_prefix + std::to_string(kernel), entry.getParent());
     entry.setLinkage(Function::InternalLinkage);
-    entry.addFnAttr(Attribute::AlwaysInline);
+    if (!entry.hasFnAttribute(Attribute::NoInline)) {
+        entry.addFnAttr(Attribute::AlwaysInline);
+    }
     Builder build(*group);
     const auto field = [&](size_t offset, size_t axis = 0) {
         return build.ids_field(offset + (axis * sizeof(uint64_t)));
@@ -166,7 +192,14 @@ void optimise(Module& module, const Emitter& emitter) {
             }
         }
     }
-    emitter.run_passes(module, "default<O2>");
+    // Other copies have yet to be inlined, so their size says nothing.
+    const bool is_analysed = specialise_helpers(module, emitter);
+    if (is_analysed && any_of(module, is_large)) {
+        optimise_lightly(module, emitter);
+    }
+    if (!is_analysed || none_of(module, is_large)) {
+        emitter.run_passes(module, "default<O2>");
+    }
 }
 
 } // namespace offload::compiler
