@@ -81,13 +81,43 @@ std::string single_precision_overload(const Function& function, const BuiltinNam
            replace_all(name.parameters, "Dh", "f");
 }
 
+/// libclc has so many functions that opening it takes longer than compiling a small kernel. So it
+/// is opened only for a built-in that our own library lacks.
+class Libclc {
+public:
+    explicit Libclc(llvm::Module& user) : user_(user) {}
+
+    const llvm::Module& get() {
+        if (!library_) {
+            library_ = open_library("libclc.bc", user_);
+        }
+        return *library_;
+    }
+
+    void link() {
+        get();
+        link_needed(user_, std::move(library_));
+    }
+
+private:
+    llvm::Module& user_;
+    Library library_;
+};
+
+const Function* definition_in(const llvm::Module& library, llvm::StringRef symbol) {
+    const Function* found = library.getFunction(symbol);
+    return found != nullptr && !found->isDeclaration() && !found->hasLocalLinkage() ? found
+                                                                                    : nullptr;
+}
+
 class Resolver {
 public:
-    Resolver(const llvm::Module& own, const llvm::Module& libclc) : libraries_{&own, &libclc} {}
+    Resolver(const llvm::Module& own, Libclc& libclc) : own_(own), libclc_(libclc) {}
 
     /// If neither library has this exact overload, makes `function` call an equivalent one.
     void adapt(Function& function) {
-        if (find(function.getName()) != nullptr) {
+        if (function.getName().starts_with(imports::prefix) ||
+            find(function.getName()) != nullptr) {
             return;
         }
         const BuiltinName name(function.getName());
@@ -100,20 +130,16 @@ public:
 
 private:
     [[nodiscard]] const Function* find(llvm::StringRef symbol) const {
-        for (const llvm::Module* library : libraries_) {
-            const Function* found = library->getFunction(symbol);
-            if (found != nullptr && !found->isDeclaration() && !found->hasLocalLinkage()) {
-                return found;
-            }
-        }
-        return nullptr;
+        const Function* found = definition_in(own_, symbol);
+        return found != nullptr ? found : definition_in(libclc_.get(), symbol);
     }
 
     const Function* find_overload(llvm::StringRef symbol, const BuiltinName& name) {
         const llvm::StringRef stem = symbol.drop_back(name.parameters.size());
         const auto [entry, fresh] = overloads_.try_emplace(stem.str());
-        for (size_t index = 0; fresh && index < libraries_.size(); ++index) {
-            for (const Function& candidate : *libraries_.at(index)) {
+        const std::array libraries{&own_, &libclc_.get()};
+        for (size_t index = 0; fresh && index < libraries.size(); ++index) {
+            for (const Function& candidate : *libraries.at(index)) {
                 if (candidate.getName().starts_with(stem) && !candidate.isDeclaration()) {
                     entry->second.try_emplace(signature_without_qualifiers(candidate.getName()),
                                               &candidate);
@@ -126,7 +152,8 @@ private:
 
     /// The overloads of each name that was looked for, by their signatures.
     std::map<std::string, std::map<std::string, const Function*>> overloads_;
-    std::array<const llvm::Module*, 2> libraries_;
+    const llvm::Module& own_;
+    Libclc& libclc_;
 };
 
 std::vector<Function*> wanted_functions(llvm::Module& module) {
@@ -171,6 +198,18 @@ void rename_libm_namesakes(llvm::Module& module, const std::set<std::string>& fr
     }
 }
 
+std::set<std::string> missing_functions(llvm::Module& module,
+                                        const std::set<std::string>& from_libm) {
+    std::set<std::string> missing;
+    for (const Function* function : wanted_functions(module)) {
+        const std::string symbol = function->getName().str();
+        if (!symbol.starts_with(imports::prefix) && !from_libm.contains(symbol)) {
+            missing.insert(symbol);
+        }
+    }
+    return missing;
+}
+
 } // namespace
 
 std::set<std::string> link_builtins(llvm::Module& module, Processor processor) {
@@ -183,10 +222,10 @@ std::set<std::string> link_builtins(llvm::Module& module, Processor processor) {
     generate(module);
 
     Library own = open_library("builtins.bc", module);
-    Library libclc = open_library("libclc.bc", module);
+    Libclc libclc(module);
     const std::set<std::string> from_libm = libm_functions(*own);
     rename_libm_namesakes(module, from_libm);
-    Resolver resolver(*own, *libclc);
+    Resolver resolver(*own, libclc);
     for (Function* function : wanted_functions(module)) {
         const BuiltinName name(function->getName());
         if (!define_maths(*function, name, *own) &&
@@ -198,19 +237,12 @@ std::set<std::string> link_builtins(llvm::Module& module, Processor processor) {
     // Our built-ins are linked first because some replace libclc's, and again afterwards because
     // libclc's call ours.
     link_needed(module, std::move(own));
-    link_needed(module, std::move(libclc));
-    link_needed(module, open_library("builtins.bc", module));
-    generate(module);
-
-    std::set<std::string> missing;
-    for (Function& function : module) {
-        const std::string symbol = function.getName().str();
-        if (is_wanted(function) && !symbol.starts_with(imports::prefix) &&
-            !from_libm.contains(symbol)) {
-            missing.insert(symbol);
-        }
+    if (!missing_functions(module, from_libm).empty()) {
+        libclc.link();
+        link_needed(module, open_library("builtins.bc", module));
     }
-    return missing;
+    generate(module);
+    return missing_functions(module, from_libm);
 }
 
 void link_inline_helpers(llvm::Module& module) {
