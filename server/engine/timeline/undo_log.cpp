@@ -6,6 +6,7 @@
 #include <bit>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace offload::engine {
@@ -37,8 +38,10 @@ std::optional<size_t> UndoLog::find_or_save(uint64_t number) {
     if (has_overflowed_) {
         return std::nullopt;
     }
-    const ssize_t saved = pwrite(file_.get(), reinterpret_cast<const void*>(number * page_bytes),
-                                 page_bytes, place_in_log(index));
+    // The page holds more than the kernel's memory. A program that is built with AddressSanitizer
+    // has a `pwrite` that would end it for reading the rest.
+    const long saved =
+        syscall(SYS_pwrite64, file_.get(), number * page_bytes, page_bytes, place_in_log(index));
     if (saved != page_bytes) {
         // If the page cannot be read, the write is about to fault, and there is nothing to undo.
         has_overflowed_ = saved >= 0 || errno != EFAULT;
