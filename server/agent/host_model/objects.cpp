@@ -3,7 +3,7 @@
 namespace offload::agent {
 
 namespace {
-constexpr uint64_t fewest_leaked = 40;
+constexpr uint64_t fewest_leaked = 100;
 } // namespace
 
 void ObjectCounts::add(Handle object, Kind kind, const HostStack& stack, uint64_t identity) {

@@ -399,18 +399,18 @@ static void command_buffer(void) {
 
 /// The correct twin keeps a ring of events, and one kernel, until it ends.
 static void event_each_round(void) {
-    static cl_event ring[50];
+    static cl_event ring[100];
     cl_kernel kernel = consumer(buffer(0, 1));
     for (int round = 0; round < 150; ++round) {
-        if (!bug && ring[round % 50] != NULL) {
-            clReleaseEvent(ring[round % 50]);
+        if (!bug && ring[round % 100] != NULL) {
+            clReleaseEvent(ring[round % 100]);
         }
-        ring[round % 50] = launch(queue, kernel, items, NULL);
+        ring[round % 100] = launch(queue, kernel, items, NULL);
     }
 }
 
 static void kernel_each_round(void) {
-    for (int round = 0; round < 50; ++round) {
+    for (int round = 0; round < 120; ++round) {
         cl_kernel kernel = clCreateKernel(program, "produce", NULL); // @kernel_each_round
         clRetainKernel(kernel);
         for (int reference = bug; reference < 2; ++reference) {
