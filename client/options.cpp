@@ -360,11 +360,11 @@ Options parse_analysis(const Strings& words, bool traces, bool compares = false)
     app.footer(traces ? access_footer : check_footer);
     add_launch_options(app, options.launch);
     add_selection(app, options.analysis);
+    app.add_option("--jobs", options.analysis.jobs,
+                   "Run work-groups on N threads (default: as many cores as are of use)")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1024).description(""));
     if (!traces) {
-        app.add_option("--jobs", options.analysis.jobs,
-                       "Run work-groups on N threads (default: as many cores as are of use)")
-            ->type_name("N")
-            ->check(CLI::Range(1, 1024).description(""));
         add_path(app, "--capture", options.capture_directory, "DIR",
                  "Save the launch of each new finding here, as P1.launch and so on");
     }

@@ -41,11 +41,14 @@ def against_pocl() -> None:
         "numeric": analysing("check", "--numeric"),
         "memory, one thread": analysing("check", "--checks", "memory", "--jobs", "1"),
         "all, one thread": analysing("check", "--jobs", "1"),
+        "access, one thread": analysing("access", "--jobs", "1"),
+        "all, no vectors": ["env", "GDB_OFFLOAD_VECTORS=never", *ALL],
     }
-    tabulate(lambda kernel: {name: prefix + workload(kernel, 1, 3)
+    tabulate(lambda kernel: {name: prefix + workload(kernel, 1, 5)
                              for name, prefix in prefixes.items()},
              [("memory", "PoCL"), ("all", "PoCL"), ("access", "PoCL"), ("numeric", "all"),
-              ("memory, one thread", "memory"), ("all, one thread", "all")], turns=7)
+              ("memory, one thread", "memory"), ("all, one thread", "all"),
+              ("access, one thread", "access"), ("all, no vectors", "PoCL")], turns=5)
 
 
 def against_oclgrind() -> None:
@@ -76,9 +79,15 @@ def against_sanitizer() -> None:
             programs["ASan " + level] = build("asan" + level, level, "-Xarch_device",
                                               "-fsanitize=address")
             programs["memory " + level] = MEMORY + build("plain" + level, level)
+        runtime = {"OCL_ICD_VENDORS": str(next(
+            Path(sycl, name) for name in ("etc/OpenCL/vendors", "lib/libintelocl.so")
+            if Path(sycl, name).exists()))}
         tabulate(lambda kernel: {name: program + [kernel, "0.1", "2"]
                                  for name, program in programs.items()},
-                 [("ASan -O0", "memory -O0"), ("ASan -O2", "memory -O2")],
-                 {"OCL_ICD_VENDORS": str(next(
-                     Path(sycl, name) for name in ("etc/OpenCL/vendors", "lib/libintelocl.so")
-                     if Path(sycl, name).exists()))})
+                 [("ASan -O0", "memory -O0"), ("ASan -O2", "memory -O2")], runtime)
+        for name in ("memory -O0", "memory -O2"):
+            rows, flat = (run(programs[name] + [kernel, "1", "9"], runtime)
+                          for kernel in ("by_rows", "flat"))
+            expect_same_result("the product with accessors", [rows, flat])
+            print(f"{name}, acc[i][k] / acc[i * n + k]: cpu "
+                  f"{rows.number('cpu') / flat.number('cpu'):.2f}")

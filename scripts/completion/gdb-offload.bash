@@ -16,7 +16,7 @@ _gdb_offload_options() {
         check) echo "$launch $selection $report $filters --capture --checks --numeric --trap-host --jobs" ;;
         compare) echo "$launch $report $filters --kernel --launch-skip --launch-count --start-paused
             --executable-of-interest --numeric --trap-host --jobs --ulps" ;;
-        access) echo "$launch $selection $report" ;;
+        access) echo "$launch $selection $report --jobs" ;;
         capture) echo "$launch ${selection/--sample-groups/} --output --result-dir" ;;
         replay) echo --source --save --extract ;;
         report) echo "$report $filters" ;;

@@ -23,6 +23,9 @@ add_library(offload_compiler STATIC compile.cpp
   passes/comparing/variation.cpp
   passes/optimising/helpers.cpp ir/llvm_options.cpp targets/effort.cpp
   passes/optimising/running_loop.cpp passes/debugging/captures.cpp
+  passes/vectorising/arithmetic.cpp passes/vectorising/control.cpp passes/vectorising/flow.cpp
+  passes/vectorising/giving_up.cpp passes/vectorising/memory.cpp passes/vectorising/pack.cpp
+  passes/vectorising/shapes.cpp passes/vectorising/vector_copy.cpp
   passes/tracing/selection.cpp passes/tracing/tracing.cpp
   targets/emit.cpp targets/host_target.cpp)
 target_include_directories(offload_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})

@@ -27,6 +27,7 @@
 #include "server/compiler/passes/optimising/read_only.h"
 #include "server/compiler/passes/optimising/running_loop.h"
 #include "server/compiler/passes/tracing/tracing.h"
+#include "server/compiler/passes/vectorising/vector_copy.h"
 #include "server/compiler/targets/emit.h"
 #include "server/compiler/targets/host_target.h"
 
@@ -55,6 +56,11 @@ void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
         add_tracing(module, selection, manifest);
     } else if (variant.fast) {
         record_running_loops(module);
+    }
+    if (variant.vectors) {
+        describe_code(module, entries, manifest);
+        make_vector_copy(module, entries, variant, emitter, manifest);
+        return add_function_table(module, manifest);
     }
     link_inline_helpers(module);
     describe_code(module, entries, manifest);

@@ -55,6 +55,11 @@ enum class MemoryOrder : uint32_t {
 /// OpenCL C's memory_scope.
 enum class MemoryScope : uint32_t { work_item, work_group, device, all_devices, sub_group };
 
+/// Whether an atomic of this scope is atomic for other work-groups too.
+constexpr bool is_wide(MemoryScope scope) {
+    return scope == MemoryScope::device || scope == MemoryScope::all_devices;
+}
+
 enum class AtomicKind : uint32_t { load, store, exchange, update };
 
 /// What a kernel does with a value at the point where an unwritten value is a fault.

@@ -29,6 +29,17 @@ struct AreaHeader {
     unsigned long saved_blocks;
     unsigned long read_marks;
     unsigned long write_marks;
+    /// The address of a pointer for each block: null, or to this thread's WordCounter for each
+    /// word.
+    unsigned long counters;
+    /// In a parallel run, this may say that the area has no unwritten byte. It then never gets one.
+    unsigned long is_all_written;
+};
+
+/// In a parallel run, each thread keeps its own sum of what it adds to a word atomically.
+struct WordCounter {
+    unsigned int sum;
+    unsigned int is_used;
 };
 
 /// A parallel run saves memory in blocks of 2 to this power bytes.
@@ -69,4 +80,6 @@ struct CheckState {
     unsigned int copier;
     /// The kernel sets this before it calls a function that may end without a result.
     unsigned int result_is_used;
+    /// Before a barrier, a vector copy says how many work-items of the pack have come to it.
+    unsigned int arrived;
 };

@@ -59,6 +59,7 @@ struct Variant {
     std::vector<Place> selections;
     bool varies = false;  ///< The copy rounds as other devices might, for `gdb-offload compare`.
     bool numeric = false; ///< A checked copy also checks its arithmetic.
+    bool vectors = false; ///< A fast copy that is checked or traced runs its work-items in packs.
 };
 
 enum class AccessKind : uint8_t { read, write, atomic };

@@ -33,6 +33,8 @@ struct Pause {
     uint32_t site;
     uint32_t meeting;
     uint32_t fence;
+    uint32_t
+        arrived; ///< Only a vector copy sets this. It uses the frame of each pack's first item.
 };
 
 enum class Scope : uint32_t { work_group, sub_group };

@@ -2,6 +2,9 @@
 // the built-ins read it as OpenCL C.
 #pragma once
 
+/// A vector copy runs so many neighbouring work-items at once. They are called a pack.
+enum { pack_lanes = 16 };
+
 /// Where the running work-item is in its launch. The engine updates this whenever it switches to
 /// another work-item.
 struct WorkItemIds {

@@ -4,6 +4,7 @@
 #include "server/base/hash.h"
 #include "server/base/process.h"
 #include "server/contracts/locations.h"
+#include "server/contracts/vector_features.h"
 #include "server/daemon/carried_files.h"
 #include "server/daemon/openmp/device_image.h"
 #include "server/daemon/openmp/lost_writes.h"
@@ -31,7 +32,8 @@ Path compiler_path() {
 std::string toolchain_state() {
     return std::to_string(modification_time(compiler_path())) +
            std::to_string(modification_time(helper_path("builtins.bc"))) +
-           (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? "v3" : "v1");
+           (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? "v3" : "v1") +
+           vector_features();
 }
 
 /// Returns advice if the disk is nearly full. Tools do not say so themselves: the linker, for

@@ -4,7 +4,7 @@ add_library(offload_engine STATIC
   memory/releases.cpp memory/shadow.cpp memory/word_marks.cpp
   executor/arguments.cpp executor/collectives.cpp executor/executor.cpp executor/fiber.cpp
   executor/image.cpp executor/interrupts.S executor/interrupts.cpp executor/pixel.cpp
-  executor/printf.cpp executor/runners.cpp executor/schedule.cpp executor/services.cpp
+  executor/pacer.cpp executor/printf.cpp executor/runners.cpp executor/schedule.cpp executor/services.cpp
   executor/switch.S executor/variation.cpp executor/work_group.cpp
   executor/ticks.cpp timeline/journey.cpp timeline/lookout.cpp timeline/steering.cpp
   timeline/timeline.cpp timeline/undo_log.cpp
@@ -12,7 +12,8 @@ add_library(offload_engine STATIC
   checks/parallel_run.cpp checks/services.cpp checks/thread_checks.cpp checks/unwritten.cpp
   checks/waits.cpp checks/wording.cpp
   checks/copies.cpp checks/images.cpp checks/numeric.cpp checks/shuffles.cpp
-  patterns/requests.cpp patterns/tally.cpp patterns/trace.cpp patterns/tracer.cpp)
+  patterns/requests.cpp patterns/tally.cpp patterns/trace.cpp patterns/tracer.cpp
+  patterns/launch_trace.cpp patterns/thread_trace.cpp)
 target_link_libraries(offload_engine PUBLIC offload_results)
 # Tracing spends its time in loops over 32 lanes, which GCC vectorises only at this level.
 set_source_files_properties(patterns/requests.cpp patterns/trace.cpp PROPERTIES

@@ -55,11 +55,13 @@ const LoadedKernel& take_turn(std::unique_lock<Mutex>& turn, const LoadedKernel&
 } // namespace
 
 struct Engine::Parts {
-    explicit Parts(const Path& scratch) : checker(scratch) {}
+    explicit Parts(const Path& scratch) : runners(scratch) {}
 
     Workplace workplace;
-    Checker checker;
-    patterns::Tracer tracer;
+    Runners runners;
+    Pacer pacer;
+    Checker checker{runners, pacer};
+    patterns::Tracer tracer{runners, pacer};
 };
 
 Engine::Engine(Path scratch)
@@ -123,6 +125,7 @@ RunOutcome Engine::run(const Launch& launch, Contents contents, const RunContext
     } else {
         execute(run, workplace, context.observers);
     }
+    outcome.in_vector_copy = context.settings.analyses() && parts_->pacer.last_was_in_vector_copy();
     workplace.stacks.keep_at_most(stacks_kept);
     return outcome;
 }

@@ -12,6 +12,7 @@ namespace offload::engine {
 
 struct RunOutcome {
     std::set<BufferPointer> reached; ///< The buffers that a checked launch has used.
+    bool in_vector_copy = false;
 };
 
 /// Any thread may call it. Its launches take turns, so that gdb sees one at a time.

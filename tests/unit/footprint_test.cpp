@@ -15,7 +15,9 @@ protected:
     std::vector<std::byte> data_{size, std::byte{5}};
     std::vector<uint8_t> codes_ = std::vector<uint8_t>(size, shadow::unwritten);
 
-    WordMarks make() { return {data_.data(), codes_.data(), size, 3}; }
+    WordMarks make() { return {data_.data(), codes_.data(), size, 3, spares_}; }
+
+    SparePages spares_;
 };
 
 TEST_F(Footprints, OverlapOnlyWhereTheOrderMatters) {

@@ -35,6 +35,15 @@ const engine::Settings& engine_settings() {
                 parse_number(environment_value("GDB_OFFLOAD_DEADLOCK_MS").value_or(""))) {
             made.deadlock_after = std::chrono::milliseconds(*time);
         }
+        const std::string vectors = environment_value("GDB_OFFLOAD_VECTORS").value_or("");
+        if (vectors == "never") {
+            made.vector_code = engine::VectorCode::never;
+        } else if (vectors == "always") {
+            made.vector_code = engine::VectorCode::always;
+        } else if (!vectors.empty()) {
+            debugger::remark(
+                "GDB_OFFLOAD_VECTORS is ignored, because it is neither always nor never.");
+        }
         return made;
     }();
     return settings;

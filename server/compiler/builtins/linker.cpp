@@ -245,12 +245,16 @@ std::set<std::string> link_builtins(llvm::Module& module, Processor processor) {
     return missing_functions(module, from_libm);
 }
 
-void link_inline_helpers(llvm::Module& module) {
+void remove_call_marks(llvm::Module& module) {
     for (Function* marker : {module.getFunction(mark::atomic), module.getFunction(mark::pin)}) {
         while (marker != nullptr && !marker->use_empty()) {
             llvm::cast<llvm::Instruction>(marker->user_back())->eraseFromParent();
         }
     }
+}
+
+void link_inline_helpers(llvm::Module& module) {
+    remove_call_marks(module);
     std::vector<std::string> helpers;
     for (const Function* function : wanted_functions(module)) {
         if (function->getName().starts_with(helper::prefix)) {

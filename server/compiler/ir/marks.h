@@ -50,6 +50,8 @@ constexpr const char* pin = "gdb_offload_pin";
 constexpr const char* printed = "gdb_offload_printed";
 /// A call that gives the kind, order and scope of the atomic instruction after it.
 constexpr const char* atomic = "gdb_offload_ordering";
+/// A call at which a vector copy gives up, unless its argument is true in all lanes.
+constexpr const char* expect = "gdb_offload_expect";
 
 // The prefix keeps these symbols from being taken for ones that the program lacks.
 static_assert(std::string_view(unset_prefix).starts_with(imports::prefix) &&
@@ -81,6 +83,15 @@ constexpr const char* prefix = "gdb_offload_try_";
 constexpr const char* try_read = "gdb_offload_try_read";
 constexpr const char* try_write = "gdb_offload_try_write";
 constexpr const char* try_trace = "gdb_offload_try_trace";
+// These are for a vector copy.
+constexpr const char* read_pack = "gdb_offload_try_read_pack";
+constexpr const char* write_pack = "gdb_offload_try_write_pack";
+constexpr const char* read_same = "gdb_offload_try_read_same";
+constexpr const char* outer_lanes = "gdb_offload_try_outer_lanes";
+constexpr const char* read_lanes = "gdb_offload_try_read_lanes";
+constexpr const char* write_lanes = "gdb_offload_try_write_lanes";
+constexpr const char* try_count = "gdb_offload_try_count";
+constexpr const char* trace_pack = "gdb_offload_try_trace_pack";
 
 static_assert(std::string_view(prefix).starts_with(imports::prefix));
 

@@ -172,6 +172,24 @@ void* Accesses::store(Area& area, const Attempt& attempt, uint8_t address_code, 
     return target.allowed ? pointer_to(attempt.address) : spare(attempt.size);
 }
 
+bool Accesses::vouch(Area& area, const Attempt& attempt) {
+    if (!attempt.writes) {
+        bytes_.resize(attempt.size);
+        return load(area, attempt, shadow::written, bytes_.data(), false) ==
+                   pointer_to(attempt.address) &&
+               std::ranges::max(bytes_) == shadow::written;
+    }
+    const Target target = admit(area, attempt, shadow::written);
+    if (target.area != nullptr) {
+        // Whether a write repeats a value depends on the order of the work-items, and a pack has
+        // its own order. So here such a write counts as a race too.
+        check_races(*target.area, attempt, {.kind = AccessKind::write});
+        std::memset(pointer_to(target.area->shadow + attempt.address - target.area->base),
+                    shadow::written, attempt.size);
+    }
+    return target.allowed;
+}
+
 void* Accesses::atomic(Area& area, const Attempt& attempt, uint8_t address_code, AtomicKind kind,
                        MemoryOrder order, MemoryScope scope) {
     const Target target = admit(area, attempt, address_code);

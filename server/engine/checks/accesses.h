@@ -26,6 +26,9 @@ public:
     /// `codes` is null if all of the value was written.
     void* store(Area& area, const Attempt& attempt, uint8_t address_code, const void* value,
                 const uint8_t* codes);
+    /// Checks and records an access of a vector copy. Returns whether it may be made as it is, and
+    /// involves no unwritten byte.
+    bool vouch(Area& area, const Attempt& attempt);
     void* atomic(Area& area, const Attempt& attempt, uint8_t address_code, AtomicKind kind,
                  MemoryOrder order, MemoryScope scope);
     /// A fast path for an atomic addition of four bytes with device scope, whose result is not

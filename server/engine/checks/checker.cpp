@@ -7,8 +7,14 @@ namespace offload::engine {
 
 namespace {
 
-/// A thread must get several times as much work as it takes to wake it and give it the launch.
-constexpr std::chrono::microseconds least_work_per_thread(500);
+/// A launch that is small for its buffers is likely to use only a part of them.
+constexpr uint64_t bytes_searched_per_item = 256;
+
+/// A stamp names its site by number, and each copy of a kernel has its own list of those.
+void set_copy(Command& command, const LoadedKernel& copy) {
+    command.kernel = copy.kernel;
+    command.manifest = &copy.module->manifest();
+}
 
 Checker::Buffers conclude(const Run& run, CheckSet& checks) {
     checks.findings.end();
@@ -49,32 +55,18 @@ Checker::Buffers check_on_this_thread(const Run& run, const TrackedLaunch& track
 
 } // namespace
 
-size_t Checker::choose_threads(const Run& run) {
-    const RunContext& context = run.context;
-    const Experience& experience = experience_[&run.kernel];
-    // A debugger or another observer expects one work-group at a time. And once the host has moved
-    // on, it may be using memory that undoing a parallel run would overwrite.
-    if (context.debugger != nullptr || !context.observers.empty() || context.host_has_moved_on ||
-        experience.needs_one_thread || is_sampled(run)) {
-        return 1;
-    }
-    const Range& range = run.launch.range;
-    const auto worthwhile = static_cast<uint64_t>(experience.time_per_item * volume(range.global) /
-                                                  least_work_per_thread);
-    const uint64_t wanted = context.settings.jobs != 0 ? context.settings.jobs
-                            : worthwhile > 1           ? std::min(worthwhile, core_count())
-                                                       : 1;
-    return std::min({wanted, volume(range.groups()), most_runners(run)});
-}
-
 std::optional<Checker::Buffers> Checker::try_in_parallel(const Run& run,
                                                          const TrackedLaunch& tracked,
                                                          size_t threads, Progress& progress) {
     using Failure = ParallelRun::Failure;
-    std::set<const Storage*> written;
+    const auto start = Pacer::Clock::now();
+    ParallelRun::Lessons lessons;
+    if (run.kernel.module->compiled()->variant.vectors) {
+        lessons.most_bytes_to_search = bytes_searched_per_item * volume(run.launch.range.global);
+    }
     for (auto failure = Failure::unexpected_write; failure == Failure::unexpected_write;) {
         tracked.memory.order.begin(tracked.command);
-        ParallelRun attempt(tracked.command, threads, written);
+        ParallelRun attempt(tracked.command, threads, lessons, spares_);
         // Each thread writes to its own entry all the time, so no two may share a cache line.
         struct alignas(64) Thread {
             ParallelPart part;
@@ -94,7 +86,9 @@ std::optional<Checker::Buffers> Checker::try_in_parallel(const Run& run,
                                        return thread.observer.checks()->races.is_exact();
                                    }));
         progress.start_again();
-        experience_[&run.kernel].needs_one_thread = failure == Failure::this_kernel;
+        if (failure == Failure::this_kernel) {
+            pacer_.note_failure(run.kernel);
+        }
         if (failure == Failure::none) {
             Buffers reached;
             for (Thread& thread : all) {
@@ -102,6 +96,7 @@ std::optional<Checker::Buffers> Checker::try_in_parallel(const Run& run,
                 thread.observer.checks()->numeric.mark_buffers();
                 reached.merge(thread.observer.checks()->areas.buffers());
             }
+            pacer_.note_end(run, start, threads);
             return reached;
         }
     }
@@ -110,10 +105,8 @@ std::optional<Checker::Buffers> Checker::try_in_parallel(const Run& run,
 
 Checker::Buffers Checker::check(const Run& run, const TrackedLaunch& tracked,
                                 Workplace& workplace) {
-    using Clock = std::chrono::steady_clock;
     Command& command = *tracked.command;
-    command.kernel = run.kernel.kernel;
-    command.manifest = &run.kernel.module->manifest();
+    set_copy(command, run.kernel);
     command.range = run.launch.range;
     command.annotation = run.context.annotation;
     Progress progress(run);
@@ -126,18 +119,24 @@ Checker::Buffers Checker::check(const Run& run, const TrackedLaunch& tracked,
                  "part of their arithmetic. Build with -g -O0.");
     }
 
-    auto start = Clock::now();
-    size_t threads = choose_threads(run);
-    std::optional<Buffers> reached =
-        threads > 1 ? try_in_parallel(run, tracked, threads, progress) : std::nullopt;
-    if (!reached) {
-        threads = 1;
-        start = Clock::now();
-        reached = check_on_this_thread(run, tracked, workplace, progress);
+    std::optional<Buffers> reached;
+    if (const LoadedKernel* vectors = pacer_.vector_copy(run)) {
+        const Run in_packs = run.in(*vectors);
+        set_copy(command, *vectors);
+        reached = try_in_parallel(in_packs, tracked, pacer_.threads(in_packs), progress);
     }
-    experience_[&run.kernel].time_per_item = std::chrono::duration<double>(Clock::now() - start) *
-                                             threads /
-                                             std::max<uint64_t>(1, volume(command.range.global));
+    if (!reached) {
+        set_copy(command, run.kernel);
+        const size_t threads = pacer_.threads(run);
+        reached = threads > 1 ? try_in_parallel(run, tracked, threads, progress) : std::nullopt;
+    }
+    if (!reached) {
+        const auto start = Pacer::Clock::now();
+        reached = check_on_this_thread(run, tracked, workplace, progress);
+        pacer_.note_end(run, start, 1);
+    }
+
+    spares_.drop_unused();
 
     if (tracked.memory.order.is_out_of_epochs() &&
         includes(run.context.settings.checks, Checks::races)) {

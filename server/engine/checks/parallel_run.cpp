@@ -26,14 +26,14 @@ ParallelRun::Failure ParallelRun::conclude(bool complete) {
             failure_ == Failure::none ? known.marks->add_counts() : known.marks->undo();
         }
     }
-    written_.merge(unexpected_);
+    lessons_.written.merge(unexpected_);
 
     // Marks and saved contents take up to one and a half times the size of their buffer.
     uint64_t all = 0;
     uint64_t extra = 0;
     for (const auto& [storage, known] : known_) {
         all += known.span.size();
-        extra += written_.contains(storage) ? known.span.size() * 3 / 2 : 0;
+        extra += lessons_.written.contains(storage) ? known.span.size() * 3 / 2 : 0;
     }
     return failure_ == Failure::unexpected_write && extra > std::max(all, always_allowed_bytes)
                ? Failure::this_launch
@@ -52,11 +52,17 @@ Storage::StampLimits ParallelPart::open(Area& area, bool checks_races) {
         if (checks_races) {
             storage.history().make_room();
         }
-        if (whole_.written_.contains(&storage)) {
+        if (whole_.lessons_.written.contains(&storage)) {
             known.marks.emplace(reinterpret_cast<std::byte*>(area.base),
                                 storage.shadow.codes() + area.storage_offset, area.size,
-                                whole_.runners_);
+                                whole_.runners_, whole_.spares_);
         }
+    }
+    if (ParallelRun::Lessons& lessons = whole_.lessons_;
+        storage.size <= lessons.most_bytes_to_search) {
+        const auto [answer, is_new] = lessons.has_no_unwritten_bytes.try_emplace(&storage);
+        answer->second = is_new ? storage.shadow.is_written({0, storage.size}) : answer->second;
+        area.is_all_written = answer->second ? 1 : 0;
     }
     // Two cases need one thread. The stamps of a command that is not ordered before the launch
     // could not be restored, and marks cannot cover two different views of one storage.
@@ -74,6 +80,7 @@ Storage::StampLimits ParallelPart::open(Area& area, bool checks_races) {
         area.marked_readable = std::exchange(area.readable, 0);
         area.marked_writable = std::exchange(area.writable, 0);
         area.saved_blocks = reinterpret_cast<uintptr_t>(marks.blocks.data());
+        area.counters = reinterpret_cast<uintptr_t>(marks.counters.data());
         area.read_marks = words(AccessKind::read);
         area.write_marks = words(AccessKind::write);
     } else {

@@ -26,9 +26,18 @@ public:
         this_kernel, ///< All launches of this kernel must run on one thread.
     };
 
-    /// Only the storage in `written` gets marks, so reads of the rest cost nothing extra.
-    ParallelRun(CommandPointer launch, size_t runners, std::set<const Storage*>& written)
-        : launch_(std::move(launch)), runners_(runners), written_(written) {}
+    /// What the attempts at one launch share.
+    struct Lessons {
+        /// Only this storage gets marks, so reads of the rest cost nothing extra.
+        std::set<const Storage*> written;
+        /// A shadow up to this size is searched for unwritten bytes before the launch. If there are
+        /// none, a vector copy need not look at it.
+        uint64_t most_bytes_to_search = 0;
+        std::map<const Storage*, bool> has_no_unwritten_bytes;
+    };
+
+    ParallelRun(CommandPointer launch, size_t runners, Lessons& lessons, SparePages& spares)
+        : launch_(std::move(launch)), runners_(runners), lessons_(lessons), spares_(spares) {}
 
     /// Call this after all threads have stopped. It undoes their writes if the attempt has failed.
     /// `complete` says that all groups ran, and were checked exactly.
@@ -49,7 +58,8 @@ private:
 
     CommandPointer launch_;
     size_t runners_;
-    std::set<const Storage*>& written_;
+    Lessons& lessons_;
+    SparePages& spares_;
     std::mutex mutex_;
     std::map<const Storage*, Known> known_;
     Failure failure_ = Failure::none;

@@ -86,6 +86,18 @@ void* gdb_offload_store(AreaHeader* area, const void* address, uint64_t size, ui
                                    value, codes);
 }
 
+void gdb_offload_vouch(AreaHeader* area, const void* address, uint64_t size, uint32_t site,
+                       uint32_t alignment, uint32_t writes) noexcept {
+    if (!checks().accesses.vouch(
+            area_of(area), (writes != 0 ? writing : reading)(address, size, site, alignment))) {
+        gdb_offload_give_up();
+    }
+}
+
+void gdb_offload_give_up() noexcept {
+    checks().findings.abandon_if_parallel();
+}
+
 uint64_t gdb_offload_copy(AreaHeader* to, const void* address, uint64_t size, uint32_t site,
                           uint32_t doubt, AreaHeader* from, const void* source,
                           uint32_t source_doubt) noexcept {

@@ -15,6 +15,10 @@ struct Run {
     Contents contents;
     const RunContext& context;
 
+    /// The same launch, in another copy of its kernel.
+    [[nodiscard]] Run in(const LoadedKernel& copy) const {
+        return {launch, copy, contents, context};
+    }
     void note(const std::string& text, NoteKind kind = NoteKind::remark) const {
         context.reporter.note(text, kind);
     }

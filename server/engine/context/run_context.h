@@ -13,6 +13,9 @@ struct EarlierWriters;
 
 namespace offload::engine {
 
+/// When a launch runs in the vector copy of its kernel, if that kernel can have one.
+enum class VectorCode : uint8_t { if_worthwhile, always, never };
+
 /// What to look for. The launch's module must have been compiled for the same checks or tracing.
 struct Settings {
     Checks checks = Checks::none;
@@ -21,6 +24,7 @@ struct Settings {
     uint64_t jobs = 0; ///< How many threads run a checked launch; 0 lets the engine choose.
     /// A wait that has seen nothing change for so much CPU time counts as a deadlock.
     std::chrono::milliseconds deadlock_after{5000};
+    VectorCode vector_code = VectorCode::if_worthwhile;
 
     [[nodiscard]] bool analyses() const { return traces || checks != Checks::none; }
     [[nodiscard]] bool looks_for(FindingKind kind) const {

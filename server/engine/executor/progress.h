@@ -23,7 +23,6 @@ public:
     /// Several threads may call this at once.
     void count_groups(uint64_t count) { std::atomic_ref(counters_.groups_done) += count; }
     void start_again() { counters_.groups_done = 0; }
-    [[nodiscard]] uint64_t groups_started() const { return counters_.groups_done; }
 
 private:
     Counters& counters_;

@@ -99,7 +99,8 @@ public:
     template <typename Claim> bool run(const Run& run, Observer* observer, Claim claim) {
         const Arguments arguments(run);
         WorkGroup group(run, arguments, workplace_);
-        observer->begin(run, arguments.pointers());
+        const Run own = run.in(*kernel_);
+        observer->begin(own, arguments.pointers());
         const Size3 groups = run.launch.range.groups();
         while (const std::optional<uint64_t> next = claim()) {
             if (!group.run(unflatten(*next, groups), *kernel_, {&observer, 1})) {

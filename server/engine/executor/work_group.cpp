@@ -3,7 +3,6 @@
 #include "server/engine/timeline/timeline.h"
 
 #include <algorithm>
-#include <ranges>
 
 namespace offload::engine {
 
@@ -36,9 +35,9 @@ void Workplace::reserve(const Range& range, const LoadedKernel& kernel) {
 
 WorkGroup::WorkGroup(const Run& run, const Arguments& arguments, Workplace& workplace)
     : run_(run), arguments_(arguments),
-      floating_point_(run.kernel.module->manifest().flushes_denormals), ids_(workplace.globals.ids),
-      state_(workplace.globals.check_state), stacks_(workplace.stacks),
-      debugger_(workplace.state_for(run)), last_serial_(workplace.last_serial) {
+      floating_point_(run.kernel.module->manifest().flushes_denormals), globals_(workplace.globals),
+      stacks_(workplace.stacks), debugger_(workplace.state_for(run)),
+      last_serial_(workplace.last_serial) {
     const Range& range = run.launch.range;
     ids_.dimensions = range.dimensions;
     std::ranges::copy(range.global, ids_.global_size);
@@ -221,36 +220,51 @@ void WorkGroup::run_all_items() {
     kernel_->entry(arguments_.pointers(), stacks_.frames());
 }
 
-void WorkGroup::run_phases() {
+template <size_t Lanes> void WorkGroup::run_phases() {
     static constexpr CollectiveCall barrier{};
-    auto pauses = std::views::iota(size_t{0}, items_.size()) |
-                  std::views::transform(
-                      [frames = stacks_.frames(), bytes = kernel_->frame_bytes](size_t index) {
-                          return reinterpret_cast<Pause*>(frames + (index * bytes));
-                      });
-    const auto waits = [](const Pause* pause) { return pause->point != Pause::finished; };
-    for (Pause* pause : pauses) {
-        pause->point = Pause::not_started;
-    }
+    // Each row of the group begins a new pack, and a pack has the frame of its first work-item.
+    const auto for_each_pause = [frames = stacks_.frames(), bytes = kernel_->frame_bytes,
+                                 count = items_.size(),
+                                 width = Lanes == 1 ? items_.size() : size_[0]](const auto& visit) {
+        for (size_t row = 0; row < count; row += width) {
+            for (size_t item = row; item < row + width; item += Lanes) {
+                if (!visit(*reinterpret_cast<Pause*>(frames + (item * bytes)), item)) {
+                    return;
+                }
+            }
+        }
+    };
+    for_each_pause([](Pause& pause, size_t /*item*/) {
+        pause.point = Pause::not_started;
+        return true;
+    });
     while (true) {
         run_all_items();
-        const auto waiting = std::ranges::find_if(pauses, waits);
-        if (waiting == pauses.end()) {
+        Item* first = nullptr;
+        Pause meeting{};
+        for_each_pause([&](const Pause& pause, size_t item) {
+            meeting = pause;
+            first = pause.point != Pause::finished ? &items_[item] : nullptr;
+            return first == nullptr;
+        });
+        if (first == nullptr) {
             return;
         }
-        const Pause meeting = **waiting;
-        Item& first = items_[waiting - pauses.begin()];
-        first.call = &barrier;
-        first.fence = meeting.fence;
-        announce(items_, Scope::work_group, first,
-                 std::ranges::count_if(pauses, [&](const Pause* pause) {
-                     return waits(pause) && pause->meeting == meeting.meeting &&
-                            pause->site == meeting.site;
-                 }));
-        if (first.diverged_count != 0) {
-            enter(first);
+        size_t present = 0;
+        for_each_pause([&present, meeting](const Pause& pause, size_t /*item*/) {
+            if (pause.point != Pause::finished && pause.meeting == meeting.meeting &&
+                pause.site == meeting.site) {
+                present += Lanes == 1 ? 1 : pause.arrived;
+            }
+            return true;
+        });
+        first->call = &barrier;
+        first->fence = meeting.fence;
+        announce(items_, Scope::work_group, *first, present);
+        if (first->diverged_count != 0) {
+            enter(*first);
             state_.site = meeting.site;
-            tell(&Observer::diverge, Scope::work_group, std::exchange(first.diverged_count, 0),
+            tell(&Observer::diverge, Scope::work_group, std::exchange(first->diverged_count, 0),
                  items_.size());
         }
     }
@@ -260,7 +274,8 @@ void WorkGroup::item_main(void* group) {
     Fiber::arrive();
     auto& self = *static_cast<WorkGroup*>(group);
     if (self.kernel_->frame_bytes != 0) {
-        self.run_phases();
+        self.kernel_->module->compiled()->variant.vectors ? self.run_phases<pack_lanes>()
+                                                          : self.run_phases<1>();
     } else if (self.kernel_->runs_groups) {
         self.run_all_items();
     } else {

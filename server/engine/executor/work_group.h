@@ -60,6 +60,7 @@ public:
     // The functions below are for the running work-item to call.
     static WorkGroup& running() { return *running_; }
     [[nodiscard]] const WorkItemIds& ids() const { return ids_; }
+    [[nodiscard]] KernelGlobals& globals() const { return globals_; }
     [[nodiscard]] const RunContext& context() const { return run_.context; }
     [[nodiscard]] CheckState& state() const { return state_; }
     [[nodiscard]] MemoryKind memory_kind(const void* pointer) const;
@@ -109,7 +110,7 @@ private:
     static void item_main(void* group);
     void arrange(const Size3& size);
     void run_all_items();
-    void run_phases();
+    template <size_t Lanes> void run_phases();
     void run_sub_group(std::span<Item> items);
     void run_steered();
     void enter(const Item& item);
@@ -130,8 +131,9 @@ private:
     const Run& run_;
     const Arguments& arguments_;
     FloatingPointMode floating_point_;
-    WorkItemIds& ids_;
-    CheckState& state_;
+    KernelGlobals& globals_;
+    WorkItemIds& ids_ = globals_.ids;
+    CheckState& state_ = globals_.check_state;
     StackPool& stacks_;
     DebuggerState& debugger_;
     Size3 size_{};

@@ -12,11 +12,6 @@
 
 namespace offload::engine {
 
-/// Whether an atomic of this scope is atomic for other work-groups too.
-constexpr bool is_wide(MemoryScope scope) {
-    return scope == MemoryScope::device || scope == MemoryScope::all_devices;
-}
-
 struct Access {
     uint32_t item = 0;
     uint32_t site = 0;

@@ -8,6 +8,8 @@ namespace offload::engine {
 
 namespace {
 
+using Content = SparePages::Content;
+
 /// The limit for one thread and one buffer. So many blocks cover 1 MiB, and take twice that.
 constexpr size_t max_counter_blocks = 128;
 
@@ -15,9 +17,16 @@ uint8_t mark_of(const WordMarks::Marks& marks, AccessKind kind, uint64_t word) {
     return marks.words[static_cast<size_t>(kind)][word];
 }
 
-template <typename Byte>
-std::optional<Byte> copy_unless_uniform(const Byte* from, const Pages<Byte>& to, Span span) {
-    const Byte* first = from + span.begin;
+/// A store to a page that holds no mark would cost memory.
+void clear(uint8_t* marks, size_t count) {
+    if (std::memchr(marks, 1, count) != nullptr) {
+        std::memset(marks, 0, count);
+    }
+}
+
+std::optional<uint8_t> copy_unless_uniform(const uint8_t* from, const Pages<uint8_t>& to,
+                                           Span span) {
+    const uint8_t* first = from + span.begin;
     if (std::memcmp(first, first + 1, span.size() - 1) == 0) {
         return *first;
     }
@@ -27,14 +36,36 @@ std::optional<Byte> copy_unless_uniform(const Byte* from, const Pages<Byte>& to,
 
 } // namespace
 
-WordMarks::WordMarks(std::byte* data, uint8_t* codes, uint64_t size, size_t runners)
-    : data_(data), codes_(codes), size_(size), marks_(runners),
-      saved_((size + block_bytes - 1) / block_bytes), old_data_(size), old_codes_(size) {
+WordMarks::WordMarks(std::byte* data, uint8_t* codes, uint64_t size, size_t runners,
+                     SparePages& spares)
+    : spares_(spares), data_(reinterpret_cast<uint8_t*>(data)), codes_(codes), size_(size),
+      marks_(runners), saved_((size + block_bytes - 1) / block_bytes),
+      old_data_(spares.take(size, Content::anything)),
+      old_codes_(spares.take(size, Content::anything)) {
     for (Marks& marks : marks_) {
         marks.blocks = Pages<uint8_t>(saved_.size());
         marks.counters = Pages<Counter*>(saved_.size());
         // With huge pages, each thread would pay for the words of all.
-        std::ranges::generate(marks.words, [&] { return Pages<uint8_t>(size / 4, runners <= 2); });
+        std::ranges::generate(marks.words,
+                              [&] { return spares.take(size / 4, Content::zeroes, runners <= 2); });
+    }
+}
+
+WordMarks::~WordMarks() {
+    // The tables go back in the order in which they were taken, so that each has the same use
+    // again.
+    spares_.give_back(std::move(old_data_), size_, Content::anything);
+    spares_.give_back(std::move(old_codes_), size_, Content::anything);
+    for (Marks& marks : marks_) {
+        for (Pages<uint8_t>& words : marks.words) {
+            for (uint64_t block = 0; block < saved_.size(); ++block) {
+                const Span span = span_of(block);
+                if (marks.blocks[block] != 0) {
+                    clear(&words[span.begin / 4], (span.size() + 3) / 4);
+                }
+            }
+            spares_.give_back(std::move(words), size_ / 4, Content::zeroes);
+        }
     }
 }
 
@@ -74,7 +105,7 @@ template <typename Visit> void WordMarks::for_counters(const Visit& visit) const
         for (uint64_t block = 0; !marks.counter_blocks.empty() && block < saved_.size(); ++block) {
             const Counter* counters = marks.counters[block];
             for (uint64_t at = 0; counters != nullptr && at < block_bytes / 4; ++at) {
-                if (counters[at].is_used) {
+                if (counters[at].is_used != 0) {
                     visit((block * block_bytes / 4) + at, counters[at].sum);
                 }
             }

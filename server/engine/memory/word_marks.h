@@ -1,8 +1,8 @@
 #pragma once
 
-#include "server/base/pages.h"
 #include "server/contracts/check_state.h"
 #include "server/contracts/kernel.h"
+#include "server/engine/memory/spare_pages.h"
 #include "server/engine/memory/stamp.h"
 
 #include <array>
@@ -21,10 +21,7 @@ namespace offload::engine {
 /// undone.
 class WordMarks {
 public:
-    struct Counter {
-        uint32_t sum;
-        bool is_used;
-    };
+    using Counter = WordCounter;
     /// One thread's marks. check_state.h says how checked code uses them.
     struct alignas(64) Marks {
         Pages<uint8_t> blocks;
@@ -34,7 +31,10 @@ public:
     };
 
     /// `codes` is the shadow of `data`.
-    WordMarks(std::byte* data, uint8_t* codes, uint64_t size, size_t runners);
+    WordMarks(std::byte* data, uint8_t* codes, uint64_t size, size_t runners, SparePages& spares);
+    WordMarks(const WordMarks&) = delete;
+    WordMarks& operator=(const WordMarks&) = delete;
+    ~WordMarks();
 
     [[nodiscard]] const Marks& of_runner(size_t runner) const { return marks_[runner]; }
     /// Saves and marks the words of `span`. Call this before the access is made.
@@ -50,8 +50,8 @@ public:
         }
         Counter& counter = block[offset % block_bytes / 4];
         // Storing on every call would slow the atomic addition that follows.
-        if (!counter.is_used) {
-            counter.is_used = true;
+        if (counter.is_used == 0) {
+            counter.is_used = 1;
         }
         return &counter.sum;
     }
@@ -69,7 +69,7 @@ private:
     struct Saved {
         std::once_flag once;
         // Each of these is set if all bytes of the block had that one value, and were not copied.
-        std::optional<std::byte> data;
+        std::optional<uint8_t> data;
         std::optional<uint8_t> code;
     };
 
@@ -81,12 +81,13 @@ private:
     Counter* add_counters(size_t runner, uint64_t offset);
     void save(uint64_t block);
 
-    std::byte* data_;
+    SparePages& spares_;
+    uint8_t* data_;
     uint8_t* codes_;
     uint64_t size_;
     std::vector<Marks> marks_;
     std::vector<Saved> saved_;
-    Pages<std::byte> old_data_;
+    Pages<uint8_t> old_data_;
     Pages<uint8_t> old_codes_;
 };
 

@@ -6,6 +6,47 @@ namespace offload::engine::patterns {
 
 namespace {
 constexpr uint64_t block_units = 64;
+
+/// The cost in cache lines of the commonest requests, whose accesses are aligned to their size and
+/// lie within 1 GiB. Two such accesses are either the same or apart, so comparing each lane with
+/// all before it tells the cost.
+[[gnu::target("avx2,bmi,bmi2")]] std::optional<Cost>
+cost_of_aligned(uint64_t base, const Row& distances, Lanes lanes, uint64_t bytes) {
+    constexpr uint64_t reach = uint64_t{1} << 30;
+    // The first half and the unused lanes have a value that no lane is near.
+    std::array<uint32_t, size_t{2} * trace_lanes> places;
+    places.fill(UINT32_MAX);
+    uint32_t* own = &places[trace_lanes];
+    uint32_t count = 0;
+    uint64_t all_bits = 0;
+    for (; lanes != 0; lanes &= lanes - 1) {
+        const uint64_t place =
+            reach + (base % cache_line_bytes) + distances[std::countr_zero(lanes)];
+        all_bits |= place;
+        own[count++] = static_cast<uint32_t>(place);
+    }
+    if (!std::has_single_bit(bytes) || bytes > cache_line_bytes || all_bits >= 2 * reach ||
+        all_bits % bytes != 0) {
+        return std::nullopt;
+    }
+    std::array<uint32_t, trace_lanes> nearest;
+    nearest.fill(UINT32_MAX);
+    for (size_t back = 1; back < count; ++back) {
+        const uint32_t* earlier = own - back;
+        for (size_t lane = 0; lane < trace_lanes; ++lane) {
+            nearest[lane] = std::min(nearest[lane], own[lane] ^ earlier[lane]);
+        }
+    }
+    uint32_t lines = 0;
+    uint32_t distinct = 0;
+    for (uint32_t lane = 0; lane < count; ++lane) {
+        lines += nearest[lane] >= cache_line_bytes ? 1 : 0;
+        distinct += nearest[lane] != 0 ? 1 : 0;
+    }
+    const uint64_t fetched = lines * cache_line_bytes;
+    return Cost{fetched, distinct * bytes, fetched - std::min(fetched, count * bytes)};
+}
+
 } // namespace
 
 /// Calls `visit` for each block of 64 units that each lane touches. It passes whether the block is
@@ -37,6 +78,10 @@ void CostModel::for_new_units(uint64_t base, const Row& distances, Lanes lanes, 
 
 Cost CostModel::cost_of_lines(uint64_t base, const Row& distances, Lanes lanes, uint64_t bytes) {
     static_assert(cache_line_bytes == block_units);
+    if (const auto quick =
+            has_avx2() ? cost_of_aligned(base, distances, lanes, bytes) : std::nullopt) {
+        return *quick;
+    }
     Cost cost;
     uint64_t asked = 0;
     for_new_units<1>(base, distances, lanes, bytes,
@@ -51,6 +96,17 @@ Cost CostModel::cost_of_lines(uint64_t base, const Row& distances, Lanes lanes, 
 }
 
 Cost CostModel::cost_of_banks(uint64_t base, const Row& distances, Lanes lanes, uint64_t bytes) {
+    constexpr uint64_t pass = bank_count * bank_bytes;
+    // Accesses that all lie in 32 neighbouring words have different banks, or the same word.
+    int64_t lowest = 0;
+    int64_t highest = 0;
+    for_each_lane(lanes, [&](size_t lane) {
+        lowest = std::min(lowest, static_cast<int64_t>(distances[lane]));
+        highest = std::max(highest, static_cast<int64_t>(distances[lane]));
+    });
+    if (((base + highest + bytes - 1) / bank_bytes) - ((base + lowest) / bank_bytes) < bank_count) {
+        return {pass, pass, 0};
+    }
     std::array<uint64_t, bank_count> banks{};
     uint64_t words = 0;
     for_new_units<bank_bytes>(base, distances, lanes, bytes, [&](bool, uint64_t fresh, uint64_t) {
@@ -58,7 +114,6 @@ Cost CostModel::cost_of_banks(uint64_t base, const Row& distances, Lanes lanes, 
             ++banks[std::countr_zero(fresh) % bank_count];
         }
     });
-    constexpr uint64_t pass = bank_count * bank_bytes;
     const uint64_t passes = std::ranges::max(banks);
     const uint64_t needed = (words + bank_count - 1) / bank_count;
     return {passes * pass, needed * pass, (passes - needed) * pass};

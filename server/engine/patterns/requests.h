@@ -20,6 +20,11 @@ template <typename Visit> void for_each_lane(Lanes lanes, Visit visit) {
     }
 }
 
+/// Tracing spends its time in loops over 32 lanes, so the busiest have a second form for AVX2.
+inline bool has_avx2() {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+}
+
 /// The fields mean what those of Measures do.
 struct Cost {
     uint64_t fetched = 0;

@@ -10,6 +10,42 @@ Strides StrideCounter::result() const {
             {constant != 0 ? leader_ : Strides::Constant{}}};
 }
 
+void StrideCounter::add(const StrideCounter& other) {
+    uniform_ += other.uniform_;
+    units_ += other.units_;
+    others_ += other.others_ - other.leader_.count;
+    if (other.leader_.count != 0) {
+        add(other.leader_.bytes, other.leader_.count);
+    }
+}
+
+void Footprint::add(const Footprint& other) {
+    for (uint64_t word = 0; word < words_; ++word) {
+        // A store to a page that nothing has touched would cost memory.
+        if (const uint64_t fresh = other.bits_[word] & ~bits_[word]; fresh != 0) {
+            grains_ += fresh == UINT64_MAX ? 64 : std::popcount(fresh);
+            bits_[word] |= fresh;
+        }
+    }
+}
+
+void Tally::add(const Tally& other) {
+    across_items.add(other.across_items);
+    across_iterations.add(other.across_iterations);
+    footprint.add(other.footprint);
+    compared += other.compared;
+    uncompared += other.uncompared;
+    cost = {cost.fetched + other.cost.fetched, cost.used + other.cost.used,
+            cost.wasted + other.cost.wasted};
+    worst_ways = std::max(worst_ways, other.worst_ways);
+    // Of equal samples the earliest is kept, as on one thread.
+    if (std::tuple(other.sample.lanes, other.sample.wasted, sample_group) >
+        std::tuple(sample.lanes, sample.wasted, other.sample_group)) {
+        sample = other.sample;
+        sample_group = other.sample_group;
+    }
+}
+
 Measures Tally::measures(double scale) const {
     const auto scaled = [](uint64_t total, double factor) {
         return static_cast<uint64_t>(std::llround(static_cast<double>(total) * factor));

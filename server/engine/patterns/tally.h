@@ -13,6 +13,8 @@ struct Area {
     std::string name;
     MemorySpace space = MemorySpace::global;
     bool ignored = false; ///< It turned out to be private memory, which is not reported.
+    /// Its position among the parameters and variables, if it is one of those.
+    std::optional<uint64_t> position;
 
     [[nodiscard]] bool holds(uint64_t address) const { return address - begin < size; }
 };
@@ -42,6 +44,7 @@ public:
         lead_ = count > lead_ ? count - lead_ : lead_ - count;
     }
 
+    void add(const StrideCounter& other);
     [[nodiscard]] Strides result() const;
 
 private:
@@ -58,10 +61,16 @@ private:
 class Footprint {
 public:
     Footprint(uint64_t size, uint32_t grain)
-        : shift_(std::countr_zero(grain)), bits_((size >> shift_) / 64 + 1) {}
+        : shift_(std::countr_zero(grain)), words_((size >> shift_) / 64 + 1), bits_(words_) {}
 
     void add(uint64_t offset, uint64_t bytes) {
         const uint64_t end = (offset + bytes) >> shift_;
+        if (const uint64_t grain = offset >> shift_; end == grain + 1) {
+            uint64_t& word = bits_[grain / 64];
+            grains_ += ~word >> (grain % 64) & 1;
+            word |= uint64_t{1} << (grain % 64);
+            return;
+        }
         for (uint64_t grain = offset >> shift_; grain < end;) {
             const uint64_t count = std::min(end, (grain | 63) + 1) - grain;
             const uint64_t touched = (UINT64_MAX >> (64 - count)) << (grain % 64);
@@ -73,10 +82,12 @@ public:
         }
     }
 
+    void add(const Footprint& other);
     [[nodiscard]] uint64_t bytes() const { return grains_ << shift_; }
 
 private:
     int shift_;
+    uint64_t words_;
     Pages<uint64_t> bits_;
     uint64_t grains_ = 0;
 };
@@ -87,6 +98,8 @@ struct Tally {
         : access(traced), area(reached), across_items(access.bytes),
           across_iterations(access.bytes), footprint(area.size + access.bytes, access.grain) {}
 
+    /// Adds what another thread has tallied for the same access and area.
+    void add(const Tally& other);
     /// `scale` is the number of the launch's groups divided by the number that were traced.
     [[nodiscard]] Measures measures(double scale) const;
 
@@ -100,6 +113,7 @@ struct Tally {
     Cost cost;
     uint64_t worst_ways = 0;
     Sample sample;
+    uint64_t sample_group = 0; ///< The work-group that the sample is from.
 };
 
 } // namespace offload::engine::patterns

@@ -1,6 +1,9 @@
 #include "server/engine/patterns/trace.h"
 
+#include "server/contracts/launch.h"
+
 #include <algorithm>
+#include <atomic>
 
 namespace offload::engine::patterns {
 
@@ -44,8 +47,10 @@ void Trace::begin_turn() {
     latest_.resize(std::max(latest_.size(), set_ + 1));
     const uint64_t width = ids_.local_size[0];
     neighbours_ = all_lanes;
-    for (uint64_t lane = width - 1 - (set_ * trace_lanes % width); lane < trace_lanes - 1;
-         lane += width) {
+    // A division would take as long as all the rest.
+    const uint64_t start = set_ * trace_lanes;
+    const uint64_t column = (width & (width - 1)) == 0 ? start & (width - 1) : start % width;
+    for (uint64_t lane = width - 1 - column; lane < trace_lanes - 1; lane += width) {
         neighbours_ &= ~(Lanes{1} << lane);
     }
 }
@@ -61,7 +66,7 @@ Tally& Trace::tally_at(uint64_t address) {
     return *tally_;
 }
 
-void Trace::drain(size_t lane) {
+[[gnu::noinline]] void Trace::drain(size_t lane) {
     uint64_t before =
         drained_[lane] != 0 ? drained_[lane] : rows()[trace_compared_rows - 1][lane] & ~fresh;
     for (uint32_t row = trace_compared_rows; row < table_.counts[lane]; ++row) {
@@ -80,7 +85,20 @@ void Trace::drain(size_t lane) {
 }
 
 void Trace::flush() {
-    const auto [least, most] = std::ranges::minmax(table_.counts);
+    has_avx2() ? flush_with_avx2() : flush_rows();
+}
+
+[[gnu::target("avx2,bmi,bmi2,popcnt"), gnu::flatten]] void Trace::flush_with_avx2() {
+    flush_rows();
+}
+
+void Trace::flush_rows() {
+    uint32_t least = UINT32_MAX;
+    uint32_t most = 0;
+    for (const uint32_t count : table_.counts) {
+        least = std::min(least, count);
+        most = std::max(most, count);
+    }
     if (most == 0) {
         return;
     }
@@ -102,7 +120,12 @@ void Trace::flush() {
     }
     for_each_lane(overflowed,
                   [&](size_t lane) { latest_[set_][lane] = std::exchange(drained_[lane], 0); });
-    std::ranges::fill(table_.counts, 0);
+    // GCC clears a larger piece with a string instruction, which is slow to start.
+    constexpr size_t piece = 8;
+    for (size_t lane = 0; lane < trace_lanes; lane += piece) {
+        std::fill_n(&table_.counts[lane], piece, 0);
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+    }
 }
 
 /// As on a device, a lane that has left an inner loop waits until the others have too.
@@ -121,32 +144,54 @@ void Trace::flush_diverged(uint32_t from, const std::array<uint32_t, trace_lanes
 
 bool Trace::fit_shape(const Row& row, Lanes lanes) {
     const uint64_t first = row[std::countr_zero(lanes)];
+    return (lanes == shape_.lanes && neighbours_ == shape_.neighbours &&
+            is_shifted(row, shape_.distances, first, lanes)) ||
+           learn_shape(row, lanes);
+}
+
+[[gnu::noinline]] bool Trace::learn_shape(const Row& row, Lanes lanes) {
+    const uint64_t first = row[std::countr_zero(lanes)];
     Shape& shape = shape_;
-    if (lanes == shape.lanes && neighbours_ == shape.neighbours &&
-        is_shifted(row, shape.distances, first, lanes)) {
-        return true;
-    }
-    shape.lanes = 0;
-    shape.count = shape.lowest = shape.highest = 0;
-    shape.dense = true;
-    shape.strides.clear();
-    shape.known.reset();
     const Lanes paired = (lanes & neighbours_) << 1;
+    const int64_t bytes = access_.bytes;
     uint64_t differing = 0;
     uint64_t before = first;
+    int64_t lowest = 0;
+    int64_t highest = 0;
+    size_t stretches = 0;
+    size_t strides = 0;
+    uint64_t count = 0;
+    Stretch stretch{0, bytes};
     for_each_lane(lanes, [&](size_t lane) {
         const auto distance = static_cast<int64_t>(shape.distances[lane] = row[lane] - first);
         const auto step = static_cast<int64_t>(row[lane] - std::exchange(before, row[lane]));
         differing |= row[lane] ^ first;
-        shape.lowest = std::min(shape.lowest, distance);
-        shape.highest = std::max(shape.highest, distance);
-        shape.dense &= static_cast<uint64_t>(step) + access_.bytes <= 2 * uint64_t{access_.bytes};
-        ++shape.count;
-        if ((paired >> lane & 1) != 0) {
-            const bool repeats = !shape.strides.empty() && shape.strides.back().bytes == step;
-            ++(repeats ? shape.strides.back() : shape.strides.emplace_back(step)).count;
+        ++count;
+        lowest = std::min(lowest, distance);
+        highest = std::max(highest, distance);
+        // This is unsigned, because a row may mix addresses with and without the highest bit.
+        const auto end = static_cast<int64_t>(shape.distances[lane] + bytes);
+        if (static_cast<uint64_t>(step) + bytes <= 2 * static_cast<uint64_t>(bytes)) {
+            stretch = {std::min(stretch.begin, distance), std::max(stretch.end, end)};
+        } else {
+            shape.stretches[stretches++] = std::exchange(stretch, {distance, end});
+        }
+        if ((paired >> lane & 1) == 0) {
+            return;
+        }
+        if (strides != 0 && shape.strides[strides - 1].bytes == step) {
+            ++shape.strides[strides - 1].count;
+        } else {
+            shape.strides[strides++] = {step, 1};
         }
     });
+    shape.stretches[stretches] = stretch;
+    shape.stretch_count = stretches + 1;
+    shape.stride_count = strides;
+    shape.count = count;
+    shape.lowest = lowest;
+    shape.highest = highest;
+    shape.known.reset();
     shape.lanes = differing < fresh ? lanes : 0;
     shape.neighbours = neighbours_;
     return shape.lanes != 0;
@@ -165,11 +210,18 @@ const Cost& Trace::cost_at(Tally& tally, uint64_t offset) {
     }
     if (std::pair(shape_.count, cost.wasted) > std::pair(tally.sample.lanes, tally.sample.wasted)) {
         Sample& sample = tally.sample = {.wasted = cost.wasted};
+        tally.sample_group = flatten(std::to_array(ids_.group_id), std::to_array(ids_.group_count));
         for_each_lane(shape_.lanes, [&](size_t lane) {
             sample.offsets.at(sample.lanes++) = offset + shape_.distances[lane];
         });
     }
     return cost;
+}
+
+[[gnu::noinline]] bool Trace::take_apart(const Row& row, Lanes lanes, const Area& area) {
+    const Lanes inside =
+        lanes & lanes_where([&](size_t lane) { return area.holds(row[lane] & ~fresh); });
+    return take(row, inside) && take(row, lanes & ~inside);
 }
 
 bool Trace::take(const Row& row, Lanes lanes) {
@@ -179,24 +231,21 @@ bool Trace::take(const Row& row, Lanes lanes) {
     const uint64_t first = row[std::countr_zero(lanes)] & ~fresh;
     Tally& tally = tally_at(first);
     if (!tally.area.holds(first + shape_.lowest) || !tally.area.holds(first + shape_.highest)) {
-        const Lanes inside =
-            lanes & lanes_where([&](size_t lane) { return tally.area.holds(row[lane] & ~fresh); });
-        return take(row, inside) && take(row, lanes & ~inside);
+        return take_apart(row, lanes, tally.area);
     }
     const uint64_t offset = first - tally.area.begin;
     const Cost& cost = cost_at(tally, offset);
     tally.cost = {tally.cost.fetched + cost.fetched, tally.cost.used + cost.used,
                   tally.cost.wasted + cost.wasted};
     tally.compared += shape_.count;
-    for (const Strides::Constant& stride : shape_.strides) {
-        tally.across_items.add(stride.bytes, stride.count);
+    // Working on a copy lets the compiler keep its counts in registers.
+    StrideCounter across_items = tally.across_items;
+    for (const Strides::Constant& stride : std::span(shape_.strides).first(shape_.stride_count)) {
+        across_items.add(stride.bytes, stride.count);
     }
-    if (shape_.dense) {
-        tally.footprint.add(offset + shape_.lowest, shape_.highest - shape_.lowest + access_.bytes);
-    } else {
-        for_each_lane(lanes, [&](size_t lane) {
-            tally.footprint.add(offset + shape_.distances[lane], access_.bytes);
-        });
+    tally.across_items = across_items;
+    for (const Stretch& stretch : std::span(shape_.stretches).first(shape_.stretch_count)) {
+        tally.footprint.add(offset + stretch.begin, stretch.end - stretch.begin);
     }
     if (access_.in_loop) {
         follow_iterations(tally, row, lanes);
@@ -211,11 +260,13 @@ void Trace::follow_iterations(Tally& tally, const Row& row, Lanes lanes) {
         if (tally.area.holds(latest[first]) && is_shifted(row, latest, step, lanes)) {
             tally.across_iterations.add(static_cast<int64_t>(step), shape_.count);
         } else {
+            StrideCounter steps = tally.across_iterations;
             for_each_lane(lanes, [&](size_t lane) {
                 if (tally.area.holds(latest[lane])) {
-                    tally.across_iterations.add(static_cast<int64_t>(row[lane] - latest[lane]), 1);
+                    steps.add(static_cast<int64_t>(row[lane] - latest[lane]), 1);
                 }
             });
+            tally.across_iterations = steps;
         }
     }
     if (lanes == all_lanes && row[first] < fresh) {
@@ -227,7 +278,7 @@ void Trace::follow_iterations(Tally& tally, const Row& row, Lanes lanes) {
 
 /// In groups that are one work-item wide, a work-item's neighbour is in the group before, so the
 /// stride is measured between groups.
-void Trace::compare_groups() {
+[[gnu::noinline]] void Trace::compare_groups() {
     firsts_.resize(latest_.size() * trace_lanes, {0, {UINT64_MAX}});
     const auto group = std::to_array(ids_.group_id);
     for_each_lane(lanes_where([&](size_t lane) { return table_.counts[lane] > 0; }),

@@ -30,6 +30,11 @@ public:
     [[nodiscard]] const std::deque<Tally>& tallies() const { return tallies_; }
 
 private:
+    struct Stretch {
+        int64_t begin = 0;
+        int64_t end = 0;
+    };
+
     /// The lanes' addresses relative to the first lane's. Most requests have the shape of the one
     /// before.
     struct Shape {
@@ -39,8 +44,11 @@ private:
         Row distances{};
         int64_t lowest = 0;
         int64_t highest = 0;
-        bool dense = false; ///< It touches all bytes in between.
-        std::vector<Strides::Constant> strides;
+        /// The bytes that it touches, counted from the first lane's. They may overlap.
+        std::array<Stretch, trace_lanes> stretches;
+        size_t stretch_count = 0;
+        std::array<Strides::Constant, trace_lanes> strides;
+        size_t stride_count = 0;
         /// The costs that are known for this shape, by the alignment of the first lane's address.
         std::bitset<bank_count * bank_bytes> known;
         std::array<Cost, bank_count * bank_bytes> costs;
@@ -48,11 +56,16 @@ private:
 
     [[nodiscard]] Row* rows() const { return reinterpret_cast<Row*>(table_.rows); }
     Tally& tally_at(uint64_t address);
+    void flush_rows();
+    void flush_with_avx2();
     void drain(size_t lane);
     void flush_diverged(uint32_t from, const std::array<uint32_t, trace_lanes>& counts);
     /// Returns false, and does nothing, if only some of the lanes have just entered the loop.
     bool take(const Row& row, Lanes lanes);
+    /// Takes the lanes that reach into `area`, and then the others.
+    bool take_apart(const Row& row, Lanes lanes, const Area& area);
     bool fit_shape(const Row& row, Lanes lanes);
+    bool learn_shape(const Row& row, Lanes lanes);
     const Cost& cost_at(Tally& tally, uint64_t offset);
     void follow_iterations(Tally& tally, const Row& row, Lanes lanes);
     void compare_groups();

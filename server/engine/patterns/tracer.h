@@ -1,23 +1,23 @@
 #pragma once
 
+#include "server/engine/executor/pacer.h"
+#include "server/engine/executor/runners.h"
 #include "server/engine/executor/work_group.h"
-#include "server/engine/patterns/tally.h"
+#include "server/engine/patterns/thread_trace.h"
 
 namespace offload::engine::patterns {
 
-/// Runs launches of traced copies, and reports their access patterns. Its tables are large, so it
-/// keeps them from one launch to the next.
+/// Runs launches of traced copies, and reports their access patterns.
 class Tracer {
 public:
-    void trace(const Run& run, Workplace& workplace);
+    Tracer(Runners& runners, Pacer& pacer) : runners_(runners), pacer_(pacer) {}
 
-    struct Tables {
-        std::vector<TraceTable> by_access;
-        std::vector<Pages<Row>> rows;
-    };
+    void trace(const Run& asked, Workplace& workplace);
 
 private:
-    Tables tables_;
+    Runners& runners_;
+    Pacer& pacer_;
+    std::vector<Tables> tables_; ///< One for each thread.
 };
 
 } // namespace offload::engine::patterns

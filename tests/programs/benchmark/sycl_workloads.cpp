@@ -1,5 +1,6 @@
 // usage: sycl_workloads KERNEL SCALE ROUNDS
-// The kernels of workloads.cl in SYCL, with the same sizes, data and output as workloads.c.
+// The kernels of workloads.cl in SYCL, with the same sizes, data and output as workloads.c. KERNEL
+// may also be by_rows or flat.
 #include "shapes.h"
 
 #include <cstdio>
@@ -98,11 +99,58 @@ void launch(sycl::handler& handler, const std::string& kernel, sycl::nd_range<1>
     }
 }
 
+/// The product again, through accessors that are indexed as `in[row][k]` or as `in[row * n + k]`.
+template <int Dimensions> void time_accessors(double scale, int rounds) {
+    const Shape shape = shape_of("product", scale);
+    std::vector<float> values(shape.elements);
+    std::vector<int> unused(shape.elements);
+    make_data(shape, values.data(), unused.data());
+    const size_t n = shape.n;
+    sycl::range<Dimensions> size;
+    size[0] = n;
+    size[Dimensions - 1] = Dimensions == 1 ? n * n : n;
+    sycl::queue queue(sycl::cpu_selector_v);
+    sycl::buffer<float, Dimensions> input(values.data(), size);
+    sycl::buffer<float, Dimensions> output(size);
+    const auto multiply = [&](sycl::handler& handler) {
+        const sycl::accessor in(input, handler, sycl::read_only);
+        const sycl::accessor out(output, handler, sycl::write_only, sycl::no_init);
+        handler.parallel_for(sycl::nd_range<2>({n, n}, {16, 16}), [=](sycl::nd_item<2> item) {
+            const size_t row = item.get_global_id(0);
+            const size_t column = item.get_global_id(1);
+            float sum = 0;
+            if constexpr (Dimensions == 2) {
+                for (size_t k = 0; k < n; ++k) {
+                    sum += in[row][k] * in[k][column];
+                }
+                out[row][column] = sum;
+            } else {
+                for (size_t k = 0; k < n; ++k) {
+                    sum += in[(row * n) + k] * in[(k * n) + column];
+                }
+                out[(row * n) + column] = sum;
+            }
+        });
+    };
+    Times least = {INFINITY, INFINITY};
+    for (int round = 0; round <= rounds; ++round) {
+        const Times start = now();
+        queue.submit(multiply).wait();
+        least = round == 0 ? least : least_since(start, least);
+    }
+    print_result("product", shape, sycl::host_accessor(output).get_pointer(), least);
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
     if (argc < 4) {
         return 2;
+    }
+    if (const std::string kernel = argv[1]; kernel == "by_rows" || kernel == "flat") {
+        (kernel == "flat" ? time_accessors<1> : time_accessors<2>)(std::stod(argv[2]),
+                                                                   std::stoi(argv[3]));
+        return 0;
     }
     const Shape shape = shape_of(argv[1], std::stod(argv[2]));
     std::vector<float> values(shape.elements);

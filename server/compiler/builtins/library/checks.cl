@@ -86,6 +86,18 @@ static INLINE bool leave_mark(AreaHeaderPointer area, ulong offset, ulong size, 
     return true;
 }
 
+static INLINE bool has_unwritten(AreaHeaderPointer area, ulong offset, ulong size) {
+    const ulong shadow = area->shadow + offset;
+    ulong codes = size == 1 ? SHADOW(uchar, shadow) : size == 2 ? SHADOW(Loose2, shadow) : 0;
+    for (ulong at = 0; at + 8 <= size; at += 8) {
+        codes |= SHADOW(Loose8, shadow + at);
+    }
+    if (size & 4) {
+        codes |= SHADOW(Loose4, shadow + size - 4);
+    }
+    return codes != 0;
+}
+
 INLINE bool gdb_offload_try_read(AreaHeaderPointer area, ulong address, ulong size,
                                  ulong alignment, ulong tag, bool races) {
     const ulong offset = address - area->base;
@@ -96,15 +108,7 @@ INLINE bool gdb_offload_try_read(AreaHeaderPointer area, ulong address, ulong si
         !leave_mark(area, offset, size, area->marked_readable, area->read_marks)) {
         return false;
     }
-    const ulong shadow = area->shadow + offset;
-    ulong unwritten = size == 1 ? SHADOW(uchar, shadow) : size == 2 ? SHADOW(Loose2, shadow) : 0;
-    for (ulong at = 0; at + 8 <= size; at += 8) {
-        unwritten |= SHADOW(Loose8, shadow + at);
-    }
-    if (size & 4) {
-        unwritten |= SHADOW(Loose4, shadow + size - 4);
-    }
-    if (unwritten != 0) {
+    if (has_unwritten(area, offset, size)) {
         return false;
     }
     if (!races || area->writes == 0) {

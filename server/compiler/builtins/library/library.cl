@@ -36,5 +36,6 @@
 #include "checks.cl"
 #include "maths.cl"
 #include "memory.cl"
+#include "packs.cl"
 #include "sub_groups.cl"
 #include "traces.cl"

@@ -127,7 +127,7 @@ void flatten(Module& module, const std::vector<Function*>& entries, const Emitte
     emitter.run_passes(module, "function(sroa<preserve-cfg>)");
 }
 
-Function& loop_over_group(Function& entry, size_t kernel) {
+Function& loop_over_group(Function& entry, size_t kernel, unsigned lanes) {
     auto* group = Function::Create(entry.getFunctionType(), Function::ExternalLinkage,
                                    group_entry_prefix + std::to_string(kernel), entry.getParent());
     entry.setLinkage(Function::InternalLinkage);
@@ -167,7 +167,7 @@ Function& loop_over_group(Function& entry, size_t kernel) {
     build.CreateStore(index, field(offsetof(WorkItemIds, local_index)));
     build.CreateCall(&entry, {group->getArg(0), group->getArg(1)});
     for (const Axis& axis : axes) {
-        Value* next = build.CreateAdd(axis.id, build.getInt64(1));
+        Value* next = build.CreateAdd(axis.id, build.getInt64(&axis == axes.data() ? lanes : 1));
         axis.id->addIncoming(next, build.GetInsertBlock());
         BasicBlock* after = BasicBlock::Create(build.getContext(), "", group);
         build.CreateCondBr(build.CreateICmpULT(next, axis.count), axis.id->getParent(), after);

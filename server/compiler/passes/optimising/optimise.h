@@ -22,7 +22,7 @@ void flatten(llvm::Module& module, const std::vector<llvm::Function*>& entries,
              const Emitter& emitter);
 /// Adds and returns a function that calls `entry` for each work-item of a work-group. The module
 /// exports that function in place of `entry`.
-llvm::Function& loop_over_group(llvm::Function& entry, size_t kernel);
+llvm::Function& loop_over_group(llvm::Function& entry, size_t kernel, unsigned lanes = 1);
 void optimise(llvm::Module& module, const Emitter& emitter);
 
 } // namespace offload::compiler

@@ -22,19 +22,13 @@ namespace {
 /// kernel never uses it.
 constexpr uint64_t max_private_bytes = 16 << 10;
 
-bool is_group_barrier(const CallBase& call) {
-    static_assert(Scope{} == Scope::work_group && Collective{} == Collective::barrier);
-    const auto* kind = dyn_cast<GlobalVariable>(call.getArgOperand(0)->stripPointerCasts());
-    return kind != nullptr && kind->getInitializer()->isNullValue();
-}
-
 struct Parts {
     std::vector<CallBase*> barriers;
     std::vector<AllocaInst*> variables;
 };
 
 /// The entry's barriers and variables, or nothing if the entry cannot be cut into phases.
-std::optional<Parts> parts_of(Function& entry) {
+std::optional<Parts> parts_of(Function& entry, unsigned lanes) {
     const std::string collective = service_symbol(Service::collective);
     Parts parts;
     SmallPtrSet<Function*, 16> callees;
@@ -56,7 +50,7 @@ std::optional<Parts> parts_of(Function& entry) {
             }
         }
     }
-    return private_bytes <= max_private_bytes ? std::optional(parts) : std::nullopt;
+    return private_bytes <= lanes * max_private_bytes ? std::optional(parts) : std::nullopt;
 }
 
 /// Whether `instruction` is safe to run at any time in a launch, and always gives the same result
@@ -77,7 +71,8 @@ bool is_invariant(const Instruction& instruction) {
 /// work-item needs after a barrier is kept in its frame.
 class PhaseCutter {
 public:
-    PhaseCutter(Function& entry, Parts parts) : entry_(entry), parts_(std::move(parts)) {}
+    PhaseCutter(Function& entry, Parts parts, unsigned lanes)
+        : entry_(entry), parts_(std::move(parts)), lanes_(lanes) {}
 
     /// Returns the size of a work-item's frame.
     uint64_t run() {
@@ -173,6 +168,10 @@ private:
               std::pair(offsetof(CheckState, meeting_fence), offsetof(Pause, fence))}) {
             copy(build.state_field(from), in_frame(build, to));
         }
+        if (lanes_ > 1) {
+            copy(build.state_field(offsetof(CheckState, arrived)),
+                 in_frame(build, offsetof(Pause, arrived)));
+        }
         build.CreateRetVoid();
         barrier.getNextNode()->eraseFromParent();
         barrier.eraseFromParent();
@@ -200,7 +199,8 @@ private:
 
     void keep_in_frame(Instruction& value) {
         Type* type = value.getType();
-        const Align alignment = std::min(entry_.getDataLayout().getABITypeAlign(type), Align(8));
+        const Align alignment =
+            std::min(entry_.getDataLayout().getABITypeAlign(type), Align(lanes_ > 1 ? 32 : 8));
         Builder build(dispatch_);
         Value* slot =
             in_frame(build, allocate(entry_.getDataLayout().getTypeAllocSize(type), alignment));
@@ -238,6 +238,7 @@ private:
 
     Function& entry_;
     Parts parts_;
+    unsigned lanes_;
     SetVector<Instruction*> invariant_; ///< Each comes after its operands.
     DominatorTree dominators_;
     SwitchInst* dispatch_ = nullptr;
@@ -249,12 +250,18 @@ private:
 
 } // namespace
 
+bool is_group_barrier(const CallBase& call) {
+    static_assert(Scope{} == Scope::work_group && Collective{} == Collective::barrier);
+    const auto* kind = dyn_cast<GlobalVariable>(call.getArgOperand(0)->stripPointerCasts());
+    return kind != nullptr && kind->getInitializer()->isNullValue();
+}
+
 void loop_between_barriers(Module& module, const std::vector<size_t>& kernels,
-                           const Emitter& emitter) {
+                           const Emitter& emitter, unsigned lanes) {
     bool changed = false;
     for (const size_t kernel : kernels) {
         Function& entry = *module.getFunction(entry_prefix + std::to_string(kernel));
-        std::optional<Parts> parts = parts_of(entry);
+        std::optional<Parts> parts = parts_of(entry, lanes);
         if (!parts) {
             continue;
         }
@@ -268,8 +275,9 @@ void loop_between_barriers(Module& module, const std::vector<size_t>& kernels,
         Type* number = Type::getInt64Ty(module.getContext());
         cast<GlobalVariable>(
             module.getOrInsertGlobal(frame_size_prefix + std::to_string(kernel), number))
-            ->setInitializer(ConstantInt::get(number, PhaseCutter(entry, std::move(*parts)).run()));
-        loop_over_group(entry, kernel).addFnAttrs(traits);
+            ->setInitializer(
+                ConstantInt::get(number, PhaseCutter(entry, std::move(*parts), lanes).run()));
+        loop_over_group(entry, kernel, lanes).addFnAttrs(traits);
         changed = true;
     }
     if (changed) {

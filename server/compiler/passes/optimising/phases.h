@@ -6,7 +6,7 @@
 #include <vector>
 
 namespace llvm {
-class Function;
+class CallBase;
 class Module;
 } // namespace llvm
 
@@ -16,8 +16,11 @@ class Emitter;
 
 /// Cuts each of `kernels`, which must be optimised already, into phases. A kernel stays as it is if
 /// its private memory is large, or if it has any collective other than a work-group barrier that
-/// was inlined into its entry.
+/// was inlined into its entry. One call of an entry runs `lanes` work-items.
 void loop_between_barriers(llvm::Module& module, const std::vector<size_t>& kernels,
-                           const Emitter& emitter);
+                           const Emitter& emitter, unsigned lanes = 1);
+
+/// `call` must be one of Service::collective.
+bool is_group_barrier(const llvm::CallBase& call);
 
 } // namespace offload::compiler

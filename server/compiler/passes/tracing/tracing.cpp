@@ -205,8 +205,8 @@ private:
         Builder build(touch.instruction);
         build.call_named(helper::try_trace, build.getVoidTy(),
                          {build.getInt32(index),
-                          build.CreateOr(build.CreatePtrToInt(touch.pointer, build.getInt64Ty()),
-                                         fresh_bit(build, loop))});
+                          build.CreatePtrToInt(touch.pointer, build.getInt64Ty()),
+                          fresh_bit(build, loop)});
     }
 
     Function& function_;

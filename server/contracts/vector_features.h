@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+namespace offload {
+
+/// The instructions that a vector copy uses on this processor, in LLVM's words. It is empty if the
+/// processor has too few to make one worthwhile.
+inline std::string vector_features() {
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
+        !__builtin_cpu_supports("bmi2")) {
+        return "";
+    }
+    const std::string common = "+avx2,+fma,+f16c,+bmi,+bmi2,+popcnt";
+    return __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+                   __builtin_cpu_supports("avx512dq")
+               ? common + ",+avx512f,+avx512vl,+avx512bw,+avx512dq,+evex512"
+               : common;
+}
+
+} // namespace offload
