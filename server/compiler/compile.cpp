@@ -27,6 +27,7 @@
 #include "server/compiler/passes/optimising/read_only.h"
 #include "server/compiler/passes/optimising/running_loop.h"
 #include "server/compiler/passes/tracing/tracing.h"
+#include "server/compiler/passes/vectorising/giving_up.h"
 #include "server/compiler/passes/vectorising/vector_copy.h"
 #include "server/compiler/targets/emit.h"
 #include "server/compiler/targets/host_target.h"
@@ -47,6 +48,9 @@ void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
             mark_waits(module);
         } else {
             mark_waits_by_flat_copy(module, entries, emitter);
+        }
+        for (size_t index = 0; variant.vectors && index < entries.size(); ++index) {
+            split_short_copies(*entries[index]);
         }
         add_checks(module, variant, manifest);
     } else if (variant.traces) {

@@ -46,11 +46,16 @@ KERNEL(vectors_and_built_ins) {
 }
 
 KERNEL(private_arrays) {
-    int own[5] = {0};
+    typedef struct {
+        int parts[5];
+    } Five;
+    int own[5] = {3, 1, 4, 1, 5};
     for (int at = 0; at < ID % 7; ++at) {
         own[(at + ID) % 5] += in[at];
     }
-    out[ID] = 100 * own[ID % 5] + own[(ID + 2) % 5];
+    Five five = ((__global Five*)in)[ID];
+    five.parts[ID % 3] = 100 * own[ID % 5] + own[(ID + 2) % 5];
+    ((__global Five*)out)[ID] = five;
 }
 
 KERNEL(barriers) {

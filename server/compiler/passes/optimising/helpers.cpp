@@ -21,8 +21,8 @@ namespace {
 /// that grows with the square of this.
 constexpr size_t max_inlined_instructions = 4000;
 
-/// The parameters of try_read and try_write that are the same for many accesses: the size, the
-/// alignment, and whether races are checked.
+/// The parameters of the checks of reads and writes that are the same for many accesses: the size,
+/// the alignment, and whether races are checked.
 constexpr std::array shared_parameters{2U, 3U, 5U};
 
 struct HelperCall {
@@ -55,7 +55,9 @@ public:
     void specialise(CallInst& call) {
         Function* general = call.getCalledFunction();
         const bool has_shared =
-            general->getName() == helper::try_read || general->getName() == helper::try_write;
+            is_contained({helper::try_read, helper::try_write, helper::read_pack,
+                          helper::write_pack, helper::read_same},
+                         general->getName());
         std::map<unsigned, Constant*> constants;
         for (const unsigned position : shared_parameters) {
             if (auto* value =

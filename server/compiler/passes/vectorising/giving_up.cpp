@@ -3,10 +3,12 @@
 #include "server/base/error.h"
 #include "server/compiler/ir/builder.h"
 #include "server/compiler/ir/marks.h"
+#include "server/compiler/ir/memory.h"
 #include "server/compiler/passes/optimising/phases.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
@@ -61,7 +63,53 @@ void assume_passes(CallInst& check) {
     }
 }
 
+void split(MemIntrinsic& bulk, uint64_t length) {
+    Builder build(&bulk);
+    const auto* copy = dyn_cast<MemTransferInst>(&bulk);
+    std::vector<std::pair<uint64_t, Value*>> pieces;
+    for (uint64_t at = 0, bytes = 0; at < length; at += bytes) {
+        bytes = bit_floor(std::min<uint64_t>(length - at, 4));
+        Type* type = build.getIntNTy(8 * bytes);
+        pieces.emplace_back(
+            at, copy != nullptr
+                    ? build.CreateAlignedLoad(
+                          type, build.CreatePtrAdd(copy->getRawSource(), build.getInt64(at)),
+                          commonAlignment(copy->getSourceAlign().valueOrOne(), at))
+                    : static_cast<Value*>(Constant::getNullValue(type)));
+    }
+    for (const auto& [at, value] : pieces) {
+        build.CreateAlignedStore(value, build.CreatePtrAdd(bulk.getRawDest(), build.getInt64(at)),
+                                 commonAlignment(bulk.getDestAlign().valueOrOne(), at));
+    }
+    bulk.eraseFromParent();
+}
+
 } // namespace
+
+void split_short_copies(Function& entry) {
+    constexpr uint64_t longest = 128;
+    for (Instruction& instruction : make_early_inc_range(instructions(entry))) {
+        auto* bulk = dyn_cast<MemIntrinsic>(&instruction);
+        const auto* length = bulk != nullptr ? dyn_cast<ConstantInt>(bulk->getLength()) : nullptr;
+        if (length == nullptr || length->getZExtValue() > longest) {
+            continue;
+        }
+        const auto is_private = [](const Value* pointer) {
+            return isa<AllocaInst>(base_of(pointer));
+        };
+        // What concerns only private variables and the arguments is checked without the engine.
+        const auto* copy = dyn_cast<MemTransferInst>(bulk);
+        const Value* source = copy != nullptr ? copy->getRawSource() : nullptr;
+        const bool is_own = source == nullptr || is_private(source) || is_trusted(source);
+        const bool can_split =
+            source != nullptr
+                ? !unset_code(source)
+                : PatternMatch::match(cast<MemSetInst>(bulk)->getValue(), PatternMatch::m_Zero());
+        if (can_split && !(is_own && is_private(bulk->getRawDest()))) {
+            split(*bulk, length->getZExtValue());
+        }
+    }
+}
 
 void give_up_at_reports(Function& entry, bool may_give_up) {
     for (const WeakVH& handle : calls_to_engine(entry)) {

@@ -9,6 +9,10 @@ class Function;
 
 namespace offload::compiler {
 
+/// The engine checks most copies and fills itself, at which a pack would give up. This turns the
+/// short ones into loads and stores. Call it before the checks are added.
+void split_short_copies(llvm::Function& entry);
+
 /// Makes `entry`, which has its checks and calls no other function of the module, give up at each
 /// service that a pack cannot use. Throws Error there instead if `may_give_up` is false.
 void give_up_at_reports(llvm::Function& entry, bool may_give_up);
