@@ -1,14 +1,18 @@
 #include "server/compiler/targets/effort.h"
 
+#include "server/compiler/ir/marks.h"
+
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 namespace offload::compiler {
 
 namespace {
 
 constexpr unsigned large_instructions = 8000;
+constexpr unsigned huge_instructions = 50000;
 /// With longer lives for each instruction, allocating registers takes several times as long as all
 /// the rest of a compilation.
 constexpr uint64_t longest_mean_life = 64;
@@ -40,17 +44,42 @@ bool is_large(const llvm::Function& function) {
     return function.getInstructionCount() > large_instructions;
 }
 
+bool is_huge(const llvm::Function& function) {
+    return function.getInstructionCount() > huge_instructions;
+}
+
 Effort effort_for(const llvm::Module& module) {
     Effort effort = Effort::full;
     for (const llvm::Function& function : module) {
         if (is_large(function)) {
-            if (length_of_lives(function) > longest_mean_life * function.getInstructionCount()) {
+            if (is_huge(function) ||
+                length_of_lives(function) > longest_mean_life * function.getInstructionCount()) {
                 return Effort::none;
             }
             effort = Effort::limited;
         }
     }
     return effort;
+}
+
+std::unique_ptr<llvm::Module> split_off_helpers(llvm::Module& module) {
+    // Helpers use nothing but imports, so no other symbol has to be shared.
+    const auto is_helper = [](const llvm::GlobalValue* global) {
+        return global->getName().starts_with(helper::prefix);
+    };
+    llvm::ValueToValueMapTy copies;
+    std::unique_ptr<llvm::Module> helpers = llvm::CloneModule(module, copies, is_helper);
+    for (llvm::Function& function : module) {
+        if (is_helper(&function)) {
+            function.deleteBody();
+            for (llvm::Function* each :
+                 {&function, llvm::cast<llvm::Function>(copies[&function])}) {
+                each->setLinkage(llvm::Function::ExternalLinkage);
+                each->setVisibility(llvm::Function::HiddenVisibility);
+            }
+        }
+    }
+    return helpers;
 }
 
 } // namespace offload::compiler

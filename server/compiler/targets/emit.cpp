@@ -60,6 +60,7 @@ std::string generate_code(llvm::Module& module, Effort effort) {
     const LlvmOptions options = effort != Effort::limited
                                     ? LlvmOptions{}
                                     : LlvmOptions{{"disable-lsr", "true"},
+                                                  {"disable-machine-cse", "true"},
                                                   {"disable-machine-licm", "true"},
                                                   {"disable-machine-sink", "true"},
                                                   {"grow-region-complexity-budget", "1"}};
@@ -118,14 +119,25 @@ void Emitter::write_shared_object(llvm::Module& module, const Path& output) cons
     module.appendModuleInlineAsm(std::string(".weak ") + imports::gate);
     verify(module);
     const bool fast = machine_->getOptLevel() != llvm::CodeGenOptLevel::None;
-    const Path object = output.string() + ".o";
-    write_file(object, generate_code(module, fast ? effort_for(module) : Effort::none));
-
     // A fast copy has no symbols, or breakpoints on functions would land in it.
-    const Outcome linked =
-        run({.words = {llvm_tool("ld.lld"), "-shared", "--eh-frame-hdr",
-                       fast ? "--strip-all" : "--discard-locals", object, system_library(LIBM_SO),
-                       system_library(LIBGCC_S_SO), system_library(LIBC_SO), "-o", output}});
+    Strings words{llvm_tool("ld.lld"),
+                  "-shared",
+                  "--eh-frame-hdr",
+                  fast ? "--strip-all" : "--discard-locals",
+                  "-o",
+                  output};
+    const auto add_object = [&](const char* extension, llvm::Module& part, Effort effort) {
+        write_file(words.emplace_back(output.string() + extension), generate_code(part, effort));
+    };
+    const Effort effort = fast ? effort_for(module) : Effort::none;
+    if (fast && effort == Effort::none) {
+        add_object(".helpers.o", *split_off_helpers(module), Effort::full);
+    }
+    add_object(".o", module, effort);
+    for (const char* library : {LIBM_SO, LIBGCC_S_SO, LIBC_SO}) {
+        words.push_back(system_library(library));
+    }
+    const Outcome linked = run({.words = words});
     if (!linked.succeeded()) {
         throw Error("the linker " + linked.describe() + ": " +
                     linked.errors.substr(0, linked.errors.find('\n')));

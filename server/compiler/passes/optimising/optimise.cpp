@@ -1,7 +1,6 @@
 #include "server/compiler/passes/optimising/optimise.h"
 
 #include "server/compiler/ir/builder.h"
-#include "server/compiler/ir/llvm_options.h"
 #include "server/compiler/ir/marks.h"
 #include "server/compiler/passes/optimising/helpers.h"
 #include "server/compiler/targets/effort.h"
@@ -69,7 +68,7 @@ void pin_overrun_variables(Module& module) {
     }
 }
 
-/// Runs only passes whose time is in proportion to the code, and which lengthen no value's life. An
+/// Runs only a few cheap passes, which lengthen no value's life. An
 /// entry that stays large is kept out of the loop over its group, for the same reason.
 void optimise_lightly(Module& module, const Emitter& emitter) {
     std::vector<std::pair<Function*, AttributeList>> entries;
@@ -80,9 +79,10 @@ void optimise_lightly(Module& module, const Emitter& emitter) {
             function.addFnAttr(Attribute::NoInline);
         }
     }
-    const LlvmOptions options{{"instcombine-code-sinking", "false"}};
-    emitter.run_passes(module, "always-inline,cgscc(inline),globaldce,function(sroa,early-cse<"
-                               "memssa>,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg)");
+    emitter.run_passes(module, "always-inline,cgscc(inline),globaldce,function(sroa,dce)");
+    if (none_of(module, is_huge)) {
+        emitter.run_passes(module, "function(early-cse<memssa>,instsimplify,simplifycfg,adce)");
+    }
     for (const auto& [function, attributes] : entries) {
         if (!is_large(*function)) {
             function->setAttributes(attributes);
