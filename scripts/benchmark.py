@@ -8,7 +8,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks import checking, debugging, scaling
+from benchmarks import checking, compiling, debugging, scaling
 
 CMAKE_CACHE = Path(__file__).resolve().parent.parent / "build/CMakeCache.txt"
 PARTS = {
@@ -16,6 +16,7 @@ PARTS = {
     "oclgrind": checking.against_oclgrind,
     "sycl": checking.against_sanitizer,
     "scaling": scaling.measure,
+    "compiling": compiling.measure,
     "debugging": debugging.measure,
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""usage: libraries.py NAME...    Runs OpenCV's or CLBlast's kernels, and checks their results."""
+"""usage: libraries.py NAME...    Runs a library's kernels, and checks their results."""
 
 import ctypes
 import os
@@ -74,6 +74,37 @@ def gemm() -> None:
     found = call_clblast("CLBlastSgemm", row_major, as_it_is, as_it_is, size, size, size, 1.0,
                          a, size, b, size, 0.5, c, size)
     numpy.testing.assert_allclose(found, a @ b + 0.5 * c, rtol=1e-4)
+
+
+def call_clfft(data: Any) -> Any:
+    """Transforms an array of single-precision complex numbers."""
+    import pyopencl
+    import pyopencl.array
+    queue = pyopencl.CommandQueue(pyopencl.create_some_context(interactive=False))
+    given = pyopencl.array.to_device(queue, data)
+    result = pyopencl.array.empty_like(given)
+    library = ctypes.CDLL("libclFFT.so.2")
+    plan = ctypes.c_size_t()
+    lengths = ctypes.byref(ctypes.c_size_t(len(data)))
+    handle, source, target = (ctypes.byref(ctypes.c_void_p(each.int_ptr))
+                              for each in (queue, given.data, result.data))
+    forward, out_of_place = -1, 2
+    assert library.clfftSetup(None) == 0
+    assert library.clfftCreateDefaultPlan(
+        ctypes.byref(plan), ctypes.c_void_p(queue.context.int_ptr), 1, lengths) == 0
+    assert library.clfftSetResultLocation(plan, out_of_place) == 0
+    assert library.clfftEnqueueTransform(plan, forward, 1, handle, 0, None, None, source, target,
+                                         None) == 0
+    found = result.get()
+    library.clfftDestroyPlan(ctypes.byref(plan))
+    library.clfftTeardown()
+    return found
+
+
+def fft() -> None:
+    for length in (256, 1000, 1024, 4096):
+        data = (random.random(length) + 1j * random.random(length)).astype(numpy.complex64)
+        numpy.testing.assert_allclose(call_clfft(data), numpy.fft.fft(data), atol=1e-2)
 
 
 for name in sys.argv[1:]:
