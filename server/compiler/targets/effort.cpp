@@ -11,11 +11,22 @@ namespace offload::compiler {
 
 namespace {
 
-constexpr unsigned large_instructions = 8000;
-constexpr unsigned huge_instructions = 50000;
+/// Numbers of instructions.
+struct Size {
+    size_t function = 0;
+    size_t block = 0;
+};
+
+constexpr Size large{.function = 8000, .block = 2500};
+constexpr Size huge{.function = 50000, .block = 8000};
 /// With longer lives for each instruction, allocating registers takes several times as long as all
 /// the rest of a compilation.
 constexpr uint64_t longest_mean_life = 64;
+
+bool exceeds(const llvm::Function& function, const Size& size) {
+    return function.getInstructionCount() > size.function ||
+           llvm::any_of(function, [&](const auto& block) { return block.size() > size.block; });
+}
 
 /// Adds up, for all values, about how many blocks lie between the value and its last use.
 uint64_t length_of_lives(const llvm::Function& function) {
@@ -41,11 +52,11 @@ uint64_t length_of_lives(const llvm::Function& function) {
 } // namespace
 
 bool is_large(const llvm::Function& function) {
-    return function.getInstructionCount() > large_instructions;
+    return exceeds(function, large);
 }
 
 bool is_huge(const llvm::Function& function) {
-    return function.getInstructionCount() > huge_instructions;
+    return exceeds(function, huge);
 }
 
 Effort effort_for(const llvm::Module& module) {

@@ -11,7 +11,8 @@ class Module;
 
 namespace offload::compiler {
 
-/// Whether the function is too large for passes whose time grows with the square of its size.
+/// Whether the function, or one of its blocks, is too large for passes whose time grows with the
+/// square of its size.
 bool is_large(const llvm::Function& function);
 /// Whether it is so large that even the small square terms of the lighter passes matter.
 bool is_huge(const llvm::Function& function);
