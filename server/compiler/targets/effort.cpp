@@ -1,17 +1,32 @@
 #include "server/compiler/targets/effort.h"
 
+#include "server/compiler/ir/marks.h"
+
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 namespace offload::compiler {
 
 namespace {
 
-constexpr unsigned large_instructions = 8000;
+/// Numbers of instructions.
+struct Size {
+    size_t function = 0;
+    size_t block = 0;
+};
+
+constexpr Size large{.function = 8000, .block = 2500};
+constexpr Size huge{.function = 50000, .block = 8000};
 /// With longer lives for each instruction, allocating registers takes several times as long as all
 /// the rest of a compilation.
 constexpr uint64_t longest_mean_life = 64;
+
+bool exceeds(const llvm::Function& function, const Size& size) {
+    return function.getInstructionCount() > size.function ||
+           llvm::any_of(function, [&](const auto& block) { return block.size() > size.block; });
+}
 
 /// Adds up, for all values, about how many blocks lie between the value and its last use.
 uint64_t length_of_lives(const llvm::Function& function) {
@@ -37,20 +52,45 @@ uint64_t length_of_lives(const llvm::Function& function) {
 } // namespace
 
 bool is_large(const llvm::Function& function) {
-    return function.getInstructionCount() > large_instructions;
+    return exceeds(function, large);
+}
+
+bool is_huge(const llvm::Function& function) {
+    return exceeds(function, huge);
 }
 
 Effort effort_for(const llvm::Module& module) {
     Effort effort = Effort::full;
     for (const llvm::Function& function : module) {
         if (is_large(function)) {
-            if (length_of_lives(function) > longest_mean_life * function.getInstructionCount()) {
+            if (is_huge(function) ||
+                length_of_lives(function) > longest_mean_life * function.getInstructionCount()) {
                 return Effort::none;
             }
             effort = Effort::limited;
         }
     }
     return effort;
+}
+
+std::unique_ptr<llvm::Module> split_off_helpers(llvm::Module& module) {
+    // Helpers use nothing but imports, so no other symbol has to be shared.
+    const auto is_helper = [](const llvm::GlobalValue* global) {
+        return global->getName().starts_with(helper::prefix);
+    };
+    llvm::ValueToValueMapTy copies;
+    std::unique_ptr<llvm::Module> helpers = llvm::CloneModule(module, copies, is_helper);
+    for (llvm::Function& function : module) {
+        if (is_helper(&function)) {
+            function.deleteBody();
+            for (llvm::Function* each :
+                 {&function, llvm::cast<llvm::Function>(copies[&function])}) {
+                each->setLinkage(llvm::Function::ExternalLinkage);
+                each->setVisibility(llvm::Function::HiddenVisibility);
+            }
+        }
+    }
+    return helpers;
 }
 
 } // namespace offload::compiler
