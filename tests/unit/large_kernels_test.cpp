@@ -26,6 +26,15 @@ TEST(LargeKernels, HaveTheirFaultsFoundByChecksThatAreNotInlined) {
     EXPECT_THAT(messages, ElementsAre(HasSubstr("(1,0,0) read in[256]"), HasSubstr("last[0]")));
 }
 
+TEST(LargeKernels, KeepWideVectorsAcrossChecksThatAreNotInlined) {
+    Bench bench({.checks = Checks::all});
+    const auto program =
+        recipe_of(read_file(OFFLOAD_SOURCE_DIR "/tests/unit/kernels/many_loads.cl"));
+    std::vector<Ints> buffers{Ints(256, 2), Ints(8)};
+    bench.run(launch_of(program, "sum_eights", 1, 1, buffers), buffers);
+    EXPECT_EQ(buffers[1], Ints(8, 512));
+}
+
 /// The effort for a row of blocks that each load a value, which is used at once or at the very end.
 Effort effort_for_loads(size_t count, bool used_at_end) {
     llvm::LLVMContext context;

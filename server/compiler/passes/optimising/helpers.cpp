@@ -75,15 +75,17 @@ public:
         call.setCalledFunction(version);
     }
 
-    /// Makes the call go to a version that is never inlined. That saves the registers that it
-    /// uses, so the caller need not keep its values on the stack.
+    /// Makes the call go to a version that is never inlined. That saves the general registers
+    /// that it uses, so the caller need not keep its values on the stack. PreserveAll would save
+    /// the vector registers too, but LLVM clears their upper halves just before such a function
+    /// returns.
     void keep_out_of_line(CallInst& call) {
         Function*& version = out_of_line_[call.getCalledFunction()];
         if (version == nullptr) {
             version = clone(*call.getCalledFunction());
             version->removeFnAttr(Attribute::AlwaysInline);
             version->addFnAttr(Attribute::NoInline);
-            version->setCallingConv(CallingConv::PreserveAll);
+            version->setCallingConv(CallingConv::PreserveMost);
         }
         call.setCalledFunction(version);
         call.setCallingConv(version->getCallingConv());

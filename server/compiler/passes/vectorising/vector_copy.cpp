@@ -8,6 +8,7 @@
 #include "server/compiler/passes/optimising/phases.h"
 #include "server/compiler/passes/vectorising/giving_up.h"
 #include "server/compiler/passes/vectorising/pack.h"
+#include "server/compiler/targets/effort.h"
 #include "server/compiler/targets/emit.h"
 #include "server/compiler/targets/host_target.h"
 #include "server/contracts/vector_features.h"
@@ -24,8 +25,8 @@ namespace {
 
 /// A larger kernel would take longer to compile than vectors are likely to save. The unit is about
 /// one vector instruction.
-constexpr uint64_t max_weight = 12000;
-constexpr uint64_t weight_of_access = 40;
+constexpr uint64_t max_weight = 5000;
+constexpr uint64_t weight_of_access = 20;
 constexpr uint64_t max_private_bytes = 2048;
 
 /// These passes simplify a kernel, and never copy a branch. That would keep lanes apart for longer.
@@ -82,7 +83,7 @@ uint64_t require_modest(Function& entry) {
             })) {
             throw Error("it asks for an id in a dimension that varies");
         }
-        weight += instruction.mayReadOrWriteMemory() ? weight_of_access / 2 : 0;
+        weight += instruction.mayReadOrWriteMemory() ? weight_of_access : 0;
         weight += elements_of(instruction.getType());
     }
     if (weight > max_weight || private_bytes > max_private_bytes) {
@@ -151,6 +152,9 @@ void make_vector_copy(Module& module, const std::vector<Function*>& entries, con
     }
     optimise(module, emitter);
     loop_between_barriers(module, with_barriers, emitter, pack_lanes);
+    if (effort_for(module) == Effort::none) {
+        throw Error("it is too large");
+    }
     for (const size_t index : with_barriers) {
         if (module.getFunction(group_entry_prefix + std::to_string(index)) == nullptr) {
             manifest.kernels[index].unsupported = "it cannot be cut at its barriers";
