@@ -22,7 +22,7 @@ MemoryExtent whole_allocation(uint64_t address) {
 /// A launch that has been taken over, and waits for its memory.
 struct Job {
     Launch launch;
-    engine::HostFrame host;
+    engine::HostFrame host; ///< It is only looked for under gdb, since that takes long.
     std::string annotation;
     CommandPointer command; ///< Null unless the program is checked.
     Bindings bindings;
@@ -34,7 +34,7 @@ struct Job {
         engine::RunContext context{.settings = engine_settings(),
                                    .reporter = reporter(),
                                    .debugger = debugger::link(),
-                                   .host = host,
+                                   .host = host.pc != 0 ? host : this_frame(),
                                    .host_has_moved_on = is_late,
                                    .annotation = annotation,
                                    .find_allocation = whole_allocation};
@@ -75,8 +75,8 @@ struct Job {
 
 PendingLaunch::Work prepare_job(Launch launch, const ModelledLaunch* modelled) {
     process_engine().prepare(launch);
-    return Job{std::move(launch), find_host_frame(), current_annotation(),
-               modelled != nullptr ? modelled->submission.command() : nullptr,
+    return Job{std::move(launch), debugger::attached() ? find_host_frame() : engine::HostFrame(),
+               current_annotation(), modelled != nullptr ? modelled->submission.command() : nullptr,
                modelled != nullptr ? modelled->bindings : Bindings{}};
 }
 
