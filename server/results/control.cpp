@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <thread>
 
 namespace offload {
 
@@ -25,6 +26,7 @@ void give_directive(const Path& run, Directive directive) {
     if (before.directive != Directive::stop) {
         write_file(run / control_file, std::string(names.at(static_cast<size_t>(directive))) + " " +
                                            std::to_string(before.serial + 1) + "\n");
+        std::this_thread::sleep_for(control_lifetime);
     }
 }
 

@@ -17,6 +17,8 @@ constexpr size_t max_annotations = 64;
 
 struct State {
     bool paused = analysis().start_paused;
+    Control control;
+    std::chrono::steady_clock::time_point control_expires;
     uint64_t serial = 0;
     uint64_t pushes = 0;
     uint64_t matching = 0;
@@ -31,9 +33,13 @@ Shared<State>& shared_state() {
 /// Applies any new directive of `gdb-offload control`, and then `change`. Returns whether
 /// collection is paused.
 template <typename Change> bool update(Change change) {
-    const Control control =
-        analysis().collects() ? read_control(analysis().result_directory) : Control{};
     const auto state = shared_state().lock();
+    if (const auto now = std::chrono::steady_clock::now();
+        analysis().collects() && now >= state->control_expires) {
+        state->control = read_control(analysis().result_directory);
+        state->control_expires = now + control_lifetime;
+    }
+    const Control& control = state->control;
     if (control.serial > state->serial) {
         state->serial = control.serial;
         state->paused = control.directive != Directive::resume;
