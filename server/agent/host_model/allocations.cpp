@@ -31,11 +31,27 @@ bool has_room_for_own_pages() {
     return has_room;
 }
 
+/// Sealing pages in the middle of a mapping splits it, and unsealing joins it again. Advice that
+/// differs from their neighbours' keeps them apart, which makes both much quicker.
+void advise(const Buffer& buffer, int advice) {
+    const Span pages = page_watch::pages_of({buffer.address, buffer.address + buffer.size});
+    if (!buffer.migrates) {
+        madvise(reinterpret_cast<void*>(pages.begin), pages.size(), advice);
+    }
+}
+
+void end_own_pages(HostModel& model, uintptr_t address) {
+    if (const auto entry = model.with_own_pages.extract(address)) {
+        advise(*entry.mapped(), MADV_NORMAL);
+    }
+}
+
 void add(HostModel& model, const BufferPointer& buffer, void* padded, bool own_pages) {
     model.runtime_pointers[buffer->address] = padded;
     model.memory.allocations[buffer->address] = buffer;
     if (own_pages) {
         model.with_own_pages[buffer->address] = buffer;
+        advise(*buffer, MADV_RANDOM);
         watch_allocation(model, *buffer);
     }
     buffer->storage =
@@ -85,7 +101,7 @@ std::optional<uint64_t> mark_freed(HostModel& model, uintptr_t address, bool may
     if (recent.size() > max_sealed_after_free) {
         if (const BufferPointer old = model.memory.allocation_at(recent.front());
             old && old->freed) {
-            model.with_own_pages.erase(recent.front());
+            end_own_pages(model, recent.front());
         }
         recent.pop_front();
     }
@@ -160,7 +176,7 @@ void forget_allocation(HostModel& model, const void* pointer) {
     if (const auto allocation = model.memory.allocations.extract(address)) {
         stop_watching(model, {address, address + allocation.mapped()->size});
     }
-    model.with_own_pages.erase(address);
+    end_own_pages(model, address);
     model.runtime_pointers.erase(address);
 }
 
