@@ -1,13 +1,57 @@
 """How the checker's time and memory grow."""
 
 import os
+import re
+import tempfile
+from pathlib import Path
 
 from .checking import ALL, MEMORY
-from .runs import PROGRAMS, expect_same_result, run, workload
+from .runs import PROGRAMS, ROOT, SOURCES, expect_same_result, run, workload
 
 # The stencil's three buffers at scale 1. It uses two, and only those can have shadow.
 BUFFER_BYTES = 2048 * 2048 * 4
 GIB = 1 << 30
+TINY_LAUNCHES = 50_000
+TURNS = 3
+# What the program does after each launch.
+SHAPES = ("nothing", "finish", "read", "events", "waits", "profiled")
+
+
+def show_shapes(title: str, program: list[str], shapes: tuple[str, ...],
+                environment: dict[str, str] | None = None) -> None:
+    """Prints the least time of a checked run of each shape over the least of a plain one."""
+    rows = {"cpu": "", "wall": ""}
+    for shape in shapes:
+        command = [*program, shape, str(TINY_LAUNCHES)]
+        pairs = [(run(command, environment), run(ALL + command, environment))
+                 for _ in range(TURNS)]
+        for clock in rows:
+            plain, checked = (min(each.number(clock) for each in runs) for runs in zip(*pairs))
+            rows[clock] += f"{checked / plain:10.2f}"
+    for clock, row in rows.items():
+        print(f"{title:39} {clock:4}{row}", flush=True)
+
+
+def tiny_launches() -> None:
+    print(f"{'Tiny launches, all checks / a plain run':44}"
+          + "".join(f"{shape:>10}" for shape in SHAPES))
+    show_shapes("OpenCL", [str(PROGRAMS / "tiny_launches")], SHAPES)
+    cache = (ROOT / "build/CMakeCache.txt").read_text()
+    prefix = re.search(r"^OFFLOAD_SYCL_PREFIX:\w+=(.+)", cache, re.MULTILINE)
+    if prefix is None:
+        print("Intel's runtime and SYCL: skipped, for want of the SYCL toolchain")
+        return
+    sycl = prefix[1]
+    places = (Path(sycl, "etc/OpenCL/vendors"), Path(sycl, "lib/libintelocl.so"))
+    intel = {"OCL_ICD_VENDORS": str(next(filter(Path.exists, places)))}
+    show_shapes("OpenCL, Intel's runtime", [str(PROGRAMS / "tiny_launches")], SHAPES, intel)
+    with tempfile.TemporaryDirectory() as directory:
+        program = f"{directory}/sycl_tiny_launches"
+        run([f"{sycl}/bin/icpx", "-fsycl", "-g", "-O2", f"-I{sycl}/include",
+             f"-Wl,--disable-new-dtags,-rpath,{sycl}/lib",
+             str(SOURCES / "benchmark/sycl_tiny_launches.cpp"), "-o", program])
+        for memory in ("device", "shared", "buffer"):
+            show_shapes(f"SYCL, {memory} memory", [program, memory], SHAPES[:3], intel)
 
 
 def measure() -> None:
@@ -37,3 +81,4 @@ def measure() -> None:
           f"{many.number('seconds') / few.number('seconds'):.1f} times the time, "
           f"{many.peak_bytes / few.peak_bytes:.2f} times the memory, and "
           f"{many.number('seconds') / run(tiny(100_000)).number('seconds'):.1f} times a plain run")
+    tiny_launches()

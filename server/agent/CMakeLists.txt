@@ -44,6 +44,8 @@ add_library(gdb-offload-agent SHARED
   opencl/kernels.cpp opencl/launches.cpp opencl/layer.cpp opencl/posing.cpp opencl/programs.cpp
   opencl/range.cpp opencl/svm.cpp opencl/takeover.cpp opencl/unseen_calls.cpp
   opencl/sub_groups.cpp opencl/variables.cpp
+  opencl/device_clock.cpp opencl/kept_maps.cpp opencl/known_answers.cpp opencl/piece.cpp
+  opencl/checked/direct_command.cpp opencl/checked/direct_copies.cpp
   opencl/fetching.cpp opencl/memory_objects.cpp
   opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
   opencl/checked/maps.cpp opencl/checked/memory.cpp opencl/checked/queues.cpp

@@ -12,7 +12,8 @@ foreach(file opencl/host_buffers
              opencl/devices opencl/images opencl/queues opencl/reduce opencl/run_kernel
              opencl/task opencl/throughput checks/host_memory checks/host_order checks/kernels
              checks/phases checks/pixels checks/host_habits opencl/intel_extensions opencl/apply
-             opencl/conversions benchmark/workloads opencl/scan)
+             opencl/conversions benchmark/workloads benchmark/tiny_launches opencl/scan
+             checks/launch_series)
   cmake_path(GET file FILENAME program)
   add_executable(${program} ${file}.c)
   target_link_libraries(${program} PRIVATE ${OPENCL_LIBRARY} Threads::Threads m)
@@ -53,6 +54,7 @@ endforeach()
 
 add_library(gpu_layer MODULE ../standins/gpu_layer.c)
 add_library(usm_copies MODULE ../standins/usm_copies.c)
+add_library(map_copies MODULE ../standins/map_copies.c)
 add_library(deaf_loader MODULE ../standins/deaf_loader.c)
 file(REAL_PATH ${OPENCL_LIBRARY} real_loader)
 target_link_libraries(deaf_loader PRIVATE ${CMAKE_DL_LIBS})

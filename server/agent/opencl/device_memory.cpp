@@ -214,62 +214,10 @@ std::vector<Block> DeviceMemory::blocks() const {
     return blocks;
 }
 
-Event DeviceMemory::copy(const Piece& piece, bool to_staging, cl_event after) const {
-    Event copied;
-    cl_mem original = piece.memory.get();
-    cl_mem staging = piece.staging.get();
-    if (!piece.image) {
-        check(next.clEnqueueCopyBuffer(queue_, to_staging ? original : staging,
-                                       to_staging ? staging : original,
-                                       to_staging ? piece.begin : 0, to_staging ? 0 : piece.begin,
-                                       piece.end - piece.begin, 1, &after, copied.address()),
-              "clEnqueueCopyBuffer");
-        return copied;
-    }
-    const Size3 origin{};
-    Size3 extent{};
-    std::ranges::copy(piece.image->size, extent.begin());
-    if (piece.image->layers > 0) {
-        extent.at(piece.image->dimensions) = piece.image->layers;
-    }
-    check(to_staging
-              ? next.clEnqueueCopyImageToBuffer(queue_, original, staging, origin.data(),
-                                                extent.data(), 0, 1, &after, copied.address())
-              : next.clEnqueueCopyBufferToImage(queue_, staging, original, 0, origin.data(),
-                                                extent.data(), 1, &after, copied.address()),
-          "copying an image");
-    return copied;
-}
-
-void DeviceMemory::map(Piece& piece, cl_event start, std::vector<Event>& events) const {
-    const size_t size = piece.end - piece.begin;
-    const cl_map_flags flags = CL_MAP_READ | (piece.writable ? CL_MAP_WRITE : 0);
-    cl_event after = start;
-    cl_int status = CL_SUCCESS;
-    if (piece.staged) {
-        piece.staging =
-            Memory(next.clCreateBuffer(context_, CL_MEM_READ_WRITE, size, nullptr, &status));
-        check(status, "clCreateBuffer");
-        after = events.emplace_back(copy(piece, true, start)).get();
-    }
-    Event mapped;
-    if (piece.memory.get() == nullptr) {
-        status = next.clEnqueueSVMMap(queue_, CL_FALSE, flags, piece.host, size, 1, &after,
-                                      mapped.address());
-    } else {
-        piece.host = static_cast<std::byte*>(next.clEnqueueMapBuffer(
-            queue_, (piece.staged ? piece.staging : piece.memory).get(), CL_FALSE, flags,
-            piece.staged ? 0 : piece.begin, size, 1, &after, mapped.address(), &status));
-    }
-    check(status, "mapping its memory");
-    piece.mapped = true;
-    events.push_back(std::move(mapped));
-}
-
 void DeviceMemory::acquire(cl_event start, std::vector<Event>& events) {
     for (Piece& piece : pieces_) {
         if (piece.needs_map) {
-            map(piece, start, events);
+            piece.map(queue_, start, events);
         }
         contents_.push_back(piece.host);
     }
@@ -282,20 +230,7 @@ void DeviceMemory::release(cl_event ran, std::vector<Event>& events) {
         copy_variables(false, ran, events);
     }
     for (Piece& piece : pieces_) {
-        if (!std::exchange(piece.mapped, false)) {
-            continue;
-        }
-        Event unmapped;
-        check(piece.memory.get() == nullptr
-                  ? next.clEnqueueSVMUnmap(queue_, piece.host, 1, &ran, unmapped.address())
-                  : next.clEnqueueUnmapMemObject(
-                        queue_, (piece.staged ? piece.staging : piece.memory).get(), piece.host, 1,
-                        &ran, unmapped.address()),
-              "unmapping its memory");
-        if (piece.staged && piece.writable) {
-            events.push_back(copy(piece, false, unmapped.get()));
-        }
-        events.push_back(std::move(unmapped));
+        piece.unmap(queue_, ran, events);
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/agent/opencl/kernels.h"
+#include "server/agent/opencl/piece.h"
 #include "server/agent/opencl/request.h"
 #include "server/agent/opencl/variables.h"
 
@@ -16,6 +17,7 @@ public:
 
     [[nodiscard]] std::vector<Block> blocks() const;
     [[nodiscard]] const std::vector<Argument>& arguments() const { return arguments_; }
+    [[nodiscard]] std::span<const Piece> pieces() const { return pieces_; }
     [[nodiscard]] bool reaches_device_usm() const { return reaches_device_usm_; }
 
     /// Enqueues the maps, each to wait for `start`, and adds their events to `events`.
@@ -27,22 +29,6 @@ public:
     void release(cl_event ran, std::vector<Event>& events);
 
 private:
-    /// One of the launch's blocks: an image, an allocation, or the part of a buffer that the
-    /// arguments cover.
-    struct Piece {
-        Memory memory; ///< A whole buffer or an image; none for an allocation.
-        size_t begin = SIZE_MAX;
-        size_t end = 0;
-        bool writable = false;
-        std::optional<ImageShape> image;
-        std::byte* host = nullptr;
-        bool needs_map = true;
-        bool staged = false; ///< It cannot be mapped itself, so it is copied through `staging`.
-        Memory staging;
-        bool mapped = false;
-        std::optional<uint32_t> variable; ///< Set if it is a program-scope variable.
-    };
-
     Argument plan(const Parameter& parameter, const KernelArgument& given);
     Argument plan_buffer(cl_mem buffer, bool writable);
     Argument plan_image(cl_mem image, bool writable);
@@ -50,8 +36,6 @@ private:
     Argument plan_variable(uint32_t variable);
     void copy_variables(bool to_host, cl_event after, std::vector<Event>& events) const;
     uint32_t piece_for(cl_mem memory);
-    void map(Piece& piece, cl_event start, std::vector<Event>& events) const;
-    Event copy(const Piece& piece, bool to_staging, cl_event after) const;
 
     cl_command_queue queue_;
     cl_context context_;

@@ -10,8 +10,6 @@ namespace offload::agent::opencl {
 
 namespace {
 
-using Queue = Reference<cl_command_queue, &cl_icd_dispatch::clReleaseCommandQueue>;
-
 std::shared_mutex& turn() {
     static auto& mutex = lasting<std::shared_mutex>();
     return mutex;
@@ -21,10 +19,6 @@ std::shared_mutex& turn() {
 auto queues() {
     static auto& all = lasting<Shared<std::map<cl_command_queue, int>>>();
     return all.lock();
-}
-
-cl_context context_of(cl_command_queue queue) {
-    return info<cl_context>(next.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
 }
 
 /// Returns whether the program has just given up its last reference.
@@ -53,7 +47,7 @@ cl_int release_queue(cl_command_queue queue) {
 
 SoleTurn take_sole_turn(cl_context context) {
     SoleTurn sole(turn());
-    std::vector<Queue> held;
+    std::vector<QueueReference> held;
     for (const auto all = queues(); const auto& [queue, references] : *all) {
         if (context_of(queue) == context && next.clRetainCommandQueue(queue) == CL_SUCCESS) {
             held.emplace_back(queue);
@@ -61,7 +55,7 @@ SoleTurn take_sole_turn(cl_context context) {
     }
     // A command may wait for one in another queue, so all are set going first.
     for (const auto call : {next.clFlush, next.clFinish}) {
-        for (const Queue& queue : held) {
+        for (const QueueReference& queue : held) {
             call(queue.get());
         }
     }

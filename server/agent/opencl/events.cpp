@@ -15,7 +15,9 @@ namespace {
 struct Disguise {
     std::shared_ptr<Event> ready;
     cl_command_type type = 0;
-    size_t holders = 1; ///< The program's references and callbacks.
+    std::shared_ptr<QueueReference> queue; ///< Set for a user event, which has none of its own.
+    std::optional<Times> times; ///< Those of the user event, or of `ready` if that is one.
+    size_t holders = 1;         ///< The program's references and callbacks.
 };
 
 auto disguises() {
@@ -47,7 +49,7 @@ void change_holders(cl_event event, int change) {
     if (disguise_count == 0) {
         return;
     }
-    std::shared_ptr<Event> released_after_unlock;
+    Disguise released_after_unlock;
     const auto all = disguises();
     const auto found = all->find(event);
     if (found == all->end()) {
@@ -55,7 +57,7 @@ void change_holders(cl_event event, int change) {
     }
     found->second.holders += change;
     if (found->second.holders == 0) {
-        released_after_unlock = found->second.ready;
+        released_after_unlock = std::move(found->second);
         all->erase(found);
         --disguise_count;
     }
@@ -82,6 +84,9 @@ cl_event create_user_event(cl_context context, cl_int* status) {
 }
 
 cl_int set_user_event_status(cl_event event, cl_int state) {
+    if (find_disguise(event).queue) {
+        return CL_INVALID_EVENT;
+    }
     const cl_int status = next.clSetUserEventStatus(event, state);
     if (status == CL_SUCCESS) {
         track([&] { unset_user_events()->erase(event); });
@@ -92,25 +97,60 @@ cl_int set_user_event_status(cl_event event, cl_int state) {
 cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* value,
                       size_t* size_out) {
     const cl_int status = next.clGetEventInfo(event, name, size, value, size_out);
-    if (status == CL_SUCCESS && name == CL_EVENT_COMMAND_TYPE && value != nullptr) {
-        if (const Disguise found = find_disguise(event); found.ready) {
-            std::memcpy(value, &found.type, sizeof found.type);
-        }
+    if (status != CL_SUCCESS || value == nullptr ||
+        (name != CL_EVENT_COMMAND_TYPE && name != CL_EVENT_COMMAND_QUEUE)) {
+        return status;
+    }
+    const Disguise found = find_disguise(event);
+    if (name == CL_EVENT_COMMAND_TYPE && found.type != 0) {
+        std::memcpy(value, &found.type, sizeof found.type);
+    } else if (name == CL_EVENT_COMMAND_QUEUE && found.queue) {
+        std::memcpy(value, static_cast<const void*>(found.queue->address()), sizeof(void*));
     }
     return status;
 }
 
+cl_int tell_time(const Times& times, cl_profiling_info name, size_t size, void* value,
+                 size_t* size_out) {
+    if (name < CL_PROFILING_COMMAND_QUEUED || name > CL_PROFILING_COMMAND_COMPLETE ||
+        (value != nullptr && size < sizeof(cl_ulong))) {
+        return CL_INVALID_VALUE;
+    }
+    const cl_ulong time = name < CL_PROFILING_COMMAND_START    ? times.queued
+                          : name == CL_PROFILING_COMMAND_START ? times.start
+                                                               : times.end;
+    if (value != nullptr) {
+        std::memcpy(value, &time, sizeof time);
+    }
+    if (size_out != nullptr) {
+        *size_out = sizeof time;
+    }
+    return CL_SUCCESS;
+}
+
 cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t size, void* value,
                           size_t* size_out) {
-    const cl_int status = next.clGetEventProfilingInfo(event, name, size, value, size_out);
     const Disguise found = find_disguise(event);
+    if (found.queue && found.times) {
+        return tell_time(*found.times, name, size, value, size_out);
+    }
+    const cl_int status = next.clGetEventProfilingInfo(event, name, size, value, size_out);
     if (status != CL_SUCCESS || !found.ready || name == CL_PROFILING_COMMAND_END ||
         name == CL_PROFILING_COMMAND_COMPLETE) {
         return status;
     }
+    if (found.times) {
+        return tell_time(*found.times, name, size, value, size_out);
+    }
     return next.clGetEventProfilingInfo(
         found.ready->get(), name == CL_PROFILING_COMMAND_START ? CL_PROFILING_COMMAND_END : name,
         size, value, size_out);
+}
+
+void add_disguise(cl_event event, Disguise made) {
+    const auto all = disguises();
+    std::swap((*all)[event], made);
+    disguise_count = all->size();
 }
 
 struct Callback {
@@ -160,10 +200,14 @@ bool may_block() {
 }
 
 void disguise(cl_event done, Event ready, cl_command_type type) {
-    Disguise made{std::make_shared<Event>(std::move(ready)), type};
-    const auto all = disguises();
-    std::swap((*all)[done], made);
-    disguise_count = all->size();
+    const std::optional<Times> times = find_disguise(ready.get()).times;
+    add_disguise(done, {std::make_shared<Event>(std::move(ready)), type, nullptr, times});
+}
+
+void disguise(cl_event set, cl_command_queue queue, cl_command_type type,
+              std::optional<Times> times) {
+    next.clRetainCommandQueue(queue);
+    add_disguise(set, {nullptr, type, std::make_shared<QueueReference>(queue), times});
 }
 
 void intercept_events(cl_icd_dispatch& table) {

@@ -4,6 +4,8 @@
 
 #include "server/agent/opencl/runtime.h"
 
+#include <optional>
+
 namespace offload::agent::opencl {
 
 /// Whether this thread can wait for queued commands. It cannot if they may depend on a user event
@@ -20,5 +22,15 @@ inline bool has_ended(cl_event event) {
 
 /// Makes the marker `done` pass for a kernel's event. The kernel began when `ready` ended.
 void disguise(cl_event done, Event ready, cl_command_type type);
+
+/// A command's profiling times, on the device's clock.
+struct Times {
+    cl_ulong queued = 0;
+    cl_ulong start = 0;
+    cl_ulong end = 0;
+};
+/// Makes a user event of ours that has been set pass for the event of a command in `queue`.
+void disguise(cl_event set, cl_command_queue queue, cl_command_type type,
+              std::optional<Times> times);
 
 } // namespace offload::agent::opencl

@@ -25,6 +25,7 @@ protected:
     Launch describe_with(KernelSettings settings);
     /// Whether other threads' commands may join the queue before the kernel has run.
     [[nodiscard]] bool holds_queue() const { return takeover_->holds_queue(); }
+    [[nodiscard]] const DeviceMemory& memory() const { return takeover_->memory(); }
     LaunchRequest& request() { return request_; }
     [[nodiscard]] const LaunchRequest& request() const { return request_; }
 

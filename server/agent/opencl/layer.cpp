@@ -1,6 +1,7 @@
 // The functions through which an OpenCL loader installs a layer.
 #include "server/agent/dispatch/start.h"
 #include "server/agent/opencl/inspection.h"
+#include "server/agent/opencl/known_answers.h"
 #include "server/agent/opencl/runtime.h"
 #include "server/agent/session/hand_over.h"
 #include "server/agent/session/log.h"
@@ -56,6 +57,7 @@ cl_int install(const void* loader_code, cl_uint num_entries, const cl_icd_dispat
     }
     keep_loaded(loader_code);
     table = next = *target_dispatch;
+    remember_answers(table);
     intercept_devices(table);
     intercept_programs(table);
     intercept_kernels(table);

@@ -3,8 +3,11 @@
 #include "server/agent/dispatch/sub_group_size.h"
 #include "server/agent/opencl/device_traits.h"
 #include "server/agent/opencl/kernels.h"
+#include "server/base/shared.h"
 
 #include <CL/cl_ext.h>
+
+#include <map>
 
 namespace offload::agent::opencl {
 
@@ -16,17 +19,26 @@ struct Limits {
     Size3 required{};
 };
 
+/// The loader's search for a function is too slow to repeat at each launch.
+clGetKernelSuggestedLocalWorkSizeKHR_fn find_suggester(cl_platform_id platform) {
+    static auto& known = lasting<Shared<std::map<cl_platform_id, void*>>>();
+    const auto all = known.lock();
+    const auto [entry, is_new] = all->try_emplace(platform);
+    if (is_new) {
+        entry->second = next.clGetExtensionFunctionAddressForPlatform(
+            platform, "clGetKernelSuggestedLocalWorkSizeKHR");
+    }
+    return reinterpret_cast<clGetKernelSuggestedLocalWorkSizeKHR_fn>(entry->second);
+}
+
 /// Chooses the work-group size for a program that leaves the choice to the runtime.
 Size3 choose_local_size(const LaunchRequest& request, const Range& range, const Limits& limits) {
     if (limits.required[0] != 0) {
         return limits.required;
     }
     Size3 local{1, 1, 1};
-    auto* platform =
-        info<cl_platform_id>(next.clGetDeviceInfo, request.device(), CL_DEVICE_PLATFORM);
-    const auto suggest = reinterpret_cast<clGetKernelSuggestedLocalWorkSizeKHR_fn>(
-        next.clGetExtensionFunctionAddressForPlatform(platform,
-                                                      "clGetKernelSuggestedLocalWorkSizeKHR"));
+    const auto suggest = find_suggester(
+        info<cl_platform_id>(next.clGetDeviceInfo, request.device(), CL_DEVICE_PLATFORM));
     if (suggest != nullptr &&
         suggest(request.queue, request.kernel, range.dimensions, range.offset.data(),
                 range.global.data(), local.data()) == CL_SUCCESS &&

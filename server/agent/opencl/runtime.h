@@ -55,6 +55,10 @@ inline bool is_cpu(cl_device_id device) {
             CL_DEVICE_TYPE_CPU) != 0;
 }
 
+inline cl_context context_of(cl_command_queue queue) {
+    return info<cl_context>(next.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
+}
+
 inline bool is_in_order(cl_command_queue queue) {
     return (info<cl_command_queue_properties>(next.clGetCommandQueueInfo, queue,
                                               CL_QUEUE_PROPERTIES) &
@@ -92,6 +96,7 @@ private:
 };
 
 using Event = Reference<cl_event, &cl_icd_dispatch::clReleaseEvent>;
+using QueueReference = Reference<cl_command_queue, &cl_icd_dispatch::clReleaseCommandQueue>;
 using Memory = Reference<cl_mem, &cl_icd_dispatch::clReleaseMemObject>;
 
 // Each part of the layer puts its own functions into the table.

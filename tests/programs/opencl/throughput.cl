@@ -10,3 +10,7 @@ __kernel void square(__global const float* in, __global float* out) {
 __kernel void never_launched(__global float* out) {
     out[0] = 0;
 }
+
+__kernel void advance(__global const int* in, __global int* out) {
+    out[get_global_id(0)] = in[get_global_id(0)] + 1;
+}

@@ -93,7 +93,10 @@ void finish_call(cl_int status) {
 
 void add_checks(cl_icd_dispatch& table) {
     using namespace checked;
-    before_unseen_commands(lose_track);
+    before_unseen_commands([] {
+        lose_track();
+        end_direct_commands();
+    });
     inner = table;
     check_queues(table);
     check_memory_objects(table);

@@ -118,7 +118,8 @@ public:
 
     cl_int enqueue() {
         LaunchRequest& call = request();
-        Enqueue command({call.queue, call.wait_count, call.wait_list, call.event});
+        Enqueue command({call.queue, call.wait_count, call.wait_list, call.event},
+                        Enqueue::MayBeDirect{});
         call.event = command.event();
         submission_ = &command;
         const ModelledLaunch modelled{command, bindings_};
@@ -141,7 +142,21 @@ public:
         // A comparison describes the launch twice.
         return describe_with(analysis().compares ? settings_ : std::move(settings_));
     }
+    Status run_on_device() override {
+        submission_->use_runtime();
+        return PendingKernel::run_on_device();
+    }
+    void take_place() override {
+        direct_ = may_be_direct() ? submission_->begin_direct(memory().pieces()) : nullptr;
+        if (!direct_) {
+            submission_->use_runtime();
+            PendingKernel::take_place();
+        }
+    }
     void with_memory(Work work) override {
+        if (direct_) {
+            return std::exchange(direct_, nullptr)->run(request().type, work);
+        }
         if (holds_queue() && !request().is_inner_step) {
             submission_->let_others_in();
         }
@@ -149,7 +164,18 @@ public:
     }
 
 private:
-    Submission* submission_ = nullptr;
+    /// A comparison runs the launch on the device too. Memory that we did not see being made is
+    /// shared with another API, by commands that we may not see.
+    [[nodiscard]] bool may_be_direct() const {
+        const auto is_foreign = [](const Piece& piece) {
+            return piece.memory.get() != nullptr && !find_buffer(piece.memory.get());
+        };
+        return !analysis().compares && !uses_variables(kernel()) &&
+               std::ranges::none_of(memory().pieces(), is_foreign);
+    }
+
+    Enqueue* submission_ = nullptr;
+    std::unique_ptr<DirectCommand> direct_;
     KernelSettings settings_;
     Bindings bindings_;
 };

@@ -2,6 +2,7 @@
 
 #include "server/agent/host_model/quarantine.h"
 #include "server/agent/opencl/checked/calls.h"
+#include "server/agent/opencl/checked/direct_command.h"
 
 namespace offload::agent::opencl::checked {
 
@@ -59,12 +60,19 @@ void check_memory_objects(cl_icd_dispatch& table) {
     table.clCreateImage2D = create<&Table::clCreateImage2D>;
     table.clCreateImage3D = create<&Table::clCreateImage3D>;
     table.clReleaseMemObject = [](cl_mem memory) {
+        give_memory_back();
         const auto real = [memory] { return inner.clReleaseMemObject(memory); };
         return release_buffer(memory, real) ? CL_SUCCESS : real();
     };
     table.clRetainMemObject = [](cl_mem memory) {
         retain_buffer(memory);
         return inner.clRetainMemObject(memory);
+    };
+    table.clGetMemObjectInfo = [](cl_mem memory, cl_mem_info name, auto... rest) {
+        if (name == CL_MEM_MAP_COUNT || name == CL_MEM_REFERENCE_COUNT) {
+            give_memory_back();
+        }
+        return inner.clGetMemObjectInfo(memory, name, rest...);
     };
     table.clSetMemObjectDestructorCallback = [](cl_mem memory, auto... rest) {
         note_destruction_callback(memory);

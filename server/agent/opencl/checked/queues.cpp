@@ -10,10 +10,16 @@ namespace offload::agent::opencl::checked {
 
 namespace {
 
+struct Unsettled {
+    CommandPointer command;
+    Event event;
+    std::shared_ptr<RuntimeWork> work;
+};
+
 struct State {
     std::set<Handle> forced; ///< The user events that we have set, to end a deadlock.
     /// The commands that we could not wait for when they were enqueued.
-    std::vector<std::pair<CommandPointer, Event>> unsettled;
+    std::vector<Unsettled> unsettled;
 };
 
 auto state() {
@@ -54,13 +60,19 @@ void break_deadlock(const std::vector<HostEvent>& culprits) {
     }
 }
 
+/// The program is about to learn that these commands have ended.
+void reveal_end(const Commands& commands) {
+    give_host_pointers_back();
+    mark_complete(commands);
+}
+
 cl_int wait_for(const Commands& commands, const std::function<cl_int()>& real) {
     for (std::vector<HostEvent> stuck; !(stuck = await_host_events(commands, settle)).empty();) {
         break_deadlock(stuck);
     }
     const cl_int status = real();
     if (status == CL_SUCCESS || status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
-        mark_complete(commands);
+        reveal_end(commands);
     }
     return status;
 }
@@ -92,7 +104,7 @@ cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void* val
     const cl_int status = inner.clGetEventInfo(event, name, size, value, size_out);
     if (status == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS && value != nullptr &&
         *static_cast<cl_int*>(value) == CL_COMPLETE) {
-        mark_complete(commands_of({event}));
+        reveal_end(commands_of({event}));
     }
     return status;
 }
@@ -101,7 +113,7 @@ cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t size, v
                           size_t* size_out) {
     const cl_int status = inner.clGetEventProfilingInfo(event, name, size, value, size_out);
     if (status == CL_SUCCESS) {
-        mark_complete(commands_of({event}));
+        reveal_end(commands_of({event}));
     }
     return status;
 }
@@ -110,6 +122,8 @@ struct Callback {
     void (*function)(cl_event, cl_int, void*);
     void* data;
     Commands completed;
+    /// The callback may make commands on a thread that cannot wait for unmaps.
+    RuntimeWork work;
 
     static void call(cl_event event, cl_int status, void* self) {
         const WatchPause scope(settle);
@@ -121,8 +135,8 @@ struct Callback {
 
 cl_int set_event_callback(cl_event event, cl_int when, decltype(Callback::function) function,
                           void* data) {
-    auto* callback =
-        new Callback{function, data, when == CL_COMPLETE ? commands_of({event}) : Commands()};
+    auto* callback = new Callback{
+        function, data, when == CL_COMPLETE ? commands_of({event}) : Commands(), RuntimeWork()};
     const cl_int status = inner.clSetEventCallback(
         event, when, function != nullptr ? Callback::call : nullptr, callback);
     if (status != CL_SUCCESS) {
@@ -144,25 +158,62 @@ cl_int enqueue_order(cl_command_queue queue, cl_uint count, const cl_event* list
 Enqueue::Enqueue(const Waiting& waiting, Role role)
     : Submission(waiting.queue, is_in_order(waiting.queue), handles_in(waiting.count, waiting.list),
                  role),
+      waiting_(waiting) {
+    use_runtime();
+}
+
+Enqueue::Enqueue(const Waiting& waiting, MayBeDirect /*tag*/)
+    : Submission(waiting.queue, is_in_order(waiting.queue), handles_in(waiting.count, waiting.list),
+                 Role::work),
       waiting_(waiting) {}
+
+std::unique_ptr<DirectCommand> Enqueue::begin_direct(std::span<const Piece> pieces) {
+    Waiting own = waiting_;
+    own.event = own.event != nullptr ? event() : nullptr;
+    return DirectCommand::begin(own, pieces);
+}
+
+bool Enqueue::run_direct(const DirectCopy& copy) {
+    std::unique_ptr<DirectCommand> direct;
+    try {
+        direct = begin_direct(copy.pieces);
+    } catch (const Error&) {
+        return false;
+    }
+    if (direct) {
+        direct->run(copy.type, std::cref(copy));
+    }
+    return direct != nullptr;
+}
+
+void Enqueue::use_runtime() {
+    if (!work_) {
+        work_ =
+            std::make_shared<RuntimeWork>(is_in_order(waiting_.queue) ? waiting_.queue : nullptr);
+    }
+}
 
 cl_int Enqueue::finish(cl_int status, bool blocking) {
     let_others_in();
+    if (status != CL_SUCCESS) {
+        // No command follows the unmaps, so nothing else would wait for them.
+        give_memory_back();
+    } else if (blocking && !work_) {
+        reveal_end({command()});
+    }
     if (status != CL_SUCCESS || event_.get() == nullptr) {
         return status;
     }
-    if (blocking) {
+    if (blocking && work_) {
         next.clFlush(waiting_.queue);
         status = wait_for({command()}, [&] { return next.clWaitForEvents(1, event_.address()); });
-    } else if (may_block()) {
-        next.clWaitForEvents(1, event_.address());
-    } else {
-        next.clFlush(waiting_.queue);
+    } else if (work_) {
+        may_block() ? next.clWaitForEvents(1, event_.address()) : next.clFlush(waiting_.queue);
     }
-    done_ = has_ended(event_.get());
+    done_ = !work_ || has_ended(event_.get());
     if (!done_) {
         next.clRetainEvent(event_.get());
-        state()->unsettled.emplace_back(command(), Event(event_.get()));
+        state()->unsettled.push_back({command(), Event(event_.get()), work_});
     }
     if (waiting_.event != nullptr) {
         name_event(event_.get());
@@ -177,13 +228,13 @@ cl_int Enqueue::finish(cl_int status, bool blocking) {
 bool settle() {
     auto pending = std::exchange(state()->unsettled, {});
     std::erase_if(pending, [](auto& entry) {
-        return (may_block() && next.clWaitForEvents(1, entry.second.address()) == CL_SUCCESS) ||
-               has_ended(entry.second.get());
+        return (may_block() && next.clWaitForEvents(1, entry.event.address()) == CL_SUCCESS) ||
+               has_ended(entry.event.get());
     });
     const auto all = state();
     std::ranges::move(pending, std::back_inserter(all->unsettled));
     return std::ranges::none_of(all->unsettled,
-                                [](const auto& entry) { return can_run(*entry.first); });
+                                [](const auto& entry) { return can_run(*entry.command); });
 }
 
 void check_queues(cl_icd_dispatch& table) {

@@ -1,17 +1,9 @@
 #pragma once
 
 #include "server/agent/host_model/queues.h"
-#include "server/agent/opencl/runtime.h"
+#include "server/agent/opencl/checked/direct_copies.h"
 
 namespace offload::agent::opencl::checked {
-
-/// The queue of a clEnqueue function, and its last three parameters.
-struct Waiting {
-    cl_command_queue queue = nullptr;
-    cl_uint count = 0;
-    const cl_event* list = nullptr;
-    cl_event* event = nullptr;
-};
 
 /// Submits one clEnqueue call. The real call must not block, and must make `event()`.
 ///
@@ -20,7 +12,15 @@ struct Waiting {
 class Enqueue : public Submission {
 public:
     explicit Enqueue(const Waiting& waiting, Role role = Role::work);
+    /// For a command that may be direct. Call `use_runtime` before anything is enqueued for it.
+    struct MayBeDirect {};
+    Enqueue(const Waiting& waiting, MayBeDirect tag);
 
+    /// Returns null if the command cannot be direct.
+    std::unique_ptr<DirectCommand> begin_direct(std::span<const Piece> pieces);
+    /// Returns false if the copy is left to the runtime.
+    bool run_direct(const DirectCopy& copy);
+    void use_runtime();
     cl_event* event() { return event_.address(); }
     /// Takes the real call's status, and returns the one for the program.
     cl_int finish(cl_int status, bool blocking = false);
@@ -29,6 +29,7 @@ public:
 
 private:
     Waiting waiting_;
+    std::shared_ptr<RuntimeWork> work_; ///< Null for a direct command.
     Event event_;
     bool done_ = false;
 };
@@ -38,10 +39,16 @@ private:
 bool settle();
 
 /// Makes the real call, and applies its effect, which is told whether the call succeeded.
+/// `copy` does the same as the call, if that can be direct.
 template <typename Real, typename Effect>
-cl_int submit(const Waiting& waiting, bool blocking, Real real, const Effect& effect) {
-    Enqueue enqueue(waiting);
-    const cl_int status = real(enqueue.event());
+cl_int submit(const Waiting& waiting, bool blocking, Real real, const Effect& effect,
+              const std::optional<DirectCopy>& copy = std::nullopt) {
+    Enqueue enqueue(waiting, Enqueue::MayBeDirect{});
+    cl_int status = CL_SUCCESS;
+    if (!copy || !enqueue.run_direct(*copy)) {
+        enqueue.use_runtime();
+        status = real(enqueue.event());
+    }
     enqueue.apply([=, command = enqueue.command()](HostModel& model) {
         effect(model, command, status == CL_SUCCESS);
     });

@@ -57,7 +57,8 @@ size_t image_bytes(cl_mem image, const size_t* region) {
 
 /// `real` takes the three parameters about events.
 template <typename Real>
-cl_int transfer(const Waiting& waiting, cl_bool blocking, Operand to, Operand from, Real real) {
+cl_int transfer(const Waiting& waiting, cl_bool blocking, Operand to, Operand from, Real real,
+                const std::optional<DirectCopy>& copy = std::nullopt) {
     // The host cannot race with a call that blocks.
     for (Operand* side : {&to, &from}) {
         if (blocking != CL_FALSE && !side->buffer) {
@@ -72,27 +73,32 @@ cl_int transfer(const Waiting& waiting, cl_bool blocking, Operand to, Operand fr
             // A failed transfer is reported itself, so its target counts as written to avoid
             // further findings.
             succeeded ? apply_transfer(model, command, to, from) : mark_written(to);
-        });
+        },
+        copy);
 }
 
 cl_int read_buffer(Queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
                    void* data, cl_uint count, Events list, cl_event* event) {
     const Operand to = pointed_to(queue, data, size);
-    return transfer({queue, count, list, event}, blocking, to, part_of(buffer, offset, size),
-                    [&](auto... rest) {
-                        return inner.clEnqueueReadBuffer(queue, buffer, CL_FALSE, offset, size,
-                                                         data, rest...);
-                    });
+    return transfer(
+        {queue, count, list, event}, blocking, to, part_of(buffer, offset, size),
+        [&](auto... rest) {
+            return inner.clEnqueueReadBuffer(queue, buffer, CL_FALSE, offset, size, data, rest...);
+        },
+        plan_buffer_copy(queue, {.type = CL_COMMAND_READ_BUFFER, .to = data, .size = size}, buffer,
+                         offset, to));
 }
 
 cl_int write_buffer(Queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
                     const void* data, cl_uint count, Events list, cl_event* event) {
     const Operand from = pointed_to(queue, data, size);
-    return transfer({queue, count, list, event}, blocking, part_of(buffer, offset, size), from,
-                    [&](auto... rest) {
-                        return inner.clEnqueueWriteBuffer(queue, buffer, CL_FALSE, offset, size,
-                                                          data, rest...);
-                    });
+    return transfer(
+        {queue, count, list, event}, blocking, part_of(buffer, offset, size), from,
+        [&](auto... rest) {
+            return inner.clEnqueueWriteBuffer(queue, buffer, CL_FALSE, offset, size, data, rest...);
+        },
+        plan_buffer_copy(queue, {.type = CL_COMMAND_WRITE_BUFFER, .from = data, .size = size},
+                         buffer, offset, from));
 }
 
 cl_int copy_buffer(Queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset,
@@ -182,12 +188,16 @@ cl_int copy_to_image(Queue queue, cl_mem buffer, cl_mem image, size_t offset, co
                     });
 }
 
+template <cl_command_type Type>
 cl_int copy_memory(clEnqueueMemcpyINTEL_fn real, Queue queue, cl_bool blocking, void* to,
                    const void* from, size_t size, cl_uint count, Events list, cl_event* event) {
     const Operand target = pointed_to(queue, to, size);
     const Operand source = pointed_to(queue, from, size);
-    return transfer({queue, count, list, event}, blocking, target, source,
-                    [&](auto... rest) { return real(queue, CL_FALSE, to, from, size, rest...); });
+    return transfer(
+        {queue, count, list, event}, blocking, target, source,
+        [&](auto... rest) { return real(queue, CL_FALSE, to, from, size, rest...); },
+        plan_pointer_copy(queue, {.type = Type, .to = to, .from = from, .size = size}, target,
+                          source));
 }
 
 cl_int fill_memory(clEnqueueMemFillINTEL_fn real, Queue queue, void* to, const void* pattern,
@@ -238,7 +248,7 @@ constexpr auto ordered = [](auto... arguments) { return keep_order(inner.*Real, 
 
 void* check_transfer_extension(const char* name, void* function) {
     static constexpr auto hooks = std::to_array<ExtensionHook>({
-        OFFLOAD_EXTENSION(clEnqueueMemcpyINTEL, copy_memory),
+        OFFLOAD_EXTENSION(clEnqueueMemcpyINTEL, copy_memory<CL_COMMAND_MEMCPY_INTEL>),
         OFFLOAD_EXTENSION(clEnqueueMemFillINTEL, fill_memory),
         OFFLOAD_EXTENSION(clEnqueueMemsetINTEL, set_memory),
         OFFLOAD_EXTENSION(clEnqueueMemAdviseINTEL, keep_order),
@@ -263,7 +273,7 @@ void check_transfers(cl_icd_dispatch& table) {
     table.clEnqueueCopyImageToBuffer = copy_from_image;
     table.clEnqueueCopyBufferToImage = copy_to_image;
     table.clEnqueueSVMMemcpy = [](auto... arguments) {
-        return copy_memory(inner.clEnqueueSVMMemcpy, arguments...);
+        return copy_memory<CL_COMMAND_SVM_MEMCPY>(inner.clEnqueueSVMMemcpy, arguments...);
     };
     table.clEnqueueSVMMemFill = [](auto... arguments) {
         return fill_memory(inner.clEnqueueSVMMemFill, arguments...);
