@@ -7,8 +7,11 @@
 namespace offload::engine {
 
 namespace {
+/// A launch runs in order for this long, which the user does not notice, before a group that can
+/// stop goes ahead of the others.
+constexpr std::chrono::milliseconds patience_for_order(40);
 /// A launch runs this long before it turns to the fast copy, which takes about as long to compile.
-constexpr std::chrono::milliseconds patience(250);
+constexpr std::chrono::milliseconds patience_for_fast_copy(250);
 } // namespace
 
 bool is_sampled(const Run& run) {
@@ -26,7 +29,7 @@ Schedule::Schedule(const Run& run, DebuggerState& state)
       sampled_(is_sampled(run)) {
     state_.next_group = 0;
     state_.early_group_count = 0;
-    deadline_ = may_hurry_ ? thread_time() + patience : deadline_;
+    started_at_ = may_hurry_ ? thread_time() : started_at_;
 }
 
 std::optional<uint64_t> Schedule::group_of(const Size3& global_id) const {
@@ -98,7 +101,9 @@ std::optional<Schedule::Turn> Schedule::next() {
         return Turn{state_.next_group++, &run_.kernel};
     }
     const std::optional<uint64_t> wanted = next_of_interest();
-    if (wanted == state_.next_group || (!fast_ && thread_time() < deadline_)) {
+    const std::chrono::nanoseconds spent =
+        fast_ ? patience_for_fast_copy : thread_time() - started_at_;
+    if (wanted == state_.next_group || spent < patience_for_order) {
         return Turn{state_.next_group++, &run_.kernel};
     }
     // A kernel that looks at what other groups have done may count on their order.
@@ -108,7 +113,7 @@ std::optional<Schedule::Turn> Schedule::next() {
                   "before it. They run when you continue.");
         return Turn{state_.early_groups.at(state_.early_group_count++) = *wanted, &run_.kernel};
     }
-    return Turn{state_.next_group++, fast_copy()};
+    return Turn{state_.next_group++, spent < patience_for_fast_copy ? &run_.kernel : fast_copy()};
 }
 
 } // namespace offload::engine

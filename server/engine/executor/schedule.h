@@ -39,7 +39,7 @@ private:
     Size3 counts_;
     bool may_hurry_;
     bool sampled_;
-    std::chrono::nanoseconds deadline_{};
+    std::chrono::nanoseconds started_at_{};
     std::optional<const LoadedKernel*> fast_;
 };
 
