@@ -3,7 +3,7 @@ find_library(STB_LIBRARY stb REQUIRED)
 add_library(offload_plugin_logic STATIC
   logic/condition.cpp logic/location.cpp logic/numbers.cpp logic/work_item.cpp)
 target_sources(offload_plugin_logic PRIVATE
-  logic/built_ins.cpp logic/code.cpp logic/elements.cpp logic/sycl_types.cpp)
+  logic/built_ins.cpp logic/code.cpp logic/elements.cpp logic/gate_index.cpp logic/sycl_types.cpp)
 target_link_libraries(offload_plugin_logic PUBLIC offload_contracts PRIVATE fmt::fmt ${STB_LIBRARY})
 
 # This library never sees Python. It calls the functions that gdb/ declares, and the Python module
@@ -17,7 +17,7 @@ add_library(gdb-offload-plugin SHARED
   executor/group/buffers.cpp executor/group/group.cpp executor/group/items.cpp
   executor/host/capture.cpp
   executor/host/launcher.cpp executor/host/launches.cpp executor/host/libraries.cpp
-  executor/host/runtimes.cpp executor/host/sycl.cpp
+  executor/host/runtimes.cpp executor/host/sycl.cpp executor/host/system_debug_info.cpp
   executor/memory/buffer.cpp executor/memory/contents.cpp executor/memory/fetching.cpp
   executor/memory/host_buffers.cpp
   executor/openmp/commands.cpp executor/openmp/directives.cpp executor/openmp/races.cpp

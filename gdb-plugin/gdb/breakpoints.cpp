@@ -3,6 +3,7 @@
 #include "gdb-plugin/gdb/python.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 namespace offload::gdb {
@@ -64,11 +65,23 @@ Breakpoint describe_breakpoint(const py::handle& object) {
 }
 
 template <typename Action> void with_breakpoint(int number, Action action) {
+    // gdb can only list all breakpoints, and searching that list for each of hundreds is slow. The
+    // map is never destroyed, since Python has ended by then.
+    static auto& listed = *new std::map<int, py::object>;
     call_gdb([&] {
-        for (const py::handle object : api().attr("breakpoints")()) {
-            if (object.attr("number").cast<int>() == number) {
-                action(object);
+        const auto is_listed = [&] {
+            const auto found = listed.find(number);
+            return found != listed.end() && found->second.attr("is_valid")().cast<bool>();
+        };
+        if (!is_listed()) {
+            listed.clear();
+            for (const py::handle object : api().attr("breakpoints")()) {
+                listed[object.attr("number").cast<int>()] =
+                    py::reinterpret_borrow<py::object>(object);
             }
+        }
+        if (const auto found = listed.find(number); found != listed.end()) {
+            action(py::object(found->second));
         }
     });
 }

@@ -49,6 +49,15 @@ Code truth_of(const Code& code) {
     return negation(negation(number_in(code)));
 }
 
+std::optional<uint64_t> known_value(const std::vector<GateStep>& steps) {
+    const bool reads = std::ranges::any_of(steps, [](const GateStep& step) {
+        return step.operation == Operation::load || step.operation == Operation::checked_load ||
+               step.operation == Operation::frame_address ||
+               step.operation == Operation::stack_address;
+    });
+    return reads ? std::nullopt : compute(steps, 0, 0);
+}
+
 /// gdb rounds an integer to a half before it compares the two, and a gate cannot.
 void require_exact_as_half(const Code& code) {
     constexpr int64_t exact_in_bfloat16 = 256;
@@ -58,6 +67,26 @@ void require_exact_as_half(const Code& code) {
             throw Unsupported();
         }
     }
+}
+
+/// The bound of a comparison whose steps are those of `left` and then of `right`.
+GateBound bound_of(Operation operation, const Code& left, const Code& right) {
+    const std::optional<uint64_t> on_right = known_value(right.steps);
+    const std::optional<uint64_t> limit = on_right ? on_right : known_value(left.steps);
+    if (!limit) {
+        return {};
+    }
+    const auto length = [](const Code& code) { return static_cast<uint32_t>(code.steps.size()); };
+    const uint64_t rank = rank_of(*limit, left.type.kind);
+    const uint64_t gap = operation == Operation::less ? 1 : 0;
+    GateBound bound{on_right ? GateSlice{0, length(left)} : GateSlice{length(left), length(right)},
+                    left.type.kind, rank, rank};
+    if (operation != Operation::equal) {
+        // A sum that wraps around only makes the bound wider.
+        bound.low = on_right ? 0 : rank + gap;
+        bound.high = on_right ? rank - gap : UINT64_MAX;
+    }
+    return bound;
 }
 
 Code pointer_sum(std::string_view operation, const Code& left, const Code& right) {
@@ -81,11 +110,7 @@ Code number_in(const Code& code) {
 }
 
 uint64_t value_of(const Code& code) {
-    const std::vector<GateStep> steps = number_in(code).steps;
-    const bool reads = std::ranges::any_of(steps, [](const GateStep& step) {
-        return step.operation == Operation::load || step.operation == Operation::checked_load;
-    });
-    const std::optional<uint64_t> value = reads ? std::nullopt : compute(steps, 0, 0);
+    const std::optional<uint64_t> value = known_value(number_in(code).steps);
     return value ? *value : throw Unsupported();
 }
 
@@ -142,9 +167,13 @@ Code binary(std::string_view operation, Code left, Code right) {
         {">", Operation::less},           {"+", Operation::add},
         {"-", Operation::subtract},       {"*", Operation::multiply},
         {"/", Operation::divide},         {"%", Operation::remainder}};
-    if (operation == "&&" || operation == "||") {
-        return operation == "&&" ? choice(left, truth_of(right), constant(int_type, 0))
-                                 : choice(left, constant(int_type, 1), truth_of(right));
+    if (operation == "&&") {
+        Code both = choice(left, truth_of(right), constant(int_type, 0));
+        both.bound = left.bound;
+        return both;
+    }
+    if (operation == "||") {
+        return choice(left, constant(int_type, 1), truth_of(right));
     }
     const Operation chosen = operations.at(operation);
     const bool shifts = chosen == Operation::shift_left || chosen == Operation::shift_right;
@@ -170,8 +199,10 @@ Code binary(std::string_view operation, Code left, Code right) {
     if (operation == ">" || operation == ">=") {
         std::swap(left, right);
     }
-    const Code result = joined(converted(left, type), shifts ? right : converted(right, type),
-                               chosen, compares ? int_type : type);
+    left = converted(left, type);
+    right = shifts ? right : converted(right, type);
+    Code result = joined(left, right, chosen, compares ? int_type : type);
+    result.bound = compares ? bound_of(chosen, left, right) : GateBound();
     return operation == "!=" ? negation(result) : result;
 }
 

@@ -24,6 +24,7 @@ struct Code {
     Scalar type;
     std::vector<GateStep> steps;
     std::shared_ptr<const Object> object;
+    GateBound bound;
 };
 
 /// An operand that is no number, such as a pointer, a struct or an accessor. Whatever it cannot do

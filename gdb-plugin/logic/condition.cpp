@@ -300,8 +300,9 @@ std::optional<Gate> compile_with(Code (Parser::*read)(), const std::string& cond
     if (condition.size() > max_length) {
         return std::nullopt;
     }
-    const Code code = unary('!', unary('!', (Parser(condition, resolve).*read)()));
-    Gate gate{.length = code.steps.size()};
+    const Code parsed = (Parser(condition, resolve).*read)();
+    const Code code = unary('!', unary('!', parsed));
+    Gate gate{.length = code.steps.size(), .bound = parsed.bound};
     if (gate.length > gate.steps.size()) {
         return std::nullopt;
     }

@@ -3,11 +3,15 @@
 import os
 import statistics
 import sys
+import tempfile
+from pathlib import Path
 from typing import Callable
 
 from .runs import KERNELS, OFFLOAD, PROGRAMS, SOURCES, run, workload
 
 ROUNDS = 9
+CLOCK = "python print('{}', time.perf_counter())"
+MILLION = [str(PROGRAMS / "run_kernel"), "-g", "1048576", "-l", "64"]
 
 
 def batch(*commands: str) -> list[str]:
@@ -45,8 +49,7 @@ def compare(title: str, measure: Callable[[list[str]], float], baseline: list[st
 
 def far_item() -> None:
     def stop(command: str) -> float:
-        return time_to_stop([OFFLOAD, *batch(command, "run"), str(PROGRAMS / "run_kernel"),
-                             "-g", "1048576", "-l", "64", "million", "large.cl"])
+        return time_to_stop([OFFLOAD, *batch(command, "run"), *MILLION, "million", "large.cl"])
 
     line = marked_line("opencl/large.cl", "ready")
     mine = statistics.median(stop(f"offload break {line} item 1000000") for _ in range(ROUNDS))
@@ -55,14 +58,65 @@ def far_item() -> None:
     show("Item 1,000,000, against gdb's rate over 50,000 items", first + 20 * (later - first), mine)
 
 
+def first_and_millionth() -> None:
+    def stop(command: str, item: int) -> float:
+        """The time from the launch's call to the stop. Starting the program would swamp it."""
+        done = run([OFFLOAD, *batch("python import time", "offload catch launch",
+                                    command.format(item), "run", CLOCK.format("began"), "continue",
+                                    CLOCK.format("ended"), "print i"),
+                    *MILLION, "million", "large.cl"])
+        if f"$1 = {item}\n" not in done.output:
+            sys.exit(f"work-item {item} was not reached:\n{done.output}")
+        return done.number("ended") - done.number("began")
+
+    line = marked_line("opencl/large.cl", "ready")
+    for title, command in (("offload break", f"offload break {line} item {{}}"),
+                           ("a condition", f"break {line} if i == {{}}")):
+        pairs = [(stop(command, 0), stop(command, 1_000_000)) for _ in range(ROUNDS)]
+        first, far = (statistics.median(times) for times in zip(*pairs))
+        show(f"From item 0 to 1,000,000 by {title}, against 0.1 s", 0.1, far - first)
+
+
+def many_conditions() -> None:
+    """Times whole runs, in which no condition is ever true."""
+    count = 200
+
+    def seconds(command: list[str]) -> float:
+        done = run(command)
+        if done.output.count("its condition was never true") != sum(
+                word.startswith("break ") for word in command):
+            sys.exit(f"some breakpoints were not tested:\n{done.output}")
+        return done.seconds
+
+    def compare_counts(title: str, lines: list[str], program: list[str], *setup: str) -> None:
+        stops = [f"break {line} if i == {-number}" for number, line in enumerate(lines, 1)]
+        one, many = ([OFFLOAD, *batch(*setup, *some, "run"), *program]
+                     for some in (stops[:1], stops))
+        compare(f"{count} conditions {title}, against one", seconds, one, many)
+
+    same = [marked_line("opencl/large.cl", "ready")] * count
+    compare_counts("at one line", same, [*MILLION, "million", "large.cl"])
+    # A run with many breakpoints does without libc's debug info, which saves it some time.
+    compare_counts("with no libc debug info", same, [*MILLION, "million", "large.cl"],
+                   "set debug-file-directory /nonexistent")
+    with tempfile.TemporaryDirectory() as directory:
+        source = Path(directory, "lines.cl")
+        text = (SOURCES / "benchmark/lines.cl").read_text().splitlines(keepends=True)
+        first = next(at for at, line in enumerate(text) if "@repeated" in line)
+        source.write_text("".join(text[:first] + [text[first]] * count + text[first + 1:]))
+        lines = [f"{source.name}:{first + 1 + at}" for at in range(count)]
+        for items in (4096, 1048576):
+            compare_counts(f"at {count} lines, {items:,} items", lines,
+                           [str(PROGRAMS / "run_kernel"), "-g", str(items), "-l", "64", "lines",
+                            str(source)])
+
+
 def step_back() -> None:
     def seconds(stop: str) -> float:
-        clock = "python print('{}', time.perf_counter())"
         done = run([OFFLOAD, *batch("python import time", stop, "run", "delete",
-                                    clock.format("began"), "reverse-step", clock.format("ended"),
+                                    CLOCK.format("began"), "reverse-step", CLOCK.format("ended"),
                                     "print i"),
-                    str(PROGRAMS / "run_kernel"), "-g", "1048576", "-l", "64", "million",
-                    "large.cl"])
+                    *MILLION, "million", "large.cl"])
         if "$1 = 1048575" not in done.output:
             sys.exit(f"the step back went astray:\n{done.output}")
         return done.number("ended") - done.number("began")
@@ -94,6 +148,8 @@ def measure() -> None:
     else:
         print("First SYCL kernel stop: skipped, for want of the SYCL toolchain")
     far_item()
+    first_and_millionth()
+    many_conditions()
     step_back()
     forward()
 

@@ -1,5 +1,6 @@
 #include "server/contracts/gate_table.h"
 
+#include <algorithm>
 #include <bit>
 #include <cerrno>
 #include <sys/syscall.h>
@@ -199,7 +200,21 @@ std::optional<uint64_t> transform(const GateStep& step, uint64_t value) {
     }
 }
 
+template <typename Element, size_t Size>
+std::span<const Element> slice_of(const std::array<Element, Size>& all, GateSlice slice) {
+    return {all.data() + slice.first, slice.count};
+}
+
 } // namespace
+
+uint64_t rank_of(uint64_t value, Kind kind) {
+    constexpr uint64_t sign = uint64_t{1} << 63;
+    if (kind == Kind::floating) {
+        // Both zeroes get one rank.
+        return value > sign ? ~value : value | sign;
+    }
+    return kind == Kind::signed_integer ? value ^ sign : value;
+}
 
 std::optional<uint64_t> compute(std::span<const GateStep> steps, uint64_t frame_pointer,
                                 uint64_t stack_pointer) {
@@ -242,6 +257,35 @@ std::optional<uint64_t> compute(std::span<const GateStep> steps, uint64_t frame_
 
 bool evaluate(const Gate& gate, uint64_t frame_pointer, uint64_t stack_pointer) {
     return compute({gate.steps.data(), gate.length}, frame_pointer, stack_pointer).value_or(1) != 0;
+}
+
+bool are_all_false(const GateIndex& index, uint64_t address, uint64_t frame_pointer,
+                   uint64_t stack_pointer) {
+    size_t slot = GateIndex::first_slot(address);
+    for (; index.places[slot].address != address; slot = (slot + 1) % GateIndex::max_places) {
+        if (index.places[slot].address == 0) {
+            return false;
+        }
+    }
+    const auto run = [&](GateSlice steps) {
+        return compute(slice_of(index.steps, steps), frame_pointer, stack_pointer);
+    };
+    for (const GateIndex::Subject& subject :
+         slice_of(index.subjects, index.places[slot].subjects)) {
+        const std::optional<uint64_t> value = run(subject.steps);
+        if (!value) {
+            return false;
+        }
+        const uint64_t rank = rank_of(*value, subject.kind);
+        const std::span tests = slice_of(index.tests, subject.tests);
+        for (auto after = std::ranges::upper_bound(tests, rank, {}, &GateIndex::Test::low);
+             after != tests.begin() && after[-1].highest >= rank; --after) {
+            if (after[-1].high >= rank && run(after[-1].steps) != 0) {
+                return false;
+            }
+        }
+    }
+    return true;
 }
 
 void forget_readable_pages() {

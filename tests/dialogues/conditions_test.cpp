@@ -62,6 +62,34 @@ TEST_F(Conditions, OrdinaryOnesAreCompiled) {
     }
 }
 
+TEST_F(Conditions, AHundredAtOneLineStopInOrder) {
+    Strings commands;
+    for (int number = 1; number <= 100; ++number) {
+        const int item = number == 7 ? 900000 : number == 99 ? 800000 : -number;
+        commands.push_back("break " + at(file, "ready") + " if i == " + std::to_string(item));
+    }
+    commands.insert(commands.end(), {"run", "continue", "continue"});
+    const Transcript run = on("million", "1048576", commands);
+    EXPECT_THAT(run.stops(), ElementsAre(stop(file, "ready", 800000), stop(file, "ready", 900000)));
+    EXPECT_THAT(run.text, HasSubstr("hit Breakpoint 99,"));
+    EXPECT_THAT(run.text, HasSubstr("out: 0 1 3 5"));
+}
+
+TEST_F(Conditions, ManyDoWithoutTheSystemsDebugInfoUnlessOneMayNeedIt) {
+    std::filesystem::create_directories(path("debug/.build-id"));
+    const auto run_with = [&](const std::string& last) {
+        Strings commands(20, "break " + at(file, "ready") + " if i == 5");
+        commands.insert(commands.end(), {last, "set debug-file-directory debug", "run",
+                                         "show debug-file-directory"});
+        return on("million", "512", commands);
+    };
+    const Transcript without = run_with("break heavy.cl:1");
+    EXPECT_THAT(without.text, HasSubstr("does without the C library's debug info"));
+    EXPECT_THAT(without.text, HasSubstr("debug\".\n"));
+    EXPECT_THAT(without.stops(), ElementsAre(stop(file, "ready", 5)));
+    EXPECT_THAT(run_with("break malloc.c:1").text, Not(HasSubstr("does without")));
+}
+
 TEST_F(Conditions, OneThatIsAddedToAPendingBreakpointHolds) {
     const Transcript run =
         on("million", "512",

@@ -1,5 +1,6 @@
 // The part of the plugin that needs no gdb.
 #include "gdb-plugin/logic/condition.h"
+#include "gdb-plugin/logic/gate_index.h"
 #include "gdb-plugin/logic/location.h"
 #include "gdb-plugin/logic/numbers.h"
 #include "gdb-plugin/logic/work_item.h"
@@ -111,6 +112,56 @@ TEST(CompiledConditions, AreTrueWhereCHasNoAnswer) {
     EXPECT_EQ(gate_says("1 / i == 5", {.i = 0}), true);
     EXPECT_EQ(gate_says("1 << i == 5", {.i = 32}), true);
     EXPECT_EQ(gate_says("1 << i == 5", {.i = 2}), false);
+}
+
+class IndexedGates : public testing::Test {
+protected:
+    [[nodiscard]] bool skips(uint64_t address, const Frame& frame) const {
+        return are_all_false(*index_, address, reinterpret_cast<uint64_t>(&frame), 0);
+    }
+
+    std::unique_ptr<GateIndex> index_ = std::make_unique<GateIndex>();
+    GateIndexWriter writer_{[this](size_t offset, std::span<const std::byte> bytes) {
+        std::ranges::copy(bytes, reinterpret_cast<std::byte*>(index_.get()) + offset);
+    }};
+};
+
+TEST_F(IndexedGates, SayWhatTheGatesSayOneByOne) {
+    std::vector<Gate> gates;
+    for (const char* condition :
+         {"i == 3", "-2 == i", "i < -1", "i <= -2", "2 < i", "i >= 3 && c", "i != 1", "u > 2",
+          "u < 0", "i == 1 || c", "f == 0.0", "f < 0.0", "f >= -0.5", "f > 0.0", "6 / i == 2",
+          "(i < 0) == 0", "!(i < 2)", "i < c", "i > 0 ? c == 1 : c == 0"}) {
+        gates.push_back(compile_condition(condition, resolve).value());
+    }
+    uint64_t address = 0;
+    for (const Gate& first : gates) {
+        for (const Gate& second : gates) {
+            ASSERT_TRUE(writer_.add(++address, std::array{first, second}));
+            for (int value = -3; value <= 4; ++value) {
+                for (const float number : {-1.F, -.5F, -0.F, 0.F, 1.F, NAN, -NAN}) {
+                    const Frame frame{value, static_cast<uint32_t>(value), 0, number,
+                                      static_cast<int8_t>(number > 0)};
+                    const auto at = reinterpret_cast<uint64_t>(&frame);
+                    ASSERT_EQ(skips(address, frame),
+                              !evaluate(first, at, 0) && !evaluate(second, at, 0))
+                        << "pair " << address << " with " << value << " and " << number;
+                }
+            }
+        }
+    }
+}
+
+TEST_F(IndexedGates, LeaveOtherAddressesToGdb) {
+    const std::vector gates(GateIndex::max_tests / 4, compile_condition("i == 1", resolve).value());
+    uint64_t address = 1;
+    while (writer_.add(address, gates)) {
+        EXPECT_TRUE(skips(address++, {}));
+    }
+    EXPECT_EQ(address, 5U);
+    EXPECT_FALSE(skips(address, {}));
+    writer_.clear();
+    EXPECT_FALSE(skips(1, {}));
 }
 
 TEST(WorkItems, OnlyAConditionOnOneWorkItemNamesIt) {

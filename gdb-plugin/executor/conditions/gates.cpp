@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <ranges>
 #include <utility>
 
 namespace offload::plugin {
@@ -38,20 +39,26 @@ std::optional<Gate> compile_gate(const Agent& agent, const std::string& conditio
     return compile_in_frame(compile_condition, agent, condition);
 }
 
-Gates::Gates(const Agent& agent) : agent_(agent) {
+Gates::Gates(const Agent& agent)
+    : agent_(agent), index_([&agent](size_t offset, std::span<const std::byte> bytes) {
+          gdb::write_memory(agent.state().gates + offsetof(GateTable, index) + offset, bytes.data(),
+                            bytes.size());
+      }) {
     allow_calls_in_conditions();
 }
 
-std::vector<gdb::Breakpoint> Gates::conditions_at(uint64_t address,
-                                                  const std::vector<gdb::Breakpoint>& breakpoints) {
+std::vector<gdb::Breakpoint> Gates::conditions_at(uint64_t address) const {
     std::vector<gdb::Breakpoint> here;
-    std::ranges::copy_if(breakpoints, std::back_inserter(here),
-                         [&](const gdb::Breakpoint& breakpoint) {
-                             return breakpoint.enabled &&
-                                    std::ranges::any_of(breakpoint.locations, [&](const auto& at) {
-                                        return at.enabled && at.address == address;
-                                    });
-                         });
+    const auto numbers = numbers_.find(address);
+    for (const int number : numbers != numbers_.end() ? numbers->second : std::set<int>()) {
+        std::optional<gdb::Breakpoint> breakpoint = gdb::find_breakpoint(number);
+        if (breakpoint && breakpoint->enabled &&
+            std::ranges::any_of(breakpoint->locations, [&](const auto& at) {
+                return at.enabled && at.address == address;
+            })) {
+            here.push_back(std::move(*breakpoint));
+        }
+    }
     const bool conditional = std::ranges::none_of(here, [](const auto& breakpoint) {
         return breakpoint.condition.empty() || breakpoint.scripted;
     });
@@ -59,24 +66,29 @@ std::vector<gdb::Breakpoint> Gates::conditions_at(uint64_t address,
 }
 
 void Gates::watch(const std::vector<gdb::Breakpoint>& breakpoints) {
-    // The user may add or delete a breakpoint while the program runs, and the installed gates are
-    // then out of date.
-    if (std::ranges::any_of(installed_, [&](uint64_t address) {
-            return std::cmp_not_equal(conditions_at(address, breakpoints).size(),
-                                      std::ranges::count(installed_, address));
-        })) {
-        uninstall();
-    }
+    traps_.reset();
+    numbers_.clear();
     for (const gdb::Breakpoint& breakpoint : breakpoints) {
         respell(breakpoint);
         for (const gdb::Location& location : breakpoint.locations) {
-            const uint64_t address = location.address;
-            if (agent_.is_kernel_code(address) && !conditions_at(address, breakpoints).empty()) {
-                hit_hooks_.try_emplace(address, address, [this, address] {
-                    on_hit(address);
-                    return false;
-                });
+            if (agent_.is_kernel_code(location.address)) {
+                numbers_[location.address].insert(breakpoint.number);
             }
+        }
+    }
+    // The user may add or delete a breakpoint while the program runs, and the installed gates are
+    // then out of date.
+    if (std::ranges::any_of(installed_, [&](const auto& entry) {
+            return conditions_at(entry.first).size() != entry.second;
+        })) {
+        uninstall();
+    }
+    for (const uint64_t address : std::views::keys(numbers_)) {
+        if (!hit_hooks_.contains(address) && !conditions_at(address).empty()) {
+            hit_hooks_.try_emplace(address, address, [this, address] {
+                on_hit(address);
+                return false;
+            });
         }
     }
 }
@@ -100,8 +112,8 @@ void Gates::on_hit(uint64_t address) {
     if (hits != 1 && hits != hits_before_hint) {
         return;
     }
-    const std::vector<gdb::Breakpoint> here = conditions_at(address, gdb::breakpoints());
-    const std::vector<gdb::Trap> traps = gdb::traps();
+    const std::vector<gdb::Breakpoint> here = conditions_at(address);
+    const std::vector<gdb::Trap>& traps = traps_ ? *traps_ : traps_.emplace(gdb::traps());
     // A gate skips the trap at its address. So we install none during a step, which that trap may
     // have to end, or where a dprintf shares the trap.
     const bool shared = std::ranges::any_of(traps, [&](const gdb::Trap& trap) {
@@ -124,8 +136,7 @@ void Gates::on_hit(uint64_t address) {
 
 bool Gates::install(uint64_t address, const std::vector<gdb::Breakpoint>& breakpoints) {
     if (gdb::read<uint8_t>(address) != gate_nop ||
-        gdb::read<uint8_t>(address - gate_bytes) != gate_idle ||
-        installed_.size() + breakpoints.size() > GateTable().gates.size()) {
+        gdb::read<uint8_t>(address - gate_bytes) != gate_idle) {
         return false;
     }
     std::vector<Gate> gates;
@@ -137,24 +148,24 @@ bool Gates::install(uint64_t address, const std::vector<gdb::Breakpoint>& breakp
         if (!gate) {
             return false;
         }
-        gates.emplace_back(*gate).address = address;
+        gates.push_back(*gate);
     }
-    const uint64_t table = agent_.state().gates;
-    gdb::write_memory(table + offsetof(GateTable, gates) + (installed_.size() * sizeof(Gate)),
-                      gates.data(), gates.size() * sizeof(Gate));
-    installed_.insert(installed_.end(), gates.size(), address);
-    gdb::write<uint64_t>(table + offsetof(GateTable, count), installed_.size());
+    if (!index_.add(address, gates)) {
+        return false;
+    }
+    installed_[address] = gates.size();
     gdb::write(address - gate_bytes, gate_call);
     return are_whole;
 }
 
 void Gates::uninstall() {
     if (agent_.is_live() && !installed_.empty()) {
-        for (const uint64_t address : installed_) {
+        for (const auto& [address, count] : installed_) {
             gdb::write(address - gate_bytes, gate_idle);
         }
-        gdb::write<uint64_t>(agent_.state().gates + offsetof(GateTable, count), 0);
+        index_.clear();
     }
+    index_.forget();
     installed_.clear();
 }
 
@@ -162,6 +173,7 @@ void Gates::remove() {
     uninstall();
     hit_hooks_.clear();
     slow_hits_.clear();
+    traps_.reset();
 }
 
 } // namespace offload::plugin

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gdb-plugin/executor/state/agent.h"
-#include "server/contracts/gate_table.h"
+#include "gdb-plugin/logic/gate_index.h"
 
 namespace offload::plugin {
 
@@ -25,8 +25,7 @@ public:
 private:
     /// Returns the enabled breakpoints at the address, or none if any of them is unconditional or
     /// scripted.
-    [[nodiscard]] static std::vector<gdb::Breakpoint>
-    conditions_at(uint64_t address, const std::vector<gdb::Breakpoint>& breakpoints);
+    [[nodiscard]] std::vector<gdb::Breakpoint> conditions_at(uint64_t address) const;
     void respell(const gdb::Breakpoint& breakpoint);
     void on_hit(uint64_t address);
     /// Returns whether the gates test the whole of each condition.
@@ -34,9 +33,13 @@ private:
     void uninstall();
 
     const Agent& agent_;
+    std::map<uint64_t, std::set<int>> numbers_; ///< The breakpoints at each address in a kernel.
+    /// gdb's table, as it was at this resumption's first hit. It is slow to read.
+    std::optional<std::vector<gdb::Trap>> traps_;
     std::map<uint64_t, gdb::Hook> hit_hooks_;
     std::map<uint64_t, uint64_t> slow_hits_;
-    std::vector<uint64_t> installed_; ///< An address for each gate in the agent's table.
+    GateIndexWriter index_;
+    std::map<uint64_t, size_t> installed_; ///< How many gates each address has in the index.
     std::set<std::string> hinted_;
     std::map<int, std::string> spellings_; ///< Each breakpoint's condition, once it is fit for gdb.
 };

@@ -86,7 +86,9 @@ void Libraries::let_gdb_read() {
 }
 
 void Libraries::read_new() {
+    system_debug_info_.reveal();
     Strings wanted;
+    Strings without_debug_info;
     for (const gdb::Library& library : gdb::libraries()) {
         if (library.symbols_read) {
             continue;
@@ -94,8 +96,14 @@ void Libraries::read_new() {
         if (reads_symbols_ && belongs_to_vendor(library.path)) {
             left_out_.insert(library.path);
         } else if (reads_symbols_ || is_ours(library.path)) {
-            wanted.push_back(library.path);
+            (system_debug_info_.is_left_out(library.path) ? without_debug_info : wanted)
+                .push_back(library.path);
         }
+    }
+    if (!without_debug_info.empty()) {
+        system_debug_info_.hide();
+        read_symbols(without_debug_info);
+        system_debug_info_.reveal();
     }
     if (!wanted.empty()) {
         read_symbols(wanted);

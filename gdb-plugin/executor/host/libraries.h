@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gdb-plugin/core/loader.h"
+#include "gdb-plugin/executor/host/system_debug_info.h"
 
 #include <set>
 
@@ -21,6 +22,7 @@ private:
     void let_gdb_read();
     void read_new();
 
+    SystemDebugInfo system_debug_info_;
     bool reads_symbols_ = false;
     std::set<std::string> left_out_;
 };
