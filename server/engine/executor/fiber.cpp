@@ -6,7 +6,7 @@
 #include "server/contracts/kernel_interface.h"
 
 #include <algorithm>
-#include <cstring>
+#include <new>
 #include <sys/mman.h>
 
 extern "C" {
@@ -37,14 +37,13 @@ struct InitialFrame {
 } // namespace
 
 void Fiber::start(std::byte* stack_top, Function function, void* argument, const HostFrame* host) {
-    const InitialFrame frame{.r13 = argument,
-                             .r12 = function,
-                             .rbx = host,
-                             .pc =
-                                 host != nullptr ? offload_start_below_host : offload_start_alone};
     stack_.reuse(stack_top - headroom, headroom);
-    stack_pointer_ = stack_top - sizeof frame;
-    std::memcpy(stack_pointer_, &frame, sizeof frame);
+    // Building the frame elsewhere and copying it would stall the processor at every work-item.
+    stack_pointer_ = new (stack_top - sizeof(InitialFrame))
+        InitialFrame{.r13 = argument,
+                     .r12 = function,
+                     .rbx = host,
+                     .pc = host != nullptr ? offload_start_below_host : offload_start_alone};
 }
 
 size_t StackPool::most_stacks() {

@@ -167,6 +167,7 @@ void WorkGroup::run_sub_group(std::span<Item> items) {
 }
 
 [[gnu::always_inline]] inline void WorkGroup::enter(const Item& item) {
+#pragma GCC unroll 3
     for (size_t axis = 0; axis < origin_.size(); ++axis) {
         ids_.local_id[axis] = item.local_id[axis];
         ids_.global_id[axis] = origin_[axis] + item.local_id[axis];
@@ -349,8 +350,8 @@ void WorkGroup::leave_body(uint32_t kernel) {
     }
 }
 
-void WorkGroup::tell_if_in_focus(Signal signal) const {
-    if (debugger_.focus == current_->serial && run_.context.debugger != nullptr) {
+[[gnu::always_inline]] inline void WorkGroup::tell_if_in_focus(Signal signal) const {
+    if (debugger_.focus == current_->serial && run_.context.debugger != nullptr) [[unlikely]] {
         run_.context.debugger->signal(signal);
     }
 }
