@@ -131,7 +131,10 @@ Place parse_place(const std::string& text) {
 void add_selection(CLI::App& app, Analysis& analysis) {
     if (!analysis.traces) {
         add_choice(app, "--checks", analysis.checks,
-                   {{"memory", Checks::memory}, {"races", Checks::races}, {"all", Checks::all}},
+                   {{"bounds", Checks::bounds},
+                    {"memory", Checks::memory},
+                    {"races", Checks::races},
+                    {"all", Checks::all}},
                    "What to look for (default: all)");
         app.add_flag("--numeric", analysis.numeric,
                      "Also look for NaNs, overflows, bad conversions and shifts, and doubles");
@@ -167,6 +170,13 @@ void add_selection(CLI::App& app, Analysis& analysis) {
 }
 
 namespace {
+
+void refuse_numeric_bounds(const Analysis& analysis) {
+    if (analysis.numeric && analysis.checks == Checks::bounds) {
+        throw Error(
+            "--checks bounds does not look at arithmetic; use --numeric with --checks memory");
+    }
+}
 
 void add_result_directory(CLI::App& app, Path& directory) {
     add_path(app, "--result-dir", directory, "DIR",
@@ -288,6 +298,7 @@ Options parse_debug(const Strings& words) {
         throw Error("no program was given; usage: gdb-offload [OPTIONS] PROGRAM [ARGS...]");
     }
     Analysis& analysis = options.analysis;
+    refuse_numeric_bounds(analysis);
     if (check || analysis.checks != Checks::none || !options.finding.empty()) {
         analysis.checks = analysis.checks == Checks::none ? Checks::all : analysis.checks;
         options.launch.request.purpose = preflight::Purpose::debug_and_check;
@@ -377,6 +388,7 @@ Options parse_analysis(const Strings& words, bool traces, bool compares = false)
     add_choice(app, "--diagnose", options.analysis.diagnoses,
                {{"crash", Symptom::crash}, {"hang", Symptom::hang}}, "");
     app.get_option("--diagnose")->group("");
+    app.add_flag("--prefer-device", options.analysis.prefers_device)->group("");
     if (auto text = parse(app, separate(app, words, options.launch, nullptr))) {
         return *text;
     }
@@ -384,6 +396,8 @@ Options parse_analysis(const Strings& words, bool traces, bool compares = false)
         throw Error("no program was given; usage: " + app.get_name() +
                     " [OPTIONS] -- PROGRAM [ARGS...]");
     }
+    refuse_numeric_bounds(options.analysis);
+    options.launch.request.checks_on_gpu = options.analysis.checks == Checks::bounds;
     return options;
 }
 

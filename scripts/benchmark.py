@@ -8,7 +8,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks import checking, compiling, debugging, scaling
+from benchmarks import checking, compiling, debugging, gpu, scaling
 
 CMAKE_CACHE = Path(__file__).resolve().parent.parent / "build/CMakeCache.txt"
 PARTS = {
@@ -18,6 +18,7 @@ PARTS = {
     "scaling": scaling.measure,
     "compiling": compiling.measure,
     "debugging": debugging.measure,
+    "gpu": gpu.measure,
 }
 
 

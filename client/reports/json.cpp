@@ -50,6 +50,15 @@ std::string json_report(const Results& results) {
                    {"findings", public_form(results.findings)},
                    {"known", public_form(results.known)},
                    {"suppressed", public_form(results.suppressed)}});
+    if (results.record.checks == Checks::bounds || results.on_device + results.in_executor > 0) {
+        report["launches"].update(
+            {{"on_device", results.on_device}, {"in_executor", results.in_executor}});
+        Json& list = report["in_executor"] = Json::array();
+        for (const Placement& entry : results.executor_kernels) {
+            list.push_back(
+                {{"kernel", entry.kernel}, {"reason", entry.reason}, {"count", entry.count}});
+        }
+    }
     if (results.record.numeric) {
         report["numeric"] = true;
     }

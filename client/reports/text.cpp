@@ -21,6 +21,19 @@ std::string count_results(const Results& results) {
     return text;
 }
 
+void add_placements(const Results& results, Strings& lines) {
+    if (results.on_device + results.in_executor > 0) {
+        lines.push_back(fmt::format("Where: {} on the GPU, {} in the executor.",
+                                    count_of(results.on_device, "launch", "launches"),
+                                    results.in_executor));
+    }
+    for (const Placement& placed : results.executor_kernels) {
+        lines.push_back(fmt::format(
+            "In the executor: {}{}, because {}.", count_of(placed.count, "launch", "launches"),
+            placed.kernel.empty() ? "" : " of " + placed.kernel, placed.reason));
+    }
+}
+
 } // namespace
 
 /// Quotes a field. One that starts like a formula gets an apostrophe, or a spreadsheet would run
@@ -35,8 +48,9 @@ Strings summary_of(const Results& results) {
         fmt::format("{}. {} {}", count_results(results),
                     count_of(results.checked, "launch was", "launches were"), results.verb());
     if (!results.record.traces && results.record.checks != Checks::all) {
+        const Checks checks = results.record.checks;
         headline +=
-            results.record.checks == Checks::memory ? " for memory faults only" : " for races only";
+            " for " + (checks == Checks::memory ? "memory faults" : name_of(checks)) + " only";
     }
     if (results.unselected > 0) {
         headline += fmt::format(", {} not selected", results.unselected);
@@ -48,6 +62,7 @@ Strings summary_of(const Results& results) {
     Strings lines{headline + (results.checked == 0 && !results.record.traces
                                   ? ", so this is not a pass."
                                   : ".")};
+    add_placements(results, lines);
     if (results.sampled > 0) {
         lines.push_back(fmt::format(
             "Sampled: in {}, only {} {}.", count_of(results.sampled, "launch", "launches"),

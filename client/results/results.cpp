@@ -73,6 +73,18 @@ std::vector<Pattern> merge_patterns(const std::vector<ProcessLog>& logs) {
     return patterns;
 }
 
+void add_placement(Results& results, const Placement& placement) {
+    (placement.on_device ? results.on_device : results.in_executor) += placement.count;
+    const auto same = std::ranges::find_if(results.executor_kernels, [&](const Placement& other) {
+        return other.kernel == placement.kernel && other.reason == placement.reason;
+    });
+    if (same != results.executor_kernels.end()) {
+        same->count += placement.count;
+    } else if (!placement.on_device) {
+        results.executor_kernels.push_back(placement);
+    }
+}
+
 void merge(ProcessLog log, Results& results, std::vector<Finding>& all,
            std::map<std::string, size_t>& positions) {
     results.checked += log.counters.checked;
@@ -100,6 +112,9 @@ void merge(ProcessLog log, Results& results, std::vector<Finding>& all,
              : *same)
             .count += skipped.count;
     }
+    for (const Placement& placement : log.placements) {
+        add_placement(results, placement);
+    }
     if (log.counters.lost > 0) {
         log.damage.push_back(count_of(log.counters.lost, "record") + " of " + log.program +
                              " could not be written; is the disk full?");
@@ -109,8 +124,8 @@ void merge(ProcessLog log, Results& results, std::vector<Finding>& all,
         log.damage.push_back(log.program + " did not finish a launch of " +
                              log.counters.kernel.data() + ", so the rest of that was not " +
                              results.verb() + ".");
-    } else if (!results.record.traces && log.analysed && log.counters.finished == 0 &&
-               log.counters.checked > 0) {
+    } else if (!results.record.traces && results.record.checks != Checks::bounds && log.analysed &&
+               log.counters.finished == 0 && log.counters.checked > 0) {
         log.notes.push_back(log.program + " did not exit normally, so its leaks were not checked.");
     }
     results.damaged |= !log.damage.empty();

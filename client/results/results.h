@@ -16,6 +16,10 @@ struct Results {
     uint64_t paused = 0;
     uint64_t sampled = 0; ///< How many of the checked launches were only sampled.
     std::vector<Skipped> skipped_kernels;
+    // Only a run that prefers the device counts where its launches were checked.
+    uint64_t on_device = 0;
+    uint64_t in_executor = 0;
+    std::vector<Placement> executor_kernels;
     Strings notes;
     bool damaged = false;
 

@@ -34,7 +34,7 @@ _gdb_offload_value() {
     case $2 in
         --device) echo auto cpu gpu ;;
         --stop-on) echo auto host device ;;
-        --checks) echo memory races all ;;
+        --checks) echo bounds memory races all ;;
         --trap-host) echo safe always never ;;
         --sub-group-size) echo 1 2 4 8 16 32 64 128 ;;
         --interpreter) echo mi mi2 mi3 dap ;;

@@ -25,7 +25,7 @@ add_library(offload_capturing STATIC capturing/capturing.cpp capturing/inventory
 target_link_libraries(offload_capturing PUBLIC offload_host_model offload_capture)
 
 add_library(offload_dispatch STATIC
-  dispatch/comparing.cpp
+  dispatch/bounds.cpp dispatch/comparing.cpp
   dispatch/diagnosis.cpp dispatch/dispatch.cpp dispatch/history.cpp dispatch/job.cpp
   dispatch/start.cpp
   dispatch/sub_group_size.cpp dispatch/variables.cpp)
@@ -36,7 +36,7 @@ add_subdirectory(openmp)
 add_subdirectory(replay)
 
 add_library(gdb-offload-agent SHARED
-  opencl/cached_binaries.cpp
+  opencl/cached_binaries.cpp opencl/device_copies.cpp opencl/report_memory.cpp
   opencl/command_buffers.cpp opencl/recorded_command.cpp
   session/annotations.cpp opencl/written.cpp
   opencl/catches.cpp opencl/device_memory.cpp opencl/device_traits.cpp opencl/device_turn.cpp

@@ -27,6 +27,10 @@ add_library(offload_compiler STATIC compile.cpp
   passes/vectorising/giving_up.cpp passes/vectorising/memory.cpp passes/vectorising/pack.cpp
   passes/vectorising/shapes.cpp passes/vectorising/vector_copy.cpp
   passes/tracing/selection.cpp passes/tracing/tracing.cpp
+  device_copy.cpp builtins/async_copies.cpp builtins/nvidia.cpp builtins/nvidia_maths.cpp
+  targets/ptx.cpp targets/spirv.cpp
+  ir/extra_parameters.cpp passes/bounds/bounds.cpp passes/bounds/extents.cpp
+  passes/bounds/footprints.cpp passes/bounds/hoisting.cpp passes/bounds/recording.cpp
   targets/emit.cpp targets/host_target.cpp)
 target_include_directories(offload_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(offload_compiler PRIVATE OFFLOAD_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")

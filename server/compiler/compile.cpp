@@ -2,6 +2,7 @@
 
 #include "server/compiler/builtins/conversions.h"
 #include "server/compiler/builtins/linker.h"
+#include "server/compiler/device_copy.h"
 #include "server/compiler/frontends/copies.h"
 #include "server/compiler/frontends/reader.h"
 #include "server/compiler/frontends/translate.h"
@@ -103,6 +104,9 @@ void make_variant(llvm::Module& module, std::vector<llvm::Function*> entries,
 } // namespace
 
 Manifest compile(const CompileJob& job, const Path& directory) {
+    if (job.variant.device) {
+        return make_device_copy(job, directory);
+    }
     Manifest manifest;
     llvm::LLVMContext context;
     const auto module = read_units(translate_units(job, directory, manifest), context);

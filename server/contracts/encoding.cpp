@@ -46,8 +46,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scalar, kind, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ElementPart, offset, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, size, writable, element_type,
                                    element_bytes, number, element_parts, is_only_read, variable)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceTarget, format, version, kernel)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, fast, traces, selections, varies, numeric,
-                                   vectors)
+                                   device, vectors)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BoundsTest, site, bytes, writes, inner_array)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GivenPointer, parameter, member_offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TracedAccess, place, column, kind, bytes, grain, parameter,
                                    is_member, is_indirect, in_loop)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, place, element_bytes, in_library)
@@ -66,7 +69,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, display_name, file, line, param
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, kernels, function_count, has_debug_info, optimised,
                                    flushes_denormals, files, includes, sites, variables, accesses,
                                    selected_lines, build_options, inner_arrays, operations,
-                                   omits_operations, program_variables)
+                                   omits_operations, program_variables, bounds_tests,
+                                   given_pointers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, recipe, binary, command_line, executable,
                                    variant, only_outline)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelRequest, outline, index, manifest, variant)
@@ -99,7 +103,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Analysis, capturing, checks, result_directory
                                    launch_skip, launch_count, executable, suppression_files,
                                    stop_at, diagnoses, compares, ulps, traces, selections,
                                    sample_groups, start_paused, jobs, host_traps, numeric,
-                                   sub_group_size)
+                                   sub_group_size, prefers_device)
 
 namespace {
 

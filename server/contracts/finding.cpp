@@ -100,11 +100,13 @@ std::optional<FindingKind> kind_named(std::string_view name) {
 }
 
 std::string name_of(Checks checks) {
-    return std::array{"none", "memory", "races", "all"}.at(static_cast<size_t>(checks));
+    return checks == Checks::bounds
+               ? "bounds"
+               : std::array{"none", "memory", "races", "all"}.at(static_cast<size_t>(checks));
 }
 
 std::optional<Checks> checks_named(std::string_view name) {
-    for (const Checks checks : {Checks::memory, Checks::races, Checks::all}) {
+    for (const Checks checks : {Checks::bounds, Checks::memory, Checks::races, Checks::all}) {
         if (name_of(checks) == name) {
             return checks;
         }

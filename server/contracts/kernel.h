@@ -35,8 +35,9 @@ struct Parameter {
     std::optional<uint32_t> variable;
 };
 
-/// The choice of --checks, as a set of bits.
-enum class Checks : uint8_t { none = 0, memory = 1, races = 2, all = 3 };
+/// The choice of --checks, as a set of bits. For `bounds` the executor makes the checks of
+/// `memory`, and reports only a part of their findings.
+enum class Checks : uint8_t { none = 0, memory = 1, races = 2, all = 3, bounds = 5 };
 
 constexpr bool includes(Checks checks, Checks part) {
     return (static_cast<unsigned>(checks) & static_cast<unsigned>(part)) != 0;
@@ -49,6 +50,15 @@ struct Place {
     std::string function;
 };
 
+/// Asks for a device copy: one kernel with tests of its bounds, which a GPU's own driver runs.
+struct DeviceTarget {
+    enum class Format : uint8_t { ptx, spirv };
+    Format format = Format::ptx;
+    /// Ten times the GPU's compute capability, or ten times the newest SPIR-V that it takes.
+    uint32_t version = 0;
+    std::string kernel;
+};
+
 /// A program's kernels can be compiled several ways, and each result is called a copy. This says
 /// which copy to build.
 struct Variant {
@@ -59,6 +69,7 @@ struct Variant {
     std::vector<Place> selections;
     bool varies = false;  ///< The copy rounds as other devices might, for `gdb-offload compare`.
     bool numeric = false; ///< A checked copy also checks its arithmetic.
+    std::optional<DeviceTarget> device;
     bool vectors = false; ///< A fast copy that is checked or traced runs its work-items in packs.
 };
 
@@ -104,6 +115,21 @@ struct InnerArray {
     bool is_row = false;
     uint64_t length = 0;
     bool writes = false;
+};
+
+/// A test that a device copy makes before an access, or of the index in an inner array.
+struct BoundsTest {
+    uint32_t site = 0;
+    uint64_t bytes = 0;
+    bool writes = false;
+    std::optional<uint32_t> inner_array;
+};
+
+/// A pointer that a device copy gets from the host, together with its bounds.
+struct GivenPointer {
+    uint32_t parameter = 0;
+    /// Where it lies in a struct that is passed by value. It is empty for a pointer parameter.
+    std::optional<uint64_t> member_offset;
 };
 
 /// An operation that --numeric checks.
@@ -202,6 +228,10 @@ struct Manifest {
     bool omits_operations = false;
 
     std::vector<ProgramVariable> program_variables;
+
+    // Only a device copy has these. device_report.h says how it uses them.
+    std::vector<BoundsTest> bounds_tests;
+    std::vector<GivenPointer> given_pointers;
 };
 
 /// Whether a source file is part of the SYCL implementation.

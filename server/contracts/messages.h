@@ -215,6 +215,8 @@ struct Analysis {
     HostTraps host_traps = HostTraps::safe;
     bool numeric = false;        ///< The kernels' arithmetic is checked too.
     uint32_t sub_group_size = 0; ///< The executor's width; 0 for the device's own.
+    /// As with --checks bounds, a launch runs on its GPU if it can. The others get all the checks.
+    bool prefers_device = false;
 
     [[nodiscard]] bool collects() const { return traces || checks != Checks::none; }
 };

@@ -12,6 +12,7 @@ add_library(offload_engine STATIC
   checks/parallel_run.cpp checks/services.cpp checks/thread_checks.cpp checks/unwritten.cpp
   checks/waits.cpp checks/wording.cpp
   checks/copies.cpp checks/images.cpp checks/numeric.cpp checks/shuffles.cpp
+  checks/device_faults.cpp
   patterns/requests.cpp patterns/tally.cpp patterns/trace.cpp patterns/tracer.cpp
   patterns/launch_trace.cpp patterns/thread_trace.cpp)
 target_link_libraries(offload_engine PUBLIC offload_results)

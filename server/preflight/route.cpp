@@ -200,6 +200,11 @@ private:
     }
 
     [[nodiscard]] std::string keeps_gpu(const std::string& name) const {
+        if (request_.checks_on_gpu) {
+            return fmt::format(
+                "the program keeps its GPU ({}), which checks its own launches where it can.",
+                name);
+        }
         return fmt::format(
             "the program keeps its GPU ({}); launches {} on the host, on the GPU's data.", name,
             request_.purpose == Purpose::debug ? "with a breakpoint stop" : "are analysed");

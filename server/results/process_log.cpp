@@ -98,6 +98,9 @@ void read_record(const Json& record, bool has_counters, std::string_view measure
         log.findings.push_back(std::move(finding));
     } else if (record.contains("skipped")) {
         log.skipped.push_back({record.at("skipped"), record.at("reason"), tally()});
+    } else if (record.contains("on_device")) {
+        log.placements.push_back(
+            {record.at("on_device"), record.at("kernel"), record.at("reason"), tally()});
     } else if (record.contains("pattern")) {
         Pattern pattern = pattern_from(record.at("pattern"));
         pattern.measures = measures_at(measures, record.at("slot"));
@@ -173,6 +176,13 @@ uint64_t& ProcessLogWriter::add(const Finding& finding) {
 uint64_t& ProcessLogWriter::add(const Skipped& skipped) {
     return append_tallied(
         json_text({{"skipped", skipped.kernel}, {"reason", skipped.reason}, {"tally", tallies_}}));
+}
+
+uint64_t& ProcessLogWriter::add(const Placement& placement) {
+    return append_tallied(json_text({{"on_device", placement.on_device},
+                                     {"kernel", placement.kernel},
+                                     {"reason", placement.reason},
+                                     {"tally", tallies_}}));
 }
 
 void ProcessLogWriter::add_note(const std::string& text, NoteKind kind) {

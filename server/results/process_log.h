@@ -37,6 +37,14 @@ struct Skipped {
     uint64_t count = 0;
 };
 
+/// Where some launches were checked, in a run that prefers the device.
+struct Placement {
+    bool on_device = false;
+    std::string kernel; ///< Empty if the reason does not depend on the kernel.
+    std::string reason; ///< Why the executor checked them.
+    uint64_t count = 0;
+};
+
 class ProcessLogWriter {
 public:
     /// If `directory` is empty, nothing is stored and the counters live only in memory. Throws
@@ -47,10 +55,11 @@ public:
     ~ProcessLogWriter();
 
     Counters& counters() { return *counters_; }
-    // These two return the record's tally, which starts at 1. The caller adds to it for each
+    // These three return the record's tally, which starts at 1. The caller adds to it for each
     // repeat.
     uint64_t& add(const Finding& finding);
     uint64_t& add(const Skipped& skipped);
+    uint64_t& add(const Placement& placement);
     void add_note(const std::string& text, NoteKind kind = NoteKind::remark);
     /// Returns the slot that holds the pattern's measures, for `update`.
     size_t add(const Pattern& pattern);
@@ -78,6 +87,7 @@ struct ProcessLog {
     std::vector<Finding> findings;
     std::vector<Pattern> patterns;
     std::vector<Skipped> skipped;
+    std::vector<Placement> placements;
     Strings notes;
     Strings causes;        ///< The notes of kind NoteKind::cause, which are in `notes` too.
     Strings likely_causes; ///< The notes of kind NoteKind::likely_cause, also in `notes`.

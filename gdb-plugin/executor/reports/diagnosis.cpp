@@ -48,7 +48,7 @@ bool is_host_fault(const Agent& agent, const std::string& signal) {
             gdb::evaluate("$_siginfo._sifields._sigfault.si_addr").value_or(UINT64_MAX) < 4096);
 }
 
-Command rerun_command(const Agent& agent, bool hang, const Path& results) {
+Command rerun_command(const Agent& agent, bool hang, bool on_device, const Path& results) {
     Command command{.words = {command_path(), "check", "--checks", "memory", "--diagnose",
                               hang ? "hang" : "crash", "--launch-count",
                               std::to_string(agent.state().launches), "--result-dir", results,
@@ -56,6 +56,9 @@ Command rerun_command(const Agent& agent, bool hang, const Path& results) {
                               environment_value(variable::route) == "cpu" ? "cpu" : "gpu", "--",
                               std::filesystem::read_symlink(about_process("exe"))},
                     .time_limit = time_limit};
+    if (on_device) {
+        command.words.insert(command.words.begin() + 2, "--prefer-device");
+    }
     const Path asked =
         Path(environment_value(variable::run_directory).value_or("")) / run_file::analysis;
     if (const uint32_t width =
@@ -168,6 +171,41 @@ Harm harm_of(const Finding& finding, const std::string& signal) {
     return reads ? Harm::stray_read : Harm::stray_write;
 }
 
+/// Whether a run that checked only bounds on the GPU has left the crash unexplained.
+bool needs_executor(const Path& results, const std::string& signal) {
+    // A process that has died in a launch may have done so on the GPU.
+    const auto used_device = [](const Path& file) {
+        const ProcessLog log = read_process_log(file);
+        return log.counters.skipped != 0 || (log.counters.groups != 0 && log.causes.empty()) ||
+               std::ranges::any_of(log.placements, &Placement::on_device);
+    };
+    return std::ranges::any_of(find_process_logs(results / "run-001"), used_device) &&
+           notes_in(results / "run-001", &ProcessLog::causes).empty() &&
+           std::ranges::none_of(findings_in(results), [&](const Finding& finding) {
+               return harm_of(finding, signal) >= Harm::stray_write;
+           });
+}
+
+/// Returns nothing if the user has cut a run short.
+std::optional<Outcome> run_again(const Agent& agent, const std::string& signal,
+                                 const Path& results) {
+    const bool hang = signal == "SIGINT";
+    const auto run_once = [&](bool on_device) {
+        std::filesystem::remove_all(results);
+        return run_unless_interrupted(rerun_command(agent, hang, on_device, results), results);
+    };
+    // Most crashes are stray accesses, which the GPU finds at nearly its own speed.
+    const bool on_device = !hang && environment_value(variable::route) != "cpu";
+    std::optional<Outcome> outcome = run_once(on_device);
+    if (outcome && on_device && needs_executor(results, signal)) {
+        gdb::say(
+            "the checks of bounds on the GPU do not explain it, so the program runs once more, "
+            "with every launch in the executor.");
+        return run_once(false);
+    }
+    return outcome;
+}
+
 /// Prints what the second run found, with the likeliest cause last. Returns whether it found
 /// anything.
 bool explain(const Path& results, const std::string& signal) {
@@ -218,8 +256,7 @@ void diagnose(const Agent& agent, const std::string& signal) {
                          "Ctrl-C ends that run, and --no-rerun turns it off.",
                          hang ? "wait" : "crash"));
     const Path results = cache_directory() / "crashes" / std::to_string(gdb::process_id());
-    std::filesystem::remove_all(results);
-    const auto whole_run = run_unless_interrupted(rerun_command(agent, hang, results), results);
+    const auto whole_run = run_again(agent, signal, results);
     if (!whole_run) {
         std::error_code ignored;
         std::filesystem::remove_all(results, ignored);

@@ -1,5 +1,6 @@
 #include "server/agent/dispatch/dispatch.h"
 
+#include "server/agent/dispatch/bounds.h"
 #include "server/agent/dispatch/comparing.h"
 #include "server/agent/dispatch/diagnosis.h"
 #include "server/agent/dispatch/history.h"
@@ -24,8 +25,9 @@ struct Decision {
     Choice choice = Choice::unselected; ///< How an analysis counts the launch.
     std::string reason;                 ///< Why a launch that was wanted is declined.
     bool exceeds_limit = false;
-    PendingLaunch::Work work;           ///< It is set if the launch is taken over.
-    std::function<Status()> comparison; ///< It is set instead if the launch is compared.
+    PendingLaunch::Work work; ///< It is set if the launch is taken over.
+    /// It is set instead if the launch is compared, or is checked on its GPU.
+    std::function<Status()> with_device;
 };
 
 std::string name_of(const PendingLaunch& pending) {
@@ -59,13 +61,20 @@ Decision decide(PendingLaunch& pending, const ModelledLaunch* modelled) {
         decision.exceeds_limit = kernel != nullptr;
         return decision;
     }
+    std::optional<DeviceAttempt> attempt;
+    if (modelled != nullptr && prefers_device()) {
+        attempt = try_on_device(pending, *modelled);
+    }
+    if (attempt && attempt->finish) {
+        return {.fate = Fate::taken_over, .with_device = std::move(attempt->finish)};
+    }
     try {
         if (!kernel->obstacle().empty()) {
             throw Error(kernel->obstacle());
         }
         page_watch::expect_driver_faults();
         if (modelled != nullptr && analysis().compares) {
-            decision.comparison = prepare_comparison(pending, *modelled);
+            decision.with_device = prepare_comparison(pending, *modelled);
             decision.fate = Fate::taken_over;
             return decision;
         }
@@ -77,6 +86,9 @@ Decision decide(PendingLaunch& pending, const ModelledLaunch* modelled) {
         return decision;
     }
     decision.fate = Fate::taken_over;
+    if (attempt) {
+        report_placement(attempt->placement);
+    }
     if (record != nullptr) {
         record->taken_over = true;
     }
@@ -131,8 +143,8 @@ Status dispatch(PendingLaunch& pending, const ModelledLaunch* modelled) {
             record_fate(*pending.kernel(), decision.fate, decision.reason);
         }
     });
-    if (decision.comparison) {
-        return decision.comparison();
+    if (decision.with_device) {
+        return decision.with_device();
     }
     if (decision.work) {
         const auto run = [&] { pending.with_memory(std::move(decision.work)); };

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "server/agent/dispatch/device_launch.h"
 #include "server/agent/session/program.h"
+#include "server/base/error.h"
 
 namespace offload::agent {
 
@@ -47,6 +49,16 @@ public:
     /// Makes the next of those steps follow the one before. Only the last signals the program's
     /// event.
     virtual void begin_step(bool /*is_last*/) {}
+
+    // A check of bounds calls `describe` between these two. If any of the three throws Error, the
+    // launch is taken over, with the error as the reason.
+
+    /// What kind of device copy the launch's device can run.
+    [[nodiscard]] virtual DeviceTarget device_target() const { throw Error("it has no GPU"); }
+    /// Gives the device the copy, in the place of the vendor's kernel.
+    virtual ReportAwaiter start_device_copy(const DeviceLaunch& /*launch*/) {
+        throw Error("it has no GPU");
+    }
 
     // Only a checked run calls these.
 

@@ -3,6 +3,7 @@
 #include "server/agent/host_model/model.h"
 #include "server/agent/host_model/quarantine.h"
 #include "server/agent/host_model/sycl_buffers.h"
+#include "server/agent/session/analysis.h"
 
 namespace offload::agent {
 
@@ -26,8 +27,10 @@ void give_storage(const HostModel& model, Buffer& buffer, const BufferRecord* pa
     }
     if (!buffer.storage) {
         buffer.offset = 0;
+        // A check of bounds has no use for a shadow, and one that is all written costs nothing.
         buffer.storage =
-            std::make_shared<Storage>(buffer.size, parent != nullptr || origin.is_written);
+            std::make_shared<Storage>(buffer.size, parent != nullptr || origin.is_written ||
+                                                       analysis().checks == Checks::bounds);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "server/agent/host_model/call.h"
 #include "server/agent/host_model/model.h"
+#include "server/agent/session/analysis.h"
 #include "server/agent/session/host_lines.h"
 #include "server/agent/session/log.h"
 #include "server/engine/checks/wording.h"
@@ -162,6 +163,10 @@ void apply_transfer(HostModel& model, const CommandPointer& command, const Opera
                     const Operand& from) {
     apply_use(model, command, from, false);
     apply_use(model, command, to, true);
+    // Shadows are no part of a check of bounds, and cost more than a GPU's own copies and fills.
+    if (analysis().checks == Checks::bounds) {
+        return;
+    }
     if (has_storage(to) && has_storage(from) && to.spans.size() == from.spans.size()) {
         copy_shadow(*command, to, from);
     } else {

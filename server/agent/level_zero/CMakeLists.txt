@@ -14,7 +14,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS api/describe_api.
 add_library(offload_level_zero OBJECT
   api/functions.cpp api/module_input.cpp
   driver/commands.cpp driver/device.cpp driver/driver.cpp driver/memory.cpp driver/modules.cpp
-  catches.cpp commands.cpp launches.cpp layer.cpp lists.cpp memory.cpp modules.cpp stream.cpp
+  catches.cpp commands.cpp device_copies.cpp
+  launches.cpp layer.cpp lists.cpp memory.cpp modules.cpp stream.cpp
   streams.cpp variables.cpp waits.cpp)
 target_include_directories(offload_level_zero PRIVATE ${generated})
 offload_precompile(offload_level_zero)

@@ -3,6 +3,7 @@
 #include "server/agent/dispatch/job.h"
 #include "server/agent/dispatch/sub_group_size.h"
 #include "server/agent/host_model/runtime_allocations.h"
+#include "server/agent/level_zero/device_copies.h"
 #include "server/agent/session/log.h"
 #include "server/base/error.h"
 
@@ -144,6 +145,16 @@ public:
         }
         add_variables(launch);
         return launch;
+    }
+
+    [[nodiscard]] DeviceTarget device_target() const override { return target_for(stream_.device); }
+
+    ReportAwaiter start_device_copy(const DeviceLaunch& launch) override {
+        std::shared_ptr<BuiltCopy>& built = launch_.kernel->device_copy;
+        if (!built) {
+            built = std::make_shared<BuiltCopy>(stream_, launch, launch_.kernel->build_flags());
+        }
+        return built->append(stream_, step_, launch, kernel()->kernel->uses_sub_groups);
     }
 
     void take_place() override {

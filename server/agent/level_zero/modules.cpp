@@ -34,6 +34,7 @@ struct ModuleRecord {
 
     ze_module_handle_t handle;
     std::vector<Unit> own_units;
+    std::string flags;
     Shared<Build> build;
 };
 
@@ -118,6 +119,9 @@ ze_result_t create_module(Context context, Device device, const ze_module_desc_t
     if (result == ZE_RESULT_SUCCESS) {
         const auto record = std::make_shared<ModuleRecord>(*module);
         record->own_units = build.recipe.units;
+        for (const ModuleInput& input : inputs) {
+            record->flags += std::string(input.flags != nullptr ? input.flags : "") + " ";
+        }
         build.variables = {std::make_shared<ModuleVariables>(context, std::vector{*module})};
         *record->build.lock() = std::move(build);
         records()->modules[*module] = record;
@@ -297,6 +301,10 @@ KernelRecord::KernelRecord(ze_kernel_handle_t made, std::string kernel_name,
 
 ProgramVariables* KernelRecord::variables() const {
     return uses_variables(copy) ? &variables_->of(*copy->module) : nullptr;
+}
+
+const std::string& KernelRecord::build_flags() const {
+    return module_->flags;
 }
 
 KernelRecord::~KernelRecord() {

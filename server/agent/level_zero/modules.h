@@ -23,6 +23,7 @@ struct KernelSettings {
 };
 
 struct ModuleRecord;
+class BuiltCopy;
 
 /// The driver's kernel is destroyed with this record, so it lasts as long as any recorded launch.
 class KernelRecord {
@@ -38,12 +39,15 @@ public:
 
     /// Null if the kernel uses no program-scope variable.
     [[nodiscard]] ProgramVariables* variables() const;
+    /// What the program built the kernel's module with.
+    [[nodiscard]] const std::string& build_flags() const;
 
     ze_kernel_handle_t handle;
     std::string name;
     const LoadedKernel* copy; ///< Ours; null if there is none.
     ze_kernel_properties_t properties{.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
     Shared<KernelSettings> settings;
+    std::shared_ptr<BuiltCopy> device_copy; ///< Null until a launch needs it.
 
 private:
     std::shared_ptr<ModuleRecord> module_;

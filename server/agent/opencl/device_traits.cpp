@@ -109,20 +109,6 @@ void add_vendor_macros(cl_context context, cl_device_id device, const Names& nam
     }
 }
 
-Processor processor_of(cl_device_id device) {
-    if ((info<cl_device_type>(next.clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) !=
-        0) {
-        return __builtin_cpu_supports("avx512vl") ? Processor::x86_avx512 : Processor::x86;
-    }
-    constexpr cl_uint nvidia = 0x10de;
-    constexpr cl_uint amd = 0x1002;
-    const auto vendor = info<cl_uint>(next.clGetDeviceInfo, device, CL_DEVICE_VENDOR_ID);
-    if (vendor == nvidia || vendor == amd) {
-        return vendor == nvidia ? Processor::nvidia_gpu : Processor::amd_gpu;
-    }
-    return Processor::other;
-}
-
 /// Some extensions have their features' macros in the compiler, but not in the device's list.
 void add_unlisted_features(cl_device_id device, Strings& extensions) {
     const auto add_by_bit = [&](cl_device_info query, unsigned first, const std::string& prefix,
@@ -169,6 +155,20 @@ std::string platform_name(cl_device_id device) {
 }
 
 } // namespace
+
+Processor processor_of(cl_device_id device) {
+    if ((info<cl_device_type>(next.clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) !=
+        0) {
+        return __builtin_cpu_supports("avx512vl") ? Processor::x86_avx512 : Processor::x86;
+    }
+    constexpr cl_uint nvidia = 0x10de;
+    constexpr cl_uint amd = 0x1002;
+    const auto vendor = info<cl_uint>(next.clGetDeviceInfo, device, CL_DEVICE_VENDOR_ID);
+    if (vendor == nvidia || vendor == amd) {
+        return vendor == nvidia ? Processor::nvidia_gpu : Processor::amd_gpu;
+    }
+    return Processor::other;
+}
 
 int opencl_version(cl_device_id device) {
     // The text has the form "OpenCL 3.0 ...".

@@ -10,4 +10,6 @@ DeviceTraits describe_device(cl_context context, cl_device_id device,
 /// The device's version in the form of __OPENCL_VERSION__, such as 300.
 int opencl_version(cl_device_id device);
 
+Processor processor_of(cl_device_id device);
+
 } // namespace offload::agent::opencl

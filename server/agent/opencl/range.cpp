@@ -14,7 +14,7 @@ namespace offload::agent::opencl {
 namespace {
 
 struct Limits {
-    uint64_t group = 0;
+    uint64_t group = 0; ///< The largest that the runtime says the kernel can have.
     std::vector<size_t> by_axis;
     Size3 required{};
 };
@@ -56,6 +56,13 @@ Size3 choose_local_size(const LaunchRequest& request, const Range& range, const 
         room /= local[axis];
     }
     return local;
+}
+
+/// NVIDIA's driver says 256 for any kernel, and yet launches groups as large as the device has.
+uint64_t largest_group(cl_device_id device, const Limits& limits) {
+    return processor_of(device) == Processor::nvidia_gpu
+               ? info<size_t>(next.clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_GROUP_SIZE)
+               : limits.group;
 }
 
 bool allows_uneven_groups(cl_device_id device, const Kernel& kernel) {
@@ -116,7 +123,7 @@ Range plan_range(const LaunchRequest& request, const Kernel& kernel) {
         range.local = choose_local_size(request, range, limits);
     }
 
-    bool fits = volume(range.local) <= limits.group &&
+    bool fits = volume(range.local) <= largest_group(device, limits) &&
                 (limits.required[0] == 0 || limits.required == range.local);
     for (size_t axis = 0; axis < range.local.size(); ++axis) {
         const uint64_t size = range.local[axis];

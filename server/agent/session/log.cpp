@@ -151,6 +151,11 @@ uint64_t& report(Finding finding, bool can_stop) {
     if (!looks_for(finding.kind) || (on_host && is_paused())) {
         return ignored;
     }
+    if (finding.kind == FindingKind::deadlock && analysis().checks == Checks::bounds) {
+        note_incomplete("gdb-offload ended a wait that would never have ended. To see which, run "
+                        "with --checks memory.");
+        return ignored;
+    }
     finding.annotation = on_host ? current_annotation() : finding.annotation;
     bool is_new = false;
     bool is_stored = true;
@@ -192,6 +197,17 @@ void report_skipped(const std::string& kernel, const std::string& reason) {
         uint64_t*& tally = log.tallies["skipped\n" + kernel + "\n" + reason];
         if (tally == nullptr) {
             tally = &log.writer->add(Skipped{kernel, reason});
+        } else {
+            ++*tally;
+        }
+    });
+}
+
+void report_placement(const Placement& placement) {
+    with_log([&](Log& log) {
+        uint64_t*& tally = log.tallies["placed\n" + placement.kernel + "\n" + placement.reason];
+        if (tally == nullptr) {
+            tally = &log.writer->add(placement);
         } else {
             ++*tally;
         }

@@ -23,6 +23,8 @@ uint64_t& report(Finding finding, bool can_stop = true);
 /// Until it is called again with null, this thread's new findings go to `listener` too.
 void listen_for_findings(const std::function<void(const Finding&)>* listener);
 void report_skipped(const std::string& kernel, const std::string& reason);
+/// Counts where one launch was checked.
+void report_placement(const Placement& placement);
 /// Says, once, what could not be checked.
 void note(const std::string& text);
 /// Says, once, that so much could not be checked that the run cannot count as a pass.

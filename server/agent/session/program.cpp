@@ -129,6 +129,16 @@ std::shared_ptr<const Recipe> load_varied_copy(const std::shared_ptr<const Recip
     return varied.recipe;
 }
 
+CompileReply compile_device_copy(const Recipe& program, const DeviceTarget& target) {
+    const CompileRequest first = *varied_copies()->at(&program).request;
+    const CompileRequest request{first.recipe,
+                                 first.binary,
+                                 first.command_line,
+                                 first.executable,
+                                 {.checks = Checks::bounds, .fast = true, .device = target}};
+    return decode<CompileReply>(ask_server(request).await_reply());
+}
+
 void remember_binaries(const Recipe& recipe, const Strings& binaries) {
     check_size(recipe);
     const auto reply =

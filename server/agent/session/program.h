@@ -30,6 +30,9 @@ private:
 /// engine knows that copy. Throws Error if it cannot be built.
 std::shared_ptr<const Recipe> load_varied_copy(const std::shared_ptr<const Recipe>& program);
 
+/// Has a device copy built from the program. The reply's `module` is a file of PTX or SPIR-V.
+CompileReply compile_device_copy(const Recipe& program, const DeviceTarget& target);
+
 Exchange ask_server(const Request& request);
 void remember_binaries(const Recipe& recipe, const Strings& binaries);
 

@@ -96,6 +96,11 @@ void compile_source(const CompileJob& job, const Unit& unit, const Path& output,
                         "-Wno-int-conversion -Wno-implicit-int -MD -MT unit --no-default-config"));
     // Otherwise clang folds a cast of a constant that is out of range to an undefined value.
     words.emplace_back("-fno-strict-float-cast-overflow");
+    if (job.variant.device && job.variant.device->format == DeviceTarget::Format::ptx) {
+        // The last target counts. The source must see the same macros as for any other copy.
+        append(words, split("-target nvptx64-nvidia-nvcl -nogpulib -U__NVPTX__ -U__PTX__ "
+                            "-U__CUDA_ARCH__"));
+    }
     if (!contains(standard, "++")) {
         // C99 leaves an inline function without a definition unless it is inlined.
         words.emplace_back("-fgnu89-inline");

@@ -88,6 +88,8 @@ Emitter::Emitter(bool optimising) {
         make_machine(optimising ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None);
 }
 
+Emitter::Emitter(std::unique_ptr<llvm::TargetMachine> machine) : machine_(std::move(machine)) {}
+
 Emitter::~Emitter() = default;
 
 void Emitter::adopt(llvm::Module& module) const {
@@ -107,6 +109,22 @@ void Emitter::run_passes(llvm::Module& module, const char* pipeline) const {
                           reinterpret_cast<LLVMTargetMachineRef>(machine_.get()), options.get())) {
         throw Error(llvm::toString(llvm::unwrap(error)));
     }
+}
+
+std::string Emitter::assembly(llvm::Module& module) const {
+    verify(module);
+    llvm::SmallString<0> text;
+    llvm::raw_svector_ostream stream(text);
+    {
+        // The text is complete only once the passes are destroyed.
+        llvm::legacy::PassManager passes;
+        if (machine_->addPassesToEmitFile(passes, stream, nullptr,
+                                          llvm::CodeGenFileType::AssemblyFile)) {
+            throw Error("this LLVM cannot write assembly for " + module.getTargetTriple());
+        }
+        passes.run(module);
+    }
+    return text.str().str();
 }
 
 void Emitter::write_shared_object(llvm::Module& module, const Path& output) const {

@@ -15,6 +15,8 @@ namespace offload::compiler {
 class Emitter {
 public:
     explicit Emitter(bool optimising);
+    /// For a GPU. Without a machine, it can only run passes.
+    explicit Emitter(std::unique_ptr<llvm::TargetMachine> machine);
     Emitter(const Emitter&) = delete;
     Emitter& operator=(const Emitter&) = delete;
     ~Emitter();
@@ -24,6 +26,7 @@ public:
     /// `pipeline` is in the syntax of `opt -passes`.
     void run_passes(llvm::Module& module, const char* pipeline) const;
     void write_shared_object(llvm::Module& module, const Path& output) const;
+    [[nodiscard]] std::string assembly(llvm::Module& module) const;
 
 private:
     std::unique_ptr<llvm::TargetMachine> machine_;

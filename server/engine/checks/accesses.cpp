@@ -17,6 +17,13 @@ uint32_t current_item() {
     return static_cast<uint32_t>(running_ids().local_index);
 }
 
+/// Whether a fault at an address with this shadow code is left to another finding. A check of
+/// bounds alone makes none for an unwritten address.
+bool has_other_cause(const Findings& findings, uint8_t address_code) {
+    return findings.settings().checks == Checks::bounds ? address_code == shadow::excused
+                                                        : address_code != shadow::written;
+}
+
 } // namespace
 
 void* Accesses::spare(uint64_t size) {
@@ -47,7 +54,7 @@ Accesses::Target Accesses::admit_stray(const Area& area, const Attempt& attempt,
 
 Accesses::Target Accesses::admit(Area& claimed, const Attempt& attempt, uint8_t address_code) {
     unwritten_.consume(address_code, attempt.site, ValueUse::address);
-    const bool quiet = address_code != shadow::written;
+    const bool quiet = has_other_cause(findings_, address_code);
     Area* area = &claimed;
     if (area->kind == Area::Kind::trusted) {
         return {true};
@@ -246,7 +253,7 @@ void* Accesses::count(Area& area, uintptr_t address, uint32_t site) {
 
 void* Accesses::stray(const Variable& variable, const Attempt& attempt, uint8_t address_code) {
     unwritten_.consume(address_code, attempt.site, ValueUse::address);
-    if (address_code == shadow::written) {
+    if (!has_other_cause(findings_, address_code)) {
         report_out_of_bounds(
             findings_,
             {.kind = Area::Kind::private_memory, .size = variable.size, .variable = &variable},

@@ -48,6 +48,10 @@ class Areas {
 public:
     Areas(const Run& run, const void* const* arguments, const TrackedLaunch& tracked,
           ParallelPart* part);
+    /// For a launch that ran on a device. It has no areas, and only names those of the caller.
+    explicit Areas(const TrackedLaunch& tracked)
+        : memory_(tracked.memory), checks_races_(false), command_(tracked.command), part_(nullptr) {
+    }
 
     /// This thread's part of a parallel run; null if the launch runs on one thread.
     [[nodiscard]] ParallelPart* part() const { return part_; }

@@ -10,6 +10,10 @@ namespace {
 /// Findings are held back only for about this long, so that a launch that is killed still leaves
 /// them.
 constexpr auto max_hold = std::chrono::seconds(3);
+
+Size3 item_at_fault() {
+    return Findings::device_item ? *Findings::device_item : std::to_array(running_ids().global_id);
+}
 } // namespace
 
 void Findings::abandon_if_parallel() const {
@@ -76,7 +80,7 @@ void Findings::end() {
 
 Location Findings::here(uint32_t number, std::string role) const {
     Location location{site(number).place, std::move(role), launch_.kernel->display_name,
-                      std::to_array(running_ids().global_id)};
+                      item_at_fault()};
     if (location.place.file.empty()) {
         location.place.function = launch_.kernel->display_name;
     }
@@ -90,7 +94,7 @@ Location Findings::access_at(uint32_t number, bool writes) const {
 }
 
 std::string Findings::who() {
-    return "work-item " + format_id(std::to_array(running_ids().global_id));
+    return "work-item " + format_id(item_at_fault());
 }
 
 std::vector<Location> Findings::life_of(const Area& area) const {

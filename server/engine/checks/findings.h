@@ -44,6 +44,10 @@ public:
         word(finding);
         file(key, std::move(finding), origin);
     }
+    /// Counts further repeats of a finding that has been added with no `detail`.
+    void add_repeats(FindingKind kind, uint32_t site, uint64_t count) {
+        *tallies_.at({kind, site, 0}) += count;
+    }
     /// Notes that a fault has hit this storage, and may be the reason why parts of it are
     /// unwritten.
     void mark_faulty(const Storage* storage) {
@@ -68,6 +72,7 @@ public:
 
     // The rest helps to word findings.
     [[nodiscard]] Reporter& reporter() const { return context_.reporter; }
+    [[nodiscard]] const Settings& settings() const { return context_.settings; }
     [[nodiscard]] const Areas& areas() const { return areas_; }
     [[nodiscard]] bool has_identifier(const Area& area) const {
         return !areas_.identifier_of(area).empty();
@@ -79,6 +84,8 @@ public:
     [[nodiscard]] Location access_at(uint32_t site, bool writes) const;
     /// The running work-item, as in "work-item (5,0,0)".
     static std::string who();
+    /// While this is set, findings name this work-item of a device in place of the running one.
+    static inline thread_local std::optional<Size3> device_item;
     /// Names an element, as in "dst[1024]". It also sets the finding's buffer, and adds the line
     /// that created the buffer.
     std::string element(Finding& finding, const Area& area, int64_t offset, uint32_t site) const;

@@ -2,25 +2,20 @@
 
 namespace offload::engine {
 
-namespace {
-
-Size3 global_id(const Command& launch, Stamp stamp) {
-    const Range& range = launch.range;
-    const Size3 group = unflatten(launch.groups.group_at(stamp), range.groups());
+Size3 global_id_in(const Range& range, uint64_t group_index, uint64_t item) {
+    const Size3 group = unflatten(group_index, range.groups());
     Size3 id{};
     Size3 size{};
     for (size_t axis = 0; axis < id.size(); ++axis) {
         id[axis] = group[axis] * range.local[axis];
         size[axis] = std::min(range.local[axis], range.global[axis] - id[axis]);
     }
-    const Size3 local = unflatten(item_of(stamp), size);
+    const Size3 local = unflatten(item, size);
     for (size_t axis = 0; axis < id.size(); ++axis) {
         id[axis] += range.offset[axis] + local[axis];
     }
     return id;
 }
-
-} // namespace
 
 bool is_by_copy(const Command& launch, Stamp stamp) {
     return item_of(stamp) >= volume(launch.range.local);
@@ -40,7 +35,8 @@ Location location_of(const Command& command, const Conflict& conflict, Reporter&
     } else if (conflict.by_another) {
         location.role = "another work-item's " + role;
     } else {
-        location.work_item = global_id(command, conflict.stamp);
+        location.work_item = global_id_in(command.range, command.groups.group_at(conflict.stamp),
+                                          item_of(conflict.stamp));
     }
     return location;
 }

@@ -8,6 +8,8 @@
 
 namespace offload::engine {
 
+/// The id of the work-item with the index `item` in a work-group.
+Size3 global_id_in(const Range& range, uint64_t group_index, uint64_t item);
 /// Whether one of the launch's asynchronous copies made the stamped access.
 bool is_by_copy(const Command& launch, Stamp stamp);
 /// The line of the earlier access that `conflict` records.

@@ -28,7 +28,11 @@ struct Settings {
 
     [[nodiscard]] bool analyses() const { return traces || checks != Checks::none; }
     [[nodiscard]] bool looks_for(FindingKind kind) const {
-        return includes(checks, about(kind).checks);
+        // A deadlock cuts a launch short, so even a check of bounds must hear of it.
+        return checks == Checks::bounds
+                   ? kind == FindingKind::out_of_bounds || kind == FindingKind::null_dereference ||
+                         kind == FindingKind::deadlock
+                   : includes(checks, about(kind).checks);
     }
 };
 

@@ -25,6 +25,7 @@ struct Request {
     bool openmp = false; ///< The program starts another that has target regions.
     /// Run every probe, and neither read nor write the cached answers of debuggers.
     bool thorough = false;
+    bool checks_on_gpu = false; ///< The run checks only bounds, which a GPU can do itself.
 };
 
 /// An Intel graphics card. Paths are as the user would type them, without the sysroot.

@@ -3,8 +3,10 @@ add_executable(ze_scenarios ze_scenarios.c)
 target_link_libraries(ze_scenarios PRIVATE ${LEVEL_ZERO_LIBRARY})
 
 if(EXISTS ${OFFLOAD_INTEL_GPU}/ze/libze_intel_gpu.so.1)
-  add_library(ze_copies MODULE ../../standins/ze_copies.c)
-  target_link_libraries(ze_copies PRIVATE -Wl,--no-as-needed ${OFFLOAD_INTEL_GPU}/ze/libze_intel_gpu.so.1)
+  foreach(name ze_copies ze_launches)
+    add_library(${name} MODULE ../../standins/${name}.c)
+    target_link_libraries(${name} PRIVATE -Wl,--no-as-needed ${OFFLOAD_INTEL_GPU}/ze/libze_intel_gpu.so.1)
+  endforeach()
 endif()
 
 if(NOT OFFLOAD_LLVM_SPIRV)

@@ -1,8 +1,10 @@
 #include "server/agent/opencl/launches.h"
 
-#include "server/agent/dispatch/dispatch.h"
+#include "server/agent/dispatch/bounds.h"
 #include "server/agent/opencl/checked/calls.h"
 #include "server/agent/opencl/checked/queues.h"
+#include "server/agent/opencl/device_copies.h"
+#include "server/agent/opencl/events.h"
 
 #include <cstring>
 
@@ -139,8 +141,21 @@ public:
         return describe_excess(request(), *kernel()->kernel, settings_, bindings_);
     }
     Launch describe() override {
-        // A comparison describes the launch twice.
-        return describe_with(analysis().compares ? settings_ : std::move(settings_));
+        // A comparison describes the launch twice, and so may a check of bounds.
+        return describe_with(analysis().compares || prefers_device() ? settings_
+                                                                     : std::move(settings_));
+    }
+    [[nodiscard]] DeviceTarget device_target() const override {
+        return target_for(request().device());
+    }
+    ReportAwaiter start_device_copy(const DeviceLaunch& launch) override {
+        if (!may_block()) {
+            throw Error("it was launched from a callback, or while a user event was unset");
+        }
+        return [this, await = enqueue_device_copy(request(), settings_, launch)] {
+            submission_->let_others_in();
+            return await();
+        };
     }
     Status run_on_device() override {
         submission_->use_runtime();
@@ -206,6 +221,9 @@ cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* va
 void check_launches(cl_icd_dispatch& table) {
     table.clSetKernelArg = set_argument;
     route_launches<launch>(table);
+    if (prefers_device()) {
+        follow_contexts(table);
+    }
 }
 
 } // namespace offload::agent::opencl::checked

@@ -67,8 +67,9 @@ Value* find_area(Instruction* before, Value* pointer) {
     return constant_area(build.call<Service::find>({build.plain_pointer(pointer)}));
 }
 
-/// The one pointer that an integer was computed from, if there is one.
-Value* source_pointer(Value* number, int depth = 0) {
+} // namespace
+
+Value* source_pointer(Value* number, int depth) {
     if (auto* cast = dyn_cast<PtrToIntOperator>(number)) {
         return cast->getPointerOperand();
     }
@@ -91,8 +92,6 @@ Value* source_pointer(Value* number, int depth = 0) {
                ? source_pointer(operation->getOperand(0), depth + 1)
                : nullptr;
 }
-
-} // namespace
 
 bool has_pointers(const Type* type) {
     return type->isPointerTy() ||

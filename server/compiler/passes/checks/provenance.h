@@ -7,6 +7,9 @@ namespace offload::compiler {
 /// Whether `type` is a pointer, or a struct or an array with a pointer inside.
 bool has_pointers(const llvm::Type* type);
 
+/// The one pointer that an integer was computed from, if there is one.
+llvm::Value* source_pointer(llvm::Value* number, int depth = 0);
+
 /// Knows, for each pointer in one function, the area of memory that it was derived from. An access
 /// is checked against that area, so an overrun is seen even if it lands in another buffer.
 class Provenance {
