@@ -57,6 +57,14 @@ function(offload_always_optimise)
   set_target_properties(${ARGN} PROPERTIES OFFLOAD_ALWAYS_OPTIMISED ON)
 endfunction()
 
+# usage: offload_optimise_lightly(TARGET...)
+# For code that mostly waits for libraries or other processes. It then compiles faster.
+function(offload_optimise_lightly)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endforeach()
+endfunction()
+
 # usage: offload_precompile(TARGET [HEADER...])
 # Precompiles the common standard headers and the given ones. Parsing them is half of the time that
 # most files take. BuildSpeed.cmake turns this off for a target that has only a few groups of files.

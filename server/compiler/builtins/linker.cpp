@@ -242,6 +242,11 @@ std::set<std::string> link_builtins(llvm::Module& module, Processor processor) {
         link_needed(module, open_library("builtins.bc", module));
     }
     generate(module);
+    // libclc was built for NVIDIA's GPUs, and LLVM warns of each of their features.
+    for (Function& function : module) {
+        function.removeFnAttr("target-cpu");
+        function.removeFnAttr("target-features");
+    }
     return missing_functions(module, from_libm);
 }
 
