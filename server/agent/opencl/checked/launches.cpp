@@ -152,6 +152,7 @@ public:
         if (!may_block()) {
             throw Error("it was launched from a callback, or while a user event was unset");
         }
+        submission_->use_runtime();
         return [this, await = enqueue_device_copy(request(), settings_, launch)] {
             submission_->let_others_in();
             return await();
