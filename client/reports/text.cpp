@@ -1,5 +1,6 @@
 #include "client/reports/reports.h"
 
+#include <algorithm>
 #include <fmt/core.h>
 
 namespace offload::client {

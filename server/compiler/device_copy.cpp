@@ -34,6 +34,7 @@ llvm::Function& isolate_kernel(llvm::Module& module, const std::string& name,
                                const Emitter& emitter, Manifest& manifest) {
     const std::vector<llvm::Function*> kernels = find_kernels(module);
     std::vector<Kernel> described;
+    described.reserve(kernels.size());
     for (const llvm::Function* function : kernels) {
         described.push_back(describe_kernel(*function));
     }

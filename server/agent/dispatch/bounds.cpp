@@ -173,6 +173,7 @@ StartedLaunch start_on_device(PendingLaunch& pending, const ModelledLaunch& mode
     const DeviceCopy& copy = device_copy_of(kernel, target);
     const Launch launch = pending.describe();
     std::vector<GivenArea> areas;
+    areas.reserve(copy.manifest.given_pointers.size());
     for (const GivenPointer& pointer : copy.manifest.given_pointers) {
         areas.push_back(
             area_given_as(pointer, launch, modelled.bindings, lock_host_model()->memory));

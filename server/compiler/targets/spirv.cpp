@@ -19,7 +19,7 @@ namespace {
 /// A kernel uses one of these only if its source does, so the device has it.
 constexpr const char* spirv_extensions =
     "--spirv-ext=+SPV_INTEL_subgroups,+SPV_EXT_shader_atomic_float_add,"
-    "+SPV_EXT_shader_atomic_float_min_max";
+    "+SPV_EXT_shader_atomic_float_min_max,+SPV_KHR_uniform_group_instructions";
 constexpr uint32_t newest_spirv = 14;
 
 /// Leaves one note, which tells llvm-spirv that the built-ins have the names of OpenCL C 2.0.
@@ -68,9 +68,11 @@ void write_spirv(Function& kernel, uint32_t version, const Path& output) {
     const Outcome outcome = run({.words = {*translator, "--spirv-max-version=" + newest,
                                            spirv_extensions, input, "-o", output}});
     if (!outcome.succeeded()) {
-        const Strings said = split(outcome.errors, "\n");
+        // Some complaints name their subject on a second line.
+        Strings said = split(outcome.errors, "\n");
+        said.resize(std::min<size_t>(said.size(), !said.empty() && said[0].ends_with(':') ? 2 : 1));
         throw Error("llvm-spirv cannot write it as SPIR-V: " +
-                    (said.empty() ? "it " + outcome.describe() : said[0]));
+                    (said.empty() ? "it " + outcome.describe() : join(said, " ")));
     }
 }
 

@@ -37,10 +37,11 @@ public:
     Widener(ScalarEvolution& evolution, const Loop& loop, SmallVector<Demand>& demands)
         : SCEVRewriteVisitor(evolution), loop_(loop), demands_(demands) {}
 
-    // NOLINTBEGIN(readability-identifier-naming): LLVM's names.
+    // LLVM's visitor calls these by name, in the place of its own.
+    // NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
     const SCEV* visitSignExtendExpr(const SCEVSignExtendExpr* cast) { return widen(*cast); }
     const SCEV* visitZeroExtendExpr(const SCEVZeroExtendExpr* cast) { return widen(*cast); }
-    // NOLINTEND(readability-identifier-naming)
+    // NOLINTEND(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
 
 private:
     const SCEV* widen(const SCEVCastExpr& cast) {
