@@ -63,7 +63,8 @@ static __attribute__((noinline)) bool stamp_reads(AreaHeaderPointer area, ulong 
     }
     const long16 is_joined = as_long16(reads) >= (long)gdb_offload_state.concurrent_from &
                              (reads & ~own & stamp_qualified) == 0;
-    if (any_of_16(~((are_fenced(area, writes) | are_own(writes, own)) & (is_replaced | is_joined)))) {
+    const long16 is_ordered = are_fenced(area, writes) | are_own(writes, own);
+    if (any_of_16(~(is_ordered & (is_replaced | is_joined)))) {
         return false;
     }
     SHADOW(LooseLongs, area->reads + 2 * offset) =
@@ -223,8 +224,8 @@ INLINE void gdb_offload_try_read_lanes(AreaHeaderPointer area, __private const u
     if (area->is_all_written && (!races || area->writes == 0)) {
         const ulong16 offsets = *(__private const LooseLongs*)addresses - area->base;
         const ulong16 bits = (ulong16)1 << COUNTING;
-        const long16 is_wrong = (offsets >= __builtin_elementwise_sub_sat(area->readable, size - 1)) |
-                                ((offsets & (alignment - 1)) != 0);
+        const ulong limit = __builtin_elementwise_sub_sat(area->readable, size - 1);
+        const long16 is_wrong = (offsets >= limit) | ((offsets & (alignment - 1)) != 0);
         if (!any_of_16(is_wrong & ((bits & lanes) != 0))) {
             return;
         }
