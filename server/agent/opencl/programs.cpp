@@ -71,8 +71,11 @@ std::shared_ptr<Build> start_build(cl_context context, std::span<const cl_device
 void finish_build(Build& build, cl_program program, std::span<const cl_device_id> devices,
                   bool failed) {
     const auto all = info_list<cl_device_id>(next.clGetProgramInfo, program, CL_PROGRAM_DEVICES);
-    if (!all.empty()) {
-        build.program_for(devices.empty() ? all[0] : devices[0], failed ? nullptr : program);
+    if (all.empty()) {
+        return;
+    }
+    if (cl_device_id device = devices.empty() ? all[0] : devices[0]; !build.is_put_off(device)) {
+        build.program_for(device, failed ? nullptr : program);
     }
 }
 
@@ -294,6 +297,12 @@ PendingProgram Build::start(cl_device_id device) const {
         binary = found != origin_.binaries.end() ? found->second : "unknown";
     }
     return {recipe_for(device), binary};
+}
+
+bool Build::is_put_off(cl_device_id device) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = pending_.find(device);
+    return found != pending_.end() && found->second.is_put_off();
 }
 
 const Module& Build::program_for(cl_device_id device, cl_program handle) {

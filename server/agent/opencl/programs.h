@@ -23,6 +23,8 @@ public:
 
     /// Waits for the compilation. `handle` is the vendor's program, or null if its build failed.
     const Module& program_for(cl_device_id device, cl_program handle);
+    /// Whether nothing is compiled for the device until `program_for` is called.
+    [[nodiscard]] bool is_put_off(cl_device_id device);
     [[nodiscard]] Recipe recipe_for(cl_device_id device) const;
 
 private:

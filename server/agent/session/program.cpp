@@ -23,6 +23,25 @@ CompileReply outline_copy(CompileRequest request, Variant variant) {
     return compile(request);
 }
 
+/// Whether compiling may read a header, which could be gone or changed by the first launch.
+bool may_read_headers(const Recipe& recipe) {
+    const VendorOptions& vendors = recipe.device.options;
+    return std::ranges::any_of(recipe.units, [&](const Unit& unit) {
+        const std::string options = unit.options + vendors.replacement.value_or("") +
+                                    vendors.for_building + vendors.for_compiling;
+        return unit.language == Language::opencl_c &&
+               (contains(unit.text, "include") || contains(unit.text, "import") ||
+                contains(options, "-include") || contains(options, "-imacros"));
+    });
+}
+
+/// A binary's headers are not known here, and a capture carries the files as they were at the
+/// build.
+bool may_be_put_off(const CompileRequest& request) {
+    return request.only_outline && request.binary.empty() && !analysis().capturing.saves_any() &&
+           !may_read_headers(request.recipe);
+}
+
 struct Varied {
     std::shared_ptr<const CompileRequest> request;
     std::shared_ptr<const Recipe> recipe; ///< Null until the copy is loaded.
@@ -77,7 +96,9 @@ PendingProgram::PendingProgram(Recipe recipe, std::string binary) {
         request_.variant.numeric = analysis().numeric;
         // gdb needs every kernel's code at once, to resolve pending breakpoints.
         request_.only_outline = request_.variant.fast;
-        exchange_ = ask_server(request_);
+        if (!may_be_put_off(request_)) {
+            exchange_ = ask_server(request_);
+        }
     } catch (const std::exception& error) {
         problem_ = error.what();
     }
@@ -88,6 +109,8 @@ const Module& PendingProgram::finish(const Strings& vendor_kernels, bool rejecte
     try {
         if (exchange_) {
             reply = decode<CompileReply>(exchange_->await_reply());
+        } else if (is_put_off()) {
+            reply = compile(request_);
         }
     } catch (const Error& error) {
         reply.problem = error.what();

@@ -16,6 +16,8 @@ engine::Engine& process_engine();
 class PendingProgram {
 public:
     PendingProgram(Recipe recipe, std::string binary);
+    /// Whether the compilation starts only in `finish`, which can then wait for the first launch.
+    [[nodiscard]] bool is_put_off() const { return !exchange_ && problem_.empty(); }
     /// Waits for the compilation, and loads the result. `vendor_kernels` names the kernels, in case
     /// our compilation has failed. `rejected` says that the vendor's compilation has failed.
     const Module& finish(const Strings& vendor_kernels, bool rejected);

@@ -145,7 +145,7 @@ const LoadedKernel& Module::in_variant(const LoadedKernel& kernel, const Variant
 
 const LoadedKernel& Module::with_code(const LoadedKernel& kernel) const {
     if (!compiled_->reply.is_outline) {
-        return kernel;
+        return kernels_[kernel.index];
     }
     std::atomic<const LoadedKernel*>& known = with_code_[kernel.index];
     if (known == nullptr) {
