@@ -23,7 +23,8 @@ constexpr size_t max_inlined_instructions = 4000;
 
 /// The parameters of try_read and try_write that are the same for many accesses: the size, the
 /// alignment, and whether races are checked.
-constexpr std::array shared_parameters{2U, 3U, 5U};
+constexpr unsigned races_parameter = 5;
+constexpr std::array shared_parameters{2U, 3U, races_parameter};
 
 struct HelperCall {
     CallInst* call = nullptr;
@@ -47,6 +48,17 @@ std::vector<HelperCall> helper_calls(Function& function) {
     }
     std::ranges::stable_sort(calls, std::greater(), &HelperCall::loop_depth);
     return calls;
+}
+
+/// A few checks without stamps cost little to compile, and run some percent faster if LLVM first
+/// sees them in their places.
+bool are_few_and_short(const std::vector<HelperCall>& calls) {
+    constexpr size_t few = 16;
+    return calls.size() <= few && std::ranges::none_of(calls, [](const HelperCall& each) {
+               return each.call->arg_size() > races_parameter &&
+                      each.call->getArgOperand(races_parameter) ==
+                          ConstantInt::getTrue(each.call->getContext());
+           });
 }
 
 class Versions {
@@ -125,8 +137,8 @@ bool specialise_helpers(Module& module, const Emitter& emitter) {
             by_function.push_back(helper_calls(function));
         }
     }
-    if (std::ranges::all_of(by_function, &std::vector<HelperCall>::empty)) {
-        return false;
+    if (std::ranges::all_of(by_function, are_few_and_short)) {
+        return !std::ranges::all_of(by_function, &std::vector<HelperCall>::empty);
     }
     Versions versions;
     for (const std::vector<HelperCall>& calls : by_function) {
