@@ -32,6 +32,20 @@ TEST_F(Compiling, PoclsExtraFlagsComeAfterTheProgramsOwn) {
     EXPECT_THAT(checked({"-L", "-o", "-w -DFACTOR=5"}), gives("21"));
 }
 
+TEST_F(Compiling, AProgramThatIsNotLaunchedIsReadOnlyForTheSakeOfItsHeaders) {
+    const auto made_by_building = [&](const std::string& file) {
+        EXPECT_THAT(check({"run_kernel", "missing", file}).text, HasSubstr("error -46"));
+        std::string extensions;
+        for (const Path& entry : list_directory(cache() / "modules")) {
+            extensions += entry.extension();
+        }
+        return extensions;
+    };
+    EXPECT_EQ(made_by_building("k.cl"), "");
+    write("outer.cl", "#include \"" + path("k.cl").string() + "\"\n");
+    EXPECT_EQ(made_by_building("outer.cl"), ".bc");
+}
+
 TEST_F(Compiling, AnotherVendorsFlagsDoNotCount) {
     REQUIRE_SYCL();
     use_intel_runtime();
