@@ -278,7 +278,7 @@ TEST_F(CompilerPass, AKernelIsCutAtAWorkGroupBarrierAndKeepsItsValuesInAFrame) {
     const llvm::GlobalVariable* size = module->getNamedGlobal(frame_size_prefix + std::string("0"));
     ASSERT_NE(size, nullptr);
     EXPECT_EQ(llvm::cast<llvm::ConstantInt>(size->getInitializer())->getZExtValue(),
-              sizeof(Pause) + sizeof(uint64_t));
+              llvm::alignTo(sizeof(Pause), alignof(uint64_t)) + sizeof(uint64_t));
 }
 
 TEST_F(CompilerPass, AKernelIsNotCutAtASubGroupBarrier) {
