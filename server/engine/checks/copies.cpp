@@ -95,6 +95,8 @@ size_t Copies::join(bool waits, uint32_t site, std::span<const uint64_t> argumen
     ++first.callers;
     if (!has_given_up_ && (first.waits != waits || first.site != site ||
                            !std::ranges::equal(first.arguments, arguments))) {
+        // An abandoned work-item runs no destructors, so this comes before anything is allocated.
+        findings_.abandon_if_parallel();
         report_difference(first, own());
     }
     return position;
