@@ -36,6 +36,7 @@ LaunchTrace::LaunchTrace(const Run& run, std::span<Tables> tables)
 
 std::vector<Observer*> LaunchTrace::observers() {
     std::vector<Observer*> all;
+    all.reserve(threads_.size());
     for (ThreadTrace& thread : threads_) {
         all.push_back(&thread);
     }
