@@ -97,6 +97,21 @@ TEST_F(VectorCopies, LeaveEachFaultToTheOrdinaryCopy) {
     }
 }
 
+TEST_F(VectorCopies, GiveUpOnlyWhereArithmeticOverflows) {
+    Bench bench({.checks = Checks::all, .vector_code = VectorCode::always});
+    const Variant numeric{.checks = Checks::all, .fast = true, .numeric = true};
+    for (const int32_t faulty : {0, 1, 2, 3}) {
+        // A kernel whose vector copy has given up does not get another try.
+        const auto program = std::make_shared<const Recipe>(*program_);
+        bench.engine.load(compiled(program, numeric));
+        std::vector<Ints> buffers(3, Ints(ints, faulty));
+        const Launch launch = launch_of(program, "extremes", 96, 48, buffers);
+        EXPECT_EQ(bench.engine.run(launch, contents_of(buffers), bench.context).in_vector_copy,
+                  faulty == 0);
+        EXPECT_THAT(bench.reports.findings, SizeIs(faulty));
+    }
+}
+
 TEST_F(VectorCopies, TraceTheSamePatterns) {
     for (const char* kernel : {"indices_that_wrap", "barriers", "counts"}) {
         for (const Range& range : ranges) {

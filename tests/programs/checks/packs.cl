@@ -78,6 +78,14 @@ KERNEL(counts) {
     out[ID + 16] += 1;
 }
 
+// With --numeric, an operation overflows in one work-item if `in[0]` chooses it.
+KERNEL(extremes) {
+    const int own = ID == 70;
+    out[ID] = (INT_MAX - 1 + (in[0] == 1)) + own;
+    out[ID] ^= (INT_MIN + 1 - (in[0] == 2)) - own;
+    out[ID] ^= (INT_MAX / 2 + (in[0] == 3)) * (1 + own);
+}
+
 KERNEL(faulty_overrun) { out[ID] = in[ID + 1024 - 90]; }
 
 KERNEL(faulty_scattered_overrun) { out[11 * ID] += 1; }

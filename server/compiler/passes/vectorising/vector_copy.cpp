@@ -56,6 +56,35 @@ void make_self_contained(Function& entry, const Kernel& kernel, bool is_checked)
     give_up_at_reports(entry, is_checked);
 }
 
+Value* signed_overflow(Builder& build, const WithOverflowInst& call, Value* result) {
+    Value* left = call.getLHS();
+    Value* right = call.getRHS();
+    if (call.getBinaryOp() == Instruction::Mul) {
+        Type* wide = result->getType()->getExtendedType();
+        const auto widen = [&](Value* value) { return build.CreateSExt(value, wide); };
+        return build.CreateICmpNE(widen(result), build.CreateMul(widen(left), widen(right)));
+    }
+    // A sum has overflowed if its sign differs from those of both terms.
+    right = call.getBinaryOp() == Instruction::Sub ? build.CreateNot(right) : right;
+    return build.CreateIsNeg(
+        build.CreateAnd(build.CreateXor(left, result), build.CreateXor(right, result)));
+}
+
+/// --numeric uses intrinsics that return a struct, which a pack cannot hold.
+void expand_overflow_tests(Function& entry) {
+    for (Instruction& instruction : instructions(entry)) {
+        const auto* part = dyn_cast<ExtractValueInst>(&instruction);
+        const auto* call =
+            part != nullptr ? dyn_cast<WithOverflowInst>(part->getAggregateOperand()) : nullptr;
+        if (call != nullptr && call->isSigned()) {
+            Builder build(&instruction);
+            Value* result = build.CreateBinOp(call->getBinaryOp(), call->getLHS(), call->getRHS());
+            instruction.replaceAllUsesWith(
+                part->getIndices()[0] == 0 ? result : signed_overflow(build, *call, result));
+        }
+    }
+}
+
 bool is_only_a_hint(const Instruction& instruction) {
     const auto* call = dyn_cast<IntrinsicInst>(&instruction);
     return call != nullptr && call->isAssumeLikeIntrinsic() && call->use_empty();
@@ -114,8 +143,10 @@ void make_vector_copy(Module& module, const std::vector<Function*>& entries, con
     const bool is_checked = variant.checks != Checks::none;
     StripDebugInfo(module);
     remove_call_marks(module);
-    for_each_kernel(
-        [&](Function& entry, Kernel& kernel) { make_self_contained(entry, kernel, is_checked); });
+    for_each_kernel([&](Function& entry, Kernel& kernel) {
+        make_self_contained(entry, kernel, is_checked);
+        expand_overflow_tests(entry);
+    });
     adapt_to_host(module);
     emitter.run_passes(module, simplify_for_lanes);
     for_each_kernel([&](Function& entry, Kernel& kernel) {
