@@ -1,6 +1,7 @@
 #include "server/compiler/passes/optimising/optimise.h"
 
 #include "server/compiler/ir/builder.h"
+#include "server/compiler/ir/debug_info.h"
 #include "server/compiler/ir/marks.h"
 #include "server/compiler/passes/optimising/helpers.h"
 #include "server/compiler/targets/effort.h"
@@ -8,6 +9,7 @@
 #include "server/contracts/kernel_interface.h"
 #include "server/contracts/work_item.h"
 
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -41,6 +43,25 @@ void allow_optimisation(Module& module) {
                 call->removeFnAttr(Attribute::NoInline);
                 call->removeFnAttr(Attribute::Memory);
                 call->removeFnAttr(Attribute::OptimizeNone);
+            }
+        }
+    }
+}
+
+/// Unoptimised SYCL reaches `id[1]` through a conversion of the constant 1, which would keep the id
+/// in memory, with any accessor beside it. Only the library's code is folded, since the user's
+/// indices have checks of their own.
+void fold_library_casts(Module& module) {
+    for (Function& function : module) {
+        for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+            const DILocation* at = instruction.getDebugLoc().get();
+            if (isa<SExtInst, ZExtInst, TruncInst>(instruction) && at != nullptr &&
+                isa<ConstantInt>(instruction.getOperand(0)) &&
+                cast<ConstantInt>(instruction.getOperand(0))->getValue().ult(3) &&
+                is_sycl_header(file_of(*at->getScope()))) {
+                instruction.replaceAllUsesWith(
+                    ConstantFoldInstruction(&instruction, module.getDataLayout()));
+                instruction.eraseFromParent();
             }
         }
     }
@@ -123,6 +144,7 @@ void flatten(Module& module, const std::vector<Function*>& entries, const Emitte
         });
     }
     emitter.run_passes(module, "globaldce,function(mem2reg)");
+    fold_library_casts(module);
     pin_overrun_variables(module);
     emitter.run_passes(module, "function(sroa<preserve-cfg>)");
 }
