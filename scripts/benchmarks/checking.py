@@ -1,13 +1,12 @@
 """What the analyses cost, against a plain run and against other checkers."""
 
-import re
 import shutil
 import statistics
 import tempfile
-from pathlib import Path
 from typing import Callable
 
-from .runs import KERNELS, ROOT, SOURCES, analysing, expect_same_result, run, workload
+from .runs import KERNELS, analysing, expect_same_result, run, workload
+from .sycl import find_toolchain
 
 Commands = dict[str, list[str]]
 MEMORY = analysing("check", "--checks", "memory")
@@ -61,27 +60,19 @@ def against_oclgrind() -> None:
 
 
 def against_sanitizer() -> None:
-    cache = (ROOT / "build/CMakeCache.txt").read_text()
-    prefix = re.search(r"^OFFLOAD_SYCL_PREFIX:\w+=(.+)", cache, re.MULTILINE)
-    if prefix is None:
+    sycl = find_toolchain()
+    if sycl is None:
         print("DPC++'s sanitizer: skipped, for want of the SYCL toolchain")
         return
-    sycl = prefix[1]
     with tempfile.TemporaryDirectory() as directory:
-        def build(name: str, *options: str) -> list[str]:
-            run([f"{sycl}/bin/icpx", "-fsycl", "-g", *options, f"-I{sycl}/include",
-                 f"-Wl,--disable-new-dtags,-rpath,{sycl}/lib",
-                 str(SOURCES / "benchmark/sycl_workloads.cpp"), "-o", f"{directory}/{name}"])
-            return [f"{directory}/{name}"]
-
+        source = "sycl_workloads.cpp"
         programs: Commands = {}
         for level in ("-O0", "-O2"):
-            programs["ASan " + level] = build("asan" + level, level, "-Xarch_device",
-                                              "-fsanitize=address")
-            programs["memory " + level] = MEMORY + build("plain" + level, level)
-        runtime = {"OCL_ICD_VENDORS": str(next(
-            Path(sycl, name) for name in ("etc/OpenCL/vendors", "lib/libintelocl.so")
-            if Path(sycl, name).exists()))}
+            programs["ASan " + level] = sycl.build(source, f"{directory}/asan{level}", level,
+                                                   "-Xarch_device", "-fsanitize=address")
+            programs["memory " + level] = MEMORY + sycl.build(source, f"{directory}/plain{level}",
+                                                              level)
+        runtime = sycl.runtime()
         tabulate(lambda kernel: {name: program + [kernel, "0.1", "2"]
                                  for name, program in programs.items()},
                  [("ASan -O0", "memory -O0"), ("ASan -O2", "memory -O2")], runtime)

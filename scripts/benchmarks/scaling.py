@@ -1,12 +1,11 @@
 """How the checker's time and memory grow."""
 
 import os
-import re
 import tempfile
-from pathlib import Path
 
 from .checking import ALL, MEMORY
-from .runs import PROGRAMS, ROOT, SOURCES, expect_same_result, run, workload
+from .runs import PROGRAMS, expect_same_result, run, workload
+from .sycl import find_toolchain
 
 # The stencil's three buffers at scale 1. It uses two, and only those can have shadow.
 BUFFER_BYTES = 2048 * 2048 * 4
@@ -36,22 +35,16 @@ def tiny_launches() -> None:
     print(f"{'Tiny launches, all checks / a plain run':44}"
           + "".join(f"{shape:>10}" for shape in SHAPES))
     show_shapes("OpenCL", [str(PROGRAMS / "tiny_launches")], SHAPES)
-    cache = (ROOT / "build/CMakeCache.txt").read_text()
-    prefix = re.search(r"^OFFLOAD_SYCL_PREFIX:\w+=(.+)", cache, re.MULTILINE)
-    if prefix is None:
+    sycl = find_toolchain()
+    if sycl is None:
         print("Intel's runtime and SYCL: skipped, for want of the SYCL toolchain")
         return
-    sycl = prefix[1]
-    places = (Path(sycl, "etc/OpenCL/vendors"), Path(sycl, "lib/libintelocl.so"))
-    intel = {"OCL_ICD_VENDORS": str(next(filter(Path.exists, places)))}
+    intel = sycl.runtime()
     show_shapes("OpenCL, Intel's runtime", [str(PROGRAMS / "tiny_launches")], SHAPES, intel)
     with tempfile.TemporaryDirectory() as directory:
-        program = f"{directory}/sycl_tiny_launches"
-        run([f"{sycl}/bin/icpx", "-fsycl", "-g", "-O2", f"-I{sycl}/include",
-             f"-Wl,--disable-new-dtags,-rpath,{sycl}/lib",
-             str(SOURCES / "benchmark/sycl_tiny_launches.cpp"), "-o", program])
+        program = sycl.build("sycl_tiny_launches.cpp", f"{directory}/sycl_tiny_launches", "-O2")
         for memory in ("device", "shared", "buffer"):
-            show_shapes(f"SYCL, {memory} memory", [program, memory], SHAPES[:3], intel)
+            show_shapes(f"SYCL, {memory} memory", [*program, memory], SHAPES[:3], intel)
 
 
 def measure() -> None:
