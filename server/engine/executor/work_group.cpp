@@ -132,9 +132,15 @@ bool WorkGroup::run_items() {
         item.serial = ++last_serial_;
     }
     interleaved_ = steered_ = false;
+    arrived_alike_ = 0;
+    // Work-items that never wait for their sub-group can all take their turns in one round.
+    const std::span<Item> all = items_;
+    const std::span<const std::span<Item>> rounds = kernel_->kernel->uses_sub_groups
+                                                        ? std::span(std::as_const(sub_groups_))
+                                                        : std::span(&all, 1);
     do {
-        for (const std::span<Item> sub_group : sub_groups_) {
-            run_sub_group(sub_group);
+        for (const std::span<Item> round : rounds) {
+            run_sub_group(round);
         }
     } while (!abandoned_ && !steered_ &&
              (any_can_run(items_) || release(items_, Scope::work_group)));
@@ -156,9 +162,11 @@ bool WorkGroup::any_can_run(std::span<const Item> items) const {
 
 void WorkGroup::run_sub_group(std::span<Item> items) {
     do {
-        for (Item& item : items) {
-            if (can_run(item) && !abandoned_ && !steered_) {
-                resume(item);
+        for (size_t index = 0; index < items.size() && !abandoned_ && !steered_; ++index) {
+            if (can_run(items[index])) {
+                resume(items[index]);
+                // The work-items up to the one that came back have had their turns.
+                index = current_ - items.data();
             }
         }
     } while (!abandoned_ && !steered_ && kernel_->kernel->uses_sub_groups && !any_can_run(items) &&
@@ -181,6 +189,14 @@ void WorkGroup::run_sub_group(std::span<Item> items) {
         ids_.sub_group_local_id = item.lane;
     }
     debugger_.item = item.serial;
+}
+
+/// Returns the work-item after the running one, if that is in this state and the scheduler would
+/// resume it next. Going straight to it is faster.
+[[gnu::always_inline]] inline WorkGroup::Item* WorkGroup::next_if(State state) const {
+    const bool is_in_order = !interleaved_ && !kernel_->kernel->uses_sub_groups;
+    return is_in_order && current_ != &items_.back() && current_[1].state == state ? current_ + 1
+                                                                                   : nullptr;
 }
 
 [[gnu::always_inline]] inline void WorkGroup::resume(Item& item) {
@@ -271,6 +287,26 @@ template <size_t Lanes> void WorkGroup::run_phases() {
     }
 }
 
+[[gnu::always_inline]] inline void WorkGroup::finish_item() {
+    tell(&Observer::finish_item);
+    current_->state = State::finished;
+}
+
+/// If the next work-item has yet to start, ends the running one and gives its fiber to that one.
+[[gnu::always_inline]] inline bool WorkGroup::pass_fiber_on() {
+    Item* next = next_if(State::fresh);
+    if (next == nullptr) {
+        return false;
+    }
+    finish_item();
+    next->stack = current_->stack;
+    next->fiber = current_->fiber;
+    next->path.clear();
+    enter(*next);
+    current_ = next;
+    return true;
+}
+
 void WorkGroup::item_main(void* group) {
     Fiber::arrive();
     auto& self = *static_cast<WorkGroup*>(group);
@@ -280,15 +316,16 @@ void WorkGroup::item_main(void* group) {
     } else if (self.kernel_->runs_groups) {
         self.run_all_items();
     } else {
-        if (self.debugger_.seeks &&
-            std::ranges::equal(self.debugger_.sought, self.ids_.global_id)) {
-            self.run_.context.debugger->signal(Signal::sought_starts);
-        }
-        self.kernel_->entry(self.arguments_.pointers(), nullptr);
-        self.leave_body(any_kernel);
+        do {
+            if (self.debugger_.seeks &&
+                std::ranges::equal(self.debugger_.sought, self.ids_.global_id)) {
+                self.run_.context.debugger->signal(Signal::sought_starts);
+            }
+            self.kernel_->entry(self.arguments_.pointers(), nullptr);
+            self.leave_body(any_kernel);
+        } while (self.pass_fiber_on());
     }
-    self.tell(&Observer::finish_item);
-    self.current_->state = State::finished;
+    self.finish_item();
     self.current_->fiber.leave_for(self.scheduler_);
 }
 
@@ -298,10 +335,7 @@ void WorkGroup::item_main(void* group) {
     item.state = state;
     item.frame = frame;
     tell_if_in_focus(Signal::focus_waits);
-    // If the scheduler would only resume the next work-item, switching straight to that one is
-    // faster.
-    if (Item* next = &item + 1; !interleaved_ && !kernel_->kernel->uses_sub_groups &&
-                                &item != &items_.back() && next->state == State::ready) {
+    if (Item* next = next_if(State::ready)) {
         enter(*next);
         current_ = next;
         item.fiber.switch_to_alike(next->fiber);
@@ -318,6 +352,11 @@ void WorkGroup::meet(const CollectiveCall& call, Contribution contribution, uint
     item.contribution = contribution;
     item.meeting = (uint64_t{state_.meeting} << 32) | state_.site;
     item.fence = state_.meeting_fence;
+    if (const Item& first = items_.front();
+        first.state == State::waiting ? first.call == &call && first.meeting == item.meeting
+                                      : &first == &item) {
+        ++arrived_alike_;
+    }
     suspend(State::waiting, frame);
     if (item.diverged_count != 0) {
         tell(&Observer::diverge, call.scope, std::exchange(item.diverged_count, 0),
@@ -390,9 +429,22 @@ void WorkGroup::announce(std::span<Item> items, Scope scope, Item& first, size_t
             (barrier ? "barrier" : "collective function") +
             ". The executor went on with that part; the device may hang or give other results.");
     }
+    if (timeline_ != nullptr && scope == Scope::work_group) {
+        timeline_->begin_phase();
+    }
 }
 
 bool WorkGroup::release(std::span<Item> items, Scope scope) {
+    // Nearly always the whole group is at one barrier, and then there is nothing to search for.
+    if (std::exchange(arrived_alike_, 0) == items_.size() && scope == Scope::work_group &&
+        items[0].call->scope == scope && items[0].call->operation == Collective::barrier &&
+        items[0].call->among_active == 0) {
+        for (Item& item : items) {
+            item.state = State::ready;
+        }
+        announce(items, scope, items[0], items.size());
+        return true;
+    }
     // Items at a barrier are waiting for any that are still exchanging values, so those go first.
     // Among lanes that have diverged, those that are furthest behind go first.
     const auto is_for_all = [](const Item& item) {
@@ -432,9 +484,6 @@ bool WorkGroup::release(std::span<Item> items, Scope scope) {
         }
     }
     announce(items, scope, *first, present);
-    if (timeline_ != nullptr && scope == Scope::work_group) {
-        timeline_->begin_phase();
-    }
     resolve_collective(*first->call, members_, ids_.max_sub_group_size);
     return true;
 }

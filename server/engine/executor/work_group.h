@@ -31,7 +31,7 @@ struct Workplace {
 };
 
 /// Runs a launch's work-groups, one at a time. Each work-item is one call of the kernel on a fiber
-/// of its own, and runs until it ends or has to wait for others. A kernel that loops over its group
+/// and runs until it ends or has to wait for others. A kernel that loops over its group
 /// needs only one fiber.
 class WorkGroup {
 public:
@@ -114,6 +114,9 @@ private:
     void run_sub_group(std::span<Item> items);
     void run_steered();
     void enter(const Item& item);
+    [[nodiscard]] Item* next_if(State state) const;
+    void finish_item();
+    bool pass_fiber_on();
     void suspend(State state, uint64_t frame);
     [[nodiscard]] bool any_can_run(std::span<const Item> items) const;
     [[nodiscard]] bool run_items();
@@ -148,6 +151,8 @@ private:
     bool interleaved_ = false; ///< Some work-item has given way without having to wait.
     bool steered_ = false;     ///< The timeline decides the order of the work-items.
     bool abandoned_ = false;
+    /// How many work-items have come to the same call as the first, since any were last released.
+    size_t arrived_alike_ = 0;
     Timeline* timeline_ = nullptr;
     Item* current_ = nullptr;
     uint64_t& last_serial_;
