@@ -6,6 +6,7 @@
 #include "server/contracts/locations.h"
 
 #include <algorithm>
+#include <fcntl.h>
 
 namespace offload::server {
 
@@ -159,10 +160,16 @@ std::optional<Cache::Remembered> Cache::recall(const std::string& binary) const 
 }
 
 void Cache::prune() const {
-    const auto limit = fs::file_time_type::clock::now() - std::chrono::days(30);
+    const auto now = fs::file_time_type::clock::now();
+    // Looking at each file of a large cache would delay every start, so it is done once a day.
+    const Path stamp = root_ / "pruned";
+    std::error_code error;
+    if (fs::last_write_time(stamp, error) > now - std::chrono::days(1)) {
+        return;
+    }
+    const Descriptor touched(open(stamp.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
     for (const Path& file : list_directory(root_ / "modules")) {
-        std::error_code error;
-        if (fs::last_write_time(file, error) < limit && !error) {
+        if (fs::last_write_time(file, error) < now - std::chrono::days(30) && !error) {
             fs::remove(file, error);
         }
     }

@@ -38,7 +38,7 @@ public:
     void remember(const std::string& binary, const Recipe& recipe) const;
     [[nodiscard]] std::optional<Remembered> recall(const std::string& binary) const;
 
-    /// Removes the modules that no run has used for a month.
+    /// Removes the modules that no run has used for a month, unless it did so today.
     void prune() const;
 
 private:

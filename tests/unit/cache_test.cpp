@@ -67,5 +67,17 @@ TEST_F(ModuleCache, OnlyOldModulesArePruned) {
     EXPECT_TRUE(file_exists(fresh));
 }
 
+TEST_F(ModuleCache, IsPrunedOnceADay) {
+    const Path old = cache_.add_module("old", "a", {}, {}).path;
+    cache_.prune();
+    const auto now = fs::file_time_type::clock::now();
+    fs::last_write_time(old, now - std::chrono::days(31));
+    cache_.prune();
+    EXPECT_TRUE(file_exists(old));
+    fs::last_write_time(old.parent_path() / "../pruned", now - std::chrono::hours(25));
+    cache_.prune();
+    EXPECT_FALSE(file_exists(old));
+}
+
 } // namespace
 } // namespace offload::server
