@@ -110,8 +110,7 @@ Manifest compile(const CompileJob& job, const Path& directory) {
     Manifest manifest;
     llvm::LLVMContext context;
     const auto module = read_units(translate_units(job, directory, manifest), context);
-    if (std::ranges::all_of(job.recipe.units,
-                            [](const Unit& unit) { return unit.language == Language::opencl_c; })) {
+    if (job.recipe.is_all_opencl_c()) {
         restore_casts(*module);
     }
     const Emitter emitter(job.variant.fast);

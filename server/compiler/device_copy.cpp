@@ -8,6 +8,7 @@
 #include "server/compiler/frontends/reader.h"
 #include "server/compiler/frontends/translate.h"
 #include "server/compiler/ir/extra_parameters.h"
+#include "server/compiler/ir/linkage.h"
 #include "server/compiler/ir/marks.h"
 #include "server/compiler/passes/bounds/bounds.h"
 #include "server/compiler/passes/checks/checks.h"
@@ -50,14 +51,7 @@ llvm::Function& isolate_kernel(llvm::Module& module, const std::string& name,
             global->eraseFromParent();
         }
     }
-    for (llvm::GlobalObject& object : module.global_objects()) {
-        if (!object.isDeclaration()) {
-            object.setVisibility(llvm::GlobalValue::DefaultVisibility);
-            object.setLinkage(&object == &kernel ? llvm::GlobalValue::ExternalLinkage
-                                                 : llvm::GlobalValue::InternalLinkage);
-            object.setComdat(nullptr);
-        }
-    }
+    hide_symbols(module, &kernel);
     emitter.run_passes(module, "globaldce");
     // A SYCL kernel has been given a shorter name, but the driver is asked for the runtime's.
     kernel.setName(name);
@@ -143,9 +137,7 @@ Manifest make_device_copy(const CompileJob& job, const Path& directory) {
     try {
         add_tests(original, emitter, manifest);
         // Any earlier, and a cast of a constant that does not fit would fold to an undefined value.
-        if (std::ranges::all_of(job.recipe.units, [](const Unit& unit) {
-                return unit.language == Language::opencl_c;
-            })) {
+        if (job.recipe.is_all_opencl_c()) {
             restore_casts(*module);
         }
         extra_count = 2 * manifest.given_pointers.size();

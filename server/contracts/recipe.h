@@ -3,6 +3,7 @@
 
 #include "server/base/text.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -63,6 +64,11 @@ struct Recipe {
     DeviceTraits device;
     std::string directory;               ///< The program's working directory.
     std::optional<CarriedFiles> carried; ///< Only a capture's recipe has them.
+
+    [[nodiscard]] bool is_all_opencl_c() const {
+        return std::ranges::all_of(
+            units, [](const Unit& unit) { return unit.language == Language::opencl_c; });
+    }
 };
 
 } // namespace offload

@@ -32,8 +32,7 @@ Path compiler_path() {
 std::string toolchain_state() {
     return std::to_string(modification_time(compiler_path())) +
            std::to_string(modification_time(helper_path("builtins.bc"))) +
-           (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? "v3" : "v1") +
-           vector_features();
+           (has_avx2_and_fma() ? "v3" : "v1") + vector_features();
 }
 
 /// Returns advice if the disk is nearly full. Tools do not say so themselves: the linker, for

@@ -5,6 +5,7 @@
 #include "server/compiler/builtins/nvidia_maths.h"
 #include "server/compiler/ir/builtin_name.h"
 #include "server/compiler/ir/extra_parameters.h"
+#include "server/compiler/ir/linkage.h"
 #include "server/compiler/ir/marks.h"
 #include "server/compiler/ir/reach.h"
 #include "server/compiler/targets/emit.h"
@@ -144,13 +145,7 @@ void unify_conventions(Module& module, const Function& kernel) {
             function.addFnAttr("no-builtins");
         }
     }
-    for (GlobalObject& object : module.global_objects()) {
-        if (!object.isDeclaration() && &object != &kernel) {
-            object.setVisibility(GlobalValue::DefaultVisibility);
-            object.setLinkage(GlobalValue::InternalLinkage);
-            object.setComdat(nullptr);
-        }
-    }
+    hide_symbols(module, &kernel);
 }
 
 } // namespace

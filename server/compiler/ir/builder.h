@@ -10,6 +10,12 @@
 
 namespace offload::compiler {
 
+/// How many numbers a vector or a scalar holds.
+inline unsigned elements_of(const llvm::Type* type) {
+    const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
+    return vector != nullptr ? vector->getNumElements() : 1;
+}
+
 /// LLVM's builder, with the few things that every pass here needs.
 class Builder : public llvm::IRBuilder<> {
 public:

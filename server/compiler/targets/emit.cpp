@@ -6,6 +6,7 @@
 #include "server/compiler/ir/llvm_tool.h"
 #include "server/compiler/targets/effort.h"
 #include "server/contracts/module_imports.h"
+#include "server/contracts/vector_features.h"
 
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -50,7 +51,7 @@ std::unique_ptr<llvm::TargetMachine> make_machine(llvm::CodeGenOptLevel level) {
         throw Error(error);
     }
     // Devices fuse a * b + c, so the executor must too if it is to round as they do.
-    const bool fuses = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    const bool fuses = has_avx2_and_fma();
     return std::unique_ptr<llvm::TargetMachine>(
         target->createTargetMachine(triple, "x86-64", fuses ? "+avx2,+fma,+f16c" : "", {},
                                     llvm::Reloc::PIC_, std::nullopt, level));

@@ -13,11 +13,6 @@ using namespace llvm;
 
 namespace {
 
-unsigned lanes_of(const Type* type) {
-    const auto* vector = dyn_cast<FixedVectorType>(type);
-    return vector != nullptr ? vector->getNumElements() : 1;
-}
-
 uint64_t members_of(const Type* aggregate) {
     return aggregate->isStructTy() ? aggregate->getStructNumElements()
                                    : aggregate->getArrayNumElements();
@@ -201,7 +196,7 @@ Value* Shadows::filled(Builder& build, Value* code, Type* type) const {
         return whole;
     }
     if (wanted->isVectorTy() && !code->getType()->isVectorTy()) {
-        code = build.CreateVectorSplat(lanes_of(wanted), code);
+        code = build.CreateVectorSplat(elements_of(wanted), code);
     }
     const APInt ones = APInt::getSplat(wanted->getScalarSizeInBits(), APInt(8, 1));
     return build.CreateMul(build.CreateZExt(code, wanted), ConstantInt::get(wanted, ones));
@@ -221,7 +216,7 @@ Value* Shadows::used(Instruction& user, Value* operand) {
         const auto merge = if_rarely(build, build.CreateIsNotNull(bits), [&](Builder& rare) {
             Value* slot = rare.scratch(type, 0);
             rare.CreateStore(shadow, slot);
-            rare.call<Service::use>({slot, rare.getInt32(lanes_of(type)),
+            rare.call<Service::use>({slot, rare.getInt32(elements_of(type)),
                                      rare.getInt32(type->getScalarSizeInBits() / 8),
                                      rare.getInt32(tables_.site(user))});
             noted = rare.CreateLoad(type, slot);
@@ -233,7 +228,7 @@ Value* Shadows::used(Instruction& user, Value* operand) {
 
 Value* Shadows::compute(Instruction& instruction, ArrayRef<Value*> operands) {
     Value* worst = nullptr;
-    const unsigned lanes = lanes_of(instruction.getType());
+    const unsigned lanes = elements_of(instruction.getType());
     for (Value* operand : operands) {
         if (!operand->getType()->isSized() || is_zero(of(operand))) {
             continue;
@@ -241,7 +236,7 @@ Value* Shadows::compute(Instruction& instruction, ArrayRef<Value*> operands) {
         Value* codes = used(instruction, operand);
         Builder build(&instruction);
         if (codes->getType()->isVectorTy() &&
-            (lanes_of(codes->getType()) != lanes || !instruction.getType()->isVectorTy())) {
+            (elements_of(codes->getType()) != lanes || !instruction.getType()->isVectorTy())) {
             codes = build.CreateIntMaxReduce(codes);
         }
         if (instruction.getType()->isVectorTy() && !codes->getType()->isVectorTy()) {

@@ -3,6 +3,7 @@
 #include "server/compiler/builtins/left_out.h"
 #include "server/compiler/ir/builder.h"
 #include "server/compiler/ir/debug_info.h"
+#include "server/compiler/ir/linkage.h"
 #include "server/compiler/ir/marks.h"
 #include "server/compiler/ir/reach.h"
 #include "server/compiler/passes/kernels/sycl_names.h"
@@ -176,17 +177,6 @@ void stub_out_obstacles(llvm::Module& module, const std::set<std::string>& missi
     for (llvm::GlobalVariable& variable : module.globals()) {
         if (variable.isDeclaration() && !variable.getName().starts_with(imports::prefix)) {
             variable.setInitializer(llvm::Constant::getNullValue(variable.getValueType()));
-        }
-    }
-}
-
-void hide_symbols(llvm::Module& module) {
-    for (llvm::GlobalObject& object : module.global_objects()) {
-        if (!object.isDeclaration() && !object.getName().starts_with("llvm.") &&
-            !object.hasLocalLinkage()) {
-            object.setVisibility(llvm::GlobalValue::DefaultVisibility);
-            object.setLinkage(llvm::GlobalValue::InternalLinkage);
-            object.setComdat(nullptr);
         }
     }
 }

@@ -41,11 +41,6 @@ void store_to(Builder& build, Value* value, Value* address) {
 
 } // namespace
 
-unsigned elements_of(const Type* type) {
-    const auto* vector = dyn_cast<FixedVectorType>(type);
-    return vector != nullptr ? vector->getNumElements() : 1;
-}
-
 FixedVectorType* pack_type(Type* type) {
     if (!VectorType::isValidElementType(type->getScalarType())) {
         throw Error("it computes with whole structs");

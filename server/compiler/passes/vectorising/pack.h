@@ -15,8 +15,6 @@ struct Form {
     unsigned deferred = 0; ///< How many instructions that takes.
 };
 
-/// How many numbers one work-item's value of this type holds.
-unsigned elements_of(const llvm::Type* type);
 /// The type that holds a value for each lane. The elements of a lane's vector stay next to each
 /// other, as they are in memory. Throws Error for a struct or an array.
 llvm::FixedVectorType* pack_type(llvm::Type* type);
