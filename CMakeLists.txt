@@ -27,5 +27,6 @@ if(OFFLOAD_TESTS)
   add_subdirectory(tests)
 endif()
 offload_always_optimise(offload_engine offload_compare)
-offload_optimise_lightly(offload_client offload_compiler offload_daemon offload_preflight)
+offload_optimise_lightly(gdb-offload-plugin gdb-offload-probe gdb-offload-server offload_client
+  offload_compiler offload_daemon offload_plugin_logic offload_preflight offload_replay)
 include(BuildSpeed)

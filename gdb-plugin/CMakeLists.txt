@@ -50,7 +50,6 @@ target_link_options(gdb-offload-plugin PRIVATE -Wl,-Bsymbolic-functions)
 # gdb has a libzstd of its own, with which ours must not mix.
 target_link_options(gdb-offload-plugin PRIVATE -Wl,--exclude-libs,libzstd.a)
 offload_helper(gdb-offload-plugin)
-offload_precompile(gdb-offload-plugin fmt/core.h)
 
 foreach(script describe_gdb.py gdb-offload.py gdb_module.py)
   configure_file(python/${script} ${OFFLOAD_HELPER_DIR}/${script} COPYONLY)

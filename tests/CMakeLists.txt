@@ -23,12 +23,19 @@ target_compile_definitions(dialogues PRIVATE
   OFFLOAD_INTEL_RUNTIME="${OFFLOAD_INTEL_RUNTIME}" OFFLOAD_ITT_PREFIX="${OFFLOAD_ITT_PREFIX}"
   OFFLOAD_INTEL_GPU="${OFFLOAD_INTEL_GPU}" OFFLOAD_LEVEL_ZERO_PREFIX="${OFFLOAD_LEVEL_ZERO_PREFIX}")
 target_link_libraries(dialogues PRIVATE offload_results fmt::fmt nlohmann_json::nlohmann_json pugixml GTest::gmock_main)
+# The dialogues share these kernels. Those of an earlier compiler would only fill the disk.
+add_custom_command(OUTPUT cache.stamp DEPENDS gdb-offload-compiler
+  COMMAND ${CMAKE_COMMAND} -E rm -rf cache COMMAND ${CMAKE_COMMAND} -E touch cache.stamp VERBATIM)
+add_custom_target(clear_test_cache ALL DEPENDS cache.stamp)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 target_link_libraries(dialogues PRIVATE ${MPFR_LIBRARY})
 
+offload_shared_headers(test_headers gmock/gmock.h regex nlohmann/json.hpp)
+target_link_libraries(test_headers PRIVATE GTest::gmock)
+# The tests' own code takes little time to run, and compiles twice as fast when not optimised.
+target_compile_options(test_headers PUBLIC -O0 -fPIC)
 foreach(suite unit_tests dialogues)
-  # The tests' own code takes little time to run, and compiles twice as fast when not optimised.
-  target_compile_options(${suite} PRIVATE -O0)
-  offload_precompile(${suite} gmock/gmock.h)
+  target_compile_options(${suite} PRIVATE $<TARGET_PROPERTY:test_headers,INTERFACE_COMPILE_OPTIONS>)
+  target_precompile_headers(${suite} REUSE_FROM test_headers)
   gtest_discover_tests(${suite} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS ${suite} TIMEOUT 300)
 endforeach()

@@ -3,6 +3,13 @@ option(OFFLOAD_QUICK "Optimise only the code that runs kernels, as the demo does
 option(OFFLOAD_UNITY "Compile files in groups: faster from scratch, but slower after an edit" ON)
 find_program(OFFLOAD_PYTHON python3 REQUIRED)
 
+set(tests_directory ${PROJECT_SOURCE_DIR}/tests)
+
+# A precompiled header fits either optimised code or unoptimised code, but not both.
+offload_shared_headers(standard_headers)
+offload_shared_headers(standard_headers_unoptimised)
+offload_always_optimise(standard_headers)
+
 # Compiles a target's C++ files in groups, which is called a unity build. Much of a file's time goes
 # into headers and templates that its neighbours use too, and a group pays for them once.
 #
@@ -25,10 +32,8 @@ function(offload_group_target target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   # GCC takes the files of a group for headers, where a class should not have a private type's field.
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
-  # With fewer than four groups, precompiling a header costs more than it saves.
-  if(NOT 3 IN_LIST groups)
-    set_target_properties(${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
-  endif()
+  # GCC would spend a tenth of its time on freeing memory. This lets it use 1 GiB first.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=1048576>)
 endfunction()
 
 function(offload_speed_up directory)
@@ -42,8 +47,16 @@ function(offload_speed_up directory)
       offload_group_target(${target})
     endif()
     get_target_property(optimised ${target} OFFLOAD_ALWAYS_OPTIMISED)
+    set(headers standard_headers)
     if(OFFLOAD_QUICK AND NOT optimised)
       target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+      set(headers standard_headers_unoptimised)
+    endif()
+    # Programs and modules are compiled with other options, which the shared headers do not fit.
+    get_target_property(has_own_headers ${target} PRECOMPILE_HEADERS)
+    cmake_path(IS_PREFIX tests_directory ${directory} is_for_tests)
+    if(type MATCHES "STATIC|SHARED|OBJECT" AND NOT has_own_headers AND NOT is_for_tests)
+      target_precompile_headers(${target} REUSE_FROM ${headers})
     endif()
   endforeach()
   get_directory_property(subdirectories DIRECTORY ${directory} SUBDIRECTORIES)

@@ -59,7 +59,3 @@ offload_helper(gdb-offload-agent)
 add_library(gdb-offload-selector MODULE sycl/selector.cpp)
 target_link_options(gdb-offload-selector PRIVATE -nostdlib)
 offload_helper(gdb-offload-selector)
-
-offload_precompile(offload_session)
-offload_precompile(offload_host_model)
-offload_precompile(gdb-offload-agent)

@@ -5,4 +5,3 @@ add_library(offload_base STATIC
   stack_memo.cpp text.cpp)
 target_include_directories(offload_base SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(offload_base PUBLIC Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
-offload_precompile(offload_base)

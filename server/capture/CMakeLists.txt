@@ -7,4 +7,3 @@ add_library(offload_capture STATIC
 target_include_directories(offload_capture SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(offload_capture PUBLIC offload_contracts
   PRIVATE nlohmann_json::nlohmann_json ${ZSTD_ARCHIVE})
-offload_precompile(offload_capture)

@@ -9,7 +9,7 @@ namespace offload {
 
 namespace {
 
-using Operation = GateStep::Operation;
+using GateOperation = GateStep::Operation;
 using Kind = Scalar::Kind;
 
 double as_float(uint64_t value) {
@@ -32,7 +32,7 @@ template <typename Value> Value fetch(uint64_t address) {
     return value;
 }
 
-uint64_t load(uint64_t address, Scalar type) {
+uint64_t load_scalar(uint64_t address, Scalar type) {
     if (type.kind == Kind::floating) {
         return of_float(type.bytes == 4 ? fetch<float>(address) : fetch<double>(address), type);
     }
@@ -112,22 +112,22 @@ std::optional<uint64_t> convert(uint64_t value, Kind from, Scalar to) {
     return from == Kind::signed_integer ? to_float(static_cast<int64_t>(value)) : to_float(value);
 }
 
-template <typename Number> uint64_t compare(Operation operation, Number left, Number right) {
-    return (operation != Operation::less && left == right) ||
-                   (operation != Operation::equal && left < right)
+template <typename Number> uint64_t compare(GateOperation operation, Number left, Number right) {
+    return (operation != GateOperation::less && left == right) ||
+                   (operation != GateOperation::equal && left < right)
                ? 1
                : 0;
 }
 
-uint64_t combine_floats(Operation operation, Scalar type, double left, double right) {
+uint64_t combine_floats(GateOperation operation, Scalar type, double left, double right) {
     switch (operation) {
-    case Operation::add:
+    case GateOperation::add:
         return of_float(left + right, type);
-    case Operation::subtract:
+    case GateOperation::subtract:
         return of_float(left - right, type);
-    case Operation::multiply:
+    case GateOperation::multiply:
         return of_float(left * right, type);
-    case Operation::divide:
+    case GateOperation::divide:
         return of_float(left / right, type);
     default:
         return compare(operation, left, right);
@@ -135,34 +135,36 @@ uint64_t combine_floats(Operation operation, Scalar type, double left, double ri
 }
 
 template <typename Number>
-std::optional<uint64_t> combine_integers(Operation operation, Scalar type, uint64_t left,
+std::optional<uint64_t> combine_integers(GateOperation operation, Scalar type, uint64_t left,
                                          uint64_t right) {
-    const bool divides = operation == Operation::divide || operation == Operation::remainder;
-    const bool shifts = operation == Operation::shift_left || operation == Operation::shift_right;
+    const bool divides =
+        operation == GateOperation::divide || operation == GateOperation::remainder;
+    const bool shifts =
+        operation == GateOperation::shift_left || operation == GateOperation::shift_right;
     if ((divides && (right == 0 || right == UINT64_MAX)) ||
         (shifts && right >= uint64_t{8} * type.bytes)) {
         return std::nullopt;
     }
     switch (operation) {
-    case Operation::add:
+    case GateOperation::add:
         return narrowed(left + right, type);
-    case Operation::subtract:
+    case GateOperation::subtract:
         return narrowed(left - right, type);
-    case Operation::multiply:
+    case GateOperation::multiply:
         return narrowed(left * right, type);
-    case Operation::divide:
+    case GateOperation::divide:
         return static_cast<Number>(left) / static_cast<Number>(right);
-    case Operation::remainder:
+    case GateOperation::remainder:
         return static_cast<Number>(left) % static_cast<Number>(right);
-    case Operation::shift_left:
+    case GateOperation::shift_left:
         return narrowed(left << right, type);
-    case Operation::shift_right:
+    case GateOperation::shift_right:
         return static_cast<Number>(left) >> right;
-    case Operation::bit_and:
+    case GateOperation::bit_and:
         return left & right;
-    case Operation::bit_or:
+    case GateOperation::bit_or:
         return left | right;
-    case Operation::bit_xor:
+    case GateOperation::bit_xor:
         return left ^ right;
     default:
         return compare(operation, static_cast<Number>(left), static_cast<Number>(right));
@@ -182,21 +184,21 @@ std::optional<uint64_t> combine(const GateStep& step, uint64_t left, uint64_t ri
 
 std::optional<uint64_t> transform(const GateStep& step, uint64_t value) {
     switch (step.operation) {
-    case Operation::checked_load:
+    case GateOperation::checked_load:
         if (!is_readable(value) || !is_readable(value + step.type.bytes - 1)) {
             return std::nullopt;
         }
-        return load(value, step.type);
-    case Operation::from_half:
+        return load_scalar(value, step.type);
+    case GateOperation::from_half:
         return std::bit_cast<uint64_t>(value_of_half(value));
-    case Operation::from_bfloat16:
+    case GateOperation::from_bfloat16:
         return of_float(std::bit_cast<float>(static_cast<uint32_t>(value << 16)), step.type);
-    case Operation::convert:
+    case GateOperation::convert:
         return convert(value, static_cast<Kind>(step.operand), step.type);
-    case Operation::magnitude:
+    case GateOperation::magnitude:
         return value << 1 >> 1;
     default:
-        return load(value, step.type);
+        return load_scalar(value, step.type);
     }
 }
 
@@ -225,22 +227,23 @@ std::optional<uint64_t> compute(std::span<const GateStep> steps, uint64_t frame_
     for (const GateStep* step = steps.data(); step < end; ++step) {
         std::optional<uint64_t> result;
         switch (step->operation) {
-        case Operation::constant:
+        case GateOperation::constant:
             *++top = step->operand;
             continue;
-        case Operation::frame_address:
-        case Operation::stack_address:
-            *++top = step->operand +
-                     (step->operation == Operation::frame_address ? frame_pointer : stack_pointer);
+        case GateOperation::frame_address:
+        case GateOperation::stack_address:
+            *++top =
+                step->operand +
+                (step->operation == GateOperation::frame_address ? frame_pointer : stack_pointer);
             continue;
-        case Operation::skip:
+        case GateOperation::skip:
             step += step->operand;
             continue;
-        case Operation::skip_if_zero:
+        case GateOperation::skip_if_zero:
             step += *top-- == 0 ? step->operand : 0;
             continue;
         default:
-            if (step->operation < Operation::add) {
+            if (step->operation < GateOperation::add) {
                 result = transform(*step, *top);
             } else {
                 --top;

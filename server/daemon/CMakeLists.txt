@@ -9,7 +9,6 @@ add_library(offload_daemon STATIC
   openmp/counters.cpp openmp/device_image.cpp openmp/lost_writes.cpp openmp/operations.cpp
   openmp/variables.cpp)
 target_link_libraries(offload_daemon PUBLIC offload_capture PRIVATE ${LIBDW} ${LIBELF} ${ZYDIS_LIBRARY})
-offload_precompile(offload_daemon)
 
 add_executable(gdb-offload-server listener.cpp main.cpp)
 target_link_libraries(gdb-offload-server PRIVATE offload_daemon Boost::headers Threads::Threads)

@@ -19,4 +19,3 @@ target_link_libraries(offload_engine PUBLIC offload_results)
 # Tracing spends its time in loops over 32 lanes, which GCC vectorises only at this level.
 set_source_files_properties(patterns/requests.cpp patterns/trace.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-offload_precompile(offload_engine)

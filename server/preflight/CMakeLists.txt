@@ -18,4 +18,3 @@ target_link_libraries(gdb-offload-probe PRIVATE ${CMAKE_DL_LIBS})
 # A vendor's runtime may need a newer libstdc++ than the system's, so the probe loads none.
 target_link_options(gdb-offload-probe PRIVATE -static-libstdc++ -static-libgcc)
 offload_helper(gdb-offload-probe)
-offload_precompile(offload_preflight)

@@ -1,7 +1,7 @@
 // `gdb-offload compare`, mostly with a layer below the agent that really alters the kernels.
 #include "tests/support/checker.h"
 
-namespace offload::test {
+namespace offload::test::compare_test {
 namespace {
 
 using testing::ContainsRegex;
@@ -84,4 +84,4 @@ TEST_F(Compare, SyclAgreesWithIntelsRuntime) {
 }
 
 } // namespace
-} // namespace offload::test
+} // namespace offload::test::compare_test

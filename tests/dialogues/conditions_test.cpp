@@ -1,7 +1,7 @@
 // Reaching one work-item among a million. gdb alone would take minutes over each of these.
 #include "tests/support/workspace.h"
 
-namespace offload::test {
+namespace offload::test::conditions_test {
 namespace {
 
 const std::string file = "large.cl";
@@ -136,4 +136,4 @@ TEST_F(Conditions, ASyclIndexIsCompiled) {
 }
 
 } // namespace
-} // namespace offload::test
+} // namespace offload::test::conditions_test

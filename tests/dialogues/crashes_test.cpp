@@ -4,7 +4,7 @@
 
 #include <thread>
 
-namespace offload::test {
+namespace offload::test::crashes_test {
 namespace {
 
 const std::string file = "crashes.cl";
@@ -93,4 +93,4 @@ TEST_F(Crashes, CtrlCInTheVendorsEndlessKernel) {
 }
 
 } // namespace
-} // namespace offload::test
+} // namespace offload::test::crashes_test

@@ -1,7 +1,7 @@
 // Looking at a whole work-group. In reduce.cl, item N starts with mine = 3 * (100 + N).
 #include "tests/support/workspace.h"
 
-namespace offload::test {
+namespace offload::test::group_test {
 namespace {
 
 using testing::ContainsRegex;
@@ -125,4 +125,4 @@ TEST_F(Group, AMistakeGetsOneLine) {
 }
 
 } // namespace
-} // namespace offload::test
+} // namespace offload::test::group_test

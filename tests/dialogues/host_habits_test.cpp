@@ -1,7 +1,7 @@
 // A correct program behaves under `check` as it does alone, and its faulty twin is still found out.
 #include "tests/support/checker.h"
 
-namespace offload::test {
+namespace offload::test::host_habits_test {
 namespace {
 
 using testing::Contains;
@@ -162,4 +162,4 @@ TEST_F(HostHabits, PoclsSingleThreadedDeviceRunsLaunches) {
 }
 
 } // namespace
-} // namespace offload::test
+} // namespace offload::test::host_habits_test

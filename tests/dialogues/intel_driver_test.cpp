@@ -3,7 +3,7 @@
 #include "tests/support/checker.h"
 #include "tests/support/intel_gpu.h"
 
-namespace offload::test {
+namespace offload::test::intel_driver_test {
 namespace {
 
 using testing::Contains;
@@ -95,4 +95,4 @@ TEST_F(IntelDriver, CallsThatAreNotSeenMakeTheRunIncomplete) {
 }
 
 } // namespace
-} // namespace offload::test
+} // namespace offload::test::intel_driver_test

@@ -1,7 +1,7 @@
 // A kernel breakpoint that never stops says why.
 #include "tests/support/workspace.h"
 
-namespace offload::test {
+namespace offload::test::misses_test {
 namespace {
 
 const std::string file = "reduce.cl";
@@ -92,4 +92,4 @@ TEST_F(Misses, ASyclKernelThatIsNeverSubmitted) {
 }
 
 } // namespace
-} // namespace offload::test
+} // namespace offload::test::misses_test

@@ -1,7 +1,7 @@
 // Debugging target regions, under LLVM's runtime and GCC's.
 #include "tests/support/workspace.h"
 
-namespace offload::test {
+namespace offload::test::openmp_test {
 namespace {
 
 using testing::Each;
@@ -182,4 +182,4 @@ TEST_F(OpenMp, BreakpointsWorkBesideTheChecks) {
 }
 
 } // namespace
-} // namespace offload::test
+} // namespace offload::test::openmp_test

@@ -69,6 +69,25 @@ TEST_F(UnityGroups, FilesThatCouldAffectEachOtherStayApart) {
     EXPECT_EQ(groups_of(unnamed("void close(int) {}"), "void f() { close(1); }"), "0;1");
     EXPECT_EQ(groups_of(unnamed("struct Entry {};"), "Entry entry;"), "0;1");
     EXPECT_EQ(groups_of("using namespace llvm;\n", "int total;"), "0;1");
+    EXPECT_EQ(groups_of("#define WRAP 1\n", "int total = WRAP;"), "0;1");
+    EXPECT_EQ(groups_of("#define WRAP 1\n#undef WRAP\n", "#define WRAP 2\n"), "0;0");
+}
+
+TEST_F(UnityGroups, APrivateNameMattersOnlyInsideItsNamespace) {
+    const auto in = [](const std::string& name, const std::string& code) {
+        return "namespace " + name + " {\n" + code + "} // namespace " + name + "\n";
+    };
+    const std::string defines = unnamed("struct Entry {};");
+    const std::string uses = "Entry entry;\n";
+    EXPECT_EQ(groups_of(in("a", defines), in("a", defines)), "0;1");
+    EXPECT_EQ(groups_of(in("a", defines), in("a::b", uses)), "0;1");
+    EXPECT_EQ(groups_of(in("a", defines), in("a::b", defines + uses)), "0;0");
+    EXPECT_EQ(groups_of(in("a", defines), in("ab", uses)), "0;0");
+    EXPECT_EQ(groups_of(in("a::b", defines), in("a", uses)), "0;0");
+
+    const std::string alias = in("a", unnamed("using Json = json;"));
+    EXPECT_EQ(groups_of(alias, alias), "0;0");
+    EXPECT_EQ(groups_of(alias, in("a", unnamed("using Json = ordered_json;"))), "0;1");
 }
 
 } // namespace

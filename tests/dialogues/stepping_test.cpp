@@ -1,7 +1,7 @@
 // gdb's own commands on OpenCL C work-items. In reduce.cl, item N starts with mine = 3 * (100 + N).
 #include "tests/support/workspace.h"
 
-namespace offload::test {
+namespace offload::test::stepping_test {
 namespace {
 
 const std::string file = "reduce.cl";
@@ -216,4 +216,4 @@ TEST_F(Stepping, DprintfAndCommandListsRunInEveryWorkItem) {
 }
 
 } // namespace
-} // namespace offload::test
+} // namespace offload::test::stepping_test

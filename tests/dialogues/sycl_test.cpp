@@ -1,6 +1,6 @@
 #include "tests/support/workspace.h"
 
-namespace offload::test {
+namespace offload::test::sycl_test {
 namespace {
 
 const std::string file = "transform.cpp";
@@ -103,4 +103,4 @@ TEST_F(Sycl, ThePersistentCacheDoesNotHideTheKernel) {
 }
 
 } // namespace
-} // namespace offload::test
+} // namespace offload::test::sycl_test

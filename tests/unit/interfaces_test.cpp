@@ -8,10 +8,11 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-namespace offload {
+namespace offload::interfaces_test {
 namespace {
 
 using namespace agent::openmp;
+using agent::openmp::Directive;
 
 template <typename Stored> std::string bytes_of(const std::vector<Stored>& table) {
     return {reinterpret_cast<const char*>(table.data()), table.size() * sizeof(Stored)};
@@ -139,4 +140,4 @@ TEST(Sarif, HasWhatGitHubReads) {
 }
 
 } // namespace
-} // namespace offload
+} // namespace offload::interfaces_test

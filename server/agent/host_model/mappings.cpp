@@ -7,7 +7,7 @@ namespace offload::agent {
 
 namespace {
 
-Span in_storage(const Operand& part) {
+Span mapped_span(const Operand& part) {
     return {part.buffer->offset + part.spans[0].begin, part.buffer->offset + part.spans[0].end};
 }
 
@@ -51,7 +51,7 @@ void add_mapping(const MappingKey& key, Mapping mapping, bool is_done) {
         mapping.writes && is_done && buffer.storage->host_view == nullptr && buffer.maps == 0;
     if (mapping.has_pattern) {
         buffer.storage->had_pattern = true;
-        buffer.storage->shadow.write_pattern(in_storage(mapping.part),
+        buffer.storage->shadow.write_pattern(mapped_span(mapping.part),
                                              static_cast<std::byte*>(key.pointer));
     }
     ++buffer.maps;
@@ -72,7 +72,7 @@ Mapping remove_mapping(const MappingKey& key) {
         stop_watching(*model, on_host(key, mapping.part));
     }
     if (mapping.has_pattern && buffer.storage) {
-        buffer.storage->shadow.detect_host_writes(in_storage(mapping.part),
+        buffer.storage->shadow.detect_host_writes(mapped_span(mapping.part),
                                                   static_cast<std::byte*>(key.pointer));
     }
     return mapping;

@@ -28,7 +28,7 @@ bool has_storage(const Operand& operand) {
     return operand.buffer && operand.buffer->storage;
 }
 
-void add_buffer(Finding& finding, const Buffer& buffer, uint64_t offset) {
+void add_buffer_facts(Finding& finding, const Buffer& buffer, uint64_t offset) {
     finding.buffer = BufferFacts{buffer.noun(), buffer.size, static_cast<int64_t>(offset)};
     std::ranges::move(life_of(buffer, "it was", reporter()), std::back_inserter(finding.locations));
 }
@@ -47,7 +47,7 @@ void report_race(const HostModel& model, const Command& command, const Buffer& b
         .locations = {location_of(command, {.kind = writes ? AccessKind::write : AccessKind::read},
                                   reporter()),
                       location_of(*other, conflict, reporter())}};
-    add_buffer(finding, buffer, offset);
+    add_buffer_facts(finding, buffer, offset);
     report(std::move(finding));
 }
 
@@ -103,7 +103,7 @@ Operand operand_at(const void* pointer, size_t& size, Handle context) {
     }
     if (!finding.advice.empty() && size > 0) {
         finding.locations = {host_location(Call::current().stack(), "called")};
-        add_buffer(finding, *buffer, offset);
+        add_buffer_facts(finding, *buffer, offset);
         report(std::move(finding));
     }
     size = std::min(size, buffer->size - offset);

@@ -18,7 +18,6 @@ add_library(offload_level_zero OBJECT
   launches.cpp layer.cpp lists.cpp memory.cpp modules.cpp stream.cpp
   streams.cpp variables.cpp waits.cpp)
 target_include_directories(offload_level_zero PRIVATE ${generated})
-offload_precompile(offload_level_zero)
 
 add_library(gdb-offload-level-zero MODULE entry.cpp)
 target_include_directories(gdb-offload-level-zero PRIVATE ${generated})

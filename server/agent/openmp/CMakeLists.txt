@@ -18,4 +18,3 @@ target_link_libraries(offload_openmp PUBLIC offload_openmp_stamps)
 # The folder holds clang's own standard headers too, which must not hide the compiler's.
 target_compile_options(offload_openmp PRIVATE -idirafter ${OMPT_INCLUDE_DIR})
 target_compile_definitions(offload_openmp PRIVATE OFFLOAD_LLVM_LIB="${OMPT_INCLUDE_DIR}/../../..")
-offload_precompile(offload_openmp)

@@ -90,13 +90,14 @@ template <size_t Link> void handle_fault(int /*signal*/, siginfo_t* info, void* 
 template <size_t... Links> constexpr auto entry_points(std::index_sequence<Links...> /*links*/) {
     return std::array<Handler, max_links>{handle_fault<Links>...};
 }
-constexpr auto entries = entry_points(std::make_index_sequence<max_links>());
+constexpr auto link_entries = entry_points(std::make_index_sequence<max_links>());
 
 bool install() {
     struct sigaction found{};
     sigaction(SIGSEGV, nullptr, &found);
-    if (const auto* ours = std::ranges::find(entries, found.sa_sigaction); ours != entries.end()) {
-        top_link = ours - entries.begin();
+    if (const auto* ours = std::ranges::find(link_entries, found.sa_sigaction);
+        ours != link_entries.end()) {
+        top_link = ours - link_entries.begin();
         return true;
     }
     const auto known = std::span(displaced).first(link_count);
@@ -112,7 +113,7 @@ bool install() {
     top_link = link;
     // The displaced handler is called from ours, so ours takes its mask and its choice of stack.
     struct sigaction action = found;
-    action.sa_sigaction = entries[link];
+    action.sa_sigaction = link_entries[link];
     action.sa_flags = (found.sa_flags | SA_SIGINFO) & ~static_cast<int>(SA_RESETHAND);
     action.sa_flags |= !has_handler(found) || is_debugged() ? SA_ONSTACK : 0;
     return sigaction(SIGSEGV, &action, nullptr) == 0;
@@ -151,7 +152,7 @@ void stop_expecting_faults(Claimant who) {
     // Under gdb the handler stays, since each change there costs a stop of the whole program.
     if (!is_debugged() &&
         std::ranges::all_of(tests, [](const auto& test) { return test == nullptr; })) {
-        uninstall(SIGSEGV, entries[top_link], displaced[top_link]);
+        uninstall(SIGSEGV, link_entries[top_link], displaced[top_link]);
     }
 }
 

@@ -21,7 +21,7 @@ struct Entry : Seal {
 };
 std::array<Entry, max_seals> entries;
 std::atomic<size_t> count = 0;
-Watcher current_watcher;
+Watcher seal_watcher;
 /// It goes up with each change of the pages' rights.
 std::atomic<uint64_t> generation = 0;
 std::atomic<int> changes_under_way = 0;
@@ -63,9 +63,9 @@ Claim claim(const siginfo_t& info, ucontext_t& context) {
     unseal();
     mcontext_t& machine = context.uc_mcontext;
     if (!has_runtime_mark(context.uc_sigmask) &&
-        current_watcher.judge({{address, address + 1}, is_write(machine), pc_of(machine)}) ==
+        seal_watcher.judge({{address, address + 1}, is_write(machine), pc_of(machine)}) ==
             Verdict::finding) {
-        current_watcher.report_soon(machine);
+        seal_watcher.report_soon(machine);
     }
     return Claim::handled;
 }
@@ -85,7 +85,7 @@ bool seal(std::span<const Seal> seals, Watcher watcher) {
         return false;
     }
     const Change change;
-    current_watcher = watcher;
+    seal_watcher = watcher;
     count = std::min(seals.size(), max_seals);
     for (size_t index = 0; index < count; ++index) {
         Entry& entry = entries.at(index);

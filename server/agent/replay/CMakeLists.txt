@@ -1,5 +1,4 @@
 add_library(offload_replay OBJECT arrays.cpp differences.cpp memory.cpp model.cpp replay.cpp)
-offload_precompile(offload_replay)
 
 add_executable(gdb-offload-replay main.cpp)
 target_link_libraries(gdb-offload-replay PRIVATE gdb-offload-agent)

@@ -8,7 +8,7 @@ namespace offload::preflight {
 
 namespace {
 
-std::optional<Path> locate(const std::string& name) {
+std::optional<Path> locate_debugger(const std::string& name) {
     if (auto found = find_program(name); found || contains(name, "/")) {
         return found;
     }
@@ -80,7 +80,7 @@ std::string ask_with_cache(const Path& debugger) {
 } // namespace
 
 Debugger probe_debugger(const std::string& name, bool use_cache) {
-    Debugger debugger{.name = name, .path = locate(name).value_or("")};
+    Debugger debugger{.name = name, .path = locate_debugger(name).value_or("")};
     if (debugger.path.empty()) {
         return debugger;
     }

@@ -13,7 +13,7 @@ namespace {
 
 /// Runs `function` on another thread if it is `needed`, and otherwise gives an empty result.
 template <typename Function, typename... Arguments>
-auto start(bool needed, Function function, Arguments... arguments) {
+auto start_if(bool needed, Function function, Arguments... arguments) {
     using Result = decltype(function(arguments...));
     return needed ? std::async(std::launch::async, function, arguments...)
                   : std::async(std::launch::deferred, [] { return Result{}; });
@@ -56,16 +56,17 @@ Facts gather(const Request& request) {
     const auto chosen_or = [&](const std::string& name) {
         return contains(Path(request.gdb).filename().native(), name) ? request.gdb : name;
     };
-    auto opencl = start(!facts.program.needs_no_opencl() && !facts.program.uses_only_level_zero(),
-                        probe_opencl, facts.program, facts.system, request.device);
-    auto gdb = start(request.purpose != Purpose::check, probe_debugger,
-                     request.gdb.empty() ? default_gdb() : request.gdb, !request.thorough);
-    auto gdb_oneapi = start(intel, probe_debugger, chosen_or("gdb-oneapi"), false);
-    auto cuda_gdb = start(nvidia, probe_debugger, chosen_or("cuda-gdb"), false);
+    auto opencl =
+        start_if(!facts.program.needs_no_opencl() && !facts.program.uses_only_level_zero(),
+                 probe_opencl, facts.program, facts.system, request.device);
+    auto gdb = start_if(request.purpose != Purpose::check, probe_debugger,
+                        request.gdb.empty() ? default_gdb() : request.gdb, !request.thorough);
+    auto gdb_oneapi = start_if(intel, probe_debugger, chosen_or("gdb-oneapi"), false);
+    auto cuda_gdb = start_if(nvidia, probe_debugger, chosen_or("cuda-gdb"), false);
     const bool may_use_level_zero =
         facts.program.level_zero || facts.program.sycl || !facts.program.offloads();
-    auto level_zero = start(intel || may_use_level_zero, probe_level_zero, facts.program, false);
-    auto level_zero_debugging = start(intel, probe_level_zero, facts.program, true);
+    auto level_zero = start_if(intel || may_use_level_zero, probe_level_zero, facts.program, false);
+    auto level_zero_debugging = start_if(intel, probe_level_zero, facts.program, true);
 
     facts.llvm_spirv = find_llvm_spirv().value_or("");
     facts.opencl = opencl.get();
