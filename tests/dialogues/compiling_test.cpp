@@ -33,6 +33,7 @@ TEST_F(Compiling, PoclsExtraFlagsComeAfterTheProgramsOwn) {
 }
 
 TEST_F(Compiling, AProgramThatIsNotLaunchedIsReadOnlyForTheSakeOfItsHeaders) {
+    start_without_cache();
     const auto made_by_building = [&](const std::string& file) {
         EXPECT_THAT(check({"run_kernel", "missing", file}).text, HasSubstr("error -46"));
         std::string extensions;
@@ -63,6 +64,7 @@ TEST_F(Compiling, AnUnknownOptionLeavesTheLaunchToTheVendor) {
 }
 
 TEST_F(Compiling, TheProgramsEnvironmentDoesNotReachOurTools) {
+    start_without_cache();
     std::filesystem::create_directory(path("lib"));
     std::filesystem::copy(built("libmodule.so"), path("lib/libLLVM.so.19.1"));
     environment_["LD_LIBRARY_PATH"] = path("lib");

@@ -56,6 +56,7 @@ private:
 class Faults : public Checker {
 protected:
     Faults() {
+        start_without_cache();
         environment_["PATH"] = join({path("bin"), built("gdb-offload").parent_path(),
                                      built("phases").parent_path(), *environment_value("PATH")},
                                     ":");

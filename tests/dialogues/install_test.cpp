@@ -7,7 +7,7 @@
 #include <set>
 #include <unistd.h>
 
-namespace offload::test {
+namespace offload::test::install_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -43,6 +43,8 @@ std::set<std::string> shipped_helpers() {
 
 class Install : public Workspace {
 protected:
+    Install() { start_without_cache(); }
+
     /// A path outside the working directory, whose files are all given to the unprivileged user.
     [[nodiscard]] Path outside(const std::string& name) const {
         return cache().parent_path() / name;
@@ -78,7 +80,9 @@ protected:
         fs::copy(built("reduce"), path());
         fs::copy(built("run_kernel"), path());
         fs::create_directory(cache());
-        fs::permissions(outside(""), fs::perms::others_exec, fs::perm_options::add);
+        for (const Path& parent : {outside(""), path("..")}) {
+            fs::permissions(parent, fs::perms::others_exec, fs::perm_options::add);
+        }
         if (geteuid() == 0) {
             ASSERT_EQ(execute({"chown", "-R", "nobody", path(), cache(), temporary()}).status, 0);
         }
@@ -256,4 +260,4 @@ TEST_F(Install, BashOffersValuesAndLeavesTheProgramsArgumentsAlone) {
 }
 
 } // namespace
-} // namespace offload::test
+} // namespace offload::test::install_test

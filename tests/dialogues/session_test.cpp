@@ -92,6 +92,7 @@ TEST_F(Session, NoQuestionIsAskedAndCtrlCLeavesTheServerAlone) {
 }
 
 TEST_F(Session, TheSocketAndCacheArePrivateAndGoWithAKilledGdb) {
+    start_without_cache();
     Terminal terminal(interactive({"reduce"}));
     terminal.await("(gdb) ");
     const Path run_directory = list_directory(temporary()).at(0);

@@ -145,6 +145,7 @@ TEST_F(Sources, AProgramBuiltAgainAndAgainStopsEachTime) {
 }
 
 TEST_F(Sources, ADamagedCacheIsRebuilt) {
+    start_without_cache();
     write("k.cl", kernel);
     expect_stop("k.cl:3", {"fill", "k.cl"});
     for (const Path& file : list_directory(cache() / "modules")) {

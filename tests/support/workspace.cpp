@@ -87,9 +87,17 @@ Workspace::Workspace() : root_("/tmp", "offload-test-") {
             fs::copy(file, path());
         }
     }
+    const Path shared = Path(OFFLOAD_BUILD_DIR) / "tests/cache";
+    fs::create_directories(shared / "modules");
+    make_private_directory(cache());
+    fs::create_directory_symlink(shared / "modules", cache() / "modules");
+    // With this stamp, no run spends time on looking for old modules.
+    write_file(cache() / "pruned", "");
     environment_ = {
         {"TMPDIR", temporary()}, {"GDB_OFFLOAD_CACHE", cache()}, {"DEBUGINFOD_URLS", std::nullopt}};
-    for (const char* name : {"OCL_ICD_VENDORS", "ONEAPI_DEVICE_SELECTOR",
+    // Debian's gdb cannot save its compiled Python files, and would compile them at each start.
+    environment_["PYTHONPYCACHEPREFIX"] = shared / "python";
+    for (const char* name : {"PYTHONDONTWRITEBYTECODE", "OCL_ICD_VENDORS", "ONEAPI_DEVICE_SELECTOR",
                              "ZET_ENABLE_PROGRAM_DEBUGGING", "ZE_ENABLE_ALT_DRIVERS"}) {
         environment_[name] = std::nullopt;
     }
@@ -98,6 +106,10 @@ Workspace::Workspace() : root_("/tmp", "offload-test-") {
 void Workspace::write(const std::string& name, const std::string& contents) const {
     fs::create_directories(path(name).parent_path());
     write_file(path(name), contents);
+}
+
+void Workspace::start_without_cache() const {
+    fs::remove_all(cache());
 }
 
 void Workspace::use_intel_runtime() {

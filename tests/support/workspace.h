@@ -2,6 +2,7 @@
 
 #include "server/base/process.h"
 #include "tests/support/markers.h"
+#include "tests/support/reused_directory.h"
 
 #include <gmock/gmock.h>
 
@@ -34,12 +35,14 @@ struct Transcript {
 std::string stop(const std::string& file, const std::string& marker, int x, int y = 0);
 
 /// A directory of the test's own, with a copy of the programs' sources, a cache and a TMPDIR.
+/// The tests share the compiled kernels in their caches, since compiling is a quarter of their
+/// time.
 class Workspace : public testing::Test {
 protected:
     Workspace();
 
     [[nodiscard]] Path path(const std::string& name = "") const {
-        return root_.path() / "work" / name;
+        return work_.path() / "work" / name;
     }
     [[nodiscard]] Path cache() const { return root_.path() / "cache"; }
     [[nodiscard]] Path temporary() const { return root_.path() / "tmp"; }
@@ -54,6 +57,8 @@ protected:
     /// Runs the program alone and with every launch in the executor, and compares what it prints.
     void expect_same_results(const Strings& program) const;
     void use_intel_runtime();
+    /// A test must call this first if it needs the compiler to run, or touches the cache's files.
+    void start_without_cache() const;
 
     EnvironmentChanges environment_;
     /// Whether `debug` lets gdb read the debug info of the system's libraries, where that is
@@ -62,6 +67,7 @@ protected:
 
 private:
     TemporaryDirectory root_;
+    ReusedDirectory work_;
 };
 
 /// The gdb under test: GDB_OFFLOAD_TEST_GDB, or else the one on PATH.
