@@ -192,6 +192,18 @@ TEST_F(LevelZeroOnIntel, ConstantsAndLinkedModulesAreFollowed) {
     expect_modules_followed();
 }
 
+TEST_F(LevelZeroOnIntel, CompareSeesThatTheSimulatedCardRunsNothing) {
+    command_ = "compare";
+    const Report report = report_on({"ze_scenarios", "recorded"});
+    ASSERT_THAT(report.findings, SizeIs(1));
+    EXPECT_EQ(report.findings[0].kind, "device-mismatch");
+    EXPECT_EQ(report.findings[0].message,
+              "data[0] is 0 on the device and 30 in the executor, and 15 more numbers differ");
+    EXPECT_EQ(report.findings[0].places[0], at(kernels_file, "result"));
+    EXPECT_EQ(report.checked, 2U);
+    expect_clean("unchanged", "result: 100 101 102 103 115\n");
+}
+
 TEST_F(LevelZeroOnIntel, DeviceMemoryHasItsTrueBounds) {
     const Report report = report_on({"ze_scenarios", "overrun", "bug"});
     ASSERT_THAT(report.findings, SizeIs(2));

@@ -55,6 +55,20 @@ static void recorded(void) {
     CHECK(zeMemFree(context, data));
 }
 
+/// The launch writes the values that were there, so even a card that runs nothing gets it right.
+static void unchanged(void) {
+    int* data = shared_ints(items);
+    for (int index = 0; index < items; ++index) {
+        data[index] = 100 + index;
+    }
+    ze_kernel_handle_t kernel = make_kernel(module, "produce");
+    set_pointer(kernel, 0, data);
+    ze_command_list_handle_t list = make_list();
+    CHECK(zeCommandListAppendLaunchKernel(list, kernel, &groups, NULL, 0, NULL));
+    run_and_wait(list);
+    finish(data);
+}
+
 struct Pipeline {
     ze_kernel_handle_t produce;
     ze_kernel_handle_t consume;
@@ -301,6 +315,7 @@ int main(int argc, char** argv) {
         const char* name;
         void (*run)(void);
     } scenarios[] = {{"recorded", recorded},
+                     {"unchanged", unchanged},
                      {"barrier", barrier},
                      {"overrun", overrun},
                      {"two_lists", two_lists},
