@@ -60,15 +60,18 @@ def precompiled(header: Path) -> Path:
 
 
 def precompile(clang: str, header: Path, flags: list[str]) -> None:
-    subprocess.run([clang, *flags, "-fpch-instantiate-templates", "-x", "c++-header", header,
-                    "-o", precompiled(header)], check=True)
+    subprocess.run([clang, *flags, "-w", "-fpch-instantiate-templates", "-x", "c++-header",
+                    header, "-o", precompiled(header)], check=True)
+
+
+def command_for(file: Path, group: Group) -> list[str]:
+    header = ["-include-pch", str(precompiled(group.header))] if group.header else []
+    return ["cc" if file.suffix == ".c" else "c++", *group.flags, *header, str(file)]
 
 
 def write_commands(groups: list[Group]) -> None:
     (OUT / "compile_commands.json").write_text(json.dumps(
-        [{"directory": str(BUILD), "file": str(file),
-          "arguments": ["cc" if file.suffix == ".c" else "c++", *group.flags, str(file),
-                        *(["-include-pch", str(precompiled(group.header))] if group.header else [])]}
+        [{"directory": str(BUILD), "file": str(file), "arguments": command_for(file, group)}
          for group in groups if group.flags for file in [*group.files, group.joined]]))
 
 
