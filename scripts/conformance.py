@@ -23,6 +23,9 @@ TIME_LIMIT = 900
 # This program writes past the end of a __local argument and reads the value back. It may fail,
 # because `check` drops that write.
 NEEDS_ITS_FAULT = "atomic_int64_cmpxchg-local"
+# This one writes past the end of a buffer. `compare` runs it on the device too, and if that is a
+# CPU, the write can crash the program.
+OVERRUNS_THE_HEAP = "clz-optimizations"
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,9 @@ def judge(program: Program, command: str) -> Counter[str]:
         report = json.loads(saved.read_text() or "{}") if saved.exists() else {}
         if not passed and program.name == NEEDS_ITS_FAULT and report.get("suppressed"):
             return Counter({"need their own faulty access": 1})
+        if (not passed and command == "compare" and program.name == OVERRUNS_THE_HEAP
+                and report.get("suppressed") and not report["findings"]):
+            return Counter({"crash on their own faulty access": 1})
         if not passed:
             if not passes(program, [], directory):
                 return Counter({"do not pass on the vendor's runtime": 1})
@@ -107,9 +113,11 @@ def judge(program: Program, command: str) -> Counter[str]:
               f"{place['line']}: {finding['message']}", flush=True)
     for skipped in report["not_checked"]:
         print(f"{program.suite} {program.name}: fell back, because {skipped['reason']}", flush=True)
+    known_differences = sum(each["kind"] == "device-mismatch" for each in report["suppressed"])
     return Counter({"pass": 1, "launches checked": checked,
                     "launches fell back": report["launches"]["skipped"],
-                    "real findings": len(report["suppressed"]),
+                    "real findings": len(report["suppressed"]) - known_differences,
+                    "known differences": known_differences,
                     "other findings": len(report["findings"])})
 
 

@@ -130,11 +130,19 @@ def step_back() -> None:
 def forward() -> None:
     """Times kernels in the copy that gdb steps in, against GDB_OFFLOAD_BASELINE, an older build."""
     older = os.environ.get("GDB_OFFLOAD_BASELINE")
-    for kernel in KERNELS if older else ():
-        rest = ["--all-launches", *batch("run"), *workload(kernel, 0.1, 3)]
-        compare(f"Debugging the {kernel} forwards, against the older build",
-                lambda command: run(command).number("cpu"),
-                [str(older), *rest], [OFFLOAD, *rest])
+    if not older:
+        return
+    ratios = []
+    for kernel in KERNELS:
+        rest = ["--all-launches", *batch("run"), *workload(kernel, 0.1, 30)]
+        pairs = [(run([older, *rest]).number("cpu"), run([OFFLOAD, *rest]).number("cpu"))
+                 for _ in range(ROUNDS)]
+        # A launch takes milliseconds, and a neighbour on the machine can double that for a whole
+        # run. So the fastest launch counts, and not the median.
+        theirs, mine = (min(times) for times in zip(*pairs))
+        show(f"Debugging the {kernel} forwards, against the older build", theirs, mine)
+        ratios.append(mine / theirs)
+    print(f"{'Their geometric mean':80} {statistics.geometric_mean(ratios):7.4f}")
 
 
 def measure() -> None:
