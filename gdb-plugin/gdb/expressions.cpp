@@ -54,13 +54,6 @@ std::string format_value(const std::string& expression) {
     return call_gdb([&] { return text_of(api().attr("parse_and_eval")(python_text(expression))); });
 }
 
-std::optional<Type> find_type(const std::string& name, uint64_t address) {
-    return unless_it_fails([&] {
-        return describe_type(
-            api().attr("lookup_type")(python_text(name), api().attr("block_for_pc")(address)));
-    });
-}
-
 bool is_variable(const std::string& name) {
     return unless_it_fails([&] {
                const py::object symbol =

@@ -26,8 +26,6 @@ struct Inspected {
 std::optional<Inspected> inspect(const std::string& expression);
 /// Formats the value as `print` does. Throws Error if gdb cannot evaluate it.
 std::string format_value(const std::string& expression);
-/// Looks the name up in the scope of the code at `address`.
-std::optional<Type> find_type(const std::string& name, uint64_t address);
 bool is_variable(const std::string& name);
 void write_register(const std::string& name, uint64_t value);
 void select_level(int level);

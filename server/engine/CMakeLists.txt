@@ -3,7 +3,8 @@ add_library(offload_engine STATIC
   memory/buffer.cpp memory/history.cpp memory/memory_state.cpp memory/order.cpp memory/races.cpp
   memory/releases.cpp memory/shadow.cpp memory/word_marks.cpp
   executor/arguments.cpp executor/collectives.cpp executor/executor.cpp executor/fiber.cpp
-  executor/image.cpp executor/interrupts.S executor/interrupts.cpp executor/pixel.cpp
+  executor/image.cpp executor/interrupts.S executor/interrupts.cpp
+  executor/meetings.cpp executor/pixel.cpp
   executor/pacer.cpp executor/printf.cpp executor/runners.cpp executor/schedule.cpp executor/services.cpp
   executor/switch.S executor/variation.cpp executor/work_group.cpp
   executor/ticks.cpp timeline/journey.cpp timeline/lookout.cpp timeline/steering.cpp

@@ -96,8 +96,7 @@ std::optional<VectorLayout> VectorLayout::of(const gdb::ValueType& type) {
     if (array.kind() != TypeKind::array) {
         return std::nullopt;
     }
-    return VectorLayout{member, data->offset, array.target(), *name.number(1),
-                        name.family == "marray"};
+    return VectorLayout{member, data->offset, array.target(), *name.number(1)};
 }
 
 std::vector<gdb::Value> elements_of(const gdb::Value& vector) {

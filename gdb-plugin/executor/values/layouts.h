@@ -20,7 +20,6 @@ struct VectorLayout {
     uint64_t offset = 0;
     gdb::ValueType element;
     uint64_t length = 0;
-    bool is_marray = false;
 
     static std::optional<VectorLayout> of(const gdb::ValueType& type);
 };

@@ -30,8 +30,8 @@ struct Workplace {
     }
 };
 
-/// Runs a launch's work-groups, one at a time. Each work-item is one call of the kernel on a fiber
-/// and runs until it ends or has to wait for others. A kernel that loops over its group
+/// Runs a launch's work-groups, one at a time. Each work-item is one call of the kernel on a
+/// fiber, and runs until it ends or has to wait for others. A kernel that loops over its group
 /// needs only one fiber.
 class WorkGroup {
 public:

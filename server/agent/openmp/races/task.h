@@ -114,7 +114,6 @@ public:
     [[nodiscard]] Team& sharers(bool is_distribute) const {
         return is_distribute && league_ ? *league_ : *team_;
     }
-    [[nodiscard]] bool is_team_of_league() const { return league_ != nullptr; }
     [[nodiscard]] const Assignment* assignment() const { return assignment_; }
 
     void access(const Access& access);
