@@ -16,16 +16,20 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
 TIME_LIMIT = 900
-# This program writes past the end of a __local argument and reads the value back. It may fail,
-# because `check` drops that write.
-NEEDS_ITS_FAULT = "atomic_int64_cmpxchg-local"
-# This one writes past the end of a buffer. `compare` runs it on the device too, and if that is a
-# CPU, the write can crash the program.
-OVERRUNS_THE_HEAP = "clz-optimizations"
+FAILS_BY_ITS_FAULT = {
+    # It writes past the end of a __local argument and needs the value, which `check` drops.
+    "check": ["atomic_int64_cmpxchg-local"],
+    # They write past the end of a buffer, and on a CPU device that can crash them.
+    "compare": ["bswap", "clz-optimizations"],
+}
+BY_OWN_FAULT = "fail by their own faulty access"
+CHECKED = "launches checked"
+Report = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,17 @@ def passes(program: Program, prefix: list[str], directory: str) -> bool:
     return output != "" and (not prefix or output == output_of(program.command, directory))
 
 
+def count_findings(program: Program, report: Report) -> Counter[str]:
+    """Prints those that are not known."""
+    for finding in report.get("findings", []):
+        place = finding["locations"][0]
+        print(f"{program.suite} {program.name}: {finding['kind']} at {place['file']}:"
+              f"{place['line']}: {finding['message']}", flush=True)
+    known = Counter("known differences" if finding["kind"] == "device-mismatch" else "real findings"
+                    for finding in report.get("suppressed", []))
+    return known + Counter({"other findings": len(report.get("findings", []))})
+
+
 def judge(program: Program, command: str) -> Counter[str]:
     with tempfile.TemporaryDirectory() as directory:
         check = [str(ROOT / "build/bin/gdb-offload"), command, "--format=json", "--output=report",
@@ -91,34 +106,27 @@ def judge(program: Program, command: str) -> Counter[str]:
                  "--suppressions", str(ROOT / "scripts/conformance-suppressions.txt"), "--"]
         passed = passes(program, check, directory)
         saved = Path(directory, "report")
-        report = json.loads(saved.read_text() or "{}") if saved.exists() else {}
-        if not passed and program.name == NEEDS_ITS_FAULT and report.get("suppressed"):
-            return Counter({"need their own faulty access": 1})
-        if (not passed and command == "compare" and program.name == OVERRUNS_THE_HEAP
-                and report.get("suppressed") and not report["findings"]):
-            return Counter({"crash on their own faulty access": 1})
-        if not passed:
-            if not passes(program, [], directory):
-                return Counter({"do not pass on the vendor's runtime": 1})
-            print(f"{program.suite} {program.name}: FAILS", flush=True)
-            return Counter({"fail": 1})
-    checked = report.get("launches", {}).get("checked", 0)
+        report: Report = json.loads(saved.read_text() or "{}") if saved.exists() else {}
+        checked = report.get("launches", {}).get("checked", 0)
+        if not passed and program.name in FAILS_BY_ITS_FAULT[command] and report.get("suppressed"):
+            return Counter({BY_OWN_FAULT: 1})
+        if not passed and not passes(program, [], directory):
+            counts = Counter({"do not pass on the vendor's runtime": 1})
+            if command == "compare":
+                # If the device is at fault, this is what `compare` is there to find.
+                counts.update(count_findings(program, report) + Counter({CHECKED: checked}))
+            return counts
+    if not passed:
+        print(f"{program.suite} {program.name}: FAILS", flush=True)
+        return Counter({"fail": 1})
     if not report or (program.launches and checked == 0):
         reasons = "; ".join(skipped["reason"] for skipped in report.get("not_checked", []))
         print(f"{program.suite} {program.name}: NO LAUNCH WAS CHECKED {reasons}", flush=True)
         return Counter({"fail": 1})
-    for finding in report["findings"]:
-        place = finding["locations"][0]
-        print(f"{program.suite} {program.name}: {finding['kind']} at {place['file']}:"
-              f"{place['line']}: {finding['message']}", flush=True)
     for skipped in report["not_checked"]:
         print(f"{program.suite} {program.name}: fell back, because {skipped['reason']}", flush=True)
-    known_differences = sum(each["kind"] == "device-mismatch" for each in report["suppressed"])
-    return Counter({"pass": 1, "launches checked": checked,
-                    "launches fell back": report["launches"]["skipped"],
-                    "real findings": len(report["suppressed"]) - known_differences,
-                    "known differences": known_differences,
-                    "other findings": len(report["findings"])})
+    return count_findings(program, report) + Counter(
+        {"pass": 1, CHECKED: checked, "launches fell back": report["launches"]["skipped"]})
 
 
 def main() -> int:
@@ -138,9 +146,9 @@ def main() -> int:
         for program, counts in zip(chosen, pool.map(judge, chosen, commands)):
             totals.setdefault(program.suite, Counter()).update(counts)
     for suite, counts in totals.items():
-        print(suite + ": " + ", ".join(f"{count} {what}" for what, count in counts.items()))
+        print(suite + ": " + ", ".join(f"{count} {what}" for what, count in counts.most_common()))
     wrong = any(counts["fail"] + counts["other findings"] + counts["launches fell back"]
-                or not counts["pass"] + counts["need their own faulty access"]
+                or not counts["pass"] + counts[BY_OWN_FAULT]
                 for counts in totals.values())
     return 1 if wrong or not totals else 0
 
