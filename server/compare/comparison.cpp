@@ -446,7 +446,8 @@ void Comparison::judge(Contents contents, const RunContext& context, bool host_w
                         " finding can explain this; fix that first.",
                     NoteKind::remark);
     }
-    if (!left.empty() && command_->kernel->uses_atomic_or_volatile_result) {
+    if (!left.empty() && command_->kernel->uses_atomic_or_volatile_result &&
+        volume(launch_.range.global) > 1) {
         return note(left,
                     "The kernel uses the results of atomic or volatile accesses, so the order of "
                     "atomics can explain this, and no other cause was looked for.",

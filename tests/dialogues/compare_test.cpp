@@ -61,6 +61,13 @@ TEST_F(Compare, ExplainsWhatTheSpecificationAllows) {
     EXPECT_THAT(report_on({"compared", "cancellation"}, {"--ulps", "4"}).findings, SizeIs(1));
 }
 
+TEST_F(Compare, TheOrderOfAtomicsExcusesNothingThatNoOtherWorkItemCanWrite) {
+    const Report report = report_on({"compared", "own_volatile", "alone"});
+    ASSERT_THAT(report.findings, SizeIs(2)) << report.output;
+    EXPECT_EQ(report.findings[0].message, "out[37] is 38 on the device and 37 in the executor");
+    EXPECT_EQ(report.findings[1].message, "out[37] is 6 on the device and 5 in the executor");
+}
+
 TEST_F(Compare, ReportsTheKernelsOwnFaultInstead) {
     const Report report = report_on({"compared", "unwritten"});
     ASSERT_THAT(report.findings, SizeIs(1));

@@ -30,6 +30,11 @@ const Value* base_of(const Value* pointer) {
     return pointer;
 }
 
+bool polls(const Instruction& instruction) {
+    return (instruction.isAtomic() || (isa<LoadInst>(instruction) && instruction.isVolatile())) &&
+           !instruction.use_empty() && !isa<AllocaInst>(base_of(instruction.getOperand(0)));
+}
+
 bool is_trusted(const Value* pointer) {
     const Value* base = base_of(pointer);
     const auto* load = dyn_cast<LoadInst>(base);

@@ -6,6 +6,7 @@
 namespace llvm {
 class DataLayout;
 class GlobalVariable;
+class Instruction;
 class Type;
 class Value;
 } // namespace llvm
@@ -16,6 +17,9 @@ namespace offload::compiler {
 const llvm::Value* base_of(const llvm::Value* pointer);
 /// Whether `pointer` leads into the launch's arguments or the engine's state, which need no check.
 bool is_trusted(const llvm::Value* pointer);
+/// Whether `instruction` is an atomic access or a volatile load whose result is used, so that it
+/// may see what another work-item does. A work-item's own variables do not count.
+bool polls(const llvm::Instruction& instruction);
 /// If `pointer` leads into a global named by mark::unset_prefix, the shadow code in that name.
 std::optional<uint8_t> unset_code(const llvm::Value* pointer);
 

@@ -4,8 +4,7 @@
 
 enum { items = 1024, bytes = items * 16 };
 
-static void launch(cl_command_queue queue, cl_kernel kernel, int is_late) {
-    const size_t count = items;
+static void launch(cl_command_queue queue, cl_kernel kernel, size_t count, int is_late) {
     cl_event start = is_late ? clCreateUserEvent(context, NULL) : NULL;
     cl_event done = NULL;
     CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &count, NULL, is_late, is_late ? &start : NULL, &done));
@@ -44,7 +43,7 @@ int main(int argc, char** argv) {
         if (strcmp(argv[word], "pixel") == 0) {
             SET_ARGUMENT(kernel, 2, cl_mem, image);
         }
-        launch(queue, kernel, has_argument(argv, "late"));
+        launch(queue, kernel, strcmp(argv[word], "alone") == 0 ? 1 : items, has_argument(argv, "late"));
         int value = 0;
         CHECK(clEnqueueReadBuffer(queue, out, CL_TRUE, 37 * sizeof value, sizeof value, &value, 0, NULL, NULL));
         printf("%s: %d\n", argv[word], shared != NULL ? shared[37] : value);

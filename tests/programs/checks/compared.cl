@@ -73,6 +73,17 @@ __kernel void last_one_wins(__global const float* in, __global int* out) {
     atomic_xchg(out, ALTERED ? 5 : I);
 }
 
+// No other work-item can write what these two read, so their order excuses nothing.
+
+__kernel void own_volatile(__global const float* in, __global int* out) {
+    volatile int kept[2] = {I, ALTERED && I == 37};
+    out[I] = kept[0] + kept[1];
+}
+
+__kernel void alone(__global const float* in, __global int* out) {
+    out[37] = atomic_inc(out) + 5 + ALTERED;
+}
+
 // These have nothing for the altered device to change.
 
 __kernel void talk(__global const float* in, __global int* out) {

@@ -21,9 +21,6 @@ void expose_accesses(llvm::Module& module);
 void mark_for_checks(llvm::Module& module, const Variant& variant, Manifest& manifest);
 /// Inlines the built-ins that take pointers, so that their accesses get the line of the call.
 void inline_memory_builtins(llvm::Module& module);
-/// Whether `instruction` is an atomic access or a volatile load whose result is used, so that it
-/// may see another work-item change memory.
-bool polls(const llvm::Instruction& instruction);
 /// In a flattened module, marks which polling loops wait for other work-items, and which end by
 /// their own count.
 void mark_waits(llvm::Module& module);

@@ -1,5 +1,6 @@
 #include "server/compiler/builtins/generated.h"
 #include "server/compiler/ir/marks.h"
+#include "server/compiler/ir/memory.h"
 #include "server/compiler/passes/checks/accesses.h"
 #include "server/compiler/passes/checks/checks.h"
 #include "server/compiler/passes/checks/markers.h"

@@ -1,6 +1,7 @@
 // Tells a loop that waits for others from one that merely reads volatile or atomic memory. A loop
 // is counted if its end depends on a variable that it advances by itself, and waits otherwise.
 #include "server/compiler/ir/marks.h"
+#include "server/compiler/ir/memory.h"
 #include "server/compiler/passes/checks/checks.h"
 #include "server/compiler/passes/optimising/optimise.h"
 
@@ -202,11 +203,6 @@ void mark_nest(const Loop& loop, const DominatorTree& dominators, bool within_wa
 }
 
 } // namespace
-
-bool polls(const Instruction& instruction) {
-    return (instruction.isAtomic() || (isa<LoadInst>(instruction) && instruction.isVolatile())) &&
-           !instruction.use_empty() && !isa<AllocaInst>(instruction.getOperand(0));
-}
 
 void mark_waits(Module& module) {
     for (Function& function : module) {

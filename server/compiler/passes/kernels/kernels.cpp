@@ -5,6 +5,7 @@
 #include "server/compiler/ir/debug_info.h"
 #include "server/compiler/ir/linkage.h"
 #include "server/compiler/ir/marks.h"
+#include "server/compiler/ir/memory.h"
 #include "server/compiler/ir/reach.h"
 #include "server/compiler/passes/kernels/sycl_names.h"
 #include "server/contracts/kernel_interface.h"
@@ -268,10 +269,7 @@ void describe_code(llvm::Module& module, const std::vector<Function*>& entries,
                 const auto& function = *llvm::cast<Function>(global);
                 kernel.stack_bytes += frame_bytes(function);
                 kernel.uses_atomic_or_volatile_result |=
-                    llvm::any_of(llvm::instructions(function), [](const auto& instruction) {
-                        return (instruction.isAtomic() || instruction.isVolatile()) &&
-                               !instruction.use_empty();
-                    });
+                    llvm::any_of(llvm::instructions(function), polls);
             }
         }
     }

@@ -47,6 +47,9 @@ void make_self_contained(Function& entry, const Kernel& kernel, bool is_checked)
             (call->getCalledFunction() == nullptr || !call->getCalledFunction()->empty())) {
             throw Error("its calls cannot all be inlined");
         }
+        if (isa<LoadInst>(instruction) && instruction.isVolatile()) {
+            throw Error("it reads a volatile variable");
+        }
         if (isa<LoadInst>(instruction) &&
             getUnderlyingObject(instruction.getOperand(0))->getName() == imports::ids) {
             instruction.setMetadata(LLVMContext::MD_invariant_load,
