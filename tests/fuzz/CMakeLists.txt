@@ -10,11 +10,10 @@ set(top ${PROJECT_SOURCE_DIR})
 file(GLOB report_sources CONFIGURE_DEPENDS
   ${top}/client/patterns/*.cpp ${top}/client/reports/*.cpp ${top}/client/results/*.cpp)
 add_executable(fuzzer ${report_sources}
-  ${top}/gdb-plugin/logic/condition.cpp
   ${top}/server/engine/executor/printf.cpp
   ${top}/server/compiler/ir/builtin_name.cpp)
 target_include_directories(fuzzer SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(fuzzer PRIVATE OFFLOAD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(fuzzer PRIVATE fuzzed_parsers pugixml LLVMDemangle)
+target_link_libraries(fuzzer PRIVATE fuzzed_parsers offload_plugin_logic pugixml LLVMDemangle)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 offload_helper(fuzzer)

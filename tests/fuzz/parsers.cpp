@@ -163,7 +163,10 @@ void sources(const std::string& input, const Path& scratch) {
         });
         return join(split(join(lines, ""), " \t\r\n\f\v"), "");
     };
-    require(letters(mapped.text) == letters(server::normalise(parts[0])),
+    // If the input has these words too, there is no telling which of them were added.
+    const bool is_ambiguous =
+        contains(parts[0], "#undef __LINE__") || contains(parts[0], "#define __LINE__ ");
+    require(is_ambiguous || letters(mapped.text) == letters(server::normalise(parts[0])),
             "mapping adds only directives and white space");
 }
 
