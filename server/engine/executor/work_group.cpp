@@ -133,14 +133,13 @@ bool WorkGroup::run_items() {
     }
     interleaved_ = steered_ = false;
     arrived_alike_ = 0;
-    // Work-items that never wait for their sub-group can all take their turns in one round.
-    const std::span<Item> all = items_;
-    const std::span<const std::span<Item>> rounds = kernel_->kernel->uses_sub_groups
-                                                        ? std::span(std::as_const(sub_groups_))
-                                                        : std::span(&all, 1);
     do {
-        for (const std::span<Item> round : rounds) {
-            run_sub_group(round);
+        if (kernel_->kernel->uses_sub_groups) {
+            for (const std::span<Item> sub_group : sub_groups_) {
+                run_sub_group(sub_group);
+            }
+        } else {
+            take_turns(items_);
         }
     } while (!abandoned_ && !steered_ &&
              (any_can_run(items_) || release(items_, Scope::work_group)));
@@ -162,15 +161,18 @@ bool WorkGroup::any_can_run(std::span<const Item> items) const {
 
 void WorkGroup::run_sub_group(std::span<Item> items) {
     do {
-        for (size_t index = 0; index < items.size() && !abandoned_ && !steered_; ++index) {
-            if (can_run(items[index])) {
-                resume(items[index]);
-                // The work-items up to the one that came back have had their turns.
-                index = current_ - items.data();
-            }
+        take_turns(items);
+    } while (!abandoned_ && !steered_ && !any_can_run(items) && release(items, Scope::sub_group));
+}
+
+void WorkGroup::take_turns(std::span<Item> items) {
+    for (size_t index = 0; index < items.size() && !abandoned_ && !steered_; ++index) {
+        if (can_run(items[index])) {
+            resume(items[index]);
+            // The work-items up to the one that came back have had their turns.
+            index = current_ - items.data();
         }
-    } while (!abandoned_ && !steered_ && kernel_->kernel->uses_sub_groups && !any_can_run(items) &&
-             release(items, Scope::sub_group));
+    }
 }
 
 [[gnu::always_inline]] inline void WorkGroup::enter(const Item& item) {

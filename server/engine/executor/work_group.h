@@ -112,6 +112,8 @@ private:
     void run_all_items();
     template <size_t Lanes> void run_phases();
     void run_sub_group(std::span<Item> items);
+    /// Resumes each of these that can run, once and in order.
+    void take_turns(std::span<Item> items);
     void run_steered();
     void enter(const Item& item);
     [[nodiscard]] Item* next_if(State state) const;
