@@ -7,7 +7,7 @@ namespace {
 
 using std::to_string;
 
-void add_problem(pugi::xml_node parent, const Finding& finding, const char* state) {
+void add_finding_element(pugi::xml_node parent, const Finding& finding, const char* state) {
     const pugi::xml_node node = add(parent, "finding",
                                     {{"id", finding.id},
                                      {"kind", about(finding.kind).name},
@@ -55,7 +55,7 @@ std::string xml_report(const Results& results) {
     const pugi::xml_node list = add(root, "findings");
     for (const auto& [state, findings] : lists_of(results)) {
         for (const Finding& finding : *findings) {
-            add_problem(list, finding, state);
+            add_finding_element(list, finding, state);
         }
     }
     return xml_text(document);
