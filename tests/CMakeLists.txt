@@ -32,10 +32,12 @@ target_link_libraries(dialogues PRIVATE ${MPFR_LIBRARY})
 
 offload_shared_headers(test_headers gmock/gmock.h regex nlohmann/json.hpp)
 target_link_libraries(test_headers PRIVATE GTest::gmock)
-# The tests' own code takes little time to run, and compiles twice as fast when not optimised.
-target_compile_options(test_headers PUBLIC -O0 -fPIC)
+foreach(target test_headers unit_tests dialogues)
+  # The tests' own code takes little time to run, and compiles twice as fast when not optimised.
+  # A precompiled header fits only code that has the same options, so the programs get -fPIC too.
+  target_compile_options(${target} PRIVATE -O0 -fPIC)
+endforeach()
 foreach(suite unit_tests dialogues)
-  target_compile_options(${suite} PRIVATE $<TARGET_PROPERTY:test_headers,INTERFACE_COMPILE_OPTIONS>)
   target_precompile_headers(${suite} REUSE_FROM test_headers)
   gtest_discover_tests(${suite} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS ${suite} TIMEOUT 300)
 endforeach()
