@@ -109,7 +109,7 @@ def judge(program: Program, command: str) -> Counter[str]:
         report: Report = json.loads(saved.read_text() or "{}") if saved.exists() else {}
         checked = report.get("launches", {}).get("checked", 0)
         if not passed and program.name in FAILS_BY_ITS_FAULT[command] and report.get("suppressed"):
-            return Counter({BY_OWN_FAULT: 1})
+            return count_findings(program, report) + Counter({BY_OWN_FAULT: 1})
         if not passed and not passes(program, [], directory):
             counts = Counter({"do not pass on the vendor's runtime": 1})
             if command == "compare":
