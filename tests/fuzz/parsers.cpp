@@ -153,8 +153,11 @@ void sources(const std::string& input, const Path& scratch) {
     write_file(scratch / "a.cl", parts[1]);
     write_file(scratch / "b.cl", parts[2]);
     write_file(scratch / "host.py", parts[3]);
+    // A second space tells the input's own directives from those that mapping adds.
+    std::string source = replace_all(parts[0], "#undef __LINE__", "#undef  __LINE__");
+    source = replace_all(source, "#define __LINE__", "#define  __LINE__");
     const server::MappedSource mapped =
-        server::map_source(parts[0], {{}, {scratch}}, server::Cache(cache.path()));
+        server::map_source(source, {{}, {scratch}}, server::Cache(cache.path()));
     const auto letters = [&](const std::string& text) {
         Strings lines = split(text, "\n");
         std::erase_if(lines, [&](const std::string& line) {
@@ -163,10 +166,7 @@ void sources(const std::string& input, const Path& scratch) {
         });
         return join(split(join(lines, ""), " \t\r\n\f\v"), "");
     };
-    // If the input has these words too, there is no telling which of them were added.
-    const bool is_ambiguous =
-        contains(parts[0], "#undef __LINE__") || contains(parts[0], "#define __LINE__ ");
-    require(is_ambiguous || letters(mapped.text) == letters(server::normalise(parts[0])),
+    require(letters(mapped.text) == letters(server::normalise(source)),
             "mapping adds only directives and white space");
 }
 
