@@ -19,7 +19,8 @@ static void between_teams(int fault) {
     int total = 0;
 #pragma omp target teams map(total)
     if (fault || omp_get_team_num() == 0) {
-        ++total; // data-race in between_teams
+        // The teams add different numbers, since two stores of one value would be no race.
+        total += 1 + omp_get_team_num(); // data-race in between_teams
     }
 }
 
