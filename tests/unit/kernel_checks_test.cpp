@@ -7,7 +7,7 @@ namespace {
 using testing::IsEmpty;
 using testing::SizeIs;
 
-Strings summary(const FileRun& run) {
+Strings findings_of(const FileRun& run) {
     Strings lines;
     for (const Finding& finding : run.findings) {
         Strings words{about(finding.kind).name, std::to_string(finding.count)};
@@ -27,7 +27,7 @@ Strings summary(const FileRun& run) {
 void expect_each_fault_once(const std::string& file, const FileRun& run) {
     const std::vector<test::Expected> faults = test::expected_in(file);
     ASSERT_GT(faults.size(), 5U);
-    EXPECT_THAT(summary(run), SizeIs(faults.size()));
+    EXPECT_THAT(findings_of(run), SizeIs(faults.size()));
     for (const test::Expected& fault : faults) {
         const auto matches = [&](const Finding& finding) { return is_about(finding, fault); };
         EXPECT_EQ(std::ranges::count_if(run.findings, matches), 1) << fault.name;
@@ -35,7 +35,7 @@ void expect_each_fault_once(const std::string& file, const FileRun& run) {
 }
 
 void expect_pass(const std::string& file, const FileRun& run) {
-    EXPECT_THAT(summary(run), IsEmpty());
+    EXPECT_THAT(findings_of(run), IsEmpty());
     EXPECT_EQ(run.checked, test::expected_in(file).size());
 }
 
@@ -53,8 +53,8 @@ protected:
 TEST_P(KernelChecks, FindEachFaultOnceOnAnyNumberOfThreads) {
     const FileRun alone = on_threads(1, true);
     expect_each_fault_once(file(), alone);
-    EXPECT_EQ(summary(on_threads(2, true)), summary(alone));
-    EXPECT_EQ(summary(on_threads(4, true)), summary(alone));
+    EXPECT_EQ(findings_of(on_threads(2, true)), findings_of(alone));
+    EXPECT_EQ(findings_of(on_threads(4, true)), findings_of(alone));
 }
 
 TEST_P(KernelChecks, PassEachCorrectKernelOnAnyNumberOfThreads) {
@@ -86,11 +86,15 @@ INSTANTIATE_TEST_SUITE_P(Engine, KernelChecks,
 /// The parameter says whether the copy is optimised.
 class Waits : public testing::TestWithParam<bool> {
 protected:
+    /// A copy that is not optimised is several times as slow.
+    static int rounds() { return GetParam() ? 500000 : 100000; }
+
     static FileRun run(bool faulty) {
         // Each counted loop takes several times as long as this.
         const Settings settings{.checks = Checks::all,
                                 .deadlock_after = std::chrono::milliseconds(4)};
-        return run_kernels("waits.cl", {faulty, GetParam(), !GetParam(), settings});
+        return run_kernels("waits.cl", {faulty, GetParam(), !GetParam(), settings, false,
+                                        "-DROUNDS=" + std::to_string(rounds())});
     }
 };
 
@@ -98,7 +102,7 @@ TEST_P(Waits, CountedLoopsRunToTheirEnd) {
     const FileRun counted = run(false);
     expect_pass("waits.cl", counted);
     for (const auto& [kernel, counts] : counted.results) {
-        EXPECT_EQ(counts[0], kernel == "sums" ? 1500000 : 500000) << kernel;
+        EXPECT_EQ(counts[0], (kernel == "sums" ? 3 : 1) * rounds()) << kernel;
         EXPECT_EQ(counts[1], 0) << kernel;
     }
 }

@@ -49,7 +49,8 @@ FileRun run_kernels(const std::string& file, const FileOptions& options) {
     DebuggerLink debugger{state, [](Signal) {}};
     Bench bench(options.settings);
     bench.context.debugger = options.has_debugger ? &debugger : nullptr;
-    const auto program = recipe_of_file(file, options.faulty ? "-DBUG=1" : "-DBUG=0");
+    const auto program =
+        recipe_of_file(file, options.build_options + (options.faulty ? " -DBUG=1" : " -DBUG=0"));
     const Module& module = bench.engine.load(compiled(program, {.checks = options.settings.checks,
                                                                 .fast = options.optimised,
                                                                 .numeric = options.numeric}));

@@ -24,6 +24,7 @@ struct FileOptions {
     Settings settings{
         .checks = Checks::all, .jobs = 1, .deadlock_after = std::chrono::milliseconds(200)};
     bool numeric = false;
+    std::string build_options;
 };
 
 /// Launches each kernel on 64 work-items in groups of 16. A kernel takes three buffers of 64 ints:

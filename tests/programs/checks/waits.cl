@@ -1,7 +1,9 @@
 // Loops that poll memory. With -DBUG=0 they end by their own count; with -DBUG=1 nothing ends them.
 #include "kernel.clh"
 
+#ifndef ROUNDS
 #define ROUNDS 500000
+#endif
 #define SHARED(buffer) ((volatile __global int*)(buffer))
 
 KERNEL(sums) {
