@@ -88,9 +88,11 @@ Workspace::Workspace() : root_("/tmp", "offload-test-") {
         }
     }
     const Path shared = Path(OFFLOAD_BUILD_DIR) / "tests/cache";
-    fs::create_directories(shared / "modules");
     make_private_directory(cache());
-    fs::create_directory_symlink(shared / "modules", cache() / "modules");
+    for (const char* folder : {"modules", "debuggers"}) {
+        fs::create_directories(shared / folder);
+        fs::create_directory_symlink(shared / folder, cache() / folder);
+    }
     // With this stamp, no run spends time on looking for old modules.
     write_file(cache() / "pruned", "");
     environment_ = {

@@ -57,7 +57,7 @@ std::string ask_with_cache(const Path& debugger) {
     for (const Path& part : {file, helper_path("libgdb-offload-plugin.so")}) {
         identity += part.string() + std::to_string(modification_time(part));
     }
-    const Path kept = cache_directory() / ("gdb-" + content_hash(identity));
+    const Path kept = cache_directory() / "debuggers" / content_hash(identity);
     const auto complete = [](const std::string& answer) {
         return answer.ends_with('\n') && file_exists(value_of("module", answer));
     };
@@ -70,9 +70,10 @@ std::string ask_with_cache(const Path& debugger) {
         // the script does not.
         if (complete(answer) && !read_file(file).starts_with("#!")) {
             make_private_directory(cache_directory());
+            std::filesystem::create_directory(kept.parent_path());
             write_file(kept, answer);
         }
-    } catch (const Error&) { // NOLINT(bugprone-empty-catch): the next run asks again.
+    } catch (const std::runtime_error&) { // NOLINT(bugprone-empty-catch): the next run asks again.
     }
     return answer;
 }
