@@ -9,9 +9,11 @@ inline void hide_symbols(llvm::Module& module, const llvm::Function* entry = nul
     for (llvm::GlobalObject& object : module.global_objects()) {
         if (!object.isDeclaration() && !object.getName().starts_with("llvm.")) {
             object.setVisibility(llvm::GlobalValue::DefaultVisibility);
-            object.setLinkage(&object == entry           ? llvm::GlobalValue::ExternalLinkage
-                              : object.hasLocalLinkage() ? object.getLinkage()
-                                                         : llvm::GlobalValue::InternalLinkage);
+            if (&object == entry) {
+                object.setLinkage(llvm::GlobalValue::ExternalLinkage);
+            } else if (!object.hasLocalLinkage()) {
+                object.setLinkage(llvm::GlobalValue::InternalLinkage);
+            }
             object.setComdat(nullptr);
         }
     }
