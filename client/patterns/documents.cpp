@@ -10,8 +10,6 @@ namespace offload::client::patterns {
 
 namespace {
 
-using Json = nlohmann::json;
-
 Json describe_strides(const Strides& strides, const Pattern& pattern) {
     if (strides.total() == 0) {
         return nullptr;

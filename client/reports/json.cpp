@@ -4,8 +4,6 @@
 
 namespace offload::client {
 
-using Json = nlohmann::json;
-
 namespace {
 
 /// The stored form of the findings, without the field that only gdb-offload itself needs.

@@ -12,7 +12,7 @@ namespace {
 
 /// XML allows neither control characters nor bytes that are not UTF-8.
 std::string valid_xml_text(const std::string& text) {
-    return printable(nlohmann::json::parse(json_text(text)).get<std::string>());
+    return printable(as_utf8(text));
 }
 
 } // namespace

@@ -9,8 +9,6 @@ namespace offload::client {
 
 namespace {
 
-using Json = nlohmann::json;
-
 constexpr const char* directory_id = "WORKING_DIRECTORY";
 constexpr const char* repository_id = "%SRCROOT%";
 

@@ -7,8 +7,6 @@
 
 namespace offload::client {
 
-using Json = nlohmann::json;
-
 namespace {
 
 constexpr std::string_view run_prefix = "run-";
@@ -19,9 +17,8 @@ constexpr const char* suppressions_prefix = "suppressions-";
 /// Stores text that is not UTF-8 as an array of bytes, because `--finding` must run exactly the
 /// same command again.
 Json lossless_json(const std::string& text) {
-    return Json::parse(json_text(text)) == text
-               ? Json(text)
-               : Json(std::vector<unsigned char>(text.begin(), text.end()));
+    return as_utf8(text) == text ? Json(text)
+                                 : Json(std::vector<unsigned char>(text.begin(), text.end()));
 }
 
 std::string from_lossless_json(const Json& json) {

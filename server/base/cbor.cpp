@@ -12,7 +12,7 @@ constexpr int max_depth = 32;
 
 enum class Major : uint8_t { positive, negative, bytes, text, array, map, tag, simple };
 
-std::string_view take(std::string_view& bytes, uint64_t count) {
+std::string_view take_bytes(std::string_view& bytes, uint64_t count) {
     if (count > bytes.size()) {
         throw Error("a message is cut short");
     }
@@ -22,7 +22,7 @@ std::string_view take(std::string_view& bytes, uint64_t count) {
 }
 
 void skip_value(std::string_view& bytes, int depth) {
-    const auto head = static_cast<uint8_t>(take(bytes, 1)[0]);
+    const auto head = static_cast<uint8_t>(take_bytes(bytes, 1)[0]);
     const auto major = static_cast<Major>(head >> 5);
     // The low five bits are the number itself if they are below 24. From 24 to 27 they give the
     // width of a number that follows. We never write larger values, such as 31 for an indefinite
@@ -36,11 +36,11 @@ void skip_value(std::string_view& bytes, int depth) {
         throw Error("a message holds a float, which none may");
     }
     uint64_t number = small < 24 ? small : 0;
-    for (const unsigned char byte : take(bytes, small < 24 ? 0 : 1U << (small - 24))) {
+    for (const unsigned char byte : take_bytes(bytes, small < 24 ? 0 : 1U << (small - 24))) {
         number = (number << 8) | byte;
     }
     if (major == Major::bytes || major == Major::text) {
-        take(bytes, number);
+        take_bytes(bytes, number);
     }
     for (; (major == Major::array || major == Major::map) && number > 0; --number) {
         if (major == Major::map) {

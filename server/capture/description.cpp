@@ -9,7 +9,6 @@ namespace offload::capture {
 
 namespace {
 
-using Json = nlohmann::json;
 using Texts = std::map<std::string, std::string>;
 
 // The stored names of each enumeration. The file never holds an enumerator's number.
@@ -212,8 +211,7 @@ public:
     template <typename Value> Json convert(Value& value) const {
         if constexpr (std::is_same_v<std::remove_const_t<Value>, std::string>) {
             // A JSON string must be UTF-8, and a path or an option need not be.
-            const bool is_utf8 = Json::parse(json_text(value)) == value;
-            return is_utf8 ? Json(value) : Json{{"hex", to_digits(value)}};
+            return as_utf8(value) == value ? Json(value) : Json{{"hex", to_digits(value)}};
         } else if constexpr (std::is_enum_v<Value>) {
             const auto names = names_of(value);
             const auto found =

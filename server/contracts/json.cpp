@@ -4,8 +4,6 @@
 
 namespace offload {
 
-using Json = nlohmann::json;
-
 namespace {
 
 template <typename Value> void put(Json& json, const char* key, const std::optional<Value>& value) {
@@ -148,6 +146,10 @@ Json parse_record(std::string_view text) {
 
 std::string json_text(const Json& json, int indent) {
     return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string as_utf8(const std::string& text) {
+    return Json::parse(json_text(text));
 }
 
 } // namespace offload

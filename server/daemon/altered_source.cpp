@@ -6,7 +6,7 @@ namespace offload::server {
 
 namespace {
 
-using Function = KernelText::Function;
+using TextFunction = KernelText::Function;
 constexpr size_t nowhere = std::string_view::npos;
 /// A shorter file or body may be in the text by chance.
 constexpr size_t least_letters = 24;
@@ -61,7 +61,7 @@ std::vector<bool> boundaries_of(const KernelText& code) {
                             tokens[index].role != KernelText::Token::Role::in_directive &&
                             (code.is_first_on_line(index) || before == ";" || before == "}");
     }
-    for (const Function& function : code.functions()) {
+    for (const TextFunction& function : code.functions()) {
         for (size_t index = function.first + 1; index < function.end; ++index) {
             boundaries[index] = false;
         }
@@ -111,18 +111,19 @@ class LikenessSearch {
 public:
     explicit LikenessSearch(Placement& placement)
         : placement_(placement), code_(placement.code()), boundaries_(boundaries_of(code_)) {
-        for (const Function& function : code_.functions()) {
+        for (const TextFunction& function : code_.functions()) {
             if (!placement.is_placed(function.name)) {
                 wanted_.push_back(function);
             }
         }
         // A kernel is the surest sign of a file, and its helpers are usually beside it.
-        std::ranges::stable_partition(wanted_, [&](const Function& at) { return is_kernel(at); });
+        std::ranges::stable_partition(wanted_,
+                                      [&](const TextFunction& at) { return is_kernel(at); });
     }
 
     /// A quick test that spares most files from being split into tokens.
     [[nodiscard]] bool may_be_in(const std::string& contents) const {
-        return std::ranges::any_of(wanted_, [&](const Function& function) {
+        return std::ranges::any_of(wanted_, [&](const TextFunction& function) {
             return contains(contents, code_.spelling(function.name));
         });
     }
@@ -148,7 +149,7 @@ public:
 
     void place_the_best() {
         std::ranges::stable_sort(found_, std::greater(), &Likeness::letters);
-        std::erase_if(wanted_, [&](const Function& function) {
+        std::erase_if(wanted_, [&](const TextFunction& function) {
             return std::ranges::any_of(
                 found_, [&](const Likeness& likeness) { return holds(likeness, function); });
         });
@@ -160,7 +161,7 @@ public:
     }
 
 private:
-    [[nodiscard]] bool is_kernel(const Function& function) const {
+    [[nodiscard]] bool is_kernel(const TextFunction& function) const {
         // The keyword, and an attribute after it, may be on lines before the name.
         constexpr size_t reach = 24;
         for (size_t back = 1; back <= std::min(reach, function.name); ++back) {
@@ -175,14 +176,14 @@ private:
         return false;
     }
 
-    static bool holds(const Likeness& likeness, const Function& function) {
+    static bool holds(const Likeness& likeness, const TextFunction& function) {
         return std::ranges::any_of(likeness.overlaps, [&](const Overlap& overlap) {
             return overlap.first <= function.first && function.end <= overlap.end;
         });
     }
 
     /// A host's macro may take only a function's body as text, as Boost.Compute's does.
-    void add_body(Likeness& likeness, const Function& function) const {
+    void add_body(Likeness& likeness, const TextFunction& function) const {
         const std::string_view body = code_.letters(function.body, function.end);
         const std::string_view theirs = likeness.file.letters();
         if (const size_t at = theirs.find(body);
@@ -192,7 +193,7 @@ private:
     }
 
     /// Returns whether the file has the function. The overlap takes in all that is equal around it.
-    bool add_function(Likeness& likeness, const Function& function, bool has_breakpoint) const {
+    bool add_function(Likeness& likeness, const TextFunction& function, bool has_breakpoint) const {
         if (holds(likeness, function)) {
             return true;
         }
@@ -242,7 +243,7 @@ private:
     /// differently. Using the rest of it would hide from the user that the two differ.
     [[nodiscard]] bool is_another_version(const Likeness& likeness) const {
         return likeness.is_partial && !is_host_file(likeness.path) &&
-               std::ranges::any_of(wanted_, [&](const Function& function) {
+               std::ranges::any_of(wanted_, [&](const TextFunction& function) {
                    const size_t first = std::max(function.first + 1, function.name) - 1;
                    return !placement_.is_placed(function.name) &&
                           defines(likeness.file.letters(), code_.letters(first, function.name + 2));
@@ -252,7 +253,7 @@ private:
     Placement& placement_;
     const KernelText& code_;
     std::vector<bool> boundaries_;
-    std::vector<Function> wanted_;
+    std::vector<TextFunction> wanted_;
     std::vector<Likeness> found_;
 };
 

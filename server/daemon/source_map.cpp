@@ -10,8 +10,6 @@ namespace offload::server {
 
 namespace {
 
-using Token = KernelText::Token;
-
 std::string line_directive(size_t line, const Path& file) {
     std::string name = replace_all(file, "\\", "\\\\");
     name = replace_all(replace_all(name, "\"", "\\\""), "\n", "\\n");
@@ -21,7 +19,7 @@ std::string line_directive(size_t line, const Path& file) {
 void place_match(Placement& placement, const Match& match) {
     const KernelText& code = placement.code();
     const auto token_from = [&](size_t offset) -> size_t {
-        return std::ranges::lower_bound(code.tokens(), offset, {}, &Token::begin) -
+        return std::ranges::lower_bound(code.tokens(), offset, {}, &KernelText::Token::begin) -
                code.tokens().begin();
     };
     const auto lines_before = static_cast<size_t>(
@@ -33,8 +31,8 @@ void place_match(Placement& placement, const Match& match) {
 
 /// Whether the token starts or continues something that a user may want to see.
 bool needs_place(const KernelText& code, size_t token) {
-    return code.tokens()[token].role != Token::Role::in_directive && !code.sets_line(token) &&
-           code.directive(token) != "include";
+    return code.tokens()[token].role != KernelText::Token::Role::in_directive &&
+           !code.sets_line(token) && code.directive(token) != "include";
 }
 
 /// Saves the whole text, and places there what is in no other file. Returns the copy's path, or

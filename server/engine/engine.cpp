@@ -10,7 +10,7 @@ namespace offload::engine {
 namespace {
 
 /// This is enough for the largest work-group of most GPUs.
-constexpr size_t stacks_kept = 1024;
+constexpr size_t stacks_kept_by_caller = 1024;
 
 /// Whether the kernel can take the argument without reading past it or past its block.
 bool fits(const Argument& argument, const Parameter& parameter, const std::vector<Block>& blocks) {
@@ -126,7 +126,7 @@ RunOutcome Engine::run(const Launch& launch, Contents contents, const RunContext
         execute(run, workplace, context.observers);
     }
     outcome.in_vector_copy = context.settings.analyses() && parts_->pacer.last_was_in_vector_copy();
-    workplace.stacks.keep_at_most(stacks_kept);
+    workplace.stacks.keep_at_most(stacks_kept_by_caller);
     return outcome;
 }
 

@@ -14,8 +14,6 @@
 
 namespace offload {
 
-using Json = nlohmann::json;
-
 namespace {
 
 constexpr const char* prefix = "process-";

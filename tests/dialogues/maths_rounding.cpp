@@ -33,13 +33,13 @@ Real Format::nearest(Real number) const {
 }
 
 bool Builtin::accepts(Real result, const Demand& demand, const Format& format) const {
-    using Kind = Demand::Kind;
-    if (demand.kind == Kind::nothing || std::isnan(demand.value) || std::isnan(result)) {
-        return demand.kind == Kind::nothing || std::isnan(demand.value) == std::isnan(result);
+    if (demand.kind == Demand::Kind::nothing || std::isnan(demand.value) || std::isnan(result)) {
+        return demand.kind == Demand::Kind::nothing ||
+               std::isnan(demand.value) == std::isnan(result);
     }
     const bool same_sign = std::signbit(result) == std::signbit(demand.value);
-    if (demand.kind != Kind::within_ulps) {
-        return result == demand.value && (same_sign || demand.kind == Kind::either_zero);
+    if (demand.kind != Demand::Kind::within_ulps) {
+        return result == demand.value && (same_sign || demand.kind == Demand::Kind::either_zero);
     }
     const double allowed = ulps.at(format.digits / 24);
     if (allowed == 0 && demand.slack == 0) {

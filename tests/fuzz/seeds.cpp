@@ -19,7 +19,7 @@ const Finding finding{.kind = FindingKind::data_race,
                       .locations = {location, location},
                       .buffer = BufferFacts{"x", 64, 4, 1}};
 
-Strings messages() {
+Strings message_seeds() {
     const Recipe recipe{.units = {{.text = "text", .headers = {{"a.h", "text"}}}}};
     Manifest manifest;
     manifest.kernels.emplace_back().parameters.emplace_back();
@@ -85,7 +85,7 @@ Strings make_seeds(const std::string& parser, const Path& scratch) {
     if (parser == "spirv") {
         return {spirv_module()};
     }
-    return parser == "messages" ? messages() : Strings();
+    return parser == "messages" ? message_seeds() : Strings();
 }
 
 } // namespace offload::fuzz

@@ -11,7 +11,9 @@
 namespace offload::interfaces_test {
 namespace {
 
-using namespace agent::openmp;
+namespace gnu = agent::openmp::gnu;
+namespace llvm = agent::openmp::llvm;
+using agent::openmp::Clause;
 using agent::openmp::Directive;
 
 template <typename Stored> std::string bytes_of(const std::vector<Stored>& table) {

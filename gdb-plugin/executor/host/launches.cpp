@@ -21,7 +21,7 @@ const Strings& api_calls() {
     return names;
 }
 
-std::string sizes(const Size3& size, uint32_t dimensions) {
+std::string size_text(const Size3& size, uint32_t dimensions) {
     Strings parts;
     std::transform(size.begin(), size.begin() + dimensions, std::back_inserter(parts),
                    [](uint64_t part) { return std::to_string(part); });
@@ -129,10 +129,11 @@ std::string Launches::describe(uint64_t number) const {
     return fmt::format(
                "{}({}{}), global {}, local {}{}", kernel.display_name, join(arguments, ", "),
                kernel.declared_parameters() > launch.arguments.size() ? ", ..." : "",
-               sizes(launch.global, launch.dimensions),
-               launch.local[0] == 0 ? "left open" : sizes(launch.local, launch.dimensions),
-               launch.offset == Size3{} ? ""
-                                        : ", offset " + sizes(launch.offset, launch.dimensions)) +
+               size_text(launch.global, launch.dimensions),
+               launch.local[0] == 0 ? "left open" : size_text(launch.local, launch.dimensions),
+               launch.offset == Size3{}
+                   ? ""
+                   : ", offset " + size_text(launch.offset, launch.dimensions)) +
            (launch.taken_over ? ", in the executor" : "");
 }
 

@@ -208,7 +208,7 @@ std::optional<Outcome> run_again(const Agent& agent, const std::string& signal,
 
 /// Prints what the second run found, with the likeliest cause last. Returns whether it found
 /// anything.
-bool explain(const Path& results, const std::string& signal) {
+bool explain_signal(const Path& results, const std::string& signal) {
     std::vector<Finding> findings = findings_in(results);
     // The program survived its earlier launches, so of two equally harmful findings the later one
     // is the likelier cause.
@@ -263,7 +263,7 @@ void diagnose(const Agent& agent, const std::string& signal) {
         return gdb::say("that run was interrupted, so the cause is unknown.");
     }
     const Outcome& outcome = *whole_run;
-    if (!explain(results, signal)) {
+    if (!explain_signal(results, signal)) {
         const Strings said = split(outcome.errors, "\n");
         const bool finished =
             outcome.end == Outcome::End::exited && outcome.code != 1 && outcome.code != 2;

@@ -13,7 +13,7 @@ namespace offload::agent {
 
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using SteadyClock = std::chrono::steady_clock;
 
 /// A launch up to this size is always kept.
 constexpr uint64_t cheap_bytes = uint64_t{1} << 20;
@@ -34,7 +34,7 @@ Descriptor nameless_file_on_disk() {
 } // namespace
 
 void KeptForGdb::Store::afford(uint64_t bytes) const {
-    if (bytes > cheap_bytes && spent > allowance + ((Clock::now() - since) / 20)) {
+    if (bytes > cheap_bytes && spent > allowance + ((SteadyClock::now() - since) / 20)) {
         throw Error("copying the buffers of every launch would have slowed the program down");
     }
 }
@@ -47,7 +47,7 @@ Shared<KeptForGdb::Store>::Access KeptForGdb::lock_store() {
 KeptForGdb::KeptForGdb(const Launch& launch, engine::Contents contents,
                        const engine::TrackedLaunch* tracked)
     : store_(lock_store()) {
-    const Clock::time_point start = Clock::now();
+    const SteadyClock::time_point start = SteadyClock::now();
     if (!store_->in_memory) {
         store_->in_memory = Descriptor(memfd_create("gdb-offload-input", MFD_CLOEXEC));
     }
@@ -60,7 +60,7 @@ KeptForGdb::KeptForGdb(const Launch& launch, engine::Contents contents,
         file = capture::keep_excuse(file, error.what()) ? file : -1;
     }
     debugger::state().kept_input = file;
-    store_->spent += Clock::now() - start;
+    store_->spent += SteadyClock::now() - start;
 }
 
 void KeptForGdb::keep(const Launch& launch, engine::Contents contents,

@@ -19,7 +19,7 @@ using engine::Findings;
 using engine::ThreadChecks;
 using engine::WorkGroup;
 
-constexpr std::chrono::seconds patience(2);
+constexpr std::chrono::seconds hang_patience(2);
 /// Runtimes give a thread a few megabytes, for all the work-items of a group.
 constexpr uint64_t large_for_a_group = uint64_t{1} << 20;
 
@@ -56,7 +56,7 @@ std::string position() {
                         NoteKind::cause);
     } else if (fatal.signal == SIGXCPU) {
         reporter().note("the cause: " + position() + " is in a loop that has not ended after " +
-                            std::to_string(patience.count()) + " seconds.",
+                            std::to_string(hang_patience.count()) + " seconds.",
                         NoteKind::cause);
     } else if (fatal.signal == SIGSEGV && WorkGroup::running().is_private(fatal.address)) {
         reporter().note(
@@ -71,7 +71,7 @@ std::string position() {
 }
 
 /// Makes the thread resume in explain_and_exit, because a signal handler must not allocate.
-void on_signal(int signal, siginfo_t* info, void* context) {
+void on_diagnosed_signal(int signal, siginfo_t* info, void* context) {
     mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
     // The explanation allocates, so a thread in an endless loop is interrupted only outside the C
     // library.
@@ -94,18 +94,18 @@ bool takes_too_long(const Counters& progress, std::chrono::seconds so_far) {
     const bool is_last = progress.checked == analysis().launch_count;
     const double share = static_cast<double>(progress.groups_done) / progress.groups;
     return so_far >= longest_launch ||
-           (is_last && so_far >= 2 * patience && so_far > share * longest_launch);
+           (is_last && so_far >= 2 * hang_patience && so_far > share * longest_launch);
 }
 
 void watch_for_hang(const Counters& progress) {
     const auto position = [&] { return std::pair(progress.checked, progress.groups_done); };
     for (std::chrono::seconds in_launch(0);;) {
         const auto before = position();
-        std::this_thread::sleep_for(patience);
+        std::this_thread::sleep_for(hang_patience);
         const auto in_same_launch = [&] {
             return progress.groups != 0 && progress.checked == before.first;
         };
-        in_launch = in_same_launch() ? in_launch + patience : std::chrono::seconds(0);
+        in_launch = in_same_launch() ? in_launch + hang_patience : std::chrono::seconds(0);
         is_cut_short =
             in_same_launch() && position() != before && takes_too_long(progress, in_launch);
         while (in_same_launch() && (is_cut_short || position() == before)) {
@@ -152,7 +152,7 @@ void Diagnosis::begin(const engine::Run& run, const void* const* /*arguments*/) 
     const stack_t stack = page_watch::own_signal_stack();
     sigaltstack(&stack, nullptr);
     struct sigaction action{};
-    action.sa_sigaction = on_signal;
+    action.sa_sigaction = on_diagnosed_signal;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK;
     sigaction(SIGSEGV, &action, &displaced_.emplace());
     for (const int signal : {SIGBUS, SIGILL, SIGABRT, SIGXCPU}) {

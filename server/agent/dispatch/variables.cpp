@@ -17,7 +17,7 @@ std::span<const Parameter> variables_of(const Kernel& kernel) {
     return std::span(kernel.parameters).subspan(kernel.declared_parameters());
 }
 
-std::string title_of(const ProgramVariable& variable) {
+std::string variable_title(const ProgramVariable& variable) {
     return "the program-scope variable " + variable.declared.name;
 }
 
@@ -117,7 +117,8 @@ std::string ProgramVariables::obstacle(const Kernel& kernel) const {
         if (!storage.is_kept && std::ranges::any_of(variable.links, [&](const auto& link) {
                 return storage_[link.target].is_kept;
             })) {
-            return title_of(variable) + " points to a static one, whose address the runtime hides";
+            return variable_title(variable) +
+                   " points to a static one, whose address the runtime hides";
         }
     }
     return {};
@@ -132,18 +133,18 @@ void ProgramVariables::check_reach(const Kernel& kernel) const {
         return;
     }
     if (analysis().compares) {
-        throw Error("the runtime does not give the address of " + title_of(*kept) +
+        throw Error("the runtime does not give the address of " + variable_title(*kept) +
                     ", so the executor cannot start from the device's value");
     }
     for (const Kernel& other : module_.manifest().kernels) {
         if (kept_by(other) != nullptr && !(other.unsupported.empty() && obstacle(other).empty())) {
-            throw Error("the runtime does not give the address of " + title_of(*kept) +
+            throw Error("the runtime does not give the address of " + variable_title(*kept) +
                         ", and kernel " + other.display_name +
                         ", which uses such a variable too, can run only on the device");
         }
     }
     if (owner_ == Owner::vendor) {
-        throw Error("an earlier launch on the device may have changed " + title_of(*kept) +
+        throw Error("an earlier launch on the device may have changed " + variable_title(*kept) +
                     ", whose address the runtime does not give; set the breakpoint before the "
                     "first launch, or use --all-launches");
     }
@@ -177,7 +178,8 @@ void ProgramVariables::note_vendor_launch(const Kernel& kernel) {
         reporter().note("a launch of " + kernel.display_name +
                             " had to run on the device, which does not have the executor's value "
                             "of " +
-                            title_of(*kept) + ". The program's results may be wrong from here on.",
+                            variable_title(*kept) +
+                            ". The program's results may be wrong from here on.",
                         NoteKind::incomplete);
     }
 }

@@ -20,7 +20,7 @@ using page_watch::page_size;
 constexpr size_t max_with_own_pages = 256;
 constexpr size_t max_sealed_after_free = 8;
 /// With this padding, the end of one allocation is never the start of another.
-constexpr size_t gap = 64;
+constexpr size_t padding_bytes = 64;
 
 bool has_room_for_own_pages() {
     const bool has_room = lock_host_model()->with_own_pages.size() < max_with_own_pages;
@@ -46,7 +46,7 @@ void end_own_pages(HostModel& model, uintptr_t address) {
     }
 }
 
-void add(HostModel& model, const BufferPointer& buffer, void* padded, bool own_pages) {
+void add_padded(HostModel& model, const BufferPointer& buffer, void* padded, bool own_pages) {
     model.runtime_pointers[buffer->address] = padded;
     model.memory.allocations[buffer->address] = buffer;
     if (own_pages) {
@@ -117,8 +117,9 @@ void* allocate(const BufferPointer& buffer, bool on_cpu, size_t alignment,
     bool own_pages =
         (buffer->migrates || on_cpu) && alignment <= page_size && has_room_for_own_pages();
     // An impossible size goes to the runtime as it is, and must not wrap round to a small one.
-    void* padded =
-        size == 0 || size > SIZE_MAX / 2 ? nullptr : real(size + (own_pages ? 2 * page_size : gap));
+    void* padded = size == 0 || size > SIZE_MAX / 2
+                       ? nullptr
+                       : real(size + (own_pages ? 2 * page_size : padding_bytes));
     if (padded == nullptr) {
         own_pages = false;
         empty_quarantine();
@@ -135,7 +136,7 @@ void* allocate(const BufferPointer& buffer, bool on_cpu, size_t alignment,
             whole->size = buffer->address + size - base;
             note_allocation(*whole);
         }
-        add(*lock_host_model(), buffer, padded, own_pages);
+        add_padded(*lock_host_model(), buffer, padded, own_pages);
     });
     return reinterpret_cast<void*>(buffer->address);
 }

@@ -14,7 +14,7 @@ namespace {
 
 bool reports_buffers = false;
 void (*other_search)(bool) = nullptr;
-pid_t owner = 0;
+pid_t leak_checking_process = 0;
 int exit_status = 0;
 
 void report_leaks(const HostModel& model) {
@@ -55,10 +55,10 @@ void report_growing_counts(const HostModel& model) {
     }
 }
 
-void conclude(void* /*unused*/) try {
+void conclude_at_exit(void* /*unused*/) try {
     stop_watching();
     // A program that fails need not release anything, and a forked child owns nothing.
-    const bool clean = getpid() == owner && exit_status == 0;
+    const bool clean = getpid() == leak_checking_process && exit_status == 0;
     if (clean && reports_buffers) {
         report_leaks(*lock_host_model());
         report_growing_counts(*lock_host_model());
@@ -66,7 +66,7 @@ void conclude(void* /*unused*/) try {
     if (other_search != nullptr) {
         other_search(clean);
     }
-    if (getpid() == owner) {
+    if (getpid() == leak_checking_process) {
         counters().finished = 1;
     }
 } catch (const std::exception& error) {
@@ -76,13 +76,13 @@ void conclude(void* /*unused*/) try {
 
 /// Libraries' destructors run together with this one. What is registered now runs after them all.
 [[gnu::destructor]] void conclude_last() {
-    if (owner != 0) {
-        abi::__cxa_atexit(conclude, nullptr, nullptr);
+    if (leak_checking_process != 0) {
+        abi::__cxa_atexit(conclude_at_exit, nullptr, nullptr);
     }
 }
 
 void await_exit() {
-    owner = getpid();
+    leak_checking_process = getpid();
     on_exit([](int status, void*) { exit_status = status; }, nullptr);
 }
 

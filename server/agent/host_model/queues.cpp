@@ -10,10 +10,10 @@ namespace offload::agent {
 
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using SteadyClock = std::chrono::steady_clock;
 
 /// Every thread must have been waiting for this long before it counts as a deadlock.
-constexpr auto patience = std::chrono::seconds(1);
+constexpr auto deadlock_patience = std::chrono::seconds(1);
 
 /// Lets one thread submit at a time. A runtime may call the program back from inside the real call,
 /// so a thread that holds the lock already does not take it again.
@@ -161,14 +161,14 @@ std::vector<HostEvent> await_host_events(const Commands& awaited, bool (*is_idle
     std::vector<HostEvent> culprits;
     ++lock_host_model()->waiting_threads;
     auto pause = std::chrono::microseconds(20);
-    for (auto active_at = Clock::now();
+    for (auto active_at = SteadyClock::now();
          culprits.empty() && is_held_up(*lock_host_model(), awaited);) {
         const bool all_wait = lock_host_model()->waiting_threads == WatchPause::count();
         std::this_thread::sleep_for(pause);
         pause = std::min<decltype(pause)>(2 * pause, std::chrono::milliseconds(5));
         if (!all_wait || !is_idle() || !other_threads_are_blocked()) {
-            active_at = Clock::now();
-        } else if (Clock::now() - active_at > patience) {
+            active_at = SteadyClock::now();
+        } else if (SteadyClock::now() - active_at > deadlock_patience) {
             culprits = events_before(*lock_host_model(), awaited);
         }
     }

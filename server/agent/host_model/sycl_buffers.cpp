@@ -160,7 +160,7 @@ struct BufferFromMemory {
     static inline decltype(&call) real = nullptr;
 };
 
-template <typename Hook> void hook(const std::string& symbol) {
+template <typename Hook> void install_hook(const std::string& symbol) {
     sycl::replace_in_callers(symbol.c_str(), reinterpret_cast<const void*>(&Hook::call),
                              reinterpret_cast<void**>(&Hook::real));
 }
@@ -179,19 +179,20 @@ void follow_sycl_buffers() {
     // C1 and C2 are the two entries of a constructor, for a whole object and for a base.
     for (const char* entry : {"C1", "C2"}) {
         const std::string start = (base + entry).append(head);
-        hook<Constructor<0>>(start + tail);
-        hook<Constructor<1>>((start + "b").append(tail));
+        install_hook<Constructor<0>>(start + tail);
+        install_hook<Constructor<1>>((start + "b").append(tail));
     }
-    hook<BufferFromMemory>(
+    install_hook<BufferFromMemory>(
         "_ZN4sycl3_V16detail12buffer_plainC2EPvmmRKNS0_13property_listESt10unique_ptrINS1_"
         "19SYCLMemObjAllocatorESt14default_deleteIS8_EE");
-    hook<HostAccess>("_ZN4sycl3_V16detail22addHostAccessorAndWaitEPNS1_16AccessorImplHostE");
-    hook<Wait<0>>("_ZN4sycl3_V15queue10wait_proxyERKNS0_6detail13code_locationE");
-    hook<Wait<1>>("_ZN4sycl3_V15queue20wait_and_throw_proxyERKNS0_6detail13code_locationE");
-    hook<Wait<2>>("_ZN4sycl3_V15event4waitEv");
-    hook<Wait<3>>("_ZN4sycl3_V15event14wait_and_throwEv");
-    hook<Wait<4>>("_ZN4sycl3_V15event4waitERKSt6vectorIS1_SaIS1_EE");
-    hook<Wait<5>>("_ZN4sycl3_V15event14wait_and_throwERKSt6vectorIS1_SaIS1_EE");
+    install_hook<HostAccess>(
+        "_ZN4sycl3_V16detail22addHostAccessorAndWaitEPNS1_16AccessorImplHostE");
+    install_hook<Wait<0>>("_ZN4sycl3_V15queue10wait_proxyERKNS0_6detail13code_locationE");
+    install_hook<Wait<1>>("_ZN4sycl3_V15queue20wait_and_throw_proxyERKNS0_6detail13code_locationE");
+    install_hook<Wait<2>>("_ZN4sycl3_V15event4waitEv");
+    install_hook<Wait<3>>("_ZN4sycl3_V15event14wait_and_throwEv");
+    install_hook<Wait<4>>("_ZN4sycl3_V15event4waitERKSt6vectorIS1_SaIS1_EE");
+    install_hook<Wait<5>>("_ZN4sycl3_V15event14wait_and_throwERKSt6vectorIS1_SaIS1_EE");
 }
 
 } // namespace offload::agent

@@ -19,7 +19,7 @@ std::atomic<bool> has_watched_spans = false;
 thread_local int depth = 0;
 
 /// Keeps the first trapped access for ordinary code to report. It runs in a signal handler.
-Verdict record(const Access& access) {
+Verdict record_access(const Access& access) {
     TrappedAccess& trap = shared_host_model().without_lock().watch.trap;
     if (auto empty = TrappedAccess::Stage::empty;
         trap.stage.compare_exchange_strong(empty, TrappedAccess::Stage::filling)) {
@@ -33,7 +33,7 @@ Verdict record(const Access& access) {
 /// No API call can run during a window, so the model needs no lock.
 Verdict judge_in_window(const Access& access) {
     return find_bad_access(shared_host_model().without_lock(), access.bytes, access.writes)
-               ? record(access)
+               ? record_access(access)
                : Verdict::allowed;
 }
 
@@ -68,7 +68,7 @@ void report_changes(HostModel& model) {
     });
 }
 
-void note_gap(window::Gap gap) {
+void report_gap(window::Gap gap) {
     using window::Gap;
     if (gap != Gap::none) {
         note("some of the host's reads of memory in flight were not watched, because " +
@@ -85,7 +85,7 @@ void unprotect(HostModel& model, Evidence evidence) {
     unseal();
     report_trap(model, evidence);
     report_changes(model);
-    note_gap(window::take_gap());
+    report_gap(window::take_gap());
 }
 
 struct Plan {
@@ -166,7 +166,7 @@ void protect(HostModel& model) {
         window::prepare(plan.ranges, {judge_in_window, report_now}, *plan.map,
                         analysis().host_traps == HostTraps::always);
     }
-    if (!seal(plan.seals, {record, report_now})) {
+    if (!seal(plan.seals, {record_access, report_now})) {
         note("the host's accesses to some memory were not watched, because there were too many "
              "pieces of it, or too many handlers of SIGSEGV.");
     }

@@ -7,7 +7,7 @@ namespace offload::agent::level_zero {
 
 namespace {
 
-std::string describe(const std::string& type, uint64_t given) {
+std::string argument_text(const std::string& type, uint64_t given) {
     if (type == "size_t" || type == "uint64_t") {
         return std::to_string(given);
     }
@@ -34,7 +34,7 @@ void tell(Catch what, const CallInfo& call, const Words& arguments, const std::s
     Strings described;
     for (const CallInfo::Parameter& parameter : call.parameters) {
         described.push_back(parameter.name + "=" +
-                            describe(parameter.type, arguments.at(described.size())));
+                            argument_text(parameter.type, arguments.at(described.size())));
     }
     debugger::tell_catchpoints(
         what, call.name + ("\n" + (call.name + ("(" + join(described, ", ")))) + ")" + ending);

@@ -11,7 +11,7 @@ namespace offload::agent::level_zero {
 
 namespace {
 
-using Kind = Step::Kind;
+using StepKind = Step::Kind;
 
 /// The last three parameters of most of these calls.
 struct Events {
@@ -23,8 +23,8 @@ struct Events {
 /// `real` takes a list and the three parameters about events, and must own all else that it uses.
 /// In a checked run, `effect` first tells the host model what the command does, and may shorten it.
 template <typename Real, typename Effect>
-ze_result_t append_command(const char* call, Kind kind, List list, const Events& events, Real real,
-                           Effect effect, const writers::Bytes& written = {},
+ze_result_t append_command(const char* call, StepKind kind, List list, const Events& events,
+                           Real real, Effect effect, const writers::Bytes& written = {},
                            writers::Reach reach = writers::Reach::all) {
     const auto note_write = [=](const Step& step, Stream&) {
         if (written.size != 0) {
@@ -50,7 +50,8 @@ ze_result_t append_command(const char* call, Kind kind, List list, const Events&
 }
 
 template <typename Real>
-ze_result_t append_order(const char* call, Kind kind, List list, const Events& events, Real real) {
+ze_result_t append_order(const char* call, StepKind kind, List list, const Events& events,
+                         Real real) {
     return append_command(call, kind, list, events, real, [](Real&, Context, const Submission&) {});
 }
 
@@ -75,7 +76,7 @@ struct Copy {
 
 ze_result_t append_copy(const char* call, List list, const Copy& given, const Events& events) {
     return append_command(
-        call, Kind::work, list, events, given,
+        call, StepKind::work, list, events, given,
         [](Copy& copy, Context context, const Submission& submission) {
             const Operand to = operand_at(copy.to, copy.size, context);
             transfer(
@@ -96,15 +97,15 @@ struct Fill {
     }
 };
 
-ze_result_t fill(List list, void* to, const void* pattern, size_t pattern_size, size_t size,
-                 Event signals, uint32_t count, Event* awaited) {
+ze_result_t append_fill(List list, void* to, const void* pattern, size_t pattern_size, size_t size,
+                        Event signals, uint32_t count, Event* awaited) {
     // No device takes a pattern anywhere near this long.
     if (constexpr size_t longest = 1 << 16; pattern == nullptr || pattern_size > longest) {
         return pattern == nullptr ? ZE_RESULT_ERROR_INVALID_NULL_POINTER
                                   : ZE_RESULT_ERROR_INVALID_SIZE;
     }
     return append_command(
-        "zeCommandListAppendMemoryFill", Kind::work, list, {signals, count, awaited},
+        "zeCommandListAppendMemoryFill", StepKind::work, list, {signals, count, awaited},
         Fill{to, {static_cast<const char*>(pattern), pattern_size}, size},
         [](Fill& command, Context context, const Submission& submission) {
             transfer(submission, operand_at(command.to, command.size, context), {});
@@ -124,7 +125,7 @@ ze_result_t copy_rectangle(List list, void* to, const ze_copy_region_t* to_part,
     const Rectangle source{*from_part, from_pitch, from_slice_pitch};
     const Span bounds = target.bounds();
     return append_command(
-        "zeCommandListAppendMemoryCopyRegion", Kind::work, list, {signals, count, awaited},
+        "zeCommandListAppendMemoryCopyRegion", StepKind::work, list, {signals, count, awaited},
         [=](List into, auto... events) {
             return next.zeCommandListAppendMemoryCopyRegion(
                 into, to, &target.part, to_pitch, to_slice_pitch, from, &source.part, from_pitch,
@@ -154,7 +155,7 @@ ze_result_t copy_timestamps(List list, uint32_t event_count, Event* timed, void*
     const std::vector<size_t> places(offsets, offsets + (offsets != nullptr ? event_count : 0));
     constexpr size_t each = sizeof(ze_kernel_timestamp_result_t);
     return append_command(
-        "zeCommandListAppendQueryKernelTimestamps", Kind::work, list, {signals, count, awaited},
+        "zeCommandListAppendQueryKernelTimestamps", StepKind::work, list, {signals, count, awaited},
         [=](List into, auto... events) {
             return next.zeCommandListAppendQueryKernelTimestamps(
                 into, event_count, const_cast<Event*>(kept.data()), to,
@@ -164,8 +165,8 @@ ze_result_t copy_timestamps(List list, uint32_t event_count, Event* timed, void*
 }
 
 template <auto Real>
-ze_result_t launch(const char* call, List list, ze_kernel_handle_t handle,
-                   const ze_group_count_t* groups, const Events& events) {
+ze_result_t append_launch(const char* call, List list, ze_kernel_handle_t handle,
+                          const ze_group_count_t* groups, const Events& events) {
     const auto kernel = find_kernel(handle);
     if (!kernel || groups == nullptr) {
         return groups == nullptr ? ZE_RESULT_ERROR_INVALID_NULL_POINTER
@@ -207,23 +208,23 @@ ze_result_t launch(const char* call, List list, ze_kernel_handle_t handle,
 
 void intercept_order(Functions& table) {
     table.zeCommandListAppendBarrier = [](List list, auto... events) {
-        return append_order("zeCommandListAppendBarrier", Kind::barrier, list, {events...},
+        return append_order("zeCommandListAppendBarrier", StepKind::barrier, list, {events...},
                             next.zeCommandListAppendBarrier);
     };
     // A full barrier does all that one for some ranges does.
     table.zeCommandListAppendMemoryRangesBarrier = [](List list, uint32_t, const size_t*,
                                                       const void**, auto... events) {
-        return append_order("zeCommandListAppendMemoryRangesBarrier", Kind::barrier, list,
+        return append_order("zeCommandListAppendMemoryRangesBarrier", StepKind::barrier, list,
                             {events...}, next.zeCommandListAppendBarrier);
     };
     table.zeCommandListAppendSignalEvent = [](List list, Event event) {
-        return append_order("zeCommandListAppendSignalEvent", Kind::signal, list, {event},
+        return append_order("zeCommandListAppendSignalEvent", StepKind::signal, list, {event},
                             [](List into, Event signals, auto...) {
                                 return next.zeCommandListAppendSignalEvent(into, signals);
                             });
     };
     table.zeCommandListAppendWaitOnEvents = [](List list, uint32_t count, Event* awaited) {
-        return append_order("zeCommandListAppendWaitOnEvents", Kind::work, list,
+        return append_order("zeCommandListAppendWaitOnEvents", StepKind::work, list,
                             {nullptr, count, awaited}, [](List into, Event, auto... events) {
                                 return next.zeCommandListAppendWaitOnEvents(into, events...);
                             });
@@ -240,7 +241,7 @@ void intercept_order(Functions& table) {
                       [&] { return next.zeCommandListAppendEventReset(list, event); });
     };
     table.zeCommandListAppendMemoryPrefetch = [](List list, const void* pointer, size_t size) {
-        return append_order("zeCommandListAppendMemoryPrefetch", Kind::work, list, {},
+        return append_order("zeCommandListAppendMemoryPrefetch", StepKind::work, list, {},
                             [=](List into, auto...) {
                                 return next.zeCommandListAppendMemoryPrefetch(into, pointer, size);
                             });
@@ -248,7 +249,7 @@ void intercept_order(Functions& table) {
     table.zeCommandListAppendMemAdvise = [](List list, Device device, const void* pointer,
                                             size_t size, ze_memory_advice_t advice) {
         return append_order(
-            "zeCommandListAppendMemAdvise", Kind::work, list, {}, [=](List into, auto...) {
+            "zeCommandListAppendMemAdvise", StepKind::work, list, {}, [=](List into, auto...) {
                 return next.zeCommandListAppendMemAdvise(into, device, pointer, size, advice);
             });
     };
@@ -267,11 +268,11 @@ void intercept_commands(Functions& table) {
             return append_copy("zeCommandListAppendMemoryCopyFromContext", list,
                                {to, from, size, source}, {events...});
         };
-    table.zeCommandListAppendMemoryFill = fill;
+    table.zeCommandListAppendMemoryFill = append_fill;
     table.zeCommandListAppendMemoryCopyRegion = copy_rectangle;
     table.zeCommandListAppendWriteGlobalTimestamp = [](List list, uint64_t* to, auto... events) {
         return append_command(
-            "zeCommandListAppendWriteGlobalTimestamp", Kind::work, list, {events...},
+            "zeCommandListAppendWriteGlobalTimestamp", StepKind::work, list, {events...},
             [to](List into, auto... rest) {
                 return next.zeCommandListAppendWriteGlobalTimestamp(into, to, rest...);
             },
@@ -280,12 +281,12 @@ void intercept_commands(Functions& table) {
     table.zeCommandListAppendQueryKernelTimestamps = copy_timestamps;
     table.zeCommandListAppendLaunchKernel = [](List list, ze_kernel_handle_t kernel,
                                                const ze_group_count_t* groups, auto... events) {
-        return launch<&Functions::zeCommandListAppendLaunchKernel>(
+        return append_launch<&Functions::zeCommandListAppendLaunchKernel>(
             "zeCommandListAppendLaunchKernel", list, kernel, groups, {events...});
     };
     table.zeCommandListAppendLaunchCooperativeKernel =
         [](List list, ze_kernel_handle_t kernel, const ze_group_count_t* groups, auto... events) {
-            return launch<&Functions::zeCommandListAppendLaunchCooperativeKernel>(
+            return append_launch<&Functions::zeCommandListAppendLaunchCooperativeKernel>(
                 "zeCommandListAppendLaunchCooperativeKernel", list, kernel, groups, {events...});
         };
 }

@@ -37,7 +37,7 @@ bool changes_list(std::string_view name) {
 
 /// Programs expect some queries, allocations and builds to fail. We report only the calls listed
 /// here, which they expect to succeed.
-bool is_mistake(std::string_view name, ze_result_t result) {
+bool is_mistaken_call(std::string_view name, ze_result_t result) {
     return result >= ZE_RESULT_ERROR_INVALID_ARGUMENT && result < ZE_RESULT_ERROR_UNKNOWN &&
            (name.starts_with("zeCommand") || name.starts_with("zeEvent") ||
             name.starts_with("zeFence") || name.starts_with("zeMemFree") ||
@@ -46,7 +46,7 @@ bool is_mistake(std::string_view name, ze_result_t result) {
 }
 
 /// Frequent calls that start no thread, and touch none of the data that commands use.
-bool is_light(std::string_view name) {
+bool is_light_call(std::string_view name) {
     return name.starts_with("zeKernelSet") || name.starts_with("zeKernelGet") ||
            name.starts_with("zeMemGet");
 }
@@ -76,7 +76,7 @@ ze_result_t perform(size_t index, const Words& arguments) {
     return changes_list(call.name) ? append_unrepeatable(call, arguments, real) : real();
 }
 
-ze_result_t handle(size_t index, const Words& arguments) noexcept {
+ze_result_t handle_call(size_t index, const Words& arguments) noexcept {
     const CallInfo& call = all_calls()[index];
     try {
         catch_call(call, arguments);
@@ -84,14 +84,14 @@ ze_result_t handle(size_t index, const Words& arguments) noexcept {
         // A checked run waits for each command, so the device is always idle between calls.
         if (mode.checked) {
             checked.emplace(call.name,
-                            is_light(call.name) ? Call::Weight::light : Call::Weight::full,
+                            is_light_call(call.name) ? Call::Weight::light : Call::Weight::full,
                             [] { return is_device_idle(); });
         }
         const ze_result_t result = perform(index, arguments);
         if (is_failure(result)) {
             catch_failure(call, arguments, result);
         }
-        if (checked && is_mistake(call.name, result)) {
+        if (checked && is_mistaken_call(call.name, result)) {
             checked->report_failure(name_of(result));
         }
         return result;
@@ -110,7 +110,7 @@ template <size_t Index>
 ze_result_t entry(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f,
                   uint64_t g, uint64_t h, uint64_t i, uint64_t j, uint64_t k, uint64_t l,
                   uint64_t m, uint64_t n, uint64_t o, uint64_t p) {
-    return handle(Index, {a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p});
+    return handle_call(Index, {a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p});
 }
 
 template <size_t... Index>
@@ -136,7 +136,7 @@ ze_result_t get_function(ze_driver_handle_t driver, const char* name, void** fun
 }
 
 /// Returns false if the vendor's driver cannot be loaded.
-bool start() {
+bool start_layer() {
     const std::string vendor = environment_value(variable::level_zero_driver).value_or("");
     mode.on_cpu = vendor.empty();
     if (mode.on_cpu) {
@@ -192,8 +192,8 @@ ze_result_t fill_from_vendor(const char* getter, uint32_t version, Untyped* tabl
     return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t fill(const char* getter, uint32_t version, Untyped* table) noexcept try {
-    static const bool started = start();
+ze_result_t fill_table(const char* getter, uint32_t version, Untyped* table) noexcept try {
+    static const bool started = start_layer();
     if (!started || table == nullptr) {
         return ZE_RESULT_ERROR_UNINITIALIZED;
     }
@@ -218,5 +218,5 @@ ze_result_t fill(const char* getter, uint32_t version, Untyped* table) noexcept 
 extern "C" [[gnu::visibility("default")]] uint32_t
 gdb_offload_fill_ze_table(const char* getter, uint32_t version, void* table) {
     using namespace offload::agent::level_zero;
-    return fill(getter, version, static_cast<Untyped*>(table));
+    return fill_table(getter, version, static_cast<Untyped*>(table));
 }

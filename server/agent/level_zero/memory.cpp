@@ -13,9 +13,9 @@ namespace offload::agent::level_zero {
 
 namespace {
 
-using Kind = Allocation::Kind;
+using MemoryKind = Allocation::Kind;
 /// Asks the driver for so many bytes, and says which kind of memory that has given.
-using Allocate = std::function<ze_result_t(size_t size, void** pointer, Kind& kind)>;
+using Allocate = std::function<ze_result_t(size_t size, void** pointer, MemoryKind& kind)>;
 
 ze_result_t allocate_with(const Allocate& real, Buffer::Kind for_program, Context context,
                           size_t size, size_t alignment, void** pointer) {
@@ -25,10 +25,10 @@ ze_result_t allocate_with(const Allocate& real, Buffer::Kind for_program, Contex
     ze_result_t result = ZE_RESULT_SUCCESS;
     const auto allocate_noted = [&](size_t bytes) {
         void* base = nullptr;
-        Kind kind = Kind::shared;
+        MemoryKind kind = MemoryKind::shared;
         result = real(bytes, &base, kind);
         base = result == ZE_RESULT_SUCCESS ? base : nullptr;
-        note_allocation({mode.on_cpu ? Kind::shared : kind, context, base, bytes});
+        note_allocation({mode.on_cpu ? MemoryKind::shared : kind, context, base, bytes});
         return base;
     };
     *pointer = mode.checked ? allocate(new_buffer(for_program, context, size), mode.on_cpu,
@@ -39,11 +39,11 @@ ze_result_t allocate_with(const Allocate& real, Buffer::Kind for_program, Contex
 
 ze_result_t allocate_on_host(Context context, const ze_host_mem_alloc_desc_t* host, size_t size,
                              size_t alignment, void** pointer) {
-    const auto real = [&](size_t bytes, void** base, Kind&) {
+    const auto real = [&](size_t bytes, void** base, MemoryKind&) {
         return next.zeMemAllocHost(context, host, bytes, alignment, base);
     };
     // An extension may bring in memory that exists already, which cannot be padded.
-    Kind ignored{};
+    MemoryKind ignored{};
     return host != nullptr && host->pNext != nullptr && !mode.on_cpu &&
                    find_extension<void>(
                        host->pNext, ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC) == nullptr
@@ -54,8 +54,8 @@ ze_result_t allocate_on_host(Context context, const ze_host_mem_alloc_desc_t* ho
 ze_result_t allocate_shared(Context context, const ze_device_mem_alloc_desc_t* on_device,
                             const ze_host_mem_alloc_desc_t* host, size_t size, size_t alignment,
                             Device device, void** pointer) {
-    const auto real = [&](size_t bytes, void** base, Kind& kind) {
-        kind = Kind::migrating;
+    const auto real = [&](size_t bytes, void** base, MemoryKind& kind) {
+        kind = MemoryKind::migrating;
         return next.zeMemAllocShared(context, on_device, host, bytes, alignment, device, base);
     };
     return allocate_with(real, Buffer::Kind::shared, context, size, alignment, pointer);
@@ -65,7 +65,7 @@ ze_result_t allocate_shared(Context context, const ze_device_mem_alloc_desc_t* o
 ze_result_t note_unreachable(ze_result_t result, Context context, void* const* pointer,
                              size_t size) {
     if (result == ZE_RESULT_SUCCESS) {
-        note_allocation({Kind::device_usm, context, *pointer, size});
+        note_allocation({MemoryKind::device_usm, context, *pointer, size});
     }
     return result;
 }
@@ -82,14 +82,14 @@ ze_result_t allocate_on_device(Context context, const ze_device_mem_alloc_desc_t
             next.zeMemAllocDevice(context, on_device, size, alignment, device, pointer), context,
             pointer, size);
     }
-    const auto real = [&](size_t bytes, void** base, Kind& kind) {
+    const auto real = [&](size_t bytes, void** base, MemoryKind& kind) {
         const ze_host_mem_alloc_desc_t host{ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
-        kind = Kind::posing_as_device;
+        kind = MemoryKind::posing_as_device;
         if (!mode.on_cpu && next.zeMemAllocShared(context, on_device, &host, bytes, alignment,
                                                   device, base) == ZE_RESULT_SUCCESS) {
             return ZE_RESULT_SUCCESS;
         }
-        kind = Kind::device_usm;
+        kind = MemoryKind::device_usm;
         return next.zeMemAllocDevice(context, on_device, bytes, alignment, device, base);
     };
     return allocate_with(real, Buffer::Kind::device, context, size, alignment, pointer);
@@ -127,11 +127,12 @@ ze_result_t release_with_policy(Context context, const ze_memory_free_ext_desc_t
     return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t describe(Context context, const void* pointer,
-                     ze_memory_allocation_properties_t* properties, Device* device) {
+ze_result_t get_allocation_properties(Context context, const void* pointer,
+                                      ze_memory_allocation_properties_t* properties,
+                                      Device* device) {
     const ze_result_t result = next.zeMemGetAllocProperties(context, pointer, properties, device);
     if (const auto known = allocation_at(pointer);
-        result == ZE_RESULT_SUCCESS && known && known->kind == Kind::posing_as_device) {
+        result == ZE_RESULT_SUCCESS && known && known->kind == MemoryKind::posing_as_device) {
         properties->type = ZE_MEMORY_TYPE_DEVICE;
     }
     return result;
@@ -179,7 +180,7 @@ void intercept_memory(Functions& table) {
         return release(context, pointer, false);
     };
     table.zeMemFreeExt = release_with_policy;
-    table.zeMemGetAllocProperties = describe;
+    table.zeMemGetAllocProperties = get_allocation_properties;
     table.zeMemGetAddressRange = get_extent;
     table.zeMemOpenIpcHandle = [](Context context, Device device, ze_ipc_mem_handle_t handle,
                                   ze_ipc_memory_flags_t flags, void** pointer) {

@@ -152,7 +152,7 @@ ze_result_t destroy_event(Event event) {
     return next.zeEventDestroy(event);
 }
 
-void intercept_events(Functions& table) {
+void intercept_event_calls(Functions& table) {
     table.zeEventPoolCreate = [](Context context, const ze_event_pool_desc_t* description,
                                  auto... rest) {
         if (description != nullptr && (description->flags & ZE_EVENT_POOL_FLAG_IPC) != 0 &&
@@ -228,7 +228,7 @@ ze_result_t synchronise(const void* handle, uint64_t timeout) {
 }
 
 void intercept_waits(Functions& table) {
-    intercept_events(table);
+    intercept_event_calls(table);
     intercept_fences(table);
     table.zeCommandQueueSynchronize = [](Queue queue, uint64_t timeout) {
         return synchronise(queue, timeout);

@@ -227,7 +227,7 @@ template <size_t Kind> void record_kind(CommandBuffer& buffer, const Words& word
     record(buffer, command_kinds.at(Kind), words);
 }
 
-void finalise(CommandBuffer& buffer, const Words& /*words*/) {
+void finalise_buffer(CommandBuffer& buffer, const Words& /*words*/) {
     buffer.is_final = true;
 }
 
@@ -260,21 +260,21 @@ void give_up(CommandBuffer& /*buffer*/, const Words& /*words*/) {
     throw Error("it holds a command that gdb-offload does not know");
 }
 
-template <Handler Handle> struct Hook {
+template <Handler Handle> struct BufferHook {
     using Function = AnyFunction;
     static Word call(Function real, auto... words) { return Handle(real, {words...}); }
 };
 
 template <size_t... Kinds> auto hooks_for(std::index_sequence<Kinds...> /*kinds*/) {
     return std::to_array<ExtensionHook>({
-        {"clCreateCommandBufferKHR", wrap<Hook<create_buffer>>},
-        {"clEnqueueCommandBufferKHR", wrap<Hook<enqueue_buffer>>},
-        {"clFinalizeCommandBufferKHR", wrap<Hook<follow<finalise>>>},
-        {"clRetainCommandBufferKHR", wrap<Hook<follow<count_reference<1>>>>},
-        {"clReleaseCommandBufferKHR", wrap<Hook<follow<count_reference<-1>>>>},
-        {"clGetCommandBufferInfoKHR", wrap<Hook<follow<correct_state>>>},
-        {"clUpdateMutableCommandsKHR", wrap<Hook<follow<update>>>},
-        {command_kinds.at(Kinds).name, wrap<Hook<follow<record_kind<Kinds>>>>}...,
+        {"clCreateCommandBufferKHR", wrap<BufferHook<create_buffer>>},
+        {"clEnqueueCommandBufferKHR", wrap<BufferHook<enqueue_buffer>>},
+        {"clFinalizeCommandBufferKHR", wrap<BufferHook<follow<finalise_buffer>>>},
+        {"clRetainCommandBufferKHR", wrap<BufferHook<follow<count_reference<1>>>>},
+        {"clReleaseCommandBufferKHR", wrap<BufferHook<follow<count_reference<-1>>>>},
+        {"clGetCommandBufferInfoKHR", wrap<BufferHook<follow<correct_state>>>},
+        {"clUpdateMutableCommandsKHR", wrap<BufferHook<follow<update>>>},
+        {command_kinds.at(Kinds).name, wrap<BufferHook<follow<record_kind<Kinds>>>>}...,
     });
 }
 
@@ -283,7 +283,7 @@ void* hook_command_buffers(const char* name, void* function) {
     void* hooked = apply_hooks(hooks, name, function);
     const bool is_unknown = function != nullptr && hooked == function &&
                             std::string_view(name).starts_with("clCommand");
-    return is_unknown ? wrap<Hook<follow<give_up>>>(function) : hooked;
+    return is_unknown ? wrap<BufferHook<follow<give_up>>>(function) : hooked;
 }
 
 } // namespace

@@ -22,7 +22,7 @@ auto queues() {
 }
 
 /// Returns whether the program has just given up its last reference.
-bool change_references(cl_command_queue queue, int change) {
+bool count_references(cl_command_queue queue, int change) {
     const auto all = queues();
     const auto found = all->find(queue);
     if (found == all->end()) {
@@ -35,8 +35,7 @@ bool change_references(cl_command_queue queue, int change) {
 cl_int release_queue(cl_command_queue queue) {
     track([&] {
         // The queue is finished now, because take_sole_turn cannot wait for it once it is released.
-        if (change_references(queue, -1) && has_migrating_memory(context_of(queue)) &&
-            may_block()) {
+        if (count_references(queue, -1) && has_migrating_memory(context_of(queue)) && may_block()) {
             next.clFinish(queue);
         }
     });
@@ -82,7 +81,7 @@ void intercept_queues(cl_icd_dispatch& table) {
         return note_queue(next.clCreateCommandQueueWithProperties(arguments...));
     };
     table.clRetainCommandQueue = [](cl_command_queue queue) {
-        track([&] { change_references(queue, 1); });
+        track([&] { count_references(queue, 1); });
         return next.clRetainCommandQueue(queue);
     };
     table.clReleaseCommandQueue = release_queue;

@@ -64,7 +64,7 @@ void change_holders(cl_event event, int change) {
 }
 
 /// A user event that the program has let go of can never be set, so nothing may wait for it.
-void change_references(cl_event event, int change) {
+void change_event_references(cl_event event, int change) {
     change_holders(event, change);
     const auto all = unset_user_events();
     if (const auto found = all->find(event); found != all->end()) {
@@ -153,12 +153,12 @@ void add_disguise(cl_event event, Disguise made) {
     disguise_count = all->size();
 }
 
-struct Callback {
+struct EventCallback {
     void (*function)(cl_event, cl_int, void*);
     void* data;
 
     static void call(cl_event event, cl_int state, void* self) {
-        const std::unique_ptr<Callback> callback(static_cast<Callback*>(self));
+        const std::unique_ptr<EventCallback> callback(static_cast<EventCallback*>(self));
         const bool nested = std::exchange(in_callback, true);
         callback->function(event, state, callback->data);
         in_callback = nested;
@@ -166,17 +166,17 @@ struct Callback {
     }
 };
 
-cl_int set_event_callback(cl_event event, cl_int state, decltype(Callback::function) function,
+cl_int set_event_callback(cl_event event, cl_int state, decltype(EventCallback::function) function,
                           void* data) {
-    Callback* callback = nullptr;
+    EventCallback* callback = nullptr;
     if (function != nullptr) {
-        track([&] { callback = new Callback{function, data}; });
+        track([&] { callback = new EventCallback{function, data}; });
     }
     if (callback == nullptr) {
         return next.clSetEventCallback(event, state, function, data);
     }
     change_holders(event, 1);
-    const cl_int status = next.clSetEventCallback(event, state, Callback::call, callback);
+    const cl_int status = next.clSetEventCallback(event, state, EventCallback::call, callback);
     if (status != CL_SUCCESS) {
         change_holders(event, -1);
         delete callback;
@@ -217,11 +217,11 @@ void intercept_events(cl_icd_dispatch& table) {
     table.clGetEventProfilingInfo = get_profiling_info;
     table.clSetEventCallback = set_event_callback;
     table.clRetainEvent = [](cl_event event) {
-        change_references(event, 1);
+        change_event_references(event, 1);
         return next.clRetainEvent(event);
     };
     table.clReleaseEvent = [](cl_event event) {
-        change_references(event, -1);
+        change_event_references(event, -1);
         return next.clReleaseEvent(event);
     };
 }

@@ -21,7 +21,7 @@ struct FetchFailure {
     cl_int status;
 };
 
-void require_success(cl_int status) {
+void require_fetched(cl_int status) {
     if (status != CL_SUCCESS) {
         throw FetchFailure{status};
     }
@@ -36,7 +36,7 @@ public:
             info_list<cl_device_id>(next.clGetContextInfo, context_, CL_CONTEXT_DEVICES).at(0);
         cl_int status = CL_SUCCESS;
         *queue_.address() = next.clCreateCommandQueue(context_, device_, 0, &status);
-        require_success(status);
+        require_fetched(status);
         if (request.memory.kind == MemoryRecord::Kind::device_allocation) {
             copy_allocation(reinterpret_cast<const void*>(request.memory.handle + request.offset));
         } else {
@@ -52,7 +52,7 @@ public:
             const auto status =
                 info<cl_int>(next.clGetEventInfo, done_.get(), CL_EVENT_COMMAND_EXECUTION_STATUS);
             if (status <= CL_COMPLETE) {
-                require_success(status);
+                require_fetched(status);
                 return true;
             }
             std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -69,7 +69,7 @@ private:
                 info<cl_platform_id>(next.clGetDeviceInfo, device_, CL_DEVICE_PLATFORM),
                 "clEnqueueMemcpyINTEL"));
         // Intel's function takes SVM as well as USM.
-        require_success((copy_usm != nullptr ? copy_usm : next.clEnqueueSVMMemcpy)(
+        require_fetched((copy_usm != nullptr ? copy_usm : next.clEnqueueSVMMemcpy)(
             queue_.get(), CL_FALSE, bytes_.data(), from, bytes_.size(), 0, nullptr,
             done_.address()));
     }
@@ -81,7 +81,7 @@ private:
         cl_int status = CL_SUCCESS;
         staging_ = Memory(
             next.clCreateBuffer(context_, CL_MEM_READ_WRITE, bytes_.size(), nullptr, &status));
-        require_success(status);
+        require_fetched(status);
         if (request.memory.kind == MemoryRecord::Kind::image) {
             const ImageShape& shape = request.memory.shape;
             const std::array<size_t, 3> origin{};
@@ -90,15 +90,15 @@ private:
             if (shape.layers > 0) {
                 region.at(shape.dimensions) = shape.layers;
             }
-            require_success(next.clEnqueueCopyImageToBuffer(queue_.get(), memory, staging_.get(),
+            require_fetched(next.clEnqueueCopyImageToBuffer(queue_.get(), memory, staging_.get(),
                                                             origin.data(), region.data(), 0, 0,
                                                             nullptr, nullptr));
         } else {
-            require_success(next.clEnqueueCopyBuffer(queue_.get(), memory, staging_.get(),
+            require_fetched(next.clEnqueueCopyBuffer(queue_.get(), memory, staging_.get(),
                                                      request.offset, 0, bytes_.size(), 0, nullptr,
                                                      nullptr));
         }
-        require_success(next.clEnqueueReadBuffer(queue_.get(), staging_.get(), CL_FALSE, 0,
+        require_fetched(next.clEnqueueReadBuffer(queue_.get(), staging_.get(), CL_FALSE, 0,
                                                  bytes_.size(), bytes_.data(), 0, nullptr,
                                                  done_.address()));
     }

@@ -11,7 +11,7 @@ namespace offload::agent::opencl {
 
 namespace {
 
-struct Record {
+struct KernelRecord {
     std::shared_ptr<Build> build;
     KernelSettings settings;
     /// The device of the last launch. `copy` is our copy of the kernel for that device.
@@ -19,19 +19,19 @@ struct Record {
     const LoadedKernel* copy = nullptr;
 };
 
-auto records() {
-    static auto& all = lasting<Shared<std::unordered_map<cl_kernel, Record>>>();
+auto kernel_records() {
+    static auto& all = lasting<Shared<std::unordered_map<cl_kernel, KernelRecord>>>();
     return all.lock();
 }
 
-void add(cl_kernel kernel, cl_program program) {
+void add_kernel(cl_kernel kernel, cl_program program) {
     if (kernel != nullptr) {
-        Record record{.build = find_build(program)};
-        (*records())[kernel] = std::move(record);
+        KernelRecord record{.build = find_build(program)};
+        (*kernel_records())[kernel] = std::move(record);
     }
 }
 
-KernelArgument& argument_at(Record& record, cl_uint index) {
+KernelArgument& argument_at(KernelRecord& record, cl_uint index) {
     std::vector<KernelArgument>& arguments = record.settings.arguments;
     arguments.resize(std::max<size_t>(arguments.size(), size_t{index} + 1));
     return arguments[index];
@@ -39,7 +39,7 @@ KernelArgument& argument_at(Record& record, cl_uint index) {
 
 cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
     cl_kernel kernel = next.clCreateKernel(program, name, status);
-    track([&] { add(kernel, program); });
+    track([&] { add_kernel(kernel, program); });
     return kernel;
 }
 
@@ -51,7 +51,7 @@ cl_int create_kernels(cl_program program, cl_uint capacity, cl_kernel* kernels,
     if (status == CL_SUCCESS && kernels != nullptr) {
         track([&] {
             for (cl_kernel kernel : std::span(kernels, *count)) {
-                add(kernel, program);
+                add_kernel(kernel, program);
             }
         });
     }
@@ -62,8 +62,8 @@ cl_kernel clone_kernel(cl_kernel original, cl_int* status) {
     cl_kernel kernel = next.clCloneKernel(original, status);
     if (kernel != nullptr) {
         track([&] {
-            const auto all = records();
-            (*all)[kernel] = Record((*all)[original]);
+            const auto all = kernel_records();
+            (*all)[kernel] = KernelRecord((*all)[original]);
         });
     }
     return kernel;
@@ -72,7 +72,7 @@ cl_kernel clone_kernel(cl_kernel original, cl_int* status) {
 cl_int release_kernel(cl_kernel kernel) {
     track([&] {
         if (info<cl_uint>(next.clGetKernelInfo, kernel, CL_KERNEL_REFERENCE_COUNT) == 1) {
-            records()->erase(kernel);
+            kernel_records()->erase(kernel);
         }
     });
     return next.clReleaseKernel(kernel);
@@ -82,7 +82,7 @@ cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* va
     const cl_int status = next.clSetKernelArg(kernel, index, size, value);
     if (status == CL_SUCCESS) {
         track([&] {
-            const auto all = records();
+            const auto all = kernel_records();
             KernelArgument& argument = argument_at((*all)[kernel], index);
             argument.kind =
                 value != nullptr ? KernelArgument::Kind::bytes : KernelArgument::Kind::size_only;
@@ -108,7 +108,7 @@ cl_int set_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size, co
     const cl_int status = next.clSetKernelExecInfo(kernel, name, size, value);
     if (status == CL_SUCCESS && value != nullptr) {
         track([&] {
-            const auto all = records();
+            const auto all = kernel_records();
             KernelSettings& settings = (*all)[kernel].settings;
             if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS ||
                 name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL) {
@@ -135,13 +135,13 @@ const LoadedKernel* find_kernel(cl_kernel kernel, cl_command_queue queue) {
 }
 
 std::shared_ptr<Build> build_of(cl_kernel kernel) {
-    return (*records())[kernel].build;
+    return (*kernel_records())[kernel].build;
 }
 
 const LoadedKernel* find_kernel(cl_kernel kernel, cl_device_id device) {
     std::shared_ptr<Build> build;
     {
-        const auto all = records();
+        const auto all = kernel_records();
         const auto found = all->find(kernel);
         if (found == all->end() || !found->second.build || device == nullptr) {
             return nullptr;
@@ -162,25 +162,25 @@ const LoadedKernel* find_kernel(cl_kernel kernel, cl_device_id device) {
             " is missing from gdb-offload's copy of its program, so it is "
             "left to the vendor. Does an #if on one of the vendor's macros define it?");
     }
-    const auto all = records();
-    Record& record = (*all)[kernel];
+    const auto all = kernel_records();
+    KernelRecord& record = (*all)[kernel];
     record.device = device;
     record.copy = copy;
     return copy;
 }
 
 KernelSettings settings_of(cl_kernel kernel) {
-    return (*records())[kernel].settings;
+    return (*kernel_records())[kernel].settings;
 }
 
 void look_at_arguments(cl_kernel kernel,
                        const std::function<void(std::span<KernelArgument>)>& look) {
-    look((*records())[kernel].settings.arguments);
+    look((*kernel_records())[kernel].settings.arguments);
 }
 
 std::string name_of_kernel(cl_kernel kernel) {
     {
-        const auto all = records();
+        const auto all = kernel_records();
         const auto found = all->find(kernel);
         if (found == all->end() || !found->second.build) {
             return {};
@@ -194,15 +194,15 @@ std::string name_of_kernel(cl_kernel kernel) {
 
 void note_pointer_argument(cl_kernel kernel, cl_uint index, const void* pointer) {
     track([&] {
-        argument_at((*records())[kernel], index) = {.kind = KernelArgument::Kind::pointer,
-                                                    .pointer = const_cast<void*>(pointer)};
+        argument_at((*kernel_records())[kernel], index) = {.kind = KernelArgument::Kind::pointer,
+                                                           .pointer = const_cast<void*>(pointer)};
     });
 }
 
 void note_unknown_argument(cl_kernel kernel, cl_uint index, const std::string& function) {
     // The vendor has yet to see the call, so the index may be any number.
     if (index < info<cl_uint>(next.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS)) {
-        argument_at((*records())[kernel], index) = {KernelArgument::Kind::unknown, function};
+        argument_at((*kernel_records())[kernel], index) = {KernelArgument::Kind::unknown, function};
     }
 }
 

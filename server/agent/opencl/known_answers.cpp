@@ -22,7 +22,7 @@ std::atomic<uint64_t> current_era = 1;
 
 /// `Lasting` are the questions whose answers have eight bytes and never change.
 template <auto Query, cl_uint... Lasting>
-cl_int ask(auto handle, cl_uint name, size_t size, void* value, size_t* size_out) {
+cl_int ask_once(auto handle, cl_uint name, size_t size, void* value, size_t* size_out) {
     const uint64_t key = reinterpret_cast<uintptr_t>(handle) + (uint64_t{name} << 32);
     Answer& answer = known_answers[key * 0x9e3779b97f4a7c15 >> 56];
     if (((name != Lasting) && ...) || size != sizeof answer.value || value == nullptr ||
@@ -60,14 +60,14 @@ template <auto Call> void end_era_at(cl_icd_dispatch& table) {
 void remember_answers(cl_icd_dispatch& table) {
     using Table = cl_icd_dispatch;
     vendors = next;
-    next.clGetCommandQueueInfo =
-        ask<&Table::clGetCommandQueueInfo, CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, CL_QUEUE_PROPERTIES>;
+    next.clGetCommandQueueInfo = ask_once<&Table::clGetCommandQueueInfo, CL_QUEUE_CONTEXT,
+                                          CL_QUEUE_DEVICE, CL_QUEUE_PROPERTIES>;
     next.clGetMemObjectInfo =
-        ask<&Table::clGetMemObjectInfo, CL_MEM_CONTEXT, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_OFFSET,
-            CL_MEM_SIZE, CL_MEM_FLAGS>;
-    next.clGetDeviceInfo =
-        ask<&Table::clGetDeviceInfo, CL_DEVICE_TYPE, CL_DEVICE_PLATFORM, CL_DEVICE_LOCAL_MEM_SIZE,
-            CL_DEVICE_MAX_PARAMETER_SIZE, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>;
+        ask_once<&Table::clGetMemObjectInfo, CL_MEM_CONTEXT, CL_MEM_ASSOCIATED_MEMOBJECT,
+                 CL_MEM_OFFSET, CL_MEM_SIZE, CL_MEM_FLAGS>;
+    next.clGetDeviceInfo = ask_once<&Table::clGetDeviceInfo, CL_DEVICE_TYPE, CL_DEVICE_PLATFORM,
+                                    CL_DEVICE_LOCAL_MEM_SIZE, CL_DEVICE_MAX_PARAMETER_SIZE,
+                                    CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>;
     end_era_at<&Table::clReleaseCommandQueue>(table);
     end_era_at<&Table::clReleaseMemObject>(table);
     end_era_at<&Table::clReleaseDevice>(table);

@@ -40,7 +40,7 @@ LaunchRecord::Argument record_argument(const Parameter& parameter, KernelArgumen
     return record;
 }
 
-cl_int launch(const LaunchRequest& request) {
+cl_int enqueue_launch(const LaunchRequest& request) {
     PendingKernel pending(request);
     return dispatch(pending);
 }
@@ -154,7 +154,7 @@ void PendingKernel::begin_step(bool is_last) {
 }
 
 void intercept_launches(cl_icd_dispatch& table) {
-    route_launches<launch>(table);
+    route_launches<enqueue_launch>(table);
 }
 
 } // namespace offload::agent::opencl

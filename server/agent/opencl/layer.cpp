@@ -100,9 +100,6 @@ cl_int install(const void* loader_code, cl_uint num_entries, const cl_icd_dispat
 }
 
 } // namespace
-} // namespace offload::agent::opencl
-
-using namespace offload::agent::opencl;
 
 // NOLINTBEGIN(readability-identifier-naming): Khronos's names.
 #pragma GCC visibility push(default)
@@ -139,3 +136,5 @@ cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch* tar
 } // extern "C"
 #pragma GCC visibility pop
 // NOLINTEND(readability-identifier-naming)
+
+} // namespace offload::agent::opencl

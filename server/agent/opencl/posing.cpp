@@ -46,7 +46,7 @@ cl_device_type translate(cl_device_type type) {
 }
 
 /// A program that got this far without asking about types has no need of a GPU.
-void settle() {
+void settle_posing() {
     Guise undecided = Guise::undecided;
     guise.compare_exchange_strong(undecided, Guise::cpu);
 }
@@ -107,9 +107,10 @@ cl_int get_platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_uint* co
 }
 
 template <typename Notify>
-cl_context create_context(const cl_context_properties* properties, cl_uint count,
-                          const cl_device_id* devices, Notify notify, void* data, cl_int* status) {
-    settle();
+cl_context create_posing_context(const cl_context_properties* properties, cl_uint count,
+                                 const cl_device_id* devices, Notify notify, void* data,
+                                 cl_int* status) {
+    settle_posing();
     return next.clCreateContext(properties, count, devices, notify, data, status);
 }
 
@@ -123,7 +124,7 @@ cl_context create_context_from_type(const cl_context_properties* properties, cl_
         }
         return nullptr;
     }
-    settle();
+    settle_posing();
     std::array<cl_context_properties, 3> first_platform{CL_CONTEXT_PLATFORM, 0, 0};
     cl_platform_id platform = nullptr;
     if (properties == nullptr && get_platform_ids(1, &platform, nullptr) == CL_SUCCESS) {
@@ -145,7 +146,7 @@ void intercept_devices(cl_icd_dispatch& table) {
     table.clGetPlatformIDs = get_platform_ids;
     table.clGetDeviceIDs = get_device_ids;
     table.clGetDeviceInfo = get_device_info;
-    table.clCreateContext = create_context;
+    table.clCreateContext = create_posing_context;
     table.clCreateContextFromType = create_context_from_type;
 }
 

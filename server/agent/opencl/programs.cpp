@@ -14,27 +14,27 @@ namespace offload::agent::opencl {
 
 namespace {
 
-using Callback = void (*)(cl_program, void*);
+using BuildCallback = void (*)(cl_program, void*);
 
-struct Record {
+struct ProgramRecord {
     Origin origin;
     std::shared_ptr<Build> build;
 };
 
-auto records() {
-    static auto& all = lasting<Shared<std::unordered_map<cl_program, Record>>>();
+auto program_records() {
+    static auto& all = lasting<Shared<std::unordered_map<cl_program, ProgramRecord>>>();
     return all.lock();
 }
 
-void add(cl_program program, Origin origin, std::shared_ptr<Build> build = nullptr) {
+void add_program(cl_program program, Origin origin, std::shared_ptr<Build> build = nullptr) {
     if (program != nullptr) {
-        (*records())[program] = {std::move(origin), std::move(build)};
+        (*program_records())[program] = {std::move(origin), std::move(build)};
     }
 }
 
 /// The program's units as a compilation with `options` sees them.
 Origin compiled_with(cl_program program, const char* options) {
-    Origin origin = (*records())[program].origin;
+    Origin origin = (*program_records())[program].origin;
     for (Unit& unit : origin.units) {
         if (unit.language == Language::spirv) {
             unit.text = spirv::specialise(std::move(unit.text), origin.constants);
@@ -83,7 +83,7 @@ std::span<const cl_device_id> device_list(cl_uint count, const cl_device_id* dev
     return {devices, devices != nullptr ? count : 0};
 }
 
-cl_context context_of(cl_program program) {
+cl_context program_context(cl_program program) {
     return info<cl_context>(next.clGetProgramInfo, program, CL_PROGRAM_CONTEXT);
 }
 
@@ -98,7 +98,7 @@ cl_program create_with_source(cl_context context, cl_uint count, const char** st
                                          sized ? lengths[index] : std::strlen(strings[index]));
             unit.text += piece.substr(0, piece.find('\0'));
         }
-        add(program, {.units = {std::move(unit)}});
+        add_program(program, {.units = {std::move(unit)}});
     });
     return program;
 }
@@ -120,7 +120,7 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
                 origin.binaries[devices[index]] = content_hash(binary);
             }
         }
-        add(program, origin);
+        add_program(program, origin);
         refused = std::ranges::any_of(
             origin.binaries, [](const auto& entry) { return should_be_rebuilt(entry.second); });
     });
@@ -138,7 +138,7 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
 }
 
 cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devices,
-                     const char* options, Callback callback, void* data) {
+                     const char* options, BuildCallback callback, void* data) {
     std::shared_ptr<Build> build;
     std::optional<std::string> changed;
     // The build is recorded first, because the callback may launch a kernel before the vendor
@@ -146,14 +146,15 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
     track([&] {
         Origin origin = compiled_with(program, options);
         changed = options_for_vendor(origin, options);
-        build = start_build(context_of(program), device_list(count, devices), std::move(origin));
-        std::swap((*records())[program].build, build);
+        build =
+            start_build(program_context(program), device_list(count, devices), std::move(origin));
+        std::swap((*program_records())[program].build, build);
     });
     const cl_int status = next.clBuildProgram(program, count, devices,
                                               changed ? changed->c_str() : options, callback, data);
     track([&] {
         if (status != CL_SUCCESS && status != CL_BUILD_PROGRAM_FAILURE) {
-            (*records())[program].build = build;
+            (*program_records())[program].build = build;
         } else if (const auto current = find_build(program)) {
             finish_build(*current, program, device_list(count, devices), status != CL_SUCCESS);
         }
@@ -163,7 +164,7 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
 
 cl_int compile_program(cl_program program, cl_uint count, const cl_device_id* devices,
                        const char* options, cl_uint header_count, const cl_program* headers,
-                       const char** header_names, Callback callback, void* data) {
+                       const char** header_names, BuildCallback callback, void* data) {
     Origin origin;
     std::optional<std::string> changed;
     track([&] {
@@ -176,7 +177,7 @@ cl_int compile_program(cl_program program, cl_uint count, const cl_device_id* de
                 origin.units[0].headers.emplace(header_names[index], header.text);
             }
         }
-        (*records())[program].origin = origin;
+        (*program_records())[program].origin = origin;
     });
     const cl_int status =
         next.clCompileProgram(program, count, devices, changed ? changed->c_str() : options,
@@ -184,7 +185,7 @@ cl_int compile_program(cl_program program, cl_uint count, const cl_device_id* de
     if (status == CL_COMPILE_PROGRAM_FAILURE || status == CL_BUILD_PROGRAM_FAILURE) {
         track([&] {
             if (const auto build =
-                    start_build(context_of(program), device_list(count, devices), origin)) {
+                    start_build(program_context(program), device_list(count, devices), origin)) {
                 finish_build(*build, program, device_list(count, devices), true);
             }
         });
@@ -195,7 +196,7 @@ cl_int compile_program(cl_program program, cl_uint count, const cl_device_id* de
 Origin linked_origin(std::span<const cl_program> inputs) {
     Origin whole;
     for (cl_program input : inputs) {
-        const Origin part = (*records())[input].origin;
+        const Origin part = (*program_records())[input].origin;
         if (part.units.empty()) {
             return {};
         }
@@ -206,7 +207,7 @@ Origin linked_origin(std::span<const cl_program> inputs) {
 
 cl_program link_program(cl_context context, cl_uint count, const cl_device_id* devices,
                         const char* options, cl_uint input_count, const cl_program* inputs,
-                        Callback callback, void* data, cl_int* status_out) {
+                        BuildCallback callback, void* data, cl_int* status_out) {
     Origin origin;
     std::shared_ptr<Build> build;
     track([&] {
@@ -224,7 +225,7 @@ cl_program link_program(cl_context context, cl_uint count, const cl_device_id* d
     cl_program program = next.clLinkProgram(context, count, devices, options, input_count, inputs,
                                             nullptr, callback != nullptr ? nullptr : data, &status);
     track([&] {
-        add(program, std::move(origin), build);
+        add_program(program, std::move(origin), build);
         if (build && program != nullptr) {
             finish_build(*build, program, device_list(count, devices), status != CL_SUCCESS);
         }
@@ -271,7 +272,7 @@ cl_int release_program(cl_program program) {
         const auto kernels_attached = find_build(program).use_count() > 2;
         if (!kernels_attached &&
             info<cl_uint>(next.clGetProgramInfo, program, CL_PROGRAM_REFERENCE_COUNT) == 1) {
-            records()->erase(program);
+            program_records()->erase(program);
         }
     });
     return next.clReleaseProgram(program);
@@ -320,7 +321,7 @@ const Module& Build::program_for(cl_device_id device, cl_program handle) {
 }
 
 std::shared_ptr<Build> find_build(cl_program program) {
-    const auto all = records();
+    const auto all = program_records();
     const auto found = all->find(program);
     return found == all->end() ? nullptr : found->second.build;
 }
@@ -342,7 +343,7 @@ cl_program create_with_il(CreateWithIl create, cl_context context, const void* i
     });
     cl_program program =
         create(context, optimisable.empty() ? il : optimisable.data(), size, status);
-    track([&] { add(program, std::move(origin)); });
+    track([&] { add_program(program, std::move(origin)); });
     return program;
 }
 
@@ -351,8 +352,8 @@ cl_int set_constant(SetConstant real, cl_program program, cl_uint id, size_t siz
     const cl_int status = real(program, id, size, value);
     if (status == CL_SUCCESS) {
         track([&] {
-            (*records())[program].origin.constants[id].assign(static_cast<const char*>(value),
-                                                              size);
+            (*program_records())[program].origin.constants[id].assign(
+                static_cast<const char*>(value), size);
         });
     }
     return status;
@@ -367,7 +368,7 @@ void intercept_programs(cl_icd_dispatch& table) {
     };
     table.clCreateProgramWithBuiltInKernels = [](auto... arguments) {
         cl_program program = next.clCreateProgramWithBuiltInKernels(arguments...);
-        track([&] { add(program, {}); });
+        track([&] { add_program(program, {}); });
         return program;
     };
     table.clSetProgramSpecializationConstant = [](auto... arguments) {

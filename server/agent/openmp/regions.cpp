@@ -34,7 +34,7 @@ std::string describe_launch(const Directive& region) {
            (region.device == no_device ? "the host" : "device " + std::to_string(region.device));
 }
 
-void conclude(bool clean) {
+void conclude_regions(bool clean) {
     if (is_checked()) {
         unwatch_host();
         if (clean) {
@@ -43,14 +43,14 @@ void conclude(bool clean) {
     }
 }
 
-bool start() {
+bool start_watching_regions() {
     if (debugger::run_directory().empty()) {
         return false;
     }
     ask_for_debugger();
     if (analysis().collects() && open_log()) {
         debugger::divert_remarks(note);
-        look_for_leaks_at_exit(conclude);
+        look_for_leaks_at_exit(conclude_regions);
     }
     debugger::state().openmp = reinterpret_cast<uintptr_t>(&shown_to_gdb());
     return debugger::attached() || is_analysed();
@@ -119,7 +119,7 @@ bool choose(const Directive& region) {
 std::atomic<bool> sees_mappings = true;
 
 bool is_watched() {
-    static const bool watched = start();
+    static const bool watched = start_watching_regions();
     return watched;
 }
 

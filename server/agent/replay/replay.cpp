@@ -163,8 +163,8 @@ const LoadedKernel& build(const Capture& capture, const Strings& sources) {
     return *kernel;
 }
 
-void launch(const capture::Reader& file, const LoadedKernel& kernel, const Memory& memory,
-            bool is_checked) {
+void run_launch(const capture::Reader& file, const LoadedKernel& kernel, const Memory& memory,
+                bool is_checked) {
     const Capture& capture = file.capture();
     for (const capture::CapturedBlock& captured : capture.blocks) {
         note_allocation({.kind = Allocation::Kind::shared,
@@ -237,7 +237,7 @@ int replay(const Order& order) {
     const LoadedKernel& kernel = build(file.capture(), order.sources);
     file.arrange_for(*kernel.kernel);
     check_fit(*kernel.kernel, file.capture(), !order.sources.empty());
-    launch(file, kernel, memory, is_checked);
+    run_launch(file, kernel, memory, is_checked);
     const Capturing& asked = analysis().capturing;
     if (!debugger::attached() && (!asked.only_guards || asked.saves_any())) {
         return 0;

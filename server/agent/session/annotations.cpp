@@ -7,8 +7,7 @@
 #include <algorithm>
 #include <unistd.h>
 
-using namespace offload;
-using namespace offload::agent;
+namespace offload::agent {
 
 namespace {
 
@@ -24,14 +23,14 @@ Shared<std::vector<bool>>& pushes() {
     return all;
 }
 
-void push(bool pauses) {
+void push_annotation(bool pauses) {
     pushes().lock()->push_back(pauses);
     if (pauses) {
         push_pause();
     }
 }
 
-void pop() {
+void pop_annotation() {
     const auto all = pushes().lock();
     if (all->empty() || all->back()) {
         pop_pause();
@@ -42,8 +41,8 @@ void pop() {
 template <typename Work> void obey(Work work) noexcept try {
     work();
 } catch (const std::exception& error) {
-    offload::write_all(STDERR_FILENO, "gdb-offload: an annotation was ignored: ");
-    offload::write_all(STDERR_FILENO, error.what());
+    write_all(STDERR_FILENO, "gdb-offload: an annotation was ignored: ");
+    write_all(STDERR_FILENO, error.what());
 }
 
 } // namespace
@@ -78,11 +77,11 @@ void __itt_detach() {
 }
 
 void __itt_model_disable_push(int what) {
-    obey([&] { push(what == disables_collection); });
+    obey([&] { push_annotation(what == disables_collection); });
 }
 
 void __itt_model_disable_pop() {
-    obey(pop);
+    obey(pop_annotation);
 }
 
 int __itt_model_is_collection_disabled() {
@@ -99,7 +98,7 @@ void __itt_model_site_beginA(const char* name) {
 void __itt_model_site_beginAL(const char* name, int length) {
     obey([&] {
         const size_t size = name != nullptr ? std::max(length, 0) : 0;
-        begin_annotation(std::string(offload::trim({name, size})));
+        begin_annotation(std::string(trim({name, size})));
     });
 }
 
@@ -123,3 +122,5 @@ void __itt_model_clear_uses() {}
 } // extern "C"
 #pragma GCC visibility pop
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+} // namespace offload::agent

@@ -37,7 +37,7 @@ auto* volatile const hook = &gdb_offload_hook;
 std::atomic<pid_t> announced_pid = 0;
 void (*listener)(const std::string&) = nullptr;
 
-void announce() {
+void announce_to_gdb() {
     static const int registered = pthread_atfork(nullptr, nullptr, [] { announced_pid = 0; });
     static_cast<void>(registered);
     signal(Signal::ready, reinterpret_cast<uintptr_t>(&state()),
@@ -68,13 +68,13 @@ DebuggerState& state() {
 
 bool attached() {
     if (announced_pid == 0) {
-        announce();
+        announce_to_gdb();
     }
     return state().attached_pid == announced_pid;
 }
 
 void greet() {
-    announce();
+    announce_to_gdb();
 }
 
 void signal(Signal signal, uint64_t first, uint64_t second) {

@@ -52,7 +52,7 @@ bool parse_members(std::string_view& name, CollectiveCall& call) {
     return true;
 }
 
-std::optional<Parsed> parse(std::string_view name) {
+std::optional<Parsed> parse_collective(std::string_view name) {
     static const std::map<std::string_view, Collective> plain{
         {"barrier", Collective::barrier},
         {"broadcast", Collective::broadcast},
@@ -94,7 +94,7 @@ std::optional<Parsed> parse(std::string_view name) {
     return std::nullopt;
 }
 
-llvm::Value* describe(Builder& build, const CollectiveCall& call) {
+llvm::Value* describe_call(Builder& build, const CollectiveCall& call) {
     const auto words = std::bit_cast<std::array<uint32_t, sizeof call / sizeof(uint32_t)>>(call);
     llvm::Constant* data = llvm::ConstantDataArray::get(build.getContext(), words);
     return new llvm::GlobalVariable(build.module(), data->getType(), true,
@@ -131,7 +131,7 @@ llvm::Value* contribute(Builder& build, CollectiveCall call, llvm::Value* value,
     if (spare != nullptr) {
         build.CreateStore(spare, build.CreateConstGEP1_32(type, data, 1));
     }
-    build.call<Service::collective>({describe(build, call), data, operand});
+    build.call<Service::collective>({describe_call(build, call), data, operand});
     return build.CreateLoad(type, data);
 }
 
@@ -154,7 +154,7 @@ llvm::Value* vote(Builder& build, llvm::Function& function, const Parsed& parsed
     llvm::Value* first = build.CreateTrunc(among_lanes(parsed.call, value), value->getType());
     llvm::Value* same = value->getType()->isFPOrFPVectorTy() ? build.CreateFCmpOEQ(value, first)
                                                              : build.CreateICmpEQ(value, first);
-    return among_lanes(parse("sub_group_non_uniform_all")->call,
+    return among_lanes(parse_collective("sub_group_non_uniform_all")->call,
                        same->getType()->isVectorTy() ? build.CreateAndReduce(same) : same);
 }
 
@@ -177,18 +177,19 @@ bool is_collective(const BuiltinName& name) {
 }
 
 std::optional<CollectiveCall> collective_named(const BuiltinName& name) {
-    const std::optional<Parsed> parsed = name.parameters.empty() ? std::nullopt : parse(name.base);
+    const std::optional<Parsed> parsed =
+        name.parameters.empty() ? std::nullopt : parse_collective(name.base);
     return parsed ? std::optional(parsed->call) : std::nullopt;
 }
 
 bool define_collective(llvm::Function& function, const BuiltinName& name) {
-    std::optional<Parsed> parsed = parse(name.base);
+    std::optional<Parsed> parsed = parse_collective(name.base);
     if (!parsed || function.arg_empty() != (parsed->vote == Vote::elect)) {
         return false;
     }
     Builder build(function);
     if (parsed->call.operation == Collective::barrier) {
-        build.call<Service::collective>({describe(build, parsed->call),
+        build.call<Service::collective>({describe_call(build, parsed->call),
                                          llvm::ConstantPointerNull::get(build.getPtrTy()),
                                          build.getInt64(0)});
         build.CreateRetVoid();

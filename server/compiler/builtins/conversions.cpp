@@ -58,7 +58,8 @@ Value* nvidia(Builder& build, Value* number, Type* type, bool is_signed) {
     return build.CreateSelect(build.CreateFCmpUNO(number, number), sign_bit(type), result);
 }
 
-Value* convert(Builder& build, Value* number, Type* type, bool is_signed, Processor processor) {
+Value* convert_to_integer(Builder& build, Value* number, Type* type, bool is_signed,
+                          Processor processor) {
     if (number->getType()->getScalarSizeInBits() < 32) {
         number = build.CreateFPExt(number, number->getType()->getWithNewType(build.getFloatTy()));
     }
@@ -94,8 +95,8 @@ Function* converter_for(Instruction& cast, Processor processor) {
         function = Function::Create(FunctionType::get(cast.getType(), {from}, false),
                                     Function::InternalLinkage, name, cast.getModule());
         Builder build(*function);
-        build.CreateRet(
-            convert(build, function->getArg(0), cast.getType(), isa<FPToSIInst>(cast), processor));
+        build.CreateRet(convert_to_integer(build, function->getArg(0), cast.getType(),
+                                           isa<FPToSIInst>(cast), processor));
     }
     return function;
 }

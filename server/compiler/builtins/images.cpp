@@ -11,15 +11,15 @@ namespace {
 
 using llvm::Value;
 
-constexpr unsigned lanes = 4;
+constexpr unsigned channel_count = 4;
 
 llvm::Type* four_lanes_like(Builder& build, const llvm::Type* type) {
     return llvm::FixedVectorType::get(
-        type->isFPOrFPVectorTy() ? build.getFloatTy() : build.getInt32Ty(), lanes);
+        type->isFPOrFPVectorTy() ? build.getFloatTy() : build.getInt32Ty(), channel_count);
 }
 
 /// Stores a coordinate or a colour as four floats or four ints.
-Value* widen(Builder& build, Value* value) {
+Value* widen_to_channels(Builder& build, Value* value) {
     llvm::Type* wide = four_lanes_like(build, value->getType());
     Value* result = llvm::Constant::getNullValue(wide);
     const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(value->getType());
@@ -42,7 +42,7 @@ void define_read(llvm::Function& function, bool sampled) {
     Value* sampler =
         sampled ? build.CreatePtrToInt(function.getArg(1), build.getInt32Ty()) : build.getInt32(0);
     build.call<Service::read_image>(
-        {build.plain_pointer(function.getArg(0)), sampler, widen(build, coordinate),
+        {build.plain_pointer(function.getArg(0)), sampler, widen_to_channels(build, coordinate),
          build.getInt32(coordinate->getType()->isFPOrFPVectorTy() ? 1 : 0), colour});
     Value* value = build.CreateLoad(result->isVectorTy() ? wide : wide->getScalarType(), colour);
     build.finish(value->getType() == result ? value : build.CreateFPTrunc(value, result));
@@ -51,8 +51,8 @@ void define_read(llvm::Function& function, bool sampled) {
 void define_write(llvm::Function& function) {
     Builder build(function);
     build.call<Service::write_image>({build.plain_pointer(function.getArg(0)),
-                                      widen(build, function.getArg(1)),
-                                      widen(build, function.getArg(2))});
+                                      widen_to_channels(build, function.getArg(1)),
+                                      widen_to_channels(build, function.getArg(2))});
     build.CreateRetVoid();
 }
 

@@ -39,12 +39,12 @@ void link_needed(llvm::Module& module, Library library) {
     }
 }
 
-bool is_wanted(const Function& function) {
+bool is_to_be_linked(const Function& function) {
     return function.isDeclaration() && !function.use_empty() &&
            function.getIntrinsicID() == llvm::Intrinsic::not_intrinsic;
 }
 
-llvm::Value* convert(Builder& build, llvm::Value* value, llvm::Type* type) {
+llvm::Value* fit_to_type(Builder& build, llvm::Value* value, llvm::Type* type) {
     if (value->getType() == type) {
         return value;
     }
@@ -61,10 +61,10 @@ void forward_to(Function& function, const Function& target) {
     for (llvm::Argument& argument : function.args()) {
         const auto index = argument.getArgNo();
         arguments.push_back(
-            convert(build, &argument, target.getFunctionType()->getParamType(index)));
+            fit_to_type(build, &argument, target.getFunctionType()->getParamType(index)));
     }
     llvm::Value* result = build.call_named(target.getName(), target.getReturnType(), arguments);
-    build.finish(convert(build, result, function.getReturnType()));
+    build.finish(fit_to_type(build, result, function.getReturnType()));
 }
 
 /// The symbol of the float overload that can stand in for a built-in on halves. It is empty if
@@ -159,7 +159,7 @@ private:
 std::vector<Function*> wanted_functions(llvm::Module& module) {
     std::vector<Function*> wanted;
     for (Function& function : module) {
-        if (is_wanted(function)) {
+        if (is_to_be_linked(function)) {
             wanted.push_back(&function);
         }
     }

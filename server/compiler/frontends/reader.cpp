@@ -36,7 +36,7 @@ bool uses_opaque_types(const llvm::Module& module) {
     return false;
 }
 
-ModulePointer parse(const std::string& bytes, llvm::LLVMContext& context) {
+ModulePointer parse_module(const std::string& bytes, llvm::LLVMContext& context) {
     llvm::SMDiagnostic error;
     ModulePointer module = llvm::parseIR(llvm::MemoryBufferRef(bytes, "kernels"), error, context);
     if (!module) {
@@ -57,7 +57,7 @@ ModulePointer without_opaque_types(ModulePointer module) {
         replaced.append(text, start, at - start).append("ptr");
         start = text.find(')', at) + 1;
     }
-    return parse(replaced.append(text, start), module->getContext());
+    return parse_module(replaced.append(text, start), module->getContext());
 }
 
 /// llvm-spirv translates the flags of a barrier or an atomic with a switch, and marks values that
@@ -81,7 +81,7 @@ void add_default_to_flag_translator(llvm::Function& function) {
 ModulePointer read_units(const std::vector<Path>& units, llvm::LLVMContext& context) {
     ModulePointer whole;
     for (const Path& path : units) {
-        ModulePointer unit = parse(read_file(path), context);
+        ModulePointer unit = parse_module(read_file(path), context);
         if (uses_opaque_types(*unit)) {
             unit = without_opaque_types(std::move(unit));
         }

@@ -17,7 +17,7 @@ uint32_t resolve(uint32_t site) {
     return site == callers_site ? running_state().site : site;
 }
 
-uintptr_t number(const void* address) {
+uintptr_t as_number(const void* address) {
     return reinterpret_cast<uintptr_t>(address);
 }
 
@@ -26,18 +26,19 @@ Area& area_of(AreaHeader* area) {
 }
 
 Attempt reading(const void* address, uint64_t size, uint32_t site, uint32_t alignment = 1) {
-    return {number(address), size, resolve(site), true, false, alignment};
+    return {as_number(address), size, resolve(site), true, false, alignment};
 }
 
 Attempt writing(const void* address, uint64_t size, uint32_t site, uint32_t alignment = 1) {
-    return {number(address), size, resolve(site), false, true, alignment};
+    return {as_number(address), size, resolve(site), false, true, alignment};
 }
 
 /// A deadlock is recognised by a waiting work-item's stack staying the same. This is not inlined,
 /// so that its variables, which change in each round, are not in that stack.
 [[gnu::noinline]] void give_up_if_stuck(const void* address, uint32_t site, bool same_state) {
     WorkGroup& group = WorkGroup::running();
-    if (checks().waits.is_stuck(number(address), resolve(site), same_state, group.item_count())) {
+    if (checks().waits.is_stuck(as_number(address), resolve(site), same_state,
+                                group.item_count())) {
         group.abandon();
     }
 }
@@ -53,11 +54,11 @@ AreaHeader* gdb_offload_trusted() noexcept {
 }
 
 AreaHeader* gdb_offload_variable(const void* address, uint8_t* shadow, uint32_t index) noexcept {
-    return &checks().areas.variable(number(address), shadow, index);
+    return &checks().areas.variable(as_number(address), shadow, index);
 }
 
 AreaHeader* gdb_offload_find(const void* address) noexcept {
-    return &checks().areas.find(number(address));
+    return &checks().areas.find(as_number(address));
 }
 
 /// This does nothing. The call only makes the kernel declare the area, so that the engine can later
@@ -65,11 +66,11 @@ AreaHeader* gdb_offload_find(const void* address) noexcept {
 void gdb_offload_expose(AreaHeader* /*area*/) noexcept {}
 
 AreaHeader* gdb_offload_recall(const void* slot, const void* pointer) noexcept {
-    return &checks().areas.recall(number(slot), number(pointer));
+    return &checks().areas.recall(as_number(slot), as_number(pointer));
 }
 
 void gdb_offload_remember(const void* slot, const void* pointer, AreaHeader* area) noexcept {
-    checks().areas.remember(number(slot), number(pointer), area_of(area));
+    checks().areas.remember(as_number(slot), as_number(pointer), area_of(area));
 }
 
 void* gdb_offload_load(AreaHeader* area, const void* address, uint64_t size, uint32_t site,
@@ -102,7 +103,7 @@ uint64_t gdb_offload_copy(AreaHeader* to, const void* address, uint64_t size, ui
                           uint32_t doubt, AreaHeader* from, const void* source,
                           uint32_t source_doubt) noexcept {
     return checks().accesses.copy(area_of(to), writing(address, size, site), doubt, area_of(from),
-                                  number(source), source_doubt)
+                                  as_number(source), source_doubt)
                ? size
                : 0;
 }
@@ -116,7 +117,7 @@ uint64_t gdb_offload_fill(AreaHeader* area, const void* address, uint64_t size, 
 void* gdb_offload_atomic(AreaHeader* area, const void* address, uint64_t size, uint32_t site,
                          uint32_t doubt, AtomicKind kind, MemoryOrder order,
                          MemoryScope scope) noexcept {
-    const Attempt attempt{number(address), size, resolve(site),
+    const Attempt attempt{as_number(address), size, resolve(site),
                           kind != AtomicKind::store && kind != AtomicKind::exchange,
                           kind != AtomicKind::load};
     void* data = checks().accesses.atomic(area_of(area), attempt, doubt, kind, order, scope);
@@ -133,7 +134,7 @@ void* gdb_offload_count(AreaHeader* area, const void* address, uint64_t size, ui
     const bool plain = doubt == shadow::written && is_wide(scope) &&
                        !checks().command.kernel->uses_atomic_or_volatile_result;
     void* counter =
-        plain ? checks().accesses.count(area_of(area), number(address), resolve(site)) : nullptr;
+        plain ? checks().accesses.count(area_of(area), as_number(address), resolve(site)) : nullptr;
     return counter != nullptr
                ? counter
                : gdb_offload_atomic(area, address, size, site, doubt, kind, order, scope);
@@ -170,7 +171,7 @@ void gdb_offload_overrun(AreaHeader* area, uint32_t variable, uint32_t inner_arr
 }
 
 AreaHeader* gdb_offload_begin_life(const void* address, uint8_t* shadow, uint32_t index) noexcept {
-    return &checks().areas.begin_life(number(address), shadow, index);
+    return &checks().areas.begin_life(as_number(address), shadow, index);
 }
 
 void gdb_offload_end_life(AreaHeader* area) noexcept {
@@ -179,8 +180,8 @@ void gdb_offload_end_life(AreaHeader* area) noexcept {
 
 uint64_t gdb_offload_start_copy(const void* to, const void* from, uint64_t count, uint64_t stride,
                                 uint64_t event, uint32_t site, uint32_t doubt) noexcept {
-    return checks().copies.start({number(to), number(from), count, stride, event}, resolve(site),
-                                 doubt);
+    return checks().copies.start({as_number(to), as_number(from), count, stride, event},
+                                 resolve(site), doubt);
 }
 
 void gdb_offload_await_copies(AreaHeader* area, const void* events, uint32_t count, uint32_t site,
@@ -265,7 +266,7 @@ void gdb_offload_step_in_wait() noexcept {
 }
 
 void gdb_offload_poll(const void* address, uint32_t site) noexcept {
-    if (checks().waits.poll(number(address))) {
+    if (checks().waits.poll(as_number(address))) {
         give_up_if_stuck(
             address, site,
             WorkGroup::running().yield(reinterpret_cast<uintptr_t>(__builtin_frame_address(0))));

@@ -19,7 +19,7 @@ namespace {
 /// With so many batches, no thread is left with much to do when the others are done.
 constexpr uint64_t batches_per_runner = 32;
 /// All threads together keep at most so many stacks for the next launch.
-constexpr size_t stacks_kept = 2048;
+constexpr size_t stacks_kept_by_runners = 2048;
 
 /// The groups of a launch, handed out in batches.
 class Supply {
@@ -161,7 +161,7 @@ void Runners::start(size_t count) {
 
 void Runners::give_back_stacks() {
     for (const auto& runner : all_) {
-        runner->keep_stacks(stacks_kept / all_.size());
+        runner->keep_stacks(stacks_kept_by_runners / all_.size());
     }
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 constexpr size_t max_uses = 256;
 
-bool covers(const Use& later, const Use& earlier) {
+bool covers_use(const Use& later, const Use& earlier) {
     if (later.spans.empty() || earlier.spans.empty()) {
         return later.spans.empty() && earlier.spans.empty();
     }
@@ -35,7 +35,7 @@ void Storage::add_use(const Order& order, Use use) {
     // come that races with the earlier one races with the new one too.
     std::erase_if(uses_, [&](const Use& earlier) {
         const bool replaced =
-            covers(use, earlier) && order.precedes(*earlier.command, *use.command);
+            covers_use(use, earlier) && order.precedes(*earlier.command, *use.command);
         use.since = replaced ? std::min(use.since, earlier.since) : use.since;
         return replaced;
     });

@@ -25,27 +25,28 @@ struct EventState {
     ze_kernel_timestamp_data_t times{};
 };
 
-ListState& state_of(List list) {
+ListState& list_state(List list) {
     return *reinterpret_cast<ListState*>(list);
 }
 
-EventState& state_of(Event event) {
+EventState& event_state(Event event) {
     return *reinterpret_cast<EventState*>(event);
 }
 
 ze_result_t set_signalled(Event event, bool is_signalled) {
-    std::atomic_ref(state_of(event).is_signalled) = is_signalled;
+    std::atomic_ref(event_state(event).is_signalled) = is_signalled;
     return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t query(Event event) {
-    return std::atomic_ref(state_of(event).is_signalled) ? ZE_RESULT_SUCCESS : ZE_RESULT_NOT_READY;
+    return std::atomic_ref(event_state(event).is_signalled) ? ZE_RESULT_SUCCESS
+                                                            : ZE_RESULT_NOT_READY;
 }
 
 /// Does a command, if its list is an immediate one. `work` returns false if it cannot be done.
 template <typename Work>
-ze_result_t perform(List list, Event signal, const Work& work, uint64_t start = now()) {
-    ListState& state = state_of(list);
+ze_result_t perform_in_list(List list, Event signal, const Work& work, uint64_t start = now()) {
+    ListState& state = list_state(list);
     if (!state.is_immediate) {
         return state.is_closed ? ZE_RESULT_ERROR_INVALID_ARGUMENT : ZE_RESULT_SUCCESS;
     }
@@ -53,7 +54,7 @@ ze_result_t perform(List list, Event signal, const Work& work, uint64_t start = 
     state.last_end = std::max(now(), start + 1);
     // A command that has failed signals too, or a program that ignores the error would hang.
     if (signal != nullptr) {
-        state_of(signal).times = {start, state.last_end};
+        event_state(signal).times = {start, state.last_end};
         set_signalled(signal, true);
     }
     return is_done ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_INVALID_ARGUMENT;
@@ -62,8 +63,8 @@ ze_result_t perform(List list, Event signal, const Work& work, uint64_t start = 
 /// The adapter signals a launch's event with a barrier, after one before the kernel. So the time
 /// since the last command is the kernel's.
 ze_result_t barrier(List list, Event signal) {
-    const uint64_t last_end = state_of(list).last_end;
-    return perform(list, signal, [] { return true; }, last_end != 0 ? last_end : now());
+    const uint64_t last_end = list_state(list).last_end;
+    return perform_in_list(list, signal, [] { return true; }, last_end != 0 ? last_end : now());
 }
 
 bool copy(void* to, const void* from, size_t size) {
@@ -77,7 +78,7 @@ ze_result_t fill(List list, void* to, const void* pattern, size_t pattern_size, 
     if (!std::has_single_bit(pattern_size) || pattern_size > max_pattern_bytes) {
         return ZE_RESULT_ERROR_INVALID_SIZE;
     }
-    return perform(list, signal, [&] {
+    return perform_in_list(list, signal, [&] {
         const bool is_possible = is_accessible(to, size);
         for (size_t done = 0; is_possible && done < size;) {
             // After the first copy of the pattern, each round doubles what has been filled.
@@ -98,7 +99,7 @@ ze_result_t copy_rectangle(List list, void* to, const ze_copy_region_t* to_part,
         to_part->depth != from_part->depth) {
         return ZE_RESULT_ERROR_INVALID_ARGUMENT;
     }
-    return perform(list, signal, [&] {
+    return perform_in_list(list, signal, [&] {
         return std::ranges::equal(Rectangle{*to_part, to_pitch, to_slice_pitch}.rows(),
                                   Rectangle{*from_part, from_pitch, from_slice_pitch}.rows(),
                                   [&](Span target, Span source) {
@@ -114,11 +115,11 @@ ze_result_t copy_rectangle(List list, void* to, const ze_copy_region_t* to_part,
 ze_result_t copy_timestamps(List list, uint32_t count, Event* events, void* to,
                             const size_t* offsets, Event signal, uint32_t /*wait_count*/,
                             Event* /*waits*/) {
-    return perform(list, signal, [&] {
+    return perform_in_list(list, signal, [&] {
         bool is_done = true;
         for (uint32_t index = 0; index < count && is_done; ++index) {
-            const ze_kernel_timestamp_result_t result{state_of(events[index]).times,
-                                                      state_of(events[index]).times};
+            const ze_kernel_timestamp_result_t result{event_state(events[index]).times,
+                                                      event_state(events[index]).times};
             is_done = copy(static_cast<char*>(to) +
                                (offsets != nullptr ? offsets[index] : index * sizeof result),
                            &result, sizeof result);
@@ -141,22 +142,23 @@ void add_appends(Functions& table) {
     // The adapter runs the kernel itself.
     table.zeCommandListAppendLaunchKernel = do_nothing;
     table.zeCommandListAppendEventReset = [](List list, Event event) {
-        return perform(list, nullptr,
-                       [&] { return set_signalled(event, false) == ZE_RESULT_SUCCESS; });
+        return perform_in_list(list, nullptr,
+                               [&] { return set_signalled(event, false) == ZE_RESULT_SUCCESS; });
     };
     table.zeCommandListAppendMemoryCopy = [](List list, void* to, const void* from, size_t size,
                                              Event signal, auto...) {
-        return perform(list, signal, [&] { return copy(to, from, size); });
+        return perform_in_list(list, signal, [&] { return copy(to, from, size); });
     };
     table.zeCommandListAppendMemoryCopyFromContext = [](List list, void* to, auto, const void* from,
                                                         size_t size, Event signal, auto...) {
-        return perform(list, signal, [&] { return copy(to, from, size); });
+        return perform_in_list(list, signal, [&] { return copy(to, from, size); });
     };
     table.zeCommandListAppendMemoryFill = fill;
     table.zeCommandListAppendMemoryCopyRegion = copy_rectangle;
     table.zeCommandListAppendWriteGlobalTimestamp = [](List list, uint64_t* to, Event signal,
                                                        auto...) {
-        return perform(list, signal, [&, time = now()] { return copy(to, &time, sizeof time); });
+        return perform_in_list(list, signal,
+                               [&, time = now()] { return copy(to, &time, sizeof time); });
     };
     table.zeCommandListAppendQueryKernelTimestamps = copy_timestamps;
 }
@@ -185,7 +187,7 @@ void add_events(Functions& table) {
     // The adapter does the waiting, and only ever asks with a timeout of 0.
     table.zeEventHostSynchronize = [](Event event, uint64_t) { return query(event); };
     table.zeEventQueryKernelTimestamp = [](Event event, ze_kernel_timestamp_result_t* result) {
-        *result = {state_of(event).times, state_of(event).times};
+        *result = {event_state(event).times, event_state(event).times};
         return query(event);
     };
     table.zeFenceCreate = [](auto, auto, auto* fence) {
@@ -218,11 +220,11 @@ void add_commands(Functions& table) {
     };
     table.zeCommandListDestroy = destroy_any;
     table.zeCommandListClose = [](List list) {
-        state_of(list).is_closed = true;
+        list_state(list).is_closed = true;
         return ZE_RESULT_SUCCESS;
     };
     table.zeCommandListReset = [](List list) {
-        state_of(list).is_closed = false;
+        list_state(list).is_closed = false;
         return ZE_RESULT_SUCCESS;
     };
     table.zeCommandListHostSynchronize = succeed;

@@ -16,14 +16,14 @@ struct Unsettled {
     std::shared_ptr<RuntimeWork> work;
 };
 
-struct State {
+struct QueueCallState {
     std::set<Handle> forced; ///< The user events that we have set, to end a deadlock.
     /// The commands that we could not wait for when they were enqueued.
     std::vector<Unsettled> unsettled;
 };
 
 auto state() {
-    static auto& instance = lasting<Shared<State>>();
+    static auto& instance = lasting<Shared<QueueCallState>>();
     return instance.lock();
 }
 

@@ -72,7 +72,7 @@ Verdict judge_access(HostWatch& watch, const MappingPointer& mapping, const Acce
 
 /// This runs in a signal handler. It needs no lock, because the other threads sleep while a window
 /// is open, and this thread closes the window before it uses the mappings.
-Verdict judge(const Access& access) {
+Verdict judge_host_access(const Access& access) {
     HostWatch& watch = host_watch().without_lock();
     for (const MappingPointer& mapping : watch.watched) {
         if (!access.by_system_call && mapping->on_host().holds(access.bytes.begin)) {
@@ -143,7 +143,7 @@ void prepare_window(HostWatch& watch) {
         note("with --trap-host never, the host's reads of stale data were not watched.");
         forget_ended(*all);
     } else if (!ranges.empty() && map) {
-        window::prepare(ranges, {judge, report_now}, *map,
+        window::prepare(ranges, {judge_host_access, report_now}, *map,
                         analysis().host_traps == HostTraps::always);
     }
 }

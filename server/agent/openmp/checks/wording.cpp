@@ -10,7 +10,7 @@ namespace {
 
 using Origin = Mapping::Origin;
 
-std::string clause_for(const std::string& type, const Mapping& mapping) {
+std::string clause_text(const std::string& type, const Mapping& mapping) {
     return "map(" + type + ": " + (mapping.clause.name.empty() ? "..." : mapping.clause.name) + ")";
 }
 
@@ -61,7 +61,7 @@ std::string how_to_copy_back(const Mapping& mapping) {
         return "Add " + update_for("from", mapping) + " before this read.";
     }
     const bool one_directive = mapping.ended->place.line == mapping.mapped.place.line;
-    return "Use " + clause_for(one_directive && mapping.clause.to ? "tofrom" : "from", mapping) +
+    return "Use " + clause_text(one_directive && mapping.clause.to ? "tofrom" : "from", mapping) +
            " at " + describe(mapping.ended->place) + ".";
 }
 
@@ -101,7 +101,7 @@ Finding beyond_section(const Use& use, const Mapping& mapping) {
                  ? ""
                  : ", but only " + count_of(mapping.size(), "byte is", "bytes are") + " mapped"),
         allocated ? "Guard the index, or allocate more."
-                  : "Widen the section in " + clause_for(mapping.clause.type(), mapping) + " at " +
+                  : "Widen the section in " + clause_text(mapping.clause.type(), mapping) + " at " +
                         describe(mapping.mapped.place) +
                         ", or guard the index. A section is [first:length].");
 }
@@ -128,14 +128,14 @@ Finding doubtful_read(const Use& use, const Mapping& mapping, uint8_t doubts) {
             what + ", which was never written on the device",
             mapping.origin == Origin::allocation
                 ? "Write it in a region first, or fill it with omp_target_memcpy."
-                : "Use " + clause_for(mapping.clause.from ? "tofrom" : "to", mapping) + " at " +
+                : "Use " + clause_text(mapping.clause.from ? "tofrom" : "to", mapping) + " at " +
                       describe(mapping.mapped.place) + ", or write it on the device first.");
     }
     if ((doubts & doubt::host_newer) != 0 || !mapping.predecessor) {
         return about_mapping(use, mapping, FindingKind::stale_mapping,
                              what + ", which the host changed after it was mapped",
                              "Add " + update_for("to", mapping) + " before the region, or use " +
-                                 clause_for("always, to", mapping) + " at " +
+                                 clause_text("always, to", mapping) + " at " +
                                  describe(use.region.place) + ".");
     }
     const Mapping& before = *mapping.predecessor;
@@ -208,7 +208,7 @@ Finding doubtful_host_read(const HostStack& stack, const Mapping& mapping, uint6
     } else {
         finding.kind = FindingKind::uninitialized_read;
         finding.message = what + ", which was copied from the device but never written there";
-        finding.advice = "Use " + clause_for("tofrom", mapping) + " at " +
+        finding.advice = "Use " + clause_text("tofrom", mapping) + " at " +
                          describe(mapping.mapped.place) + ", or write all of it in the region.";
     }
     add_history(finding, mapping, static_cast<int64_t>(offset));
@@ -220,7 +220,7 @@ Finding leak_of(const Mapping& mapping) {
     return {.kind = FindingKind::leak,
             .message = mapping.title() + " was never " + (allocated ? "freed" : "unmapped"),
             .advice = allocated ? "Call omp_target_free when it is no longer needed."
-                                : "Add `target exit data " + clause_for("release", mapping) +
+                                : "Add `target exit data " + clause_text("release", mapping) +
                                       "`, once for each `target enter data`.",
             .locations = {mapping.mapped},
             .buffer = BufferFacts{without_section(mapping.title()), mapping.size()}};

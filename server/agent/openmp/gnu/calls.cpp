@@ -53,7 +53,7 @@ void send_pointers(const Maps& maps) {
     }
 }
 
-Directive describe(Kind kind, Place place, const Maps& maps) {
+Directive directive_from(Kind kind, Place place, const Maps& maps) {
     Directive directive{kind, std::move(place)};
     for (size_t index = 0; index < maps.count; ++index) {
         std::optional<Clause> clause = clause_of_kind(maps.kinds[index], kind);
@@ -170,7 +170,7 @@ void GOMP_target_ext(int device, Function* body, size_t count, void** addresses,
         }
         const Place place = place_at(reinterpret_cast<uintptr_t>(body));
         Directive& region = launch.region =
-            describe(Kind::region, place, {count, addresses, sizes, kinds});
+            directive_from(Kind::region, place, {count, addresses, sizes, kinds});
         region.name = region_name(
             contains(place.function, "._omp_fn.") ? place.function : "a._omp_fn.", place.line);
         region.return_address = caller;
@@ -199,10 +199,10 @@ void GOMP_target_data_ext(int device, size_t count, void** addresses, size_t* si
     const uintptr_t caller = OFFLOAD_CALLER;
     const RuntimeCall call(caller, true);
     track([&] {
-        enter(data_regions.emplace_back(
-            follows(device)
-                ? describe(Kind::enter, place_at(caller - 1), {count, addresses, sizes, kinds})
-                : Directive{}));
+        enter(data_regions.emplace_back(follows(device)
+                                            ? directive_from(Kind::enter, place_at(caller - 1),
+                                                             {count, addresses, sizes, kinds})
+                                            : Directive{}));
     });
     runtime_function<decltype(GOMP_target_data_ext)>(__func__)(device, count, addresses, sizes,
                                                                kinds);
@@ -225,8 +225,9 @@ void GOMP_target_update_ext(int device, size_t count, void** addresses, size_t* 
                                                                  kinds, flags, dependences);
     track([&] {
         for (const Clause& clause :
-             follows(device) ? describe(Kind::update, {}, {count, addresses, sizes, kinds}).clauses
-                             : std::vector<Clause>()) {
+             follows(device)
+                 ? directive_from(Kind::update, {}, {count, addresses, sizes, kinds}).clauses
+                 : std::vector<Clause>()) {
             mappings().lock()->transfer({clause.host, clause.host + clause.size}, clause.to);
         }
     });
@@ -241,8 +242,9 @@ void GOMP_target_enter_exit_data(int device, size_t count, void** addresses, siz
     track([&] {
         if (follows(device)) {
             const bool exits = (flags & exit_flag) != 0;
-            (exits ? leave : enter)(describe(exits ? Kind::exit : Kind::enter, place_at(caller - 1),
-                                             {count, addresses, sizes, kinds}));
+            (exits ? leave
+                   : enter)(directive_from(exits ? Kind::exit : Kind::enter, place_at(caller - 1),
+                                           {count, addresses, sizes, kinds}));
         }
     });
 }

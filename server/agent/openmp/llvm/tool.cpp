@@ -53,7 +53,7 @@ Clause clause_for(const Directive& directive, uintptr_t host, uint64_t size) {
     return found;
 }
 
-void note_allocation(uintptr_t host, uintptr_t block, uint64_t size, int32_t device) {
+void note_device_block(uintptr_t host, uintptr_t block, uint64_t size, int32_t device) {
     const auto mapping = std::make_shared<Mapping>();
     mapping->device = device;
     if (current_directive == nullptr) {
@@ -100,7 +100,7 @@ void on_data(ompt_scope_endpoint_t endpoint, ompt_data_t* /*task*/, ompt_data_t*
         if (operation == ompt_target_data_alloc) {
             expect_allocation(ends || !is_checked() ? 0 : size);
             if (ends && destination != nullptr && size != 0) {
-                note_allocation(number(source), number(destination), size, destination_device);
+                note_device_block(number(source), number(destination), size, destination_device);
             }
         } else if (operation == ompt_target_data_delete && !ends) {
             note_release(number(source));

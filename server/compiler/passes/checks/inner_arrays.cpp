@@ -37,7 +37,7 @@ public:
 private:
     [[nodiscard]] std::string look_up(StructType& record, unsigned member) const {
         // LLVM calls the type "struct.Route", "class.maps::Route" or "struct.Route.1".
-        const std::string name = split(split(record.getName(), ".").at(1), ":").back();
+        const std::string name = split(split(record.getName().str(), ".").at(1), ":").back();
         const StructLayout& layout = *module_.getDataLayout().getStructLayout(&record);
         std::set<std::string> names;
         for (const DIType* type : finder_->types()) {

@@ -18,7 +18,7 @@ using namespace llvm;
 
 namespace {
 
-template <typename Enum> Value* number(Builder& build, Enum value) {
+template <typename Enum> Value* code_of(Builder& build, Enum value) {
     return build.getInt32(static_cast<uint32_t>(value));
 }
 
@@ -179,7 +179,7 @@ private:
             build.call<Service::fence>(
                 {call.getArgOperand(0), call.arg_size() > 1
                                             ? call.getArgOperand(1)
-                                            : number(build, MemoryOrder::acquire_release)});
+                                            : code_of(build, MemoryOrder::acquire_release)});
         } else if (contains(name.parameters, "ocl_image")) {
             set_site(build, call);
             if (name.base.starts_with("write_image")) {
@@ -201,7 +201,7 @@ private:
         Value* code = Shadows::code(build, shadow);
         if_rarely(build, build.CreateIsNotNull(code), [&](Builder& rare) {
             rare.call<Service::consume>(
-                {code, rare.getInt32(tables_.site(user)), number(rare, use)});
+                {code, rare.getInt32(tables_.site(user)), code_of(rare, use)});
         });
     }
 
@@ -233,8 +233,8 @@ private:
         Builder build(&access);
         if (ordering_.empty()) {
             ordering_ = {
-                number(build, isa<LoadInst>(access) ? AtomicKind::load : AtomicKind::update),
-                number(build, MemoryOrder::sequential), number(build, MemoryScope::device)};
+                code_of(build, isa<LoadInst>(access) ? AtomicKind::load : AtomicKind::update),
+                code_of(build, MemoryOrder::sequential), code_of(build, MemoryScope::device)};
         }
         accesses_.check_atomic(access, std::exchange(ordering_, {}));
     }

@@ -40,7 +40,7 @@ Value* member_address(Builder& build, Type* type, Value* whole, ArrayRef<unsigne
 }
 
 /// Builds the areas of a value of `type` from the area of each pointer in it.
-Value* gather(Builder& build, Type* type, function_ref<Value*(ArrayRef<unsigned>)> area_at) {
+Value* gather_areas(Builder& build, Type* type, function_ref<Value*(ArrayRef<unsigned>)> area_at) {
     Value* areas = PoisonValue::get(Provenance::areas_type(type));
     for_each_pointer(type, [&](ArrayRef<unsigned> path) {
         Value* area = area_at(path);
@@ -170,7 +170,7 @@ Value* Provenance::area(Value* pointer) {
         auto* instruction = dyn_cast<Instruction>(pointer);
         Builder build(instruction != nullptr ? &**instruction->getInsertionPointAfterDef()
                                              : start_);
-        Value* found = gather(build, pointer->getType(), [&](ArrayRef<unsigned> path) {
+        Value* found = gather_areas(build, pointer->getType(), [&](ArrayRef<unsigned> path) {
             return area(member(build, pointer, path));
         });
         return areas_[pointer] = found;
@@ -253,7 +253,7 @@ void Provenance::recall(LoadInst& load) {
     } else if (Value* kept = area_slots_.lookup(slot)) {
         found = build.CreateLoad(area_pointer_type(build.getContext()), kept);
     } else if (!is_trusted(slot)) {
-        found = gather(build, load.getType(), [&](ArrayRef<unsigned> path) {
+        found = gather_areas(build, load.getType(), [&](ArrayRef<unsigned> path) {
             CallInst* call =
                 build.call<Service::recall>({member_address(build, load.getType(), slot, path),
                                              build.plain_pointer(member(build, &load, path))});

@@ -34,7 +34,7 @@ bool is_in_library(const CallInst& call) {
 }
 
 /// The index in the work-group of the work-item with these local ids.
-Value* linear_id(Builder& build, ArrayRef<Value*> ids) {
+Value* flatten_ids(Builder& build, ArrayRef<Value*> ids) {
     Value* index = build.CreateZExt(ids.back(), build.getInt64Ty());
     for (size_t axis = ids.size() - 1; axis-- > 0;) {
         Value* size =
@@ -62,7 +62,7 @@ bool check_shuffle(CallInst& call, const BuiltinName& name, const Instrumentatio
     const ArrayRef<Value*> ids = ArrayRef(given).drop_front(has_spare ? 2 : 1);
     Builder build(&call);
     build.call<Service::offer>(
-        {build.getInt32(static_cast<uint32_t>(*choice)), linear_id(build, ids),
+        {build.getInt32(static_cast<uint32_t>(*choice)), flatten_ids(build, ids),
          with.doubt(build, given[has_spare && up ? 1 : 0]), with.doubt(build, ids)});
     Builder after(call.getNextNode());
     after.SetCurrentDebugLocation(call.getDebugLoc());

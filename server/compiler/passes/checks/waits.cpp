@@ -18,7 +18,7 @@ using namespace llvm;
 
 namespace {
 
-using Instructions = SetVector<Instruction*>;
+using OrderedInstructions = SetVector<Instruction*>;
 
 /// On an instruction of a flattened clone: the number of the instruction that it was cloned from.
 constexpr const char* origin = "offload.origin";
@@ -82,11 +82,11 @@ public:
         }
     }
 
-    [[nodiscard]] const Instructions& all() const { return all_; }
+    [[nodiscard]] const OrderedInstructions& all() const { return all_; }
 
     /// The operations that advance the loop's counters. A waiting loop has none.
-    [[nodiscard]] Instructions steps() const {
-        Instructions steps;
+    [[nodiscard]] OrderedInstructions steps() const {
+        OrderedInstructions steps;
         for (PHINode& variable : loop_.getHeader()->phis()) {
             if (all_.contains(&variable)) {
                 steps.set_union(steps_of(variable));
@@ -97,7 +97,7 @@ public:
 
 private:
     /// Adds the branches that lie between `top` and `block`.
-    void add_branches(const BasicBlock* top, BasicBlock& block, Instructions& found) const {
+    void add_branches(const BasicBlock* top, BasicBlock& block, OrderedInstructions& found) const {
         SetVector<BasicBlock*> between;
         between.insert(pred_begin(&block), pred_end(&block));
         // NOLINTNEXTLINE(modernize-loop-convert): the set grows meanwhile.
@@ -113,7 +113,7 @@ private:
     }
 
     /// Adds the branches that decide whether a round comes to `block`.
-    void add_conditions(BasicBlock& block, Instructions& found) const {
+    void add_conditions(BasicBlock& block, OrderedInstructions& found) const {
         BasicBlock* unavoidable = &block;
         for (BasicBlock* latch : latches_) {
             unavoidable = dominators_.findNearestCommonDominator(unavoidable, latch);
@@ -123,8 +123,8 @@ private:
         }
     }
 
-    [[nodiscard]] Instructions inputs_of(Instruction& instruction) const {
-        Instructions inputs;
+    [[nodiscard]] OrderedInstructions inputs_of(Instruction& instruction) const {
+        OrderedInstructions inputs;
         for (Value* operand : instruction.operand_values()) {
             if (auto* input = dyn_cast<Instruction>(operand);
                 input != nullptr && loop_.contains(input)) {
@@ -151,8 +151,8 @@ private:
     /// The operations that advance `variable`, if its next value is computed from its last one.
     /// Dependences through memory or a branch do not count: the engine sees for itself when memory
     /// changes, and a branch only picks between values.
-    [[nodiscard]] Instructions steps_of(PHINode& variable) const {
-        Instructions steps;
+    [[nodiscard]] OrderedInstructions steps_of(PHINode& variable) const {
+        OrderedInstructions steps;
         SetVector<std::pair<Instruction*, unsigned>> reached;
         reached.insert({&variable, 0});
         // NOLINTNEXTLINE(modernize-loop-convert): the set grows meanwhile.
@@ -170,14 +170,14 @@ private:
                 }
             }
         }
-        return reached.contains({&variable, 1}) ? steps : Instructions();
+        return reached.contains({&variable, 1}) ? steps : OrderedInstructions();
     }
 
     const Loop& loop_;
     const DominatorTree& dominators_;
     SmallVector<BasicBlock*> latches_;
     std::vector<Instruction*> writes_;
-    Instructions all_;
+    OrderedInstructions all_;
 };
 
 void mark_nest(const Loop& loop, const DominatorTree& dominators, bool within_wait) {
@@ -185,7 +185,7 @@ void mark_nest(const Loop& loop, const DominatorTree& dominators, bool within_wa
         return;
     }
     const Deciders deciders(loop, dominators);
-    const Instructions steps = deciders.steps();
+    const OrderedInstructions steps = deciders.steps();
     for (Instruction* step : steps) {
         mark::set(*step, within_wait ? mark::counts_in_wait : mark::counts);
     }

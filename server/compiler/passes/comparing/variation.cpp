@@ -42,7 +42,7 @@ bool is_compound(std::string_view name) {
            (contains(name, "group") && (name.ends_with("_add") || name.ends_with("_mul")));
 }
 
-std::string plain_name(const CallInst& call) {
+std::string name_of_callee(const CallInst& call) {
     const StringRef symbol = call.getCalledOperand()->getName();
     return symbol.starts_with("llvm.") ? symbol.drop_front(5).split('.').first.str()
                                        : BuiltinName(symbol).base;
@@ -54,7 +54,7 @@ public:
         auto* call = dyn_cast<CallInst>(&instruction);
         const Function* called = call != nullptr ? call->getCalledFunction() : nullptr;
         if (called != nullptr && called->isDeclaration()) {
-            return visit_builtin(*call, plain_name(*call));
+            return visit_builtin(*call, name_of_callee(*call));
         }
         switch (instruction.getOpcode()) {
         case Instruction::FAdd:

@@ -20,7 +20,7 @@ namespace {
 
 /// The work-items' frames lie side by side, so a larger frame would cost memory even where the
 /// kernel never uses it.
-constexpr uint64_t max_private_bytes = 16 << 10;
+constexpr uint64_t max_frame_bytes = 16 << 10;
 
 struct Parts {
     std::vector<CallBase*> barriers;
@@ -50,7 +50,7 @@ std::optional<Parts> parts_of(Function& entry, unsigned lanes) {
             }
         }
     }
-    return private_bytes <= lanes * max_private_bytes ? std::optional(parts) : std::nullopt;
+    return private_bytes <= lanes * max_frame_bytes ? std::optional(parts) : std::nullopt;
 }
 
 /// Whether `instruction` is safe to run at any time in a launch, and always gives the same result

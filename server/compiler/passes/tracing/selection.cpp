@@ -16,13 +16,13 @@ namespace {
 
 using Line = std::pair<std::string, uint32_t>;
 
-Line line_of(const DILocation& at) {
+Line source_line(const DILocation& at) {
     return {file_of(*at.getScope()), at.getLine()};
 }
 
 bool is_at(const DILocation* at, const Place& wanted) {
     return at != nullptr && at->getLine() == wanted.line &&
-           path_ends_with(line_of(*at).first, wanted.file);
+           path_ends_with(source_line(*at).first, wanted.file);
 }
 
 /// The instructions of the loop that starts on the wanted line. Failing that, those of the
@@ -55,7 +55,7 @@ std::vector<Instruction*> chosen_in(Function& function, const Place& wanted) {
 void add_line(const Instruction& instruction, std::set<Line>& lines) {
     if (const DILocation* at = instruction.getDebugLoc().get();
         at != nullptr && at->getLine() != 0) {
-        lines.insert(line_of(*at));
+        lines.insert(source_line(*at));
     }
 }
 
@@ -104,7 +104,7 @@ Selection::Selection(Module& module, const std::vector<Function*>& kernels,
 bool Selection::covers(const Instruction& instruction) const {
     for (const DILocation* at = instruction.getDebugLoc().get(); at != nullptr && !everything_;
          at = at->getInlinedAt()) {
-        if (lines_.contains(line_of(*at))) {
+        if (lines_.contains(source_line(*at))) {
             return true;
         }
     }

@@ -63,7 +63,7 @@ void assume_passes(CallInst& check) {
     }
 }
 
-void split(MemIntrinsic& bulk, uint64_t length) {
+void split_bulk_access(MemIntrinsic& bulk, uint64_t length) {
     Builder build(&bulk);
     const auto* copy = dyn_cast<MemTransferInst>(&bulk);
     std::vector<std::pair<uint64_t, Value*>> pieces;
@@ -106,7 +106,7 @@ void split_short_copies(Function& entry) {
                 ? !unset_code(source)
                 : PatternMatch::match(cast<MemSetInst>(bulk)->getValue(), PatternMatch::m_Zero());
         if (can_split && !(is_own && is_private(bulk->getRawDest()))) {
-            split(*bulk, length->getZExtValue());
+            split_bulk_access(*bulk, length->getZExtValue());
         }
     }
 }

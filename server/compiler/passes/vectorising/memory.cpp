@@ -80,7 +80,7 @@ void store_lanes(Pack& pack, StoreInst& store, bool contiguous) {
 }
 
 /// The arguments of helper::try_read and helper::try_write.
-struct Check {
+struct LaneCheck {
     bool writes;
     Value* area;
     Value* address;
@@ -91,7 +91,7 @@ struct Check {
 };
 
 /// All checks of one size share a function that goes through the lanes, which keeps the code small.
-Function* lanes_checker(Builder& caller, const Check& check) {
+Function* lanes_checker(Builder& caller, const LaneCheck& check) {
     const std::string helper = check.writes ? helper::write_lanes : helper::read_lanes;
     const std::string name = helper + "." + std::to_string(check.size->getZExtValue()) + "." +
                              std::to_string(check.alignment->getZExtValue());
@@ -111,7 +111,7 @@ Function* lanes_checker(Builder& caller, const Check& check) {
     return function;
 }
 
-void check_lanes(Pack& pack, const Check& check) {
+void check_lanes(Pack& pack, const LaneCheck& check) {
     Builder& build = pack.build;
     if (!pack.shapes.of(check.area).is_uniform() || !pack.shapes.of(check.tag).is_uniform()) {
         throw Error("its work-items choose between buffers");
