@@ -13,7 +13,7 @@ add_library(offload_client STATIC
 configure_file(reports/report.html ${OFFLOAD_HELPER_DIR}/report.html COPYONLY)
 configure_file(include/gdb-offload.h ${PROJECT_BINARY_DIR}/include/gdb-offload.h COPYONLY)
 target_compile_definitions(offload_client PRIVATE OFFLOAD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(offload_client PUBLIC offload_capture offload_preflight offload_results PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json pugixml)
+target_link_libraries(offload_client PUBLIC offload_preflight PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json pugixml)
 
 # It is loaded into every process of a job, so it depends on the C library alone.
 add_library(gdb-offload-follower MODULE follower/children.cpp follower/watch.cpp)

@@ -4,7 +4,7 @@ add_library(offload_plugin_logic STATIC
   logic/condition.cpp logic/location.cpp logic/numbers.cpp logic/work_item.cpp)
 target_sources(offload_plugin_logic PRIVATE
   logic/built_ins.cpp logic/code.cpp logic/elements.cpp logic/gate_index.cpp logic/sycl_types.cpp)
-target_link_libraries(offload_plugin_logic PUBLIC offload_contracts PRIVATE fmt::fmt ${STB_LIBRARY})
+target_link_libraries(offload_plugin_logic PUBLIC offload_common PRIVATE fmt::fmt ${STB_LIBRARY})
 
 # This library never sees Python. It calls the functions that gdb/ declares, and the Python module
 # that loads it defines them.
@@ -38,7 +38,7 @@ add_library(gdb-offload-plugin SHARED
   guard/anchored.cpp guard/guard.cpp guard/level_zero.cpp guard/modules.cpp guard/parked.cpp
   guard/pending.cpp
   vendor/intel.cpp vendor/nvidia.cpp vendor/vendor_device.cpp)
-target_link_libraries(gdb-offload-plugin PRIVATE offload_plugin_logic offload_capture offload_results fmt::fmt)
+target_link_libraries(gdb-offload-plugin PRIVATE offload_plugin_logic fmt::fmt)
 # `offload catch api` knows the calls that Level Zero's header declares.
 file(STRINGS ${LEVEL_ZERO_INCLUDE_DIR}/level_zero/ze_api.h level_zero_calls REGEX "^ze[A-Z][A-Za-z0-9]*\\($")
 list(TRANSFORM level_zero_calls REPLACE "(.*)\\(" "\"\\1\",")
@@ -47,8 +47,6 @@ file(GENERATE OUTPUT generated/level_zero_calls.inc CONTENT "${level_zero_calls}
 target_include_directories(gdb-offload-plugin PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 # The library calls its own copies of the standard templates, since the module's are unoptimised.
 target_link_options(gdb-offload-plugin PRIVATE -Wl,-Bsymbolic-functions)
-# gdb has a libzstd of its own, with which ours must not mix.
-target_link_options(gdb-offload-plugin PRIVATE -Wl,--exclude-libs,libzstd.a)
 offload_helper(gdb-offload-plugin)
 
 foreach(script describe_gdb.py gdb-offload.py gdb_module.py)

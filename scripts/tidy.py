@@ -1,11 +1,10 @@
 #!/usr/bin/env python3
 """Runs clang-tidy on files of a configured build/.
 
-usage: scripts/tidy.py CLANG_TIDY CLANG FILE...
+usage: scripts/tidy.py CLANG_TIDY FILE...
 
 Most of clang-tidy's time goes into headers, so the files that the build compiles as a group are
 checked as one text. If that finds anything, each of them is checked alone for the final answer.
-CLANG precompiles the same headers as the build does, and must be of clang-tidy's version.
 """
 
 import json
@@ -23,9 +22,8 @@ OUT = BUILD / "lint"
 # The last one finds omp.h, which is among the headers of Debian's clang.
 EXTRA_FLAGS = ["-Wno-error", "-Wno-unknown-warning-option", "-Werror=array-bounds",
                "-Werror=fortify-source", "-idirafter/usr/lib/llvm-19/lib/clang/19/include"]
-PRECOMPILED = re.compile(r" -Winvalid-pch -include (\S+)")
-# Nothing is to be written. Without -O, one precompiled header fits all files.
-UNWANTED = re.compile(PRECOMPILED.pattern + r"| -o .*| -O\w| --param\S+")
+# Nothing is to be written, and clang cannot read GCC's precompiled headers.
+UNWANTED = re.compile(r" -Winvalid-pch -include \S+| -o .*| -O\w| --param\S+")
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,6 @@ class Group:
     files: list[Path]
     flags: list[str]
     joined: Path  # Where the text of all its files goes.
-    header: Path | None = None  # The header that the build precompiles for it.
 
 
 def read_groups(wanted: set[Path]) -> list[Group]:
@@ -48,25 +45,13 @@ def read_groups(wanted: set[Path]) -> list[Group]:
         if files:
             left -= set(files)
             flags = shlex.split(UNWANTED.sub("", entry["command"]))[1:]
-            header = PRECOMPILED.search(entry["command"])
-            groups.append(Group(files, flags + EXTRA_FLAGS, OUT / f"group-{number}.cpp",
-                                Path(header[1]) if header else None))
+            groups.append(Group(files, flags + EXTRA_FLAGS, OUT / f"group-{number}.cpp"))
     # For a file that the build does not list, clang-tidy guesses the flags from its neighbours.
     return groups + [Group([file], [], file) for file in sorted(left)]
 
 
-def precompiled(header: Path) -> Path:
-    return OUT / f"{header.parent.stem}.pch"
-
-
-def precompile(clang: str, header: Path, flags: list[str]) -> None:
-    subprocess.run([clang, *flags, "-w", "-fpch-instantiate-templates", "-x", "c++-header",
-                    header, "-o", precompiled(header)], check=True)
-
-
 def command_for(file: Path, group: Group) -> list[str]:
-    header = ["-include-pch", str(precompiled(group.header))] if group.header else []
-    return ["cc" if file.suffix == ".c" else "c++", *group.flags, *header, str(file)]
+    return ["cc" if file.suffix == ".c" else "c++", *group.flags, str(file)]
 
 
 def write_commands(groups: list[Group]) -> None:
@@ -98,15 +83,13 @@ def passes(tidy: str, group: Group) -> bool:
 
 
 def main() -> int:
-    tidy, clang, *names = sys.argv[1:]
+    tidy, *names = sys.argv[1:]
     groups = read_groups({Path(name).resolve() for name in names})
     # The largest go first, so that all processors finish at about the same time.
     groups.sort(key=lambda group: len(group.files), reverse=True)
     OUT.mkdir(exist_ok=True)
     write_commands(groups)
-    headers = {group.header: group.flags for group in groups if group.header}
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        list(pool.map(lambda header: precompile(clang, header, headers[header]), headers))
         return 0 if all(list(pool.map(lambda group: passes(tidy, group), groups))) else 1
 
 

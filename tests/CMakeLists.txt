@@ -10,7 +10,7 @@ add_subdirectory(fuzz)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources} fuzz/captures.cpp support/markers.cpp)
 target_link_libraries(unit_tests PRIVATE
-  offload_client offload_compiler offload_daemon offload_dispatch offload_plugin_logic offload_openmp_stamps
+  offload_client offload_compiler offload_daemon offload_agent_core offload_plugin_logic
   GTest::gmock_main)
 target_compile_definitions(unit_tests PRIVATE OFFLOAD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The compiler looks for its built-ins relative to the running program.
@@ -22,7 +22,7 @@ target_compile_definitions(dialogues PRIVATE
   OFFLOAD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" OFFLOAD_BUILD_DIR="${PROJECT_BINARY_DIR}"
   OFFLOAD_INTEL_RUNTIME="${OFFLOAD_INTEL_RUNTIME}" OFFLOAD_ITT_PREFIX="${OFFLOAD_ITT_PREFIX}"
   OFFLOAD_INTEL_GPU="${OFFLOAD_INTEL_GPU}" OFFLOAD_LEVEL_ZERO_PREFIX="${OFFLOAD_LEVEL_ZERO_PREFIX}")
-target_link_libraries(dialogues PRIVATE offload_results fmt::fmt nlohmann_json::nlohmann_json pugixml GTest::gmock_main)
+target_link_libraries(dialogues PRIVATE offload_common fmt::fmt nlohmann_json::nlohmann_json pugixml GTest::gmock_main)
 # The dialogues share these kernels. Those of an earlier compiler would only fill the disk.
 add_custom_command(OUTPUT cache.stamp DEPENDS gdb-offload-compiler
   COMMAND ${CMAKE_COMMAND} -E rm -rf cache COMMAND ${CMAKE_COMMAND} -E touch cache.stamp VERBATIM)
@@ -30,14 +30,9 @@ add_custom_target(clear_test_cache ALL DEPENDS cache.stamp)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 target_link_libraries(dialogues PRIVATE ${MPFR_LIBRARY})
 
-offload_shared_headers(test_headers gmock/gmock.h regex nlohmann/json.hpp)
-target_link_libraries(test_headers PRIVATE GTest::gmock)
-foreach(target test_headers unit_tests dialogues)
-  # The tests' own code takes little time to run, and compiles twice as fast when not optimised.
-  # A precompiled header fits only code that has the same options, so the programs get -fPIC too.
-  target_compile_options(${target} PRIVATE -O0 -fPIC)
-endforeach()
 foreach(suite unit_tests dialogues)
-  target_precompile_headers(${suite} REUSE_FROM test_headers)
+  # The tests' own code takes little time to run, and compiles twice as fast when not optimised.
+  target_compile_options(${suite} PRIVATE -O0)
+  offload_precompile(${suite} gmock/gmock.h)
   gtest_discover_tests(${suite} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS ${suite} TIMEOUT 300)
 endforeach()

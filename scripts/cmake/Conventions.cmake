@@ -13,10 +13,6 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # GCC 12 reports a false -Wrestrict in std::string concatenation.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
   -ffunction-sections)
-# A precompiled header loses the pragmas with which libstdc++ silences these false warnings
-# about std::string. scripts/tidy.py asks clang for its own checks of bounds instead.
-add_compile_options(
-  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-array-bounds;-Wno-stringop-overflow;-Wno-stringop-overread>")
 add_link_options(-Wl,--gc-sections)
 if(OFFLOAD_WERROR)
   add_compile_options(-Werror)
@@ -36,6 +32,7 @@ if(OFFLOAD_SANITIZE AND NOT OFFLOAD_FUZZ)
   # tests before each use of a pointer find little that ASan does not.
   add_compile_options(-fsanitize-address-outline-instrumentation
     -fno-sanitize=null,alignment,vptr,function,pointer-overflow)
+  add_link_options(-fuse-ld=lld)
 endif()
 if(OFFLOAD_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
@@ -69,21 +66,8 @@ function(offload_optimise_lightly)
   endforeach()
 endfunction()
 
-# usage: offload_precompile(TARGET [HEADER...])
-# Precompiles the common standard headers and the given ones, since parsing them takes seconds.
-# BuildSpeed.cmake gives one shared copy of the standard ones to each library that has no others.
+# usage: offload_precompile(TARGET HEADER...)
+# With OFFLOAD_UNITY=OFF, these headers are precompiled for the target, beside the standard ones.
 function(offload_precompile target)
-  foreach(header algorithm array atomic bit chrono cmath condition_variable deque filesystem
-      functional map memory mutex optional ranges set span string thread unordered_map variant
-      vector ${ARGN})
-    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
-  endforeach()
-endfunction()
-
-# usage: offload_shared_headers(TARGET [HEADER...])
-# Adds a target that only precompiles headers, for others to reuse.
-function(offload_shared_headers target)
-  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "")
-  add_library(${target} OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/empty.cpp)
-  offload_precompile(${target} ${ARGN})
+  set_target_properties(${target} PROPERTIES OFFLOAD_SLOW_HEADERS "${ARGN}")
 endfunction()

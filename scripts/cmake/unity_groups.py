@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # Larger groups save little more, and need more memory.
-MOST_FILES = 50
+MOST_FILES = 120
 COMMENT_OR_STRING = re.compile(r'//.*|"(?:\\.|[^"\\\n])*"')
 UNNAMED_NAMESPACE = re.compile(r"^namespace \{\n(.*?)^\} // namespace$", re.DOTALL | re.MULTILINE)
 ENCLOSED = re.compile(r"\s*namespace ([\w:]+) \{.*\n\} // namespace \1\n", re.DOTALL)

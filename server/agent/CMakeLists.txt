@@ -1,39 +1,26 @@
 find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)
 
-add_library(offload_session STATIC
+# The part of the agent that knows no API, so that the unit tests can link it too.
+add_library(offload_agent_core STATIC
   session/analysis.cpp session/choice.cpp session/debugger.cpp session/hand_over.cpp
   session/host_python.cpp
   session/host_frame.cpp session/host_lines.cpp session/log.cpp session/program.cpp
   session/known_lines.cpp session/memory_list.cpp
   session/sycl_runtime.cpp session/worker.cpp
-  session/writers.cpp)
-target_link_libraries(offload_session PUBLIC offload_engine)
-
-add_subdirectory(page_watch)
-
-add_library(offload_host_model STATIC
+  session/writers.cpp
   host_model/allocations.cpp host_model/buffers.cpp host_model/call.cpp host_model/in_flight.cpp
   host_model/exceptions.cpp
   host_model/leaks.cpp host_model/mappings.cpp host_model/quarantine.cpp host_model/queues.cpp
   host_model/runtime_allocations.cpp host_model/snapshot.cpp host_model/threads.cpp
   host_model/sycl_buffers.cpp host_model/objects.cpp
-  host_model/transfers.cpp host_model/bad_access.cpp host_model/watch.cpp)
-target_link_libraries(offload_host_model PUBLIC offload_page_watch)
-
-add_library(offload_capturing STATIC capturing/capturing.cpp capturing/inventory.cpp
-  capturing/kept_for_gdb.cpp)
-target_link_libraries(offload_capturing PUBLIC offload_host_model offload_capture)
-
-add_library(offload_dispatch STATIC
+  host_model/transfers.cpp host_model/bad_access.cpp host_model/watch.cpp
+  capturing/capturing.cpp capturing/inventory.cpp capturing/kept_for_gdb.cpp
   dispatch/bounds.cpp dispatch/comparing.cpp
   dispatch/diagnosis.cpp dispatch/dispatch.cpp dispatch/history.cpp dispatch/job.cpp
   dispatch/start.cpp
   dispatch/sub_group_size.cpp dispatch/variables.cpp)
-target_link_libraries(offload_dispatch PUBLIC offload_capturing offload_compare)
-
-add_subdirectory(level_zero)
-add_subdirectory(openmp)
-add_subdirectory(replay)
+target_link_libraries(offload_agent_core PUBLIC offload_engine)
+add_subdirectory(page_watch)
 
 add_library(gdb-offload-agent SHARED
   opencl/cached_binaries.cpp opencl/device_copies.cpp opencl/report_memory.cpp
@@ -50,11 +37,14 @@ add_library(gdb-offload-agent SHARED
   opencl/checked/allocations.cpp opencl/checked/calls.cpp opencl/checked/launches.cpp
   opencl/checked/maps.cpp opencl/checked/memory.cpp opencl/checked/queues.cpp
   opencl/checked/objects.cpp opencl/checked/pixels.cpp opencl/checked/transfers.cpp)
-target_link_libraries(gdb-offload-agent PRIVATE offload_level_zero offload_openmp offload_replay offload_dispatch)
+target_link_libraries(gdb-offload-agent PRIVATE offload_agent_core)
 # A vendor's runtime may need a newer libstdc++ than the system's, so the agent loads none.
 target_link_options(gdb-offload-agent PRIVATE -static-libstdc++ -Wl,-z,defs
   -Wl,-z,nodelete -Wl,-z,now -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 offload_helper(gdb-offload-agent)
+add_subdirectory(level_zero)
+add_subdirectory(openmp)
+add_subdirectory(replay)
 
 add_library(gdb-offload-selector MODULE sycl/selector.cpp)
 target_link_options(gdb-offload-selector PRIVATE -nostdlib)

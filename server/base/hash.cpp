@@ -1,6 +1,5 @@
 #include "server/base/hash.h"
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 namespace offload {

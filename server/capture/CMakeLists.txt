@@ -1,9 +1,9 @@
-find_package(nlohmann_json REQUIRED)
 # The agent must load no libzstd into a program that may bring a newer one, so it is linked in.
 find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
 
-add_library(offload_capture STATIC
-  capture.cpp container.cpp description.cpp draft.cpp edit.cpp file.cpp kept_input.cpp pointers.cpp)
-target_include_directories(offload_capture SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(offload_capture PUBLIC offload_contracts
-  PRIVATE nlohmann_json::nlohmann_json ${ZSTD_ARCHIVE})
+target_sources(offload_common PRIVATE
+  capture.cpp container.cpp draft.cpp edit.cpp file.cpp kept_input.cpp pointers.cpp)
+target_sources(offload_json PRIVATE description.cpp)
+target_link_libraries(offload_common PRIVATE ${ZSTD_ARCHIVE})
+# gdb and LLVM have a libzstd of their own, with which ours must not mix.
+target_link_options(offload_common INTERFACE -Wl,--exclude-libs,libzstd.a)

@@ -2,7 +2,6 @@
 
 #include "server/base/text.h"
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 #include <zstd.h>
 

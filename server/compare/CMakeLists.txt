@@ -1,2 +1,1 @@
-add_library(offload_compare STATIC comparison.cpp number.cpp output.cpp)
-target_link_libraries(offload_compare PUBLIC offload_engine)
+target_sources(offload_engine PRIVATE comparison.cpp number.cpp output.cpp)

@@ -36,7 +36,7 @@ target_include_directories(offload_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(offload_compiler PRIVATE OFFLOAD_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
 # GCC does not see that LLVM's classes pair their own `new` and `delete` rightly.
 target_compile_options(offload_compiler PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>)
-target_link_libraries(offload_compiler PUBLIC offload_contracts LLVM)
+target_link_libraries(offload_compiler PUBLIC offload_common LLVM)
 offload_precompile(offload_compiler llvm/IR/IRBuilder.h llvm/IR/InstIterator.h llvm/IR/IntrinsicInst.h
   llvm/IR/Module.h)
 

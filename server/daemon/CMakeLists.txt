@@ -8,7 +8,7 @@ add_library(offload_daemon STATIC
   carried_files.cpp
   openmp/counters.cpp openmp/device_image.cpp openmp/lost_writes.cpp openmp/operations.cpp
   openmp/variables.cpp)
-target_link_libraries(offload_daemon PUBLIC offload_capture PRIVATE ${LIBDW} ${LIBELF} ${ZYDIS_LIBRARY})
+target_link_libraries(offload_daemon PUBLIC offload_common PRIVATE ${LIBDW} ${LIBELF} ${ZYDIS_LIBRARY})
 
 add_executable(gdb-offload-server listener.cpp main.cpp)
 target_link_libraries(gdb-offload-server PRIVATE offload_daemon Boost::headers Threads::Threads)

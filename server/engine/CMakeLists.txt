@@ -16,7 +16,7 @@ add_library(offload_engine STATIC
   checks/device_faults.cpp
   patterns/requests.cpp patterns/tally.cpp patterns/trace.cpp patterns/tracer.cpp
   patterns/launch_trace.cpp patterns/thread_trace.cpp)
-target_link_libraries(offload_engine PUBLIC offload_results)
+target_link_libraries(offload_engine PUBLIC offload_common)
 # Tracing spends its time in loops over 32 lanes, which GCC vectorises only at this level.
 set_source_files_properties(patterns/requests.cpp patterns/trace.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -1,4 +1,3 @@
-find_package(nlohmann_json REQUIRED)
 find_library(LIBELF elf REQUIRED)
 find_library(LIBDW dw REQUIRED)
 
@@ -9,7 +8,7 @@ add_library(offload_preflight STATIC
   rules/program.cpp rules/rules.cpp rules/tools.cpp
   report.cpp route.cpp)
 target_link_libraries(offload_preflight
-  PUBLIC offload_contracts fmt::fmt
+  PUBLIC offload_common fmt::fmt
   PRIVATE nlohmann_json::nlohmann_json Threads::Threads ${LIBDW} ${LIBELF})
 
 # Both loaders are opened at run time, so neither has to be installed.

@@ -1,4 +1,2 @@
-find_package(nlohmann_json REQUIRED)
-
-add_library(offload_results STATIC control.cpp process_log.cpp sanitizer.cpp suppressions.cpp)
-target_link_libraries(offload_results PUBLIC offload_contracts PRIVATE nlohmann_json::nlohmann_json)
+target_sources(offload_common PRIVATE control.cpp sanitizer.cpp suppressions.cpp)
+target_sources(offload_json PRIVATE process_log.cpp)

@@ -1,6 +1,6 @@
 # This target exists in every build, so that clang-tidy knows how to compile these files.
 add_library(fuzzed_parsers OBJECT EXCLUDE_FROM_ALL captures.cpp fuzzer.cpp parsers.cpp seeds.cpp)
-target_link_libraries(fuzzed_parsers PUBLIC offload_daemon offload_results fmt::fmt)
+target_link_libraries(fuzzed_parsers PUBLIC offload_daemon fmt::fmt)
 if(NOT OFFLOAD_FUZZ)
   return()
 endif()

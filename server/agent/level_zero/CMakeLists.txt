@@ -11,13 +11,13 @@ foreach(list ze_calls.def ze_results.def ze_tables.def)
 endforeach()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS api/describe_api.py api/newer_api.txt)
 
-add_library(offload_level_zero OBJECT
+target_sources(gdb-offload-agent PRIVATE
   api/functions.cpp api/module_input.cpp
   driver/commands.cpp driver/device.cpp driver/driver.cpp driver/memory.cpp driver/modules.cpp
   catches.cpp commands.cpp device_copies.cpp
   launches.cpp layer.cpp lists.cpp memory.cpp modules.cpp stream.cpp
   streams.cpp variables.cpp waits.cpp)
-target_include_directories(offload_level_zero PRIVATE ${generated})
+target_include_directories(gdb-offload-agent PRIVATE ${generated})
 
 add_library(gdb-offload-level-zero MODULE entry.cpp)
 target_include_directories(gdb-offload-level-zero PRIVATE ${generated})

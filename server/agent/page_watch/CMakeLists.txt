@@ -1,7 +1,7 @@
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 
-add_library(offload_page_watch STATIC
+target_sources(offload_agent_core PRIVATE
   borrowed_signals.cpp diversion.cpp diversion.S driver_pages.cpp faults.cpp instruction.cpp
   sealed_pages.cpp signals.cpp sleepers.cpp stepper.cpp system_call.cpp watched_ranges.cpp
   watcher.cpp window.cpp window.S)
-target_link_libraries(offload_page_watch PUBLIC offload_session PRIVATE ${ZYDIS_LIBRARY})
+target_link_libraries(offload_agent_core PRIVATE ${ZYDIS_LIBRARY})

@@ -1,4 +1,4 @@
-add_library(offload_replay OBJECT arrays.cpp differences.cpp memory.cpp model.cpp replay.cpp)
+target_sources(gdb-offload-agent PRIVATE arrays.cpp differences.cpp memory.cpp model.cpp replay.cpp)
 
 add_executable(gdb-offload-replay main.cpp)
 target_link_libraries(gdb-offload-replay PRIVATE gdb-offload-agent)
