@@ -2,6 +2,8 @@
 # The other scripts source this file, to find the checkout and the tools, to install, and to build.
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/gdb-offload-tools
+# shellcheck disable=SC2034 # The other scripts use it.
+linters=(clang-format-19 flake8 mypy shellcheck)
 
 # Prints the DPC++ install to use: the user's own, or else the one that scripts/setup made.
 sycl_prefix() {
@@ -55,8 +57,10 @@ install_headers() {
 }
 
 # From version 22 on, clang-tidy skips system headers, which makes it three times as fast.
+# clang-22 has the compiler's own headers. A newer libclang13 would bring a second LLVM.
 install_clang_tidy() {
-    [[ -x $tools/clang-tidy/bin/clang-tidy ]] || install_conda "$tools/clang-tidy" clang-tools=22 clang-22
+    [[ -x $tools/clang-tidy/bin/clang-tidy ]] ||
+        install_conda "$tools/clang-tidy" clang-tools=22 clang-22 libclang13=22
 }
 
 # usage: stage NAME COMMAND...    Runs the command, and says how long it took.
@@ -69,6 +73,17 @@ stage() {
     [[ -z ${STAGE_TIMES:-} ]] || echo "$line" >>"$STAGE_TIMES"
 }
 
+# usage: together FIRST SECOND    Runs both commands at once, and fails if either does.
+together() {
+    # Nothing goes through the pipe. Unlike `&`, it lets Ctrl-C reach both.
+    "$1" >&2 | "$2"
+}
+
+# usage: with_huge_pages COMMAND...    Compilers then take a tenth less time, for fewer page faults.
+with_huge_pages() {
+    GLIBC_TUNABLES=glibc.malloc.hugetlb=1 "$@"
+}
+
 # usage: build [CMAKE_OPTIONS...]
 build() {
     local spirv options=(-DOFFLOAD_SYCL_PREFIX="$(sycl_prefix)" -DOFFLOAD_ITT_PREFIX="$tools/ittapi"
@@ -78,5 +93,5 @@ build() {
     [[ -z ${CI:-} ]] || options+=(-DOFFLOAD_WERROR=ON)
     [[ -f $root/build/CMakeCache.txt ]] || options+=(-G Ninja)
     cmake -S "$root" -B "$root/build" --log-level=WARNING --no-warn-unused-cli "${options[@]}" "$@"
-    cmake --build "$root/build" --parallel "$(nproc)"
+    with_huge_pages cmake --build "$root/build" --parallel "$(nproc)"
 }
