@@ -41,6 +41,12 @@ target_link_libraries(gdb-offload-agent PRIVATE offload_agent_core)
 # A vendor's runtime may need a newer libstdc++ than the system's, so the agent loads none.
 target_link_options(gdb-offload-agent PRIVATE -static-libstdc++ -Wl,-z,defs
   -Wl,-z,nodelete -Wl,-z,now -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# gdb would decode 12,000 long C++ names at each start, so a release build drops them. The other
+# symbols must stay, because the plugin knows the executor's frames by them.
+if(CMAKE_BUILD_TYPE STREQUAL "Release")
+  add_custom_command(TARGET gdb-offload-agent POST_BUILD VERBATIM
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --strip-symbol=_Z* $<TARGET_FILE:gdb-offload-agent>)
+endif()
 offload_helper(gdb-offload-agent)
 add_subdirectory(level_zero)
 add_subdirectory(openmp)
