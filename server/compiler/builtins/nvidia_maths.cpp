@@ -1,6 +1,7 @@
 #include "server/compiler/builtins/nvidia_maths.h"
 
 #include "server/base/error.h"
+#include "server/base/text.h"
 #include "server/compiler/ir/builder.h"
 #include "server/compiler/ir/builtin_name.h"
 #include "server/contracts/locations.h"
