@@ -70,10 +70,10 @@ std::string ask_with_cache(const Path& debugger) {
         // the script does not.
         if (complete(answer) && !read_file(file).starts_with("#!")) {
             make_private_directory(cache_directory());
-            std::filesystem::create_directory(kept.parent_path());
+            make_private_directory(kept.parent_path());
             write_file(kept, answer);
         }
-    } catch (const std::runtime_error&) { // NOLINT(bugprone-empty-catch): the next run asks again.
+    } catch (const Error&) { // NOLINT(bugprone-empty-catch): the next run asks again.
     }
     return answer;
 }
